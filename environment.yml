@@ -1,0 +1,22 @@
+# The compiler, libraries and tools. `make` creates this environment in .toolchain.
+channels:
+  - conda-forge
+dependencies:
+  # Toolchain. The old sysroot lets the binaries run on any glibc from 2.28.
+  - gcc_linux-64=15.2
+  - gxx_linux-64=15.2
+  - sysroot_linux-64=2.28
+  - cmake=4.2
+  - ninja=1.13
+  - ccache=4.12
+  - clang-format=22.1
+  - clang-tools=22.1
+  - gtest=1.17
+  # The engine, and wasm2c, which turns the TypeScript stripper into C.
+  - quickjs=2025.09.13
+  - wabt=1.0
+  # Libraries
+  - libsodium=1.0
+  - cli11=2.6
+  # The Node package
+  - nodejs=24
