@@ -1,0 +1,10 @@
+mantlet_module(base SOURCES base64.cpp descriptor.cpp process.cpp spelling.cpp text.cpp)
+
+# Apart from the rest, so that the statically linked worker, which holds no key, needs no libsodium.
+add_library(mantlet_crypto STATIC crypto.cpp)
+target_link_libraries(mantlet_crypto PUBLIC mantlet_base PRIVATE sodium)
+mantlet_strict(mantlet_crypto)
+
+mantlet_test(base
+  SOURCES base64_test.cpp crypto_test.cpp spelling_test.cpp text_test.cpp
+  LIBRARIES mantlet_crypto)

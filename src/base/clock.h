@@ -1,0 +1,23 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+namespace mantlet::base {
+
+using Instant = std::chrono::steady_clock::time_point;
+using Milliseconds = std::chrono::milliseconds;
+
+inline constexpr Instant kNever = Instant::max();
+
+inline Instant now() {
+  return std::chrono::steady_clock::now();
+}
+
+// Milliseconds since 1970, as `Date.now()` counts them.
+inline std::int64_t wall_time_ms() {
+  const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<Milliseconds>(since_epoch).count();
+}
+
+}  // namespace mantlet::base

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace mantlet::base {
+
+// Throws std::system_error with errno and the name of what failed.
+[[noreturn]] void throw_errno(const std::string& operation);
+
+// Passes a system call's result through, unless it reports a failure.
+template <typename Result>
+Result checked(Result result, const char* operation) {
+  if (result < 0) throw_errno(operation);
+  return result;
+}
+
+// The one owner of a file descriptor.
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept;
+  ~Descriptor();
+
+  int get() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_ = -1;
+};
+
+// Two connected Unix sockets of the given type, closed on exec.
+std::pair<Descriptor, Descriptor> socket_pair(int type);
+
+// One message on a SOCK_SEQPACKET socket. An empty text means that the peer has gone.
+struct Packet {
+  std::string text;
+  std::vector<Descriptor> descriptors;
+};
+
+// Returns false if the peer has gone.
+bool send_packet(int socket, std::string_view text, std::span<const int> descriptors = {});
+
+// Never waits: returns nothing if no packet has arrived.
+std::optional<Packet> receive_packet(int socket);
+
+}  // namespace mantlet::base

@@ -1,0 +1,80 @@
+#include "base/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+namespace mantlet::base {
+namespace {
+
+// Newer than the kernel headers that we build against.
+constexpr unsigned kClonePidfd = 0x1000;
+constexpr long kSysCloseRange = 436;
+
+}  // namespace
+
+const unsigned kForkFlags = kClonePidfd | SIGCHLD;
+
+Child::Child(const std::string& path, int socket) {
+  // Before 2.29, glibc leaves close-on-exec set when a descriptor is duplicated onto itself.
+  const Descriptor moved(
+      checked(::fcntl(socket, F_DUPFD_CLOEXEC, kInheritedSocket + 1), "duplicating a descriptor"));
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, moved.get(), kInheritedSocket);
+
+  sigset_t none;
+  sigset_t all;
+  sigemptyset(&none);
+  sigfillset(&all);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  const std::array<char*, 2> arguments{const_cast<char*>(path.c_str()), nullptr};
+  const std::array<char*, 1> environment{nullptr};
+  const int failure = ::posix_spawn(&pid_, path.c_str(), &actions, &attributes, arguments.data(),
+                                    environment.data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (failure != 0) {
+    errno = failure;
+    throw_errno("starting " + path);
+  }
+}
+
+Child::~Child() {
+  // If the application reaps children itself, the id may be another process's by now.
+  if (::waitpid(pid_, nullptr, WNOHANG) != 0) return;
+  ::kill(pid_, SIGKILL);
+  TEMP_FAILURE_RETRY(::waitpid(pid_, nullptr, 0));
+}
+
+ProcessHandle::~ProcessHandle() {
+  if (pidfd_) ::syscall(SYS_pidfd_send_signal, pidfd_.get(), SIGKILL, nullptr, 0);
+}
+
+std::optional<Descriptor> fork_with_pidfd() {
+  int pidfd = -1;
+  const long pid =
+      checked(::syscall(SYS_clone, kForkFlags, nullptr, &pidfd, nullptr, 0), "forking");
+  if (pid == 0) return std::nullopt;
+  return Descriptor(pidfd);
+}
+
+void close_all_except(int kept) {
+  const char* operation = "closing inherited descriptors (close_range needs Linux 5.9)";
+  if (kept > 0) checked(::syscall(kSysCloseRange, 0, kept - 1, 0), operation);
+  checked(::syscall(kSysCloseRange, kept + 1, ~0U, 0), operation);
+}
+
+}  // namespace mantlet::base

@@ -1,0 +1,106 @@
+#include "base/text.h"
+
+#include <array>
+#include <bit>
+
+namespace mantlet::base {
+
+CodePoint first_code_point(std::string_view text) {
+  constexpr CodePoint kStray{kReplacementCharacter, 1, false};
+  constexpr std::array<char32_t, 5> kSmallestOfSize{0, 0, 0x80, 0x800, 0x10000};
+
+  const auto lead = static_cast<unsigned char>(text.front());
+  if (lead < 0x80) return {lead, 1, true};
+  const auto size = static_cast<std::size_t>(std::countl_one(lead));
+  if (size < 2 || size > 4 || size > text.size()) return kStray;
+
+  char32_t code = lead & (0x7FU >> size);
+  for (const char byte : text.substr(1, size - 1)) {
+    if ((byte & 0xC0) != 0x80) return kStray;
+    code = code << 6 | static_cast<char32_t>(byte & 0x3F);
+  }
+  if (code < kSmallestOfSize[size] || code > 0x10FFFF) return kStray;
+  return {code, size, !is_surrogate(code)};
+}
+
+void append_utf8(std::string& out, char32_t code) {
+  if (code < 0x80) {
+    out += static_cast<char>(code);
+    return;
+  }
+  int continuations = 1;
+  if (code >= 0x800) ++continuations;
+  if (code >= 0x10000) ++continuations;
+  out += static_cast<char>(0xFF80U >> continuations | code >> (6 * continuations));
+  while (continuations-- > 0) {
+    out += static_cast<char>(0x80 | (code >> (6 * continuations) & 0x3F));
+  }
+}
+
+bool is_ascii(std::string_view text) {
+  // No early exit, so that the loop is vectorised.
+  unsigned char seen = 0;
+  for (const char byte : text) {
+    seen |= static_cast<unsigned char>(byte);
+  }
+  return seen < 0x80;
+}
+
+bool is_utf8(std::string_view text) {
+  if (is_ascii(text)) return true;
+  while (!text.empty()) {
+    const CodePoint point = first_code_point(text);
+    if (!point.well_formed) return false;
+    text.remove_prefix(point.size);
+  }
+  return true;
+}
+
+std::string to_bounded_utf8(std::string_view text, std::size_t max_bytes) {
+  if (text.size() <= max_bytes && is_utf8(text)) return std::string(text);
+  std::string out;
+  while (!text.empty()) {
+    const CodePoint point = first_code_point(text);
+    const std::size_t before = out.size();
+    append_utf8(out, point.well_formed ? point.code : kReplacementCharacter);
+    if (out.size() > max_bytes) {
+      out.resize(before);
+      break;
+    }
+    text.remove_prefix(point.size);
+  }
+  return out;
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.starts_with(kMark) ? text.substr(kMark.size()) : text;
+}
+
+std::string escape_controls(std::string_view text, std::string_view kept) {
+  std::string out;
+  while (!text.empty()) {
+    const CodePoint point = first_code_point(text);
+    const auto low_byte = static_cast<char>(point.code);
+    const bool is_control = point.code < 0x20 || (point.code >= 0x7F && point.code <= 0x9F);
+    if (is_control && low_byte != '\t' && !kept.contains(low_byte)) {
+      out += "\\u00" + to_hex({&low_byte, 1});
+    } else {
+      append_utf8(out, point.well_formed ? point.code : kReplacementCharacter);
+    }
+    text.remove_prefix(point.size);
+  }
+  return out;
+}
+
+std::string to_hex(std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string out;
+  for (const char byte : bytes) {
+    out += kDigits[static_cast<unsigned char>(byte) >> 4];
+    out += kDigits[static_cast<unsigned char>(byte) & 0xF];
+  }
+  return out;
+}
+
+}  // namespace mantlet::base

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace mantlet::base {
+
+inline constexpr char32_t kReplacementCharacter = 0xFFFD;
+
+inline bool is_surrogate(char32_t code) {
+  return code >= 0xD800 && code <= 0xDFFF;
+}
+
+// One UTF-8 sequence. Surrogates are decoded, since JavaScript strings can hold them.
+struct CodePoint {
+  char32_t code;
+  std::size_t size;
+  bool well_formed;
+};
+
+// Decodes the start of `text`, which is not empty. A stray byte is one replacement character.
+CodePoint first_code_point(std::string_view text);
+
+void append_utf8(std::string& out, char32_t code);
+
+bool is_ascii(std::string_view text);
+bool is_utf8(std::string_view text);
+
+// Valid UTF-8 of at most `max_bytes`: ill-formed parts are replaced and the end is cut off.
+std::string to_bounded_utf8(std::string_view text, std::size_t max_bytes);
+
+std::string_view without_byte_order_mark(std::string_view text);
+
+// Writes control characters as \uXXXX, so that the text cannot drive a terminal. Tabs and the
+// characters in `kept` stay.
+std::string escape_controls(std::string_view text, std::string_view kept = "");
+
+std::string to_hex(std::string_view bytes);
+
+}  // namespace mantlet::base
