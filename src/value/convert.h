@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "mantlet/json.h"
+#include "value/graph.h"
+#include "value/writer.h"
+
+namespace mantlet::value {
+
+inline constexpr std::string_view kEncodedUndefined = "-1";
+
+// Both throw std::invalid_argument for a value nested too deeply.
+Ref write_json(Writer& writer, const Json& json);
+std::string encode(const Json& json);
+
+// The plain JSON nearest to an encoded value; docs/formats.md has the table. Throws
+// std::invalid_argument for a cycle, or if shared references expand to an excessive size.
+Json to_json(std::string_view encoded);
+
+enum class KeyOrder { AsWritten, Sorted };
+
+// Writes an encoded value again as part of a larger one.
+Ref copy_into(Writer& writer, const Graph& graph, KeyOrder order);
+
+}  // namespace mantlet::value

@@ -1,0 +1,179 @@
+#include "mantlet/json.h"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+#include <stdexcept>
+
+#include "value/json_text.h"
+
+namespace mantlet {
+namespace {
+
+using value::JsonScanner;
+
+Json read(JsonScanner& in, int depth);
+
+Json read_array(JsonScanner& in, int depth) {
+  Json::Array items;
+  if (in.accept(']')) return items;
+  do {
+    items.push_back(read(in, depth + 1));
+  } while (in.accept(','));
+  in.expect(']');
+  return items;
+}
+
+Json read_object(JsonScanner& in, int depth) {
+  Json::Object members;
+  if (in.accept('}')) return members;
+  do {
+    std::string key = value::unescape(in.raw_string());
+    in.expect(':');
+    members.emplace_back(std::move(key), read(in, depth + 1));
+  } while (in.accept(','));
+  in.expect('}');
+  return members;
+}
+
+Json read(JsonScanner& in, int depth) {
+  const char first = in.peek();
+  if (first == '"') return value::unescape(in.raw_string());
+  if (first == '[' || first == '{') {
+    if (depth >= value::kMaxDepth) {
+      in.fail("more than " + std::to_string(value::kMaxDepth) + " levels of nesting");
+    }
+    in.expect(first);
+    return first == '[' ? read_array(in, depth) : read_object(in, depth);
+  }
+  if (in.accept("null")) return nullptr;
+  if (in.accept("true")) return true;
+  if (in.accept("false")) return false;
+  return value::to_number(in.raw_number());
+}
+
+class Printer {
+ public:
+  explicit Printer(int indent) : indent_(static_cast<std::size_t>(std::max(indent, 0))) {}
+
+  void print(const Json& json) {
+    if (json.is_string()) {
+      value::append_string(out_, json.as_string());
+    } else if (json.is_number() && std::isfinite(json.as_number())) {
+      value::append_number(out_, json.as_number());
+    } else if (json.is_bool()) {
+      out_ += json.as_bool() ? "true" : "false";
+    } else if (json.is_array()) {
+      print_all('[', json.as_array(), ']');
+    } else if (json.is_object()) {
+      print_all('{', json.as_object(), '}');
+    } else {
+      out_ += "null";
+    }
+  }
+
+  std::string take() { return std::move(out_); }
+
+ private:
+  void print(const Json::Object::value_type& member) {
+    value::append_string(out_, member.first);
+    out_ += indent_ > 0 ? ": " : ":";
+    print(member.second);
+  }
+
+  template <typename Items>
+  void print_all(char open, const Items& items, char close) {
+    out_ += open;
+    ++depth_;
+    for (const auto& item : items) {
+      if (&item != &items.front()) out_ += ',';
+      break_line();
+      print(item);
+    }
+    --depth_;
+    if (!items.empty()) break_line();
+    out_ += close;
+  }
+
+  void break_line() {
+    if (indent_ == 0) return;
+    out_ += '\n';
+    out_.append(depth_ * indent_, ' ');
+  }
+
+  std::size_t indent_;
+  std::size_t depth_ = 0;
+  std::string out_;
+};
+
+template <typename Type, typename Variant>
+const Type& get(const Variant& data, const char* expected) {
+  if (const Type* held = std::get_if<Type>(&data)) return *held;
+  throw std::invalid_argument(std::string("expected ") + expected);
+}
+
+}  // namespace
+
+Json Json::parse(std::string_view text) {
+  JsonScanner in(text);
+  Json json = read(in, 0);
+  in.expect_end();
+  return json;
+}
+
+std::string Json::dump(int indent) const {
+  Printer printer(indent);
+  printer.print(*this);
+  return printer.take();
+}
+
+bool Json::as_bool() const {
+  return get<bool>(data_, "true or false");
+}
+
+double Json::as_number() const {
+  return get<double>(data_, "a number");
+}
+
+const std::string& Json::as_string() const {
+  return get<std::string>(data_, "a string");
+}
+
+const Json::Array& Json::as_array() const {
+  return get<Array>(data_, "an array");
+}
+
+const Json::Object& Json::as_object() const {
+  return get<Object>(data_, "an object");
+}
+
+const Json* Json::find(std::string_view key) const {
+  // Of two members with one name the last counts, as in JavaScript.
+  for (const auto& [name, member] : std::views::reverse(as_object())) {
+    if (name == key) return &member;
+  }
+  return nullptr;
+}
+
+const Json& Json::at(std::string_view key) const {
+  if (const Json* member = find(key)) return *member;
+  throw std::invalid_argument("missing key \"" + std::string(key) + "\"");
+}
+
+const Json& Json::at(std::size_t index) const {
+  if (index < as_array().size()) return as_array()[index];
+  throw std::invalid_argument("missing item " + std::to_string(index));
+}
+
+void Json::sort_keys() {
+  if (auto* items = std::get_if<Array>(&data_)) {
+    std::ranges::for_each(*items, &Json::sort_keys);
+  } else if (auto* members = std::get_if<Object>(&data_)) {
+    std::ranges::stable_sort(*members, {}, &Object::value_type::first);
+    std::ranges::for_each(*members, &Json::sort_keys, &Object::value_type::second);
+  }
+}
+
+bool Json::operator==(const Json& other) const = default;
+
+}  // namespace mantlet

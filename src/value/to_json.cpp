@@ -1,0 +1,177 @@
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+#include "base/base64.h"
+#include "value/convert.h"
+#include "value/json_text.h"
+
+namespace mantlet::value {
+namespace {
+
+// Unfolds a graph into a tree. Sharing can make the tree exponentially larger, hence the budget.
+class Unfolder {
+ public:
+  explicit Unfolder(std::string_view encoded)
+      : graph_(encoded),
+        open_(graph_.size()),
+        budget_(kSpareBytes + encoded.size() * sizeof(Json)) {}
+
+  Json unfold() { return unfold(graph_.root(), 0); }
+
+ private:
+  static constexpr std::size_t kSpareBytes = 128 * 1024 * 1024;
+
+  void spend(std::size_t bytes) {
+    if (bytes > budget_) throw std::invalid_argument("the value is too large as plain JSON");
+    budget_ -= bytes;
+  }
+
+  Json unfold(Ref ref, int depth) {
+    spend(sizeof(Json));
+    if (ref == kNegativeZero) return 0;
+    if (ref < 0) return nullptr;
+    const Slot& slot = graph_[ref];
+    spend(slot.text.size);
+    if (slot.link_count > 0) check_depth(depth);
+
+    auto open = open_[static_cast<std::size_t>(ref)];
+    if (open) throw std::invalid_argument("the value contains itself");
+    open = true;
+    Json json = unfold_slot(slot, depth + 1);
+    open = false;
+    return json;
+  }
+
+  Json unfold_slot(const Slot& slot, int depth) {
+    switch (slot.kind) {
+      case Kind::Null:
+      case Kind::Boolean:
+      case Kind::Number:
+        return Json::parse(graph_.text(slot.text));
+      case Kind::String:
+      case Kind::BigInt:
+      case Kind::ArrayBuffer:
+        return unescape(graph_.raw_string(slot));
+      case Kind::Date:
+        return graph_.raw_string(slot).empty() ? Json() : unescape(graph_.raw_string(slot));
+      case Kind::RegExp:
+        return regular_expression(slot);
+      case Kind::Array:
+      case Kind::Set:
+        return items(slot, depth);
+      case Kind::SparseArray:
+        return sparse_items(slot, depth);
+      case Kind::Map:
+        return pairs(items(slot, depth));
+      case Kind::Object:
+      case Kind::BareObject:
+        return members(slot, depth);
+      case Kind::Boxed:
+        return only_item(slot, depth);
+      case Kind::View:
+        return viewed_bytes(slot, only_item(slot, depth).as_string());
+      case Kind::Error:
+        return error(only_item(slot, depth));
+      case Kind::OwnProtoObject:
+        return from_entries(only_item(slot, depth).at(1));
+    }
+    std::unreachable();
+  }
+
+  Json only_item(const Slot& slot, int depth) {
+    return unfold(graph_.links(slot)[0].target, depth);
+  }
+
+  Json::Array items(const Slot& slot, int depth) {
+    Json::Array array;
+    for (const Link& link : graph_.links(slot)) {
+      array.push_back(unfold(link.target, depth));
+    }
+    return array;
+  }
+
+  Json::Array sparse_items(const Slot& slot, int depth) {
+    spend(slot.length * sizeof(Json));
+    Json::Array array(slot.length);
+    for (const Link& link : graph_.links(slot)) {
+      array[link.key.offset] = unfold(link.target, depth);
+    }
+    return array;
+  }
+
+  Json::Object members(const Slot& slot, int depth) {
+    Json::Object object;
+    for (const Link& link : graph_.links(slot)) {
+      if (link.target == kUndefined) continue;
+      object.emplace_back(unescape(graph_.text(link.key)), unfold(link.target, depth));
+    }
+    return object;
+  }
+
+  Json regular_expression(const Slot& slot) const {
+    const Json parts = Json::parse(graph_.text(slot.text));
+    const std::string flags = parts.as_array().size() > 2 ? parts.at(2).as_string() : "";
+    return "/" + parts.at(1).as_string() + "/" + flags;
+  }
+
+  Json viewed_bytes(const Slot& slot, const std::string& buffer) const {
+    const Json parts = Json::parse(graph_.text(slot.text));
+    if (parts.as_array().size() == 2) return buffer;
+
+    const std::string_view tag = graph_.tag(slot);
+    std::size_t width = 1;
+    if (tag.contains("16")) width = 2;
+    if (tag.contains("32")) width = 4;
+    if (tag.contains("64")) width = 8;
+    const auto offset = static_cast<std::size_t>(parts.at(2).as_number());
+    const auto size = static_cast<std::size_t>(parts.at(3).as_number()) * width;
+    const auto bytes = base::from_base64(buffer, base::Base64::Standard);
+    if (!bytes || offset + size > bytes->size()) {
+      throw std::invalid_argument("a view lies outside its buffer");
+    }
+    return base::to_base64(bytes->substr(offset, size), base::Base64::Standard);
+  }
+
+  static Json pairs(Json::Array flat) {
+    Json::Array array;
+    for (std::size_t i = 0; i < flat.size(); i += 2) {
+      Json::Array pair;
+      pair.push_back(std::move(flat[i]));
+      pair.push_back(std::move(flat[i + 1]));
+      array.emplace_back(std::move(pair));
+    }
+    return array;
+  }
+
+  // Both of these copy what they are given, so that is paid for again.
+  Json error(const Json& fields) {
+    spend(fields.dump().size());
+    Json::Object object;
+    for (const char* key : {"name", "message", "cause", "errors"}) {
+      if (const Json* field = fields.find(key)) object.emplace_back(key, *field);
+    }
+    return object;
+  }
+
+  Json from_entries(const Json& entries) {
+    spend(entries.dump().size());
+    Json::Object object;
+    for (const Json& entry : entries.as_array()) {
+      object.emplace_back(entry.at(0).as_string(), entry.at(1));
+    }
+    return object;
+  }
+
+  Graph graph_;
+  std::vector<bool> open_;
+  std::size_t budget_;
+};
+
+}  // namespace
+
+Json to_json(std::string_view encoded) {
+  return Unfolder(encoded).unfold();
+}
+
+}  // namespace mantlet::value
