@@ -1,0 +1,49 @@
+#include "jail/privileges.h"
+
+#include <linux/capability.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "base/descriptor.h"
+
+namespace mantlet::jail {
+namespace {
+
+// Not glibc's setrlimit, which uses prlimit64: that call can also name another process.
+long set_own_limit(int resource, std::uint64_t value) {
+  const rlimit limit{value, value};
+  return ::syscall(SYS_setrlimit, resource, &limit);
+}
+
+}  // namespace
+
+void drop_privileges() {
+  base::checked(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "setting no_new_privs");
+  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
+  base::checked(::syscall(SYS_capset, &header, none.data()), "dropping capabilities");
+}
+
+void forbid_core_dumps() {
+  base::checked(set_own_limit(RLIMIT_CORE, 0), "forbidding core dumps");
+}
+
+void die_with(pid_t parent) {
+  base::checked(::prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0), "setting the parent-death signal");
+  const bool parent_is_gone = ::getppid() != parent;
+  if (parent_is_gone) ::_exit(1);
+}
+
+void limit_address_space(std::uint64_t bytes) {
+  const bool failed = set_own_limit(RLIMIT_AS, bytes) < 0;
+  // EPERM means that a tighter limit was inherited.
+  if (failed && errno != EPERM) base::throw_errno("limiting the address space");
+}
+
+}  // namespace mantlet::jail
