@@ -53,6 +53,9 @@ function installByteMethods(): void {
 }
 
 function replaceIteratorHelpers(): void {
+  defineBuiltIns(Iterator, {
+    concat: (...inputs: Iterable<unknown>[]) => native.load("iterator-basics").concat(inputs),
+  });
   for (const name of ["map", "filter", "flatMap", "take", "drop"] as const) {
     defineBuiltIns(Iterator.prototype, {
       [name](this: Iterator<unknown>, argument: never) {

@@ -2,7 +2,7 @@
 // its source has no `return` method, as in `map.values().filter(f).find(g)`, and `map` leaks every
 // item that passes through it.
 
-import { Helper, iterate, open, type Source } from "../iterators/helper.ts";
+import { Helper, iterate, open, requireObject, type Source } from "../iterators/helper.ts";
 
 type Callback = (item: unknown, index: number) => unknown;
 
@@ -51,6 +51,14 @@ export function take(source: Source, limit: number): Source {
 export function drop(source: Source, limit: number): Source {
   const count = toCount(limit);
   return filter(source, (_, index) => index >= count);
+}
+
+export function concat(inputs: Iterable<unknown>[]): Source {
+  for (const input of inputs) checkCallback(requireObject(input)[Symbol.iterator]);
+  function* generate() {
+    for (const input of inputs) yield* input;
+  }
+  return new Helper([], generate());
 }
 
 function checkCallback(callback: unknown): void {

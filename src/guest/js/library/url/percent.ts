@@ -13,8 +13,8 @@ const UNSAFE = {
 
 export function percentEncode(text: string, part: keyof typeof UNSAFE): string {
   return text.replace(UNSAFE[part], (unsafe) => {
-    const bytes = new Uint8Array(native.encodeUtf8(unsafe.toWellFormed()));
-    return Array.from(bytes, escapeByte).join("");
+    // encodeURIComponent leaves a few marks as they are.
+    return encodeURIComponent(unsafe.toWellFormed()).replace(/[!'()~]/g, escapeMark);
   });
 }
 
@@ -26,6 +26,6 @@ export function percentDecode(text: string): string {
   });
 }
 
-function escapeByte(byte: number): string {
-  return `%${byte.toString(16).toUpperCase().padStart(2, "0")}`;
+function escapeMark(mark: string): string {
+  return `%${mark.charCodeAt(0).toString(16).toUpperCase()}`;
 }
