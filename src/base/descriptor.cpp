@@ -6,6 +6,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <stdexcept>
 #include <system_error>
 
 namespace mantlet::base {
@@ -40,6 +41,7 @@ std::pair<Descriptor, Descriptor> socket_pair(int type) {
 }
 
 bool send_packet(int socket, std::string_view text, std::span<const int> descriptors) {
+  if (descriptors.size() > kMaxDescriptors) throw std::logic_error("too many descriptors to send");
   iovec data{const_cast<char*>(text.data()), text.size()};
   msghdr message{.msg_iov = &data, .msg_iovlen = 1};
   ControlBuffer control;

@@ -44,7 +44,7 @@ struct Packet {
   std::vector<Descriptor> descriptors;
 };
 
-// Returns false if the peer has gone.
+// Takes at most two descriptors. Returns false if the peer has gone.
 bool send_packet(int socket, std::string_view text, std::span<const int> descriptors = {});
 
 // Never waits: returns nothing if no packet has arrived.
