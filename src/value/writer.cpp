@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include "value/json_text.h"
@@ -16,6 +17,26 @@ bool is_shorter_with_indices(std::uint64_t length, std::uint64_t present) {
   if (present == length) return false;
   const std::uint64_t digits = std::to_string(length).size();
   return (length - present) * 3 > 4 + digits + present * (digits + 1);
+}
+
+std::uint64_t mix(std::uint64_t bits) {
+  const auto product = static_cast<unsigned __int128>(bits) * 0x9E3779B97F4A7C15U;
+  return static_cast<std::uint64_t>(product >> 64) ^ static_cast<std::uint64_t>(product);
+}
+
+// Under std::hash a program could choose strings that all collide, and stall a host that copies
+// them. This hash is keyed by an address, which is random and costs no system call.
+std::uint32_t hash_of(std::string_view text) {
+  std::uint64_t state = mix(reinterpret_cast<std::uintptr_t>(&hash_of) + text.size());
+  std::uint64_t word = 0;
+  for (; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    state = mix(state ^ word);
+  }
+  for (const char byte : text) {
+    word = word << 8 | static_cast<unsigned char>(byte);
+  }
+  return static_cast<std::uint32_t>(mix(state ^ word));
 }
 
 }  // namespace
@@ -49,7 +70,7 @@ Ref Writer::primitive(std::string_view json) {
 Ref Writer::share_or_add(std::size_t start) {
   if (primitives_ * 2 >= index_.size()) grow_index();
   const std::string_view written = std::string_view(text_).substr(start);
-  const auto hash = static_cast<std::uint32_t>(std::hash<std::string_view>{}(written));
+  const std::uint32_t hash = hash_of(written);
   const std::size_t mask = index_.size() - 1;
 
   std::size_t at = hash & mask;
