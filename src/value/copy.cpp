@@ -26,7 +26,8 @@ class Copier {
     if (copied != kHole) return copied;
     copied = writer_.reserve();
     // Sorting changes the path by which a shared slot is first reached, and so its depth.
-    check_depth(depth_++ - 1);
+    if (slot.link_count > 0) check_depth(depth_);
+    ++depth_;
     if (slot.kind == Kind::Array || slot.kind == Kind::SparseArray) {
       copy_array(slot, copied);
     } else if (slot.kind == Kind::Object || slot.kind == Kind::BareObject) {
@@ -51,11 +52,12 @@ class Copier {
   }
 
   void copy_object(const Slot& slot, Ref into) {
-    std::vector<std::pair<std::string, Ref>> originals;
+    using Original = std::pair<std::string, Ref>;
+    std::vector<Original> originals;
     for (const Link& link : graph_.links(slot)) {
       originals.emplace_back(unescape(graph_.text(link.key)), link.target);
     }
-    if (order_ == KeyOrder::Sorted) std::ranges::sort(originals);
+    if (order_ == KeyOrder::Sorted) std::ranges::stable_sort(originals, {}, &Original::first);
 
     std::vector<Writer::Member> members;
     members.reserve(originals.size());

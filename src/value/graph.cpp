@@ -43,6 +43,12 @@ void require(bool condition, const char* problem) {
   if (!condition) throw std::invalid_argument(problem);
 }
 
+// A decoder that assigned to this key would set the object's prototype.
+bool is_proto(std::string_view raw_key) {
+  const bool may_be = raw_key.starts_with('_') || raw_key.starts_with('\\');
+  return may_be && unescape(raw_key) == "__proto__";
+}
+
 }  // namespace
 
 void check_depth(int depth) {
@@ -105,17 +111,19 @@ class GraphReader {
     in_.expect('{');
     if (in_.accept('}')) return Kind::Object;
     do {
-      read_member(':');
+      if (is_proto(read_member(':'))) in_.fail("a plain object has the key __proto__");
     } while (in_.accept(','));
     in_.expect('}');
     return Kind::Object;
   }
 
-  void read_member(char separator) {
+  // Returns the member's key.
+  std::string_view read_member(char separator) {
     const std::string_view key = in_.raw_string();
     in_.expect(separator);
     const auto offset = static_cast<std::size_t>(key.data() - graph_.encoded_.data());
     read_link({narrow(offset), narrow(key.size())});
+    return key;
   }
 
   Kind read_bracketed(Slot& slot) {
@@ -138,9 +146,12 @@ class GraphReader {
   Kind read_sparse_array(Slot& slot) {
     in_.expect(',');
     slot.length = read_integer<std::uint32_t>();
+    std::uint32_t least_index = 0;
     while (in_.accept(',')) {
       const auto index = read_integer<std::uint32_t>();
       if (index >= slot.length) in_.fail("an index lies outside its array");
+      if (index < least_index) in_.fail("an index is out of order");
+      least_index = index + 1;
       in_.expect(',');
       read_link({.offset = index});
     }
@@ -188,10 +199,9 @@ class GraphReader {
   template <typename Integer>
   Integer read_integer() {
     const std::string_view digits = in_.raw_number();
-    const char* last = digits.data() + digits.size();
     Integer integer = 0;
-    const auto [end, failure] = std::from_chars(digits.data(), last, integer);
-    if (failure != std::errc{} || end != last) in_.fail("expected an integer");
+    const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), integer);
+    if (failure != std::errc{} || end != digits.end()) in_.fail("expected an integer");
     return integer;
   }
 

@@ -48,7 +48,7 @@ constexpr auto kMayNeedEscape = [](unsigned char byte) -> unsigned char {
 
 char32_t hex_unit(std::string_view digits) {
   std::uint16_t unit = 0;
-  std::from_chars(digits.data(), digits.data() + 4, unit, 16);
+  std::from_chars(digits.begin(), digits.begin() + 4, unit, 16);
   return unit;
 }
 

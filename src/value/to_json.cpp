@@ -43,20 +43,9 @@ class Unfolder {
     return json;
   }
 
+  // This recurs for each level, so the kinds that need much stack are kept out of its frame.
   Json unfold_slot(const Slot& slot, int depth) {
     switch (slot.kind) {
-      case Kind::Null:
-      case Kind::Boolean:
-      case Kind::Number:
-        return Json::parse(graph_.text(slot.text));
-      case Kind::String:
-      case Kind::BigInt:
-      case Kind::ArrayBuffer:
-        return unescape(graph_.raw_string(slot));
-      case Kind::Date:
-        return graph_.raw_string(slot).empty() ? Json() : unescape(graph_.raw_string(slot));
-      case Kind::RegExp:
-        return regular_expression(slot);
       case Kind::Array:
       case Kind::Set:
         return items(slot, depth);
@@ -68,19 +57,41 @@ class Unfolder {
       case Kind::BareObject:
         return members(slot, depth);
       case Kind::Boxed:
-        return only_item(slot, depth);
       case Kind::View:
-        return viewed_bytes(slot, only_item(slot, depth).as_string());
       case Kind::Error:
-        return error(only_item(slot, depth));
       case Kind::OwnProtoObject:
-        return from_entries(only_item(slot, depth).at(1));
+        return unwrap(slot, unfold(graph_.links(slot)[0].target, depth));
+      default:
+        return leaf(slot);
     }
-    std::unreachable();
   }
 
-  Json only_item(const Slot& slot, int depth) {
-    return unfold(graph_.links(slot)[0].target, depth);
+  [[gnu::noinline]] Json leaf(const Slot& slot) const {
+    switch (slot.kind) {
+      case Kind::String:
+      case Kind::BigInt:
+      case Kind::ArrayBuffer:
+        return unescape(graph_.raw_string(slot));
+      case Kind::Date:
+        return graph_.raw_string(slot).empty() ? Json() : unescape(graph_.raw_string(slot));
+      case Kind::RegExp:
+        return regular_expression(slot);
+      default:
+        return Json::parse(graph_.text(slot.text));
+    }
+  }
+
+  [[gnu::noinline]] Json unwrap(const Slot& slot, const Json& item) {
+    switch (slot.kind) {
+      case Kind::View:
+        return viewed_bytes(slot, item.as_string());
+      case Kind::Error:
+        return error(item);
+      case Kind::OwnProtoObject:
+        return from_entries(item.at(1));
+      default:
+        return item;
+    }
   }
 
   Json::Array items(const Slot& slot, int depth) {
@@ -133,7 +144,7 @@ class Unfolder {
     return base::to_base64(bytes->substr(offset, size), base::Base64::Standard);
   }
 
-  static Json pairs(Json::Array flat) {
+  [[gnu::noinline]] static Json pairs(Json::Array flat) {
     Json::Array array;
     for (std::size_t i = 0; i < flat.size(); i += 2) {
       Json::Array pair;
