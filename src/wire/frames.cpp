@@ -41,7 +41,7 @@ std::string_view take(std::string_view& in, std::size_t count) {
 template <typename Integer>
 Integer take_integer(std::string_view& in) {
   Integer integer = 0;
-  std::memcpy(&integer, take(in, sizeof integer).data(), sizeof integer);
+  take(in, sizeof integer).copy(reinterpret_cast<char*>(&integer), sizeof integer);
   return integer;
 }
 
