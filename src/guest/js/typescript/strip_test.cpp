@@ -93,11 +93,15 @@ TEST(Strip, GeneratedCodeKeepsImportsAndAddsNoExports) {
 }
 
 TEST(Strip, GeneratedCodeMapsBackToItsSource) {
-  for (const std::string line_end : {"\n", "\r\n"}) {
-    const std::string source = function_body(
-        "enum A { B, C }; first()" + line_end + "interface I { a: 1 }" + line_end + line_end +
-        "\tlet s: string = '😀é' + second<T>(third.fourth)" + line_end +
-        R"(class K { constructor(public p = fifth('"mappings":"')) { throw sixth } })");
+  for (const char* line_end : {"\n", "\r\n"}) {
+    std::string body;
+    for (const char* line :
+         {"enum A { B, C }; first()", "interface I { a: 1 }", "",
+          "\tlet s: string = '😀é' + second<T>(third.fourth)",
+          R"(class K { constructor(public p = fifth('"mappings":"')) { throw sixth } })"}) {
+      body.append(line).append(line_end);
+    }
+    const std::string source = function_body(body);
     const Stripped result = stripped(source);
     for (const char* word : {"first", "second", "third", "fourth", "fifth", "sixth"}) {
       EXPECT_EQ(result.map.original(position_of(result.code, word)), position_of(source, word))
