@@ -1,0 +1,74 @@
+// Reads the process tree from /proc. An application has one zygote, whose children are the workers.
+
+import { execFile, spawn } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+
+function describeProcess(pid) {
+  let stat;
+  try {
+    stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+  } catch {
+    return undefined;
+  }
+  // The name is in parentheses and may itself hold spaces.
+  const nameEnd = stat.lastIndexOf(")");
+  const fields = stat.slice(nameEnd + 2).split(" ");
+  return {
+    pid,
+    name: stat.slice(stat.indexOf("(") + 1, nameEnd),
+    state: fields[0],
+    parent: Number(fields[1]),
+    cpuTicks: Number(fields[11]) + Number(fields[12]),
+  };
+}
+
+function childrenOf(parent) {
+  return readdirSync("/proc")
+    .filter((entry) => /^\d+$/.test(entry))
+    .map((entry) => describeProcess(Number(entry)))
+    .filter((candidate) => candidate?.parent === parent);
+}
+
+export function zygotesOf(application = process.pid) {
+  return childrenOf(application).filter(({ name }) => name === "mantlet-worker");
+}
+
+export function workersOf(application = process.pid) {
+  return zygotesOf(application).flatMap(({ pid }) => childrenOf(pid));
+}
+
+/** The workers that have computed for 50 ms or more, which no spare has. */
+export function busyWorkersOf(application = process.pid) {
+  return workersOf(application).filter(({ cpuTicks }) => cpuTicks >= 5);
+}
+
+/** A zombie counts as gone: a container's init may never reap an orphan. */
+export function isAlive(pid) {
+  const found = describeProcess(pid);
+  return found !== undefined && found.state !== "Z";
+}
+
+export function countDescriptors(pid = process.pid) {
+  return readdirSync(`/proc/${pid}/fd`).length;
+}
+
+export function appPath(name) {
+  return fileURLToPath(new URL(`apps/${name}.mjs`, import.meta.url));
+}
+
+/** Runs one of `apps/` to its end. It must exit by itself, and with status 0. */
+export function runApp(name, args = [], env = {}) {
+  return promisify(execFile)(process.execPath, [appPath(name), ...args], {
+    env: { ...process.env, ...env },
+    timeout: 20_000,
+  });
+}
+
+/** Starts one of `apps/`, and kills it when the test ends. */
+export function startApp(t, name) {
+  const app = spawn(process.execPath, [appPath(name)], { stdio: ["ignore", "ignore", "inherit"] });
+  t.after(() => app.kill("SIGKILL"));
+  return app;
+}
