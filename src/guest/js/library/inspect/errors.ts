@@ -24,7 +24,9 @@ function describe(error: Error, names: Names): string {
   const stack = typeof error.stack === "string" ? error.stack.trimEnd() : "";
   if (stack !== "" && !stack.startsWith(FRAME)) return stack;
   const header = [displayName(error, names), String(error.message ?? "")].filter(Boolean);
-  return stack === "" ? header.join(": ") : `${header.join(": ")}\n${stack}`;
+  // The runtime's own frames have no location.
+  const frames = stack.split("\n").filter((frame) => frame.endsWith(")"));
+  return [header.join(": "), ...frames].join("\n");
 }
 
 /** A subclass that sets no name of its own is still shown by its class. */

@@ -96,7 +96,9 @@ function formatPromiseState(promise: Promise<unknown>, context: Context): string
 
 function functionTitle(value: object): string {
   const name = functionName(value);
-  if (/^class[\s{]/.test(Function.prototype.toString.call(value))) {
+  // Only a constructor is asked for its source, which throws for a proxy such as a host function.
+  const isConstructor = Object.hasOwn(value, "prototype");
+  if (isConstructor && /^class[\s{]/.test(Function.prototype.toString.call(value))) {
     const parent = functionName(Object.getPrototypeOf(value));
     return `[class ${name || "(anonymous)"}${parent && ` extends ${parent}`}]`;
   }

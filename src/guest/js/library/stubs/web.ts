@@ -1,12 +1,10 @@
-import type { Options } from "../shared/options.ts";
 import { defineBuiltIns, defineLazyGlobal } from "./define.ts";
 
 export function installWebGlobals(): void {
   defineBuiltIns(globalThis, {
     atob: (encoded: unknown) => native.load("byte-text").atob(encoded),
     btoa: (binary: unknown) => native.load("byte-text").btoa(binary),
-    structuredClone: (value: unknown, options?: Options) =>
-      native.load("structured-clone").structuredClone(value, options),
+    structuredClone: (value: unknown) => native.load("structured-clone").structuredClone(value),
     queueMicrotask(callback: unknown): void {
       if (typeof callback !== "function") {
         throw new TypeError('The "callback" argument must be of type function');

@@ -1,7 +1,6 @@
 import { domException } from "../shared/errors.ts";
 import { kindOf, typedArrayName } from "../shared/kinds.ts";
 import { createProperty, isObject } from "../shared/objects.ts";
-import type { Options } from "../shared/options.ts";
 
 /** The copy of each object met so far, which preserves cycles and shared references. */
 type Copies = Map<object, object>;
@@ -12,14 +11,9 @@ const ERROR_TYPES = [EvalError, RangeError, ReferenceError, SyntaxError, TypeErr
 /** These keep their state out of sight, so a copy of their properties would be an empty shell. */
 const OPAQUE_TAG = /^(URL|URLSearchParams|Promise|(Async)?Generator|.* Iterator|Iterator Helper)$/;
 
-export function structuredClone(value: unknown, options: Options | undefined): unknown {
-  const transferred = Array.from((options?.transfer ?? []) as Iterable<unknown>);
-  if (!transferred.every((item) => item instanceof ArrayBuffer)) {
-    throw domException("DataCloneError", "Only an ArrayBuffer can be transferred.");
-  }
-  const copy = clone(value, new Map());
-  for (const buffer of transferred) buffer.transfer(0);
-  return copy;
+/** The `transfer` option is ignored: the guest cannot detach a buffer, so it is copied. */
+export function structuredClone(value: unknown): unknown {
+  return clone(value, new Map());
 }
 
 function clone(value: unknown, copies: Copies): unknown {
