@@ -1,0 +1,59 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { installProject, RUNTIMES, tarball } from "./support/project.mjs";
+
+async function assertMainJobWorks(project, runtime) {
+  const app = project.add("refund.mjs");
+  async function attempt(...args) {
+    const { stdout, stderr } = await project.run(runtime, [app, ...args]);
+    assert.equal(stderr, "");
+    return JSON.parse(stdout);
+  }
+
+  const first = await attempt();
+  assert.deepEqual(first.calls, ["orders", "paid"]);
+  assert.deepEqual(first.result.interruptions[0].payload, { amount: "$25.00" });
+
+  const second = await attempt(first.result.continuation);
+  assert.deepEqual(second.calls, ["refund"]);
+  assert.deepEqual(second.result.value, {
+    outcome: "refunded",
+    receipt: "$25.00 for order 2",
+    year: 1970,
+  });
+}
+
+async function assertBadInputIsSurvived(project, runtime) {
+  const { stdout } = await project.run(runtime, [project.add("bad-input.mjs")]);
+  assert.deepEqual(stdout.trim().split("\n"), [
+    "RUN_USER_SOURCE_ERROR",
+    "RUN_TIMEOUT",
+    "RUN_ABORTED",
+    "RUN_SERIALIZATION_ERROR",
+    "completed",
+  ]);
+}
+
+for (const installer of ["npm", "pnpm"]) {
+  test(`the tarball installs with ${installer}, with scripts ignored`, async (t) => {
+    const project = await installProject({ dependencies: { mantlet: tarball() } }, installer);
+
+    await t.test("it has no install script and no dependency", () => {
+      const manifest = join(project.folder, "node_modules/mantlet/package.json");
+      const { scripts = {}, dependencies = {} } = JSON.parse(readFileSync(manifest, "utf8"));
+      assert.doesNotMatch(Object.keys(scripts).join(), /install/);
+      assert.deepEqual(dependencies, {});
+    });
+
+    for (const [name, runtime] of Object.entries(RUNTIMES)) {
+      await t.test(`on ${name} a run stops for approval and finishes in a second process`, () =>
+        assertMainJobWorks(project, runtime),
+      );
+      await t.test(`on ${name} bad programs fail with their own codes`, () =>
+        assertBadInputIsSurvived(project, runtime),
+      );
+    }
+  });
+}

@@ -1,0 +1,70 @@
+// Installs the tarball of `make dist` into a temporary project, as a user would.
+
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { copyFileSync, existsSync, globSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { after } from "node:test";
+import { promisify } from "node:util";
+
+export const ROOT = join(import.meta.dirname, "../../..");
+
+const tool = (runtime, name) => join(ROOT, ".toolchain/runtimes", runtime, "bin", name);
+
+export const RUNTIMES = {
+  "Node 20.19": tool("node20", "node"),
+  "Node 22": tool("node22", "node"),
+  "Node 24": process.execPath,
+  Bun: tool("bun", "bun"),
+};
+
+const INSTALLERS = {
+  npm: [join(dirname(process.execPath), "npm"), "--no-audit", "--no-fund"],
+  pnpm: [tool("node22", "pnpm")],
+};
+
+/** The tarball, as a version in a package.json. */
+export function tarball() {
+  const found = globSync("dist/mantlet-*.tgz", { cwd: ROOT });
+  assert.equal(found.length, 1, "Expected one dist/mantlet-*.tgz. Run `make dist`.");
+  return `file:${join(ROOT, found[0])}`;
+}
+
+/** Runs a program that must exit by itself with status 0, and returns its stdout and stderr. */
+async function execute(program, args, options) {
+  assert.ok(existsSync(program), `${program} is missing. Run the tests through \`make test\`.`);
+  try {
+    return await promisify(execFile)(program, args, { timeout: 180_000, ...options });
+  } catch (error) {
+    // Compilers and test runners report on stdout, which the message leaves out.
+    error.message += error.stdout;
+    throw error;
+  }
+}
+
+/** A project that lasts until the calling test, or test file, ends. */
+export async function installProject(manifest, installer = "npm") {
+  // The space catches paths that are passed on unquoted or left percent-encoded.
+  const folder = mkdtempSync(join(tmpdir(), "mantlet project "));
+  after(() => rmSync(folder, { recursive: true, force: true }));
+  const contents = JSON.stringify({ private: true, type: "module", ...manifest });
+  writeFileSync(join(folder, "package.json"), contents);
+
+  const [program, ...flags] = INSTALLERS[installer];
+  await execute(program, ["install", "--ignore-scripts", "--prefer-offline", ...flags], {
+    cwd: folder,
+    env: { ...process.env, PATH: dirname(program) + delimiter + process.env.PATH },
+  });
+
+  return {
+    folder,
+    /** Copies a file of `apps/` into the project, where its imports find the installed packages. */
+    add(name) {
+      copyFileSync(join(import.meta.dirname, "../apps", name), join(folder, name));
+      return join(folder, name);
+    },
+    /** The environment is empty, so that nothing of the toolchain can stand in for the package. */
+    run: (runtime, args) => execute(runtime, args, { cwd: folder, env: {} }),
+  };
+}
