@@ -3,8 +3,11 @@
 
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <variant>
 #include <vector>
@@ -13,7 +16,8 @@ namespace mantlet::wire {
 
 // Bounds that a sound worker keeps to, and that the host holds any worker to.
 inline constexpr std::size_t kMaxNameBytes = 256;
-inline constexpr std::size_t kMaxPathBytes = 1024;
+// Longer than any declared path, so that one which was cut to fit matches none.
+inline constexpr std::size_t kMaxPathBytes = 2048;
 inline constexpr std::size_t kMaxMessageBytes = 16 * 1024;
 inline constexpr std::size_t kMaxPendingTimers = 10'000;
 
@@ -23,6 +27,26 @@ inline constexpr std::string_view kWorkerPacket = "+";
 // Each enum ends in `Count`, by which a decoder checks it.
 enum class CallKind : std::uint8_t { Async, Sync, NormalizeModule, LoadModule, Count };
 enum class Level : std::uint8_t { Log, Info, Debug, Warn, Error, Count };
+
+// The names that calls to the module loader go by.
+inline constexpr std::string_view kNormalizeModule = "moduleLoader.normalize";
+inline constexpr std::string_view kLoadModule = "moduleLoader.load";
+
+inline constexpr std::array<std::string_view, 5> kLevelNames{"log", "info", "debug", "warn",
+                                                             "error"};
+
+inline std::string_view name_of(Level level) {
+  return kLevelNames.at(static_cast<std::size_t>(level));
+}
+
+inline Level level_named(std::string_view name) {
+  return static_cast<Level>(std::ranges::find(kLevelNames, name) - kLevelNames.begin());
+}
+
+// What a line takes of the console's limit. Its newline counts, so that empty lines are bounded.
+inline std::size_t console_cost(std::string_view line) {
+  return line.size() + 1;
+}
 
 // What a program learns of a failed call.
 struct Rejection {

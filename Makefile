@@ -1,0 +1,107 @@
+# The one prerequisite is micromamba, mamba or conda. Everything else lands inside this folder.
+
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+
+TOOLCHAIN := $(CURDIR)/.toolchain
+RUNTIMES := $(TOOLCHAIN)/runtimes
+CONDA := $(firstword $(shell command -v micromamba mamba conda) $(MAMBA_EXE) $(CONDA_EXE))
+COMPILER := x86_64-conda-linux-gnu-g++
+export PATH := $(TOOLCHAIN)/bin:$(CURDIR)/node_modules/.bin:$(PATH)
+export CCACHE_DIR ?= $(CURDIR)/.cache/ccache
+
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.NOTPARALLEL:
+.PHONY: build demo test test-cpp test-sanitized test-node test-package lint format bench install \
+        dist clean
+
+# Two builds in one tree would corrupt it.
+BUILD := flock build/.lock cmake --build
+CONFIGURE := cmake -S . -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH=$(TOOLCHAIN) \
+  -DCMAKE_C_COMPILER=x86_64-conda-linux-gnu-gcc -DCMAKE_CXX_COMPILER=$(COMPILER) \
+  -DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+CTEST := ctest --output-on-failure --no-tests=error --progress -j $(JOBS) --test-dir
+# One file at a time, since some tests count processes or wait for deadlines.
+NODE_TEST := node --test --test-concurrency=1
+CPP_FILES = $(shell find src include sdk/node/binding tests examples -name '*.cpp' -o -name '*.h')
+
+build: build/release/build.ninja
+	@$(BUILD) build/release -j $(JOBS)
+
+demo: build
+	@NODE_NO_WARNINGS=1 node examples/refund/main.ts
+
+test: test-cpp test-node test-package test-sanitized
+
+test-cpp: build
+	$(BUILD) build/release -j $(JOBS) --target tests
+	$(CTEST) build/release
+
+test-sanitized: build build/sanitized/build.ninja
+	$(BUILD) build/sanitized -j $(JOBS) --target tests
+	$(CTEST) build/sanitized
+
+test-node: build
+	$(NODE_TEST) 'tests/node/**/*.test.mjs' 'tests/cli/*.test.mjs'
+
+test-package: dist $(RUNTIMES)/node20 $(RUNTIMES)/node22 $(RUNTIMES)/bun
+	$(NODE_TEST) 'tests/package/*.test.mjs'
+
+lint: build
+	biome check --error-on-warnings
+	for project in . sdk/node src/guest/js/library src/guest/js/prelude; do tsc -p $$project --noEmit; done
+	@clang-format --dry-run --Werror $(CPP_FILES)
+	@# clang-tidy comes without the headers that belong to a compiler, so it borrows GCC's.
+	@printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -P $(JOBS) -n 1 \
+	  clang-tidy --quiet -p build/release --extra-arg=-idirafter$$($(COMPILER) -print-file-name=include)
+
+format: node_modules/.ready
+	biome check --write
+	@clang-format -i $(CPP_FILES)
+
+bench: build
+	node bench/main.ts
+
+install: build
+	cmake --install build/release --prefix "$(PREFIX)"
+
+dist: VERSION = $(shell sed -n 's/.*"version": "\(.*\)".*/\1/p' sdk/node/package.json)
+dist: BINARIES = mantlet-$(VERSION)-linux-x64
+dist: build
+	rm -rf dist build/dist
+	mkdir -p dist build/dist/npm
+	cp -r sdk/node/{package.json,dist,native} README.md LICENSE THIRD_PARTY_NOTICES.md build/dist/npm
+	cd build/dist/npm && npm pack --silent --pack-destination ../../../dist
+	cmake --install build/release --prefix build/dist/$(BINARIES) > /dev/null
+	tar -C build/dist --owner=0 --group=0 -czf dist/$(BINARIES).tar.gz $(BINARIES)
+
+clean:
+	rm -rf build dist sdk/node/dist sdk/node/native
+
+# Setting up
+
+$(TOOLCHAIN)/.ready: environment.yml
+	@test -n "$(CONDA)" || { echo "Install micromamba first: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2; exit 2; }
+	rm -rf $(TOOLCHAIN) build
+	$(CONDA) env create --quiet --yes --prefix $(TOOLCHAIN) --file environment.yml
+	@touch $@
+
+node_modules/.ready: package-lock.json | $(TOOLCHAIN)/.ready
+	npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
+
+build/release/build.ninja: | node_modules/.ready
+	$(CONFIGURE) -B build/release -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O2
+
+# SWC is bounds-checked WebAssembly and slow to compile, so this build borrows the other's.
+build/sanitized/build.ninja: | build/release/build.ninja
+	$(CONFIGURE) -B build/sanitized -DMANTLET_SANITIZE=ON -DCMAKE_CXX_FLAGS=-g1 \
+	  -DMANTLET_PREBUILT_SWC=$(CURDIR)/build/release/src/guest/js/typescript
+
+# The other runtimes that the npm package is tested on.
+$(RUNTIMES)/node20: PACKAGES = nodejs=20.19
+$(RUNTIMES)/node22: PACKAGES = nodejs=22 pnpm=10
+$(RUNTIMES)/bun: PACKAGES = bun=1.3
+$(RUNTIMES)/%: | $(TOOLCHAIN)/.ready
+	$(CONDA) create --quiet --yes --prefix $@ --override-channels --channel conda-forge $(PACKAGES)

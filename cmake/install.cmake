@@ -1,0 +1,14 @@
+# Everything finds the rest by a relative path, so an installation can be moved.
+
+include(CMakePackageConfigHelpers)
+
+install(TARGETS mantlet_program RUNTIME DESTINATION bin)
+install(TARGETS mantlet-worker RUNTIME DESTINATION ${MANTLET_PRIVATE_DIR})
+install(PROGRAMS ${SODIUM_COPY} DESTINATION ${MANTLET_PRIVATE_DIR})
+install(TARGETS mantlet EXPORT mantlet LIBRARY DESTINATION lib)
+install(DIRECTORY include/mantlet DESTINATION include)
+install(FILES LICENSE THIRD_PARTY_NOTICES.md DESTINATION share/doc/mantlet)
+
+install(EXPORT mantlet NAMESPACE mantlet:: FILE mantletConfig.cmake DESTINATION lib/cmake/mantlet)
+write_basic_package_version_file(mantletConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/mantletConfigVersion.cmake DESTINATION lib/cmake/mantlet)

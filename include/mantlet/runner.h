@@ -1,0 +1,127 @@
+// Runs untrusted JavaScript and TypeScript from C++. docs/cpp.md is the guide.
+
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "mantlet/error.h"
+#include "mantlet/json.h"
+#include "mantlet/limits.h"
+
+namespace mantlet {
+
+/// One call of a host function. Its arguments come from the program, so check them before use.
+struct Call {
+  struct Resume {
+    /// What the function returned in its Interrupt.
+    Json payload;
+    /// The value with which the caller resumed.
+    Json resolution;
+  };
+
+  Json::Array arguments;
+  /// Unique to this call, and the same on every resume.
+  std::string idempotency_key;
+  /// Present when the function is called again for an interruption of its own.
+  std::optional<Resume> resume;
+};
+
+/// A host function returns this to suspend the run.
+struct Interrupt {
+  Json payload;
+};
+
+/// If it throws an Error, the program sees that. Of anything else it learns only that it failed.
+using HostFunction = std::function<std::variant<Json, Interrupt>(const Call&)>;
+
+struct RunInput {
+  std::string source;
+  /// Otherwise the source is the body of an async function.
+  bool is_module = false;
+  /// The program's global `input`.
+  std::optional<Json> input;
+  /// By path, such as "orders.refund".
+  std::map<std::string, HostFunction> host_functions;
+  Limits limits;
+  /// Without it, console output is dropped.
+  std::function<void(std::string_view level, std::string_view text)> on_console;
+  /// A request to stop, from any thread, fails the run with RUN_ABORTED.
+  std::stop_token stop;
+
+  /// To resume: the token, and a value for one or more of its interruptions, by id.
+  std::optional<std::string> continuation;
+  std::map<std::string, Json> resolutions;
+  /// Binds the token to, say, a user and a tenant. A resume must give the same.
+  std::optional<Json> continuation_context;
+};
+
+struct Interruption {
+  std::string id;
+  std::string host_function_name;
+  Json::Array arguments;
+  Json payload;
+};
+
+struct Completed {
+  /// Absent if the program returned `undefined`.
+  std::optional<Json> value;
+};
+
+struct Interrupted {
+  std::string continuation;
+  std::vector<Interruption> interruptions;
+};
+
+struct Failed {
+  Error error;
+  /// What a host function threw, if that is what the program did not catch.
+  std::exception_ptr cause;
+};
+
+struct RunResult {
+  std::variant<Completed, Interrupted, Failed> outcome;
+  /// Names the run, across resumes. Empty if it was refused before it began.
+  std::string id;
+  std::uint32_t calls = 0;
+};
+
+struct RunnerOptions {
+  /// At least 32 bytes. Without it, a run cannot be suspended.
+  std::optional<std::string> continuation_secret;
+  std::chrono::milliseconds continuation_max_age = std::chrono::hours(1);
+  std::string continuation_audience = "run";
+  /// The path of mantlet-worker. By default it is found relative to this library.
+  std::string worker_program;
+};
+
+/// Runs one program at a time, on the calling thread. Use one runner for each thread, and keep it:
+/// the first run starts a helper process, which later runs share.
+class MANTLET_API Runner {
+ public:
+  /// Throws std::invalid_argument for a bad option.
+  explicit Runner(const RunnerOptions& options = {});
+  Runner(Runner&&) noexcept;
+  Runner& operator=(Runner&&) noexcept;
+  ~Runner();
+
+  /// Blocks until the program ends or is suspended. Throws std::invalid_argument for a bad name or
+  /// limit. Every other failure is an outcome.
+  [[nodiscard]] RunResult run(const RunInput& input);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace mantlet

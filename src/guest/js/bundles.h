@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace mantlet::guest {
+
+// The prelude or a unit of the library, as QuickJS bytecode that bundle.ts compiled.
+struct Bundle {
+  std::string_view name;
+  std::span<const std::uint8_t> bytecode;
+};
+
+std::span<const Bundle> bundles();
+
+}  // namespace mantlet::guest

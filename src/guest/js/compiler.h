@@ -1,0 +1,44 @@
+// Compiles a program's sources, and translates the engine's positions back into theirs.
+
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "guest/js/engine/handle.h"
+#include "guest/js/typescript/strip.h"
+
+namespace mantlet::guest {
+
+class Compiler {
+ public:
+  // Returns bytecode that evaluates to an async function.
+  Value compile_function_body(const std::string& name, std::string_view source);
+
+  // Returns the module. The engine loads its imports before this returns.
+  Value compile_module(const std::string& name, std::string_view source);
+
+  // The engine asks for an import only when the importer has parsed.
+  void note_import() { ++imports_; }
+
+  // The frames of an engine's stack that lie in the program, at their places in its sources.
+  std::string program_frames(std::string_view stack) const;
+
+ private:
+  struct Source {
+    SourceMap map;
+    // What was put before the first line.
+    int added_columns = 0;
+    int lines = 0;
+  };
+
+  Value compile(const std::string& name, const std::string& text, Goal goal);
+  std::optional<std::string> program_frame(std::string_view frame) const;
+
+  std::map<std::string, Source, std::less<>> sources_;
+  unsigned imports_ = 0;
+};
+
+}  // namespace mantlet::guest

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "guest/js/engine/handle.h"
+
+namespace mantlet::guest {
+
+// Writes a value in run-js-v1. Throws std::invalid_argument for one that cannot cross.
+std::string encode(const Value& value);
+
+// Valid until JavaScript next runs.
+std::string_view bytes_of_array_buffer(const Value& buffer);
+
+}  // namespace mantlet::guest

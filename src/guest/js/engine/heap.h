@@ -1,0 +1,20 @@
+// The engine's allocator, which enforces a run's memory limit.
+
+#pragma once
+
+#include <quickjs/quickjs.h>
+
+#include <cstddef>
+
+namespace mantlet::guest::heap {
+
+extern const JSMallocFunctions kAllocator;
+
+// From now on the engine may allocate `bytes` more than it holds.
+void limit_to(JSRuntime* runtime, std::size_t bytes);
+
+// Lends a little beyond the limit, so that running out can be thrown, propagated and reported.
+// Without it the engine throws `null` and drops promise jobs. All loans together are bounded.
+void lend_headroom();
+
+}  // namespace mantlet::guest::heap

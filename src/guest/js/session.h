@@ -1,0 +1,59 @@
+// One attempt of one program, from its Start to its last message.
+
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "guest/js/channel.h"
+#include "guest/js/compiler.h"
+
+namespace mantlet::guest {
+
+class Session {
+ public:
+  Session(Channel& channel, const wire::Start& start);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  static Session& current();
+
+  // The native stack that `run` needs, to honour the program's limit.
+  static std::size_t native_stack_bytes(std::uint32_t stack_limit);
+
+  // Runs the program, and tells the host how it ended.
+  void run();
+
+  // The rest is what the program can do.
+
+  // The size limit, if these encoded arguments pass it, or else 0.
+  std::uint32_t limit_passed_by(std::string_view arguments) const;
+  std::uint32_t start_call(wire::CallKind kind, std::string_view name, std::string arguments);
+  // Returns the encoded result, or throws the rejection in JavaScript.
+  std::string call_and_wait(wire::CallKind kind, std::string_view name, std::string arguments);
+  std::uint32_t set_timer(std::uint32_t delay_ms);
+  void clear_timer(std::uint32_t id);
+  void print(wire::Level level, std::string_view text);
+
+ private:
+  void apply_settings();
+  Value launch();
+  wire::FromGuest drive();
+  bool take(const wire::Reply& reply);
+  bool take(const wire::TimerFired& fired);
+  wire::FromGuest conclude(const Value& result);
+  wire::Threw describe(const Value& thrown) const;
+
+  Channel& channel_;
+  const wire::Start& start_;
+  Compiler compiler_;
+  std::uint32_t calls_ = 0;
+  std::uint32_t timers_ = 0;
+  // For each pending timer, the earliest time that its callback may see.
+  std::map<std::uint32_t, std::int64_t> timers_due_ms_;
+  std::size_t console_bytes_ = 0;
+};
+
+}  // namespace mantlet::guest
