@@ -1,0 +1,65 @@
+// One attempt of a run, from its request to its Ended effect. Its phases, of which a first attempt
+// skips the second and third:
+//
+//   queued → decoding the token → committing it → awaiting a worker → executing → encoding a token
+
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "run/execution.h"
+#include "run/workers/connection.h"
+
+namespace mantlet::run {
+
+// Its functions throw Error when the run must fail, for the owner to pass to `fail`.
+class Attempt {
+ public:
+  Attempt(Request request, Outlet outlet);
+  Attempt(const Attempt&) = delete;
+  Attempt& operator=(const Attempt&) = delete;
+
+  const Limits& limits() const { return request_.limits; }
+  bool awaits_worker() const { return phase_ == Phase::AwaitingWorker; }
+  bool has_ended() const { return phase_ == Phase::Ended; }
+  base::Instant deadline() const { return deadline_; }
+  // When `check_clock` next has something to do.
+  base::Instant next_wake() const;
+
+  // What can be refused before admission.
+  void check_feasible() const;
+  void begin();
+  void attach(Worker worker, const Poller& poller);
+
+  // See Engine.
+  void answer(std::uint32_t index, Answer answer);
+  void codec_done(const std::string& state_json, std::size_t token_bytes);
+
+  void check_clock();
+  void read_worker();
+  void write_worker();
+
+  void fail(Error error);
+
+ private:
+  enum class Phase { Queued, Decoding, Committing, AwaitingWorker, Executing, Encoding, Ended };
+
+  void check_codec() const;
+  void restore(const Json& state);
+  void take_messages();
+  void end_if_done();
+  void suspend();
+  void end(decltype(Ended::outcome) outcome);
+
+  Request request_;
+  Outlet outlet_;
+  base::Instant deadline_;
+  Phase phase_ = Phase::Queued;
+  Ledger ledger_;
+  std::optional<Execution> execution_;
+  std::optional<Connection> connection_;
+  int stillborn_workers_ = 0;
+};
+
+}  // namespace mantlet::run

@@ -1,0 +1,115 @@
+#include "run/continuation/entries.h"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "run/continuation/fields.h"
+#include "run/effects.h"
+#include "run/payloads.h"
+
+namespace mantlet::run {
+namespace {
+
+using Status = LedgerCall::Status;
+
+// In the order of their enums. The first of each is never written.
+constexpr std::array<std::string_view, 4> kKinds{"", "sync-host", "module-normalize",
+                                                 "module-load"};
+constexpr std::array<std::string_view, 4> kStatuses{"", "fulfilled", "rejected", "interrupted"};
+
+template <typename Enum>
+Enum read_name(const Json& name, const std::array<std::string_view, 4>& names) {
+  const auto* found = std::find(names.begin() + 1, names.end(), name.as_string());
+  if (found == names.end()) throw std::invalid_argument("a call is of no known kind or status");
+  return static_cast<Enum>(found - names.begin());
+}
+
+Json write_rejection(const wire::Rejection& rejection) {
+  Json::Object error{{"name", rejection.name}, {"message", rejection.message}};
+  if (!rejection.code.empty()) error.emplace_back("code", rejection.code);
+  return error;
+}
+
+wire::Rejection read_rejection(const Json& error) {
+  allow_keys(error, {"name", "message", "code", "stack", "details"});
+  const Json* code = error.find("code");
+  return {error.at("name").as_string(), error.at("message").as_string(),
+          code != nullptr ? code->as_string() : ""};
+}
+
+void read_interruption(const Json& entry, std::uint32_t index, LedgerCall& call) {
+  allow_keys(entry, {"bindingName", "inputJson", "status", "interruptionId", "payloadJson"});
+  expect_member(entry, "interruptionId", interruption_id(index));
+  call.value = entry.at("payloadJson").as_string();
+}
+
+void read_outcome(const Json& entry, LedgerCall& call) {
+  const std::string_view key = call.status == Status::Fulfilled ? "valueJson" : "error";
+  if (call.is_async()) {
+    allow_keys(entry, {"bindingName", "inputJson", "status", "settledOrder", "dateNowMs", key});
+    call.settlement = read_settlement(entry);
+  } else {
+    allow_keys(entry, {"bindingName", "inputJson", "status", "bridgeKind", key});
+  }
+  if (call.status == Status::Fulfilled) {
+    call.value = entry.at(key).as_string();
+  } else {
+    call.rejection = read_rejection(entry.at(key));
+  }
+}
+
+}  // namespace
+
+Json write_entry(const LedgerCall& call, std::uint32_t index) {
+  Json::Object entry;
+  entry.emplace_back("bindingName", call.name);
+  entry.emplace_back("inputJson", call.arguments);
+  entry.emplace_back("status", kStatuses.at(static_cast<std::size_t>(call.status)));
+  if (call.status == Status::Interrupted) {
+    entry.emplace_back("interruptionId", interruption_id(index));
+    entry.emplace_back("payloadJson", call.value);
+    return entry;
+  }
+  if (call.is_async()) {
+    entry.emplace_back("settledOrder", call.settlement.order);
+    entry.emplace_back("dateNowMs", call.settlement.at_ms);
+  } else {
+    entry.emplace_back("bridgeKind", kKinds.at(static_cast<std::size_t>(call.kind)));
+  }
+  if (call.status == Status::Fulfilled) {
+    entry.emplace_back("valueJson", call.value);
+  } else {
+    entry.emplace_back("error", write_rejection(call.rejection));
+  }
+  return entry;
+}
+
+LedgerCall read_entry(const Json& entry, std::uint32_t index, const Limits& limits) {
+  LedgerCall call{.name = entry.at("bindingName").as_string(),
+                  .arguments = entry.at("inputJson").as_string(),
+                  .status = read_name<Status>(entry.at("status"), kStatuses)};
+  if (const Json* kind = entry.find("bridgeKind")) {
+    call.kind = read_name<wire::CallKind>(*kind, kKinds);
+  }
+  check_arguments(call.kind, call.arguments, limits);
+
+  if (call.status == Status::Interrupted) {
+    read_interruption(entry, index, call);
+  } else {
+    read_outcome(entry, call);
+  }
+  if (call.status == Status::Rejected) return call;
+  if (!call.is_to_loader()) {
+    check_value(call.value, limits.max_host_function_output_bytes);
+  } else if (Json::parse(call.value).as_string().size() > limits.max_source_bytes) {
+    throw std::invalid_argument("a module exceeds limits.maxSourceBytes");
+  }
+  return call;
+}
+
+Settlement read_settlement(const Json& event) {
+  return {count_member(event, "settledOrder"), integer_member(event, "dateNowMs")};
+}
+
+}  // namespace mantlet::run

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "run/request.h"
+#include "value/convert.h"
+
+namespace mantlet::run {
+
+// The hash of all that a resume must have in common with the run that it continues.
+std::string scope_hash(const Request& request, value::KeyOrder order = value::KeyOrder::Sorted);
+
+}  // namespace mantlet::run

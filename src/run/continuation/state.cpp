@@ -1,0 +1,154 @@
+#include "run/continuation/state.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "run/continuation/entries.h"
+#include "run/continuation/fields.h"
+#include "run/continuation/scope.h"
+#include "run/errors.h"
+
+namespace mantlet::run {
+namespace {
+
+constexpr int kVersion = 2;
+constexpr int kExtensionVersion = 1;
+constexpr std::string_view kRuntime = "run-replay-v2";
+constexpr std::string_view kEncoding = "run-js-v1";
+
+Json write_extension(const Ledger& ledger) {
+  Json::Array fired;
+  for (const auto& [id, settlement] : ledger.fired_timers) {
+    fired.emplace_back(Json::Object{
+        {"id", id}, {"settledOrder", settlement.order}, {"dateNowMs", settlement.at_ms}});
+  }
+  Json::Array pending;
+  for (const auto& [id, remaining_ms] : ledger.pending_timers) {
+    pending.emplace_back(Json::Object{{"id", id}, {"remainingMs", remaining_ms}});
+  }
+  const Json::Object timers{{"created", ledger.timers_created},
+                            {"fired", std::move(fired)},
+                            {"pending", std::move(pending)}};
+  return Json::Object{
+      {"version", kExtensionVersion}, {"timers", timers}, {"console", ledger.console_lines}};
+}
+
+void read_extension(const Json& extension, Ledger& ledger) {
+  expect_member(extension, "version", kExtensionVersion);
+  allow_keys(extension, {"version", "timers", "console"});
+  ledger.console_lines = count_member(extension, "console");
+
+  const Json& timers = extension.at("timers");
+  allow_keys(timers, {"created", "fired", "pending"});
+  ledger.timers_created = count_member(timers, "created");
+  const auto id_of = [&](const Json& timer) {
+    return static_cast<std::uint32_t>(integer_member(timer, "id", ledger.timers_created));
+  };
+  for (const Json& timer : timers.at("fired").as_array()) {
+    allow_keys(timer, {"id", "settledOrder", "dateNowMs"});
+    ledger.fired_timers.push_back({id_of(timer), read_settlement(timer)});
+  }
+  for (const Json& timer : timers.at("pending").as_array()) {
+    allow_keys(timer, {"id", "remainingMs"});
+    ledger.pending_timers[id_of(timer)] = count_member(timer, "remainingMs");
+  }
+}
+
+void check_settlement_order(const Ledger& ledger) {
+  std::vector<std::uint32_t> orders;
+  for (const LedgerCall& call : ledger.calls) {
+    if (call.is_async() && call.is_settled()) orders.push_back(call.settlement.order);
+  }
+  for (const FiredTimer& timer : ledger.fired_timers) {
+    orders.push_back(timer.settlement.order);
+  }
+  std::ranges::sort(orders);
+  for (std::size_t i = 0; i < orders.size(); ++i) {
+    if (orders[i] != i + 1) throw std::invalid_argument("the settlement order has a gap or a tie");
+  }
+}
+
+void check_scope(const Json& state, const Request& request) {
+  const std::string& hash = hex_member(state, "scopeHash", 64);
+  const bool same_runtime = state.at("version") == kVersion && state.at("runtime") == kRuntime &&
+                            state.at("serde") == kEncoding;
+  // Run SDK hashes the context with its keys as they were written.
+  if (same_runtime && state.at("source").as_string() == request.source &&
+      (hash == scope_hash(request) || hash == scope_hash(request, value::KeyOrder::AsWritten))) {
+    return;
+  }
+  throw token_error("mismatch",
+                    "Continuation does not match the supplied source, scope, or runtime version.");
+}
+
+Ledger read_ledger(const Json& state, const Limits& limits) {
+  const Json& determinism = state.at("determinism");
+  allow_keys(determinism, {"dateNowMs", "randomSeed"});
+  Ledger ledger{.logical_run_id = hex_member(state, "logicalRunId", 32),
+                .started_at_ms = integer_member(determinism, "dateNowMs"),
+                .random_seed = hex_member(determinism, "randomSeed", 32)};
+
+  const Json::Array& entries = state.at("ledger").as_array();
+  if (entries.empty()) throw std::invalid_argument("the ledger is empty");
+  if (entries.size() > limits.max_bridge_requests) {
+    throw std::invalid_argument("the ledger has more calls than limits.maxBridgeRequests allows");
+  }
+  std::uint32_t index = 0;
+  for (const Json& entry : entries) {
+    ledger.calls.push_back(read_entry(entry, ++index, limits));
+  }
+  if (const Json* extension = state.find("mantlet")) read_extension(*extension, ledger);
+  check_settlement_order(ledger);
+  return ledger;
+}
+
+Error malformed_state(const std::invalid_argument& problem) {
+  return token_error("malformed",
+                     std::string("Continuation state is malformed: ") + problem.what() + ".");
+}
+
+}  // namespace
+
+Json write_state(const Ledger& ledger, const Request& request) {
+  Json::Array entries;
+  std::uint32_t index = 0;
+  for (const LedgerCall& call : ledger.calls) {
+    entries.push_back(write_entry(call, ++index));
+  }
+  Json::Object state{
+      {"version", kVersion},
+      {"runtime", kRuntime},
+      {"serde", kEncoding},
+      {"source", request.source},
+      {"logicalRunId", ledger.logical_run_id},
+      {"scopeHash", scope_hash(request)},
+      {"determinism",
+       Json::Object{{"dateNowMs", ledger.started_at_ms}, {"randomSeed", ledger.random_seed}}},
+  };
+  state.emplace_back("ledger", std::move(entries));
+  if (ledger.timers_created > 0 || ledger.console_lines > 0) {
+    state.emplace_back("mantlet", write_extension(ledger));
+  }
+  return state;
+}
+
+Json parse_state(std::string_view text) {
+  try {
+    return Json::parse(text);
+  } catch (const std::invalid_argument& problem) {
+    throw malformed_state(problem);
+  }
+}
+
+Ledger read_state(const Json& state, const Request& request) {
+  try {
+    allow_keys(state, {"version", "runtime", "serde", "source", "logicalRunId", "scopeHash",
+                       "determinism", "ledger", "mantlet"});
+    check_scope(state, request);
+    return read_ledger(state, request.limits);
+  } catch (const std::invalid_argument& problem) {
+    throw malformed_state(problem);
+  }
+}
+
+}  // namespace mantlet::run

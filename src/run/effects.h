@@ -1,0 +1,144 @@
+// A run has no thread and calls nobody. It emits these effects, and its front end carries them out
+// and feeds the results back. Values are run-js-v1 text, and the module loader's are plain JSON.
+
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "mantlet/error.h"
+#include "wire/messages.h"
+
+namespace mantlet::run {
+
+using RunId = std::uint64_t;
+
+inline std::string invocation_id(RunId run) {
+  return "run-" + std::to_string(run);
+}
+
+inline std::string interruption_id(std::uint32_t call_index) {
+  return "interrupt-" + std::to_string(call_index);
+}
+
+// Call a host function or the module loader, and give the engine an Answer.
+struct Dispatch {
+  struct Resume {
+    std::string payload;
+    std::string resolution;
+  };
+
+  std::string idempotency_key() const { return logical_run_id + ':' + std::to_string(index); }
+
+  wire::CallKind kind;
+  std::string name;
+  std::string arguments;
+  // From 1, in the order of the program's calls.
+  std::uint32_t index;
+  // The same, but counting asynchronous and blocking calls apart.
+  std::uint32_t number;
+  std::string logical_run_id;
+  std::optional<Resume> resume;
+};
+
+namespace answer {
+
+struct Value {
+  std::string encoded;
+};
+
+struct Interrupt {
+  std::string payload;
+};
+
+// It threw an error that is meant for the program's eyes.
+struct Refusal {
+  wire::Rejection rejection;
+};
+
+// It threw anything else. The program learns only that it failed.
+struct Crash {};
+
+struct Unserializable {
+  std::string reason;
+};
+
+}  // namespace answer
+
+using Answer = std::variant<answer::Value, answer::Interrupt, answer::Refusal, answer::Crash,
+                            answer::Unserializable>;
+
+struct ConsoleLine {
+  wire::Level level;
+  std::string text;
+};
+
+// The three steps of an external codec. Each is answered by Engine::codec_done.
+struct DecodeToken {};
+struct CommitToken {};
+struct EncodeState {
+  std::string state_json;
+};
+
+struct Completed {
+  std::string value;
+};
+
+struct Interruption {
+  std::string id;
+  std::string function;
+  std::string arguments;
+  std::string payload;
+};
+
+struct Interrupted {
+  // Empty if an external codec made it.
+  std::string token;
+  std::vector<Interruption> interruptions;
+};
+
+struct Failed {
+  enum class Blame {
+    Runtime,
+    // It let an exception escape.
+    Program,
+    // What it threw ends the run, so the caller gets that very error.
+    HostFunction,
+  };
+
+  Error error;
+  Blame blame = Blame::Runtime;
+  // The call whose failure this is, or 0.
+  std::uint32_t call_index = 0;
+};
+
+// A run's last effect.
+struct Ended {
+  std::variant<Completed, Interrupted, Failed> outcome;
+  std::string logical_run_id;
+  std::uint32_t calls = 0;
+};
+
+struct Effect {
+  RunId run;
+  std::variant<Dispatch, ConsoleLine, DecodeToken, CommitToken, EncodeState, Ended> what;
+};
+
+// Where one run puts its effects.
+class Outlet {
+ public:
+  Outlet(RunId run, std::deque<Effect>& effects) : run_(run), effects_(&effects) {}
+
+  RunId run() const { return run_; }
+  void emit(decltype(Effect::what) what) const { effects_->push_back({run_, std::move(what)}); }
+
+ private:
+  RunId run_;
+  std::deque<Effect>* effects_;
+};
+
+}  // namespace mantlet::run

@@ -1,0 +1,85 @@
+#include "run/errors.h"
+
+namespace mantlet::run {
+namespace {
+
+Error named(std::string name, std::string_view code, std::string message, Json details = {}) {
+  Error error(std::move(message), std::string(code), std::move(details));
+  error.name = std::move(name);
+  return error;
+}
+
+std::string exceeds(std::uint32_t max_bytes) {
+  return " exceeds the " + std::to_string(max_bytes) + " byte size limit.";
+}
+
+Json sizes(std::size_t bytes, std::uint32_t max_bytes) {
+  return Json::Object{{"bytes", bytes}, {"maxBytes", max_bytes}};
+}
+
+}  // namespace
+
+Error timeout_error(std::uint32_t timeout_ms) {
+  return named("RunTimeoutError", "RUN_TIMEOUT",
+               "JavaScript runtime execution timed out after " + std::to_string(timeout_ms) + "ms.",
+               Json::Object{{"timeoutMs", timeout_ms}});
+}
+
+Error aborted_error() {
+  return named("RunAbortedError", "RUN_ABORTED", "JavaScript runtime execution was aborted.");
+}
+
+Error concurrency_error(std::uint32_t max_workers) {
+  return named("RunConcurrencyError", "RUN_CONCURRENCY_LIMIT",
+               "JavaScript runtime maxWorkers limit reached (" + std::to_string(max_workers) + ").",
+               Json::Object{{"maxWorkers", max_workers}});
+}
+
+Error source_too_large_error(std::size_t bytes, std::uint32_t max_bytes) {
+  return named("RunSourceTooLargeError", "RUN_SOURCE_TOO_LARGE",
+               "JavaScript runtime source" + exceeds(max_bytes), sizes(bytes, max_bytes));
+}
+
+Error bridge_limit_error(std::string message, Json details) {
+  return named("RunBridgeLimitError", "RUN_BRIDGE_LIMIT", std::move(message), std::move(details));
+}
+
+Error detached_call_error(const std::string& name, std::uint64_t number) {
+  return named(
+      "RunDetachedBridgeRequestError", "RUN_DETACHED_BRIDGE_REQUEST",
+      "JavaScript runtime created an unawaited hostFunction bridge request: " + name + ".",
+      Json::Object{{"id", number}, {"kind", "hostFunction"}, {"name", name}, {"status", "idle"}});
+}
+
+Error protocol_error(std::string message, Json details) {
+  return named("RunProtocolError", kProtocolCode, std::move(message), std::move(details));
+}
+
+Error unserializable_error(const std::string& subject, const std::string& reason) {
+  return named("RunError", kSerializationCode, subject + " is not serializable: " + reason);
+}
+
+Error too_large_error(const std::string& subject, std::size_t bytes, std::uint32_t max_bytes) {
+  return named("RunError", kSerializationCode, subject + exceeds(max_bytes),
+               sizes(bytes, max_bytes));
+}
+
+Error token_error(std::string_view reason, std::string message) {
+  return protocol_error(std::move(message), Json::Object{{"reason", reason}});
+}
+
+Error worker_lost_error() {
+  return named("RunError", "RUN_WORKER_LOST",
+               "The worker ended before its program did. It was killed, it crashed, or it tried "
+               "to leave its jail.");
+}
+
+Error worker_unavailable_error(const std::string& cause) {
+  return named("RunError", "RUN_WORKER_UNAVAILABLE", "No jailed worker could be started: " + cause);
+}
+
+Error usage_error(std::string message) {
+  return named("TypeError", "", std::move(message));
+}
+
+}  // namespace mantlet::run

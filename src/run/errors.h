@@ -1,0 +1,41 @@
+// The ways in which a run fails. Names, codes, details and wording are interface: callers of Run
+// SDK match on them.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "mantlet/error.h"
+
+namespace mantlet::run {
+
+inline constexpr std::string_view kProtocolCode = "RUN_PROTOCOL_ERROR";
+inline constexpr std::string_view kUserSourceCode = "RUN_USER_SOURCE_ERROR";
+inline constexpr std::string_view kSerializationCode = "RUN_SERIALIZATION_ERROR";
+inline constexpr std::string_view kHostFunctionCode = "RUN_HOST_FUNCTION_ERROR";
+
+Error timeout_error(std::uint32_t timeout_ms);
+Error aborted_error();
+Error concurrency_error(std::uint32_t max_workers);
+Error source_too_large_error(std::size_t bytes, std::uint32_t max_bytes);
+Error bridge_limit_error(std::string message, Json details);
+Error detached_call_error(const std::string& name, std::uint64_t number);
+Error protocol_error(std::string message, Json details = {});
+
+// `subject` starts the message, as in "Interruption payload".
+Error unserializable_error(const std::string& subject, const std::string& reason);
+Error too_large_error(const std::string& subject, std::size_t bytes, std::uint32_t max_bytes);
+
+// `reason` is for programs: malformed, altered, foreign, expired or mismatch.
+Error token_error(std::string_view reason, std::string message);
+
+Error worker_lost_error();
+Error worker_unavailable_error(const std::string& cause);
+
+// A mistake of the caller's that shows only once the run is under way. It has no code.
+Error usage_error(std::string message);
+
+}  // namespace mantlet::run

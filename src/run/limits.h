@@ -1,0 +1,19 @@
+// Limits by the names that users write, such as `timeoutMs`. Each throws std::invalid_argument.
+
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "mantlet/limits.h"
+
+namespace mantlet::run {
+
+void set_limit(Limits& limits, std::string_view name, double value);
+
+void check_limits(const Limits& limits);
+
+// `value`, if it is an integer from 1 to 2147483647.
+std::uint32_t positive_integer(std::string_view name, double value);
+
+}  // namespace mantlet::run

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mantlet::run {
+
+// The names of one kind of host function. Adding a forbidden name throws std::invalid_argument.
+class Manifest {
+ public:
+  // A namespace may have no functions.
+  void add_namespace(std::string_view name);
+  void add_function(std::string_view group, std::string_view name);
+
+  bool has_function(std::string_view path) const;
+  bool empty() const { return groups_.empty(); }
+
+  std::vector<std::string> namespaces() const;
+  // Ordered by namespace, and then by name.
+  std::vector<std::string> paths() const;
+
+  // A namespace cannot have functions of both kinds.
+  void check_disjoint_from(const Manifest& other) const;
+
+ private:
+  std::map<std::string, std::set<std::string, std::less<>>, std::less<>> groups_;
+};
+
+}  // namespace mantlet::run

@@ -1,0 +1,33 @@
+#include "run/request.h"
+
+#include <stdexcept>
+
+#include "run/limits.h"
+
+namespace mantlet::run {
+namespace {
+
+constexpr std::size_t kMaxLabelBytes = 512;
+
+}  // namespace
+
+void Settings::set_audience(std::string name) {
+  if (name.empty() || name.size() > kMaxLabelBytes) {
+    throw std::invalid_argument(
+        "Runner continuationAudience must contain between 1 and 512 bytes.");
+  }
+  audience = std::move(name);
+}
+
+void Request::check() const {
+  functions.check_disjoint_from(settings->sync_functions);
+  if (loader_identity && loader_identity->size() > kMaxLabelBytes) {
+    throw std::invalid_argument("moduleLoader.identity must contain at most 512 bytes.");
+  }
+  if (token && loader_identity && loader_identity->empty()) {
+    throw std::invalid_argument("A moduleLoader needs a non-empty identity to resume a run.");
+  }
+  check_limits(limits);
+}
+
+}  // namespace mantlet::run

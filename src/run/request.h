@@ -1,0 +1,64 @@
+// What a front end asks of the engine. Values are run-js-v1 text.
+
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mantlet/limits.h"
+#include "run/continuation/sealed_tokens.h"
+#include "run/manifest.h"
+
+namespace mantlet::run {
+
+// What the runs of one runner share.
+struct Settings {
+  // Throws std::invalid_argument unless it has 1 to 512 bytes.
+  void set_audience(std::string name);
+
+  // With neither of these two, a run cannot be suspended.
+  std::optional<SealedTokens> sealed_tokens;
+  bool has_external_codec = false;
+
+  std::string audience = "run";
+  Manifest sync_functions;
+};
+
+enum class SourceType { FunctionBody, Module };
+
+struct Resolution {
+  std::string interruption_id;
+  std::string value;
+};
+
+struct Request {
+  // Throws std::invalid_argument for a mistake that needs no running to be found.
+  void check() const;
+
+  bool has_codec() const { return settings->sealed_tokens || settings->has_external_codec; }
+  SourceType default_source_type() const {
+    return loader_identity ? SourceType::Module : SourceType::FunctionBody;
+  }
+  bool is_module() const {
+    return source_type.value_or(default_source_type()) == SourceType::Module;
+  }
+
+  std::shared_ptr<const Settings> settings;
+  std::string source;
+  std::optional<SourceType> source_type;
+  Manifest functions;
+  // Present if there is a module loader, and empty if that has no identity.
+  std::optional<std::string> loader_identity;
+  Limits limits;
+  // Each is empty if it is undefined.
+  std::string input;
+  std::string context;
+
+  // Present on a resume. An external codec's token stays with the front end, and this is empty.
+  std::optional<std::string> token;
+  std::vector<Resolution> resolutions;
+};
+
+}  // namespace mantlet::run
