@@ -1,0 +1,76 @@
+#include "effects.h"
+
+#include "base/overloaded.h"
+
+namespace mantlet::node {
+namespace {
+
+template <typename... Items>
+Napi::Value tuple(Napi::Env env, const Items&... items) {
+  auto array = Napi::Array::New(env, sizeof...(items));
+  std::uint32_t index = 0;
+  (array.Set(index++, items), ...);
+  return array;
+}
+
+Napi::Value dispatch(Napi::Env env, double run, const run::Dispatch& call) {
+  constexpr std::array kKinds{"async", "sync", "normalize", "load"};
+  const Napi::Value resume =
+      call.resume ? tuple(env, call.resume->payload, call.resume->resolution) : env.Undefined();
+  return tuple(env, "dispatch", run, kKinds.at(static_cast<std::size_t>(call.kind)), call.name,
+               call.arguments, call.index, call.number, call.logical_run_id, call.idempotency_key(),
+               resume);
+}
+
+Napi::Value interrupted(Napi::Env env, double run, const run::Interrupted& outcome) {
+  auto interruptions = Napi::Array::New(env);
+  for (const auto& [id, function, arguments, payload] : outcome.interruptions) {
+    interruptions.Set(interruptions.Length(), tuple(env, id, function, arguments, payload));
+  }
+  return tuple(env, "interrupted", run, outcome.token, interruptions);
+}
+
+Napi::Value failed(Napi::Env env, double run, const run::Failed& outcome) {
+  constexpr std::array kBlames{"runtime", "program", "hostFunction"};
+  return tuple(env, "failed", run, to_javascript(env, outcome.error),
+               kBlames.at(static_cast<std::size_t>(outcome.blame)), outcome.call_index);
+}
+
+Napi::Value ended(Napi::Env env, double run, const run::Ended& end) {
+  return std::visit(
+      base::Overloaded{
+          [&](const run::Completed& outcome) {
+            return tuple(env, "completed", run, outcome.value);
+          },
+          [&](const run::Interrupted& outcome) { return interrupted(env, run, outcome); },
+          [&](const run::Failed& outcome) { return failed(env, run, outcome); },
+      },
+      end.outcome);
+}
+
+}  // namespace
+
+Napi::Value to_javascript(Napi::Env env, const run::Effect& effect) {
+  const auto run = static_cast<double>(effect.run);
+  return std::visit(base::Overloaded{
+                        [&](const run::Dispatch& call) { return dispatch(env, run, call); },
+                        [&](const run::ConsoleLine& line) {
+                          return tuple(env, "console", run, std::string(name_of(line.level)),
+                                       line.text);
+                        },
+                        [&](const run::DecodeToken&) { return tuple(env, "decode", run); },
+                        [&](const run::CommitToken&) { return tuple(env, "commit", run); },
+                        [&](const run::EncodeState& state) {
+                          return tuple(env, "encode", run, state.state_json);
+                        },
+                        [&](const run::Ended& end) { return ended(env, run, end); },
+                    },
+                    effect.what);
+}
+
+Napi::Value to_javascript(Napi::Env env, const Error& error) {
+  const std::string details = error.details.is_null() ? "" : error.details.dump();
+  return tuple(env, error.name, error.message, error.code, details, error.frames);
+}
+
+}  // namespace mantlet::node

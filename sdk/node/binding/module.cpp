@@ -1,0 +1,188 @@
+// The Node-API module. native.ts declares and explains each function.
+
+#include <napi.h>
+
+#include <memory>
+#include <stdexcept>
+
+#include "api/host.h"
+#include "base/spelling.h"
+#include "doorbell.h"
+#include "effects.h"
+#include "requests.h"
+#include "run/console.h"
+#include "run/engine.h"
+
+namespace mantlet::node {
+namespace {
+
+using Arguments = const Napi::CallbackInfo&;
+
+// Each JavaScript thread has one.
+struct Driver {
+  Driver(std::string worker_program, std::uint64_t memory_budget, const Napi::Function& ring)
+      : engine(std::move(worker_program), memory_budget), doorbell(engine.descriptor(), ring) {}
+
+  run::Engine engine;
+  Doorbell doorbell;
+};
+
+template <typename Held>
+Held& held_by(const Napi::Value& external) {
+  return *external.As<Napi::External<Held>>().Data();
+}
+
+template <typename Held>
+Napi::Value hold(Napi::Env env, Held value) {
+  const auto destroy = [](Napi::Env, Held* held) { delete held; };
+  return Napi::External<Held>::New(env, new Held(std::move(value)), destroy);
+}
+
+Driver& driver(Arguments arguments) {
+  return held_by<Driver>(arguments[0]);
+}
+
+std::uint64_t to_unsigned(const Napi::Value& number) {
+  return static_cast<std::uint64_t>(number.As<Napi::Number>().Int64Value());
+}
+
+Napi::Value create_engine(Arguments arguments) {
+  const std::uint64_t budget = api::memory_budget(to_unsigned(arguments[1]));
+  auto* created = new Driver(to_text(arguments[0]), budget, arguments[2].As<Napi::Function>());
+  // Hooks run in reverse order, so the doorbell's thread stops before its function is destroyed.
+  arguments.Env().AddCleanupHook([](Driver* ended) { delete ended; }, created);
+  return Napi::External<Driver>::New(arguments.Env(), created);
+}
+
+Napi::Value create_runner(Arguments arguments) {
+  return hold(arguments.Env(), to_runner(arguments[0].As<Napi::Object>()));
+}
+
+void set_max_workers(Arguments arguments) {
+  std::optional<std::uint32_t> cap;
+  if (arguments[1].IsNumber()) cap = arguments[1].As<Napi::Number>().Uint32Value();
+  driver(arguments).engine.set_max_workers(cap);
+}
+
+Napi::Value start(Arguments arguments) {
+  run::Request request =
+      to_request(held_by<RunnerState>(arguments[1]), arguments[2].As<Napi::Object>());
+  const run::RunId run = driver(arguments).engine.start(std::move(request));
+  return Napi::Number::New(arguments.Env(), static_cast<double>(run));
+}
+
+Napi::Value time_left(Arguments arguments) {
+  const auto left = driver(arguments).engine.time_left(to_unsigned(arguments[1]));
+  return Napi::Number::New(arguments.Env(), static_cast<double>(left.count()));
+}
+
+void answer(Arguments arguments) {
+  driver(arguments).engine.answer(to_unsigned(arguments[1]),
+                                  arguments[2].As<Napi::Number>().Uint32Value(),
+                                  to_answer(arguments, 3));
+}
+
+void codec_done(Arguments arguments) {
+  driver(arguments).engine.codec_done(to_unsigned(arguments[1]), to_text(arguments[2]),
+                                      to_unsigned(arguments[3]));
+}
+
+void cancel(Arguments arguments) {
+  driver(arguments).engine.cancel(to_unsigned(arguments[1]));
+}
+
+Napi::Value poll(Arguments arguments) {
+  return Napi::Boolean::New(arguments.Env(), driver(arguments).engine.poll());
+}
+
+Napi::Value next_effect(Arguments arguments) {
+  const std::optional<run::Effect> effect = driver(arguments).engine.next_effect();
+  return effect ? to_javascript(arguments.Env(), *effect) : arguments.Env().Undefined();
+}
+
+void arm_doorbell(Arguments arguments) {
+  driver(arguments).doorbell.arm();
+}
+
+void keep_alive(Arguments arguments) {
+  driver(arguments).doorbell.keep_alive(arguments.Env(), arguments[1].As<Napi::Boolean>());
+}
+
+Napi::Value create_signer(Arguments arguments) {
+  return hold(arguments.Env(), to_signed_tokens(arguments[0].As<Napi::Object>()));
+}
+
+Napi::Value sign(Arguments arguments) {
+  const auto& tokens = held_by<run::SignedTokens>(arguments[0]);
+  return Napi::String::New(arguments.Env(), tokens.sign(Json::parse(to_text(arguments[1]))));
+}
+
+Napi::Value verify(Arguments arguments) {
+  const auto& tokens = held_by<run::SignedTokens>(arguments[0]);
+  return Napi::String::New(arguments.Env(), tokens.verify(to_text(arguments[1])).dump());
+}
+
+Napi::Value printable(Arguments arguments) {
+  return Napi::String::New(arguments.Env(), run::printable(to_text(arguments[0])));
+}
+
+Napi::Value nearest_word(Arguments arguments) {
+  std::vector<std::string> words;
+  for (std::size_t i = 1; i < arguments.Length(); ++i) {
+    words.push_back(to_text(arguments[i]));
+  }
+  const std::vector<std::string_view> views(words.begin(), words.end());
+  return Napi::String::New(arguments.Env(),
+                           std::string(base::nearest_word(to_text(arguments[0]), views)));
+}
+
+// Turns the core's exceptions into JavaScript's.
+template <auto Body>
+auto guarded(Arguments arguments) {
+  const Napi::Env env = arguments.Env();
+  try {
+    return Body(arguments);
+  } catch (const Napi::Error&) {
+    throw;
+  } catch (const Error& error) {
+    Napi::Error thrown = Napi::Error::New(env, error.message);
+    thrown.Set("coreError", to_javascript(env, error));
+    throw Napi::Error(std::move(thrown));
+  } catch (const std::invalid_argument& mistake) {
+    throw Napi::TypeError::New(env, mistake.what());
+  } catch (const std::exception& failure) {
+    throw Napi::Error::New(env, failure.what());
+  }
+}
+
+template <auto Body>
+void define(Napi::Object& exports, const char* name) {
+  exports.Set(name, Napi::Function::New<guarded<Body>>(exports.Env(), name));
+}
+
+Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
+  define<create_engine>(exports, "createEngine");
+  define<create_runner>(exports, "createRunner");
+  define<set_max_workers>(exports, "setMaxWorkers");
+  define<start>(exports, "start");
+  define<time_left>(exports, "timeLeft");
+  define<answer>(exports, "answer");
+  define<codec_done>(exports, "codecDone");
+  define<cancel>(exports, "cancel");
+  define<poll>(exports, "poll");
+  define<next_effect>(exports, "nextEffect");
+  define<arm_doorbell>(exports, "armDoorbell");
+  define<keep_alive>(exports, "keepAlive");
+  define<create_signer>(exports, "createSigner");
+  define<sign>(exports, "sign");
+  define<verify>(exports, "verify");
+  define<printable>(exports, "printable");
+  define<nearest_word>(exports, "nearestWord");
+  return exports;
+}
+
+}  // namespace
+}  // namespace mantlet::node
+
+using mantlet::node::initialize;
+NODE_API_MODULE(mantlet, initialize)

@@ -1,0 +1,120 @@
+#include "requests.h"
+
+#include <limits>
+#include <vector>
+
+#include "run/limits.h"
+
+namespace mantlet::node {
+namespace {
+
+std::vector<Napi::Value> items_of(const Napi::Value& value) {
+  std::vector<Napi::Value> items;
+  if (value.IsUndefined()) return items;
+  const auto array = value.As<Napi::Array>();
+  for (std::uint32_t i = 0, length = array.Length(); i < length; ++i) {
+    items.push_back(array.Get(i));
+  }
+  return items;
+}
+
+std::optional<std::string> to_optional_text(const Napi::Value& value) {
+  return value.IsUndefined() ? std::nullopt : std::optional(to_text(value));
+}
+
+std::string to_bytes(const Napi::Value& value) {
+  const auto bytes = value.As<Napi::Uint8Array>();
+  return {reinterpret_cast<const char*>(bytes.Data()), bytes.ByteLength()};
+}
+
+std::int64_t to_integer(const Napi::Value& value) {
+  return value.As<Napi::Number>().Int64Value();
+}
+
+void add_limits(Limits& limits, const Napi::Value& entries) {
+  for (const Napi::Value& entry : items_of(entries)) {
+    const std::vector<Napi::Value> pair = items_of(entry);
+    const double value = pair[1].IsNumber() ? pair[1].As<Napi::Number>().DoubleValue()
+                                            : std::numeric_limits<double>::quiet_NaN();
+    run::set_limit(limits, to_text(pair[0]), value);
+  }
+}
+
+run::Manifest to_manifest(const Napi::Value& groups) {
+  run::Manifest manifest;
+  for (const Napi::Value& group : items_of(groups)) {
+    const std::vector<Napi::Value> names = items_of(group);
+    const std::string name = to_text(names[0]);
+    manifest.add_namespace(name);
+    for (std::size_t i = 1; i < names.size(); ++i) {
+      manifest.add_function(name, to_text(names[i]));
+    }
+  }
+  return manifest;
+}
+
+}  // namespace
+
+std::string to_text(const Napi::Value& string) {
+  return string.As<Napi::String>().Utf8Value();
+}
+
+RunnerState to_runner(const Napi::Object& options) {
+  auto settings = std::make_shared<run::Settings>();
+  settings->sync_functions = to_manifest(options.Get("syncFunctions"));
+  settings->has_external_codec = options.Get("hasCodec").As<Napi::Boolean>();
+  if (const auto audience = to_optional_text(options.Get("audience"))) {
+    settings->set_audience(*audience);
+  }
+  if (const Napi::Value secret = options.Get("secret"); !secret.IsUndefined()) {
+    const run::Lifetime lifetime{.max_age_ms = to_integer(options.Get("maxAgeMs"))};
+    settings->sealed_tokens.emplace(to_bytes(secret), lifetime);
+  }
+  RunnerState runner{.settings = std::move(settings)};
+  add_limits(runner.limits, options.Get("limits"));
+  return runner;
+}
+
+run::Request to_request(const RunnerState& runner, const Napi::Object& input) {
+  run::Request request{.settings = runner.settings,
+                       .source = to_text(input.Get("source")),
+                       .functions = to_manifest(input.Get("functions")),
+                       .loader_identity = to_optional_text(input.Get("loaderIdentity")),
+                       .limits = runner.limits,
+                       .input = to_text(input.Get("input")),
+                       .context = to_text(input.Get("context")),
+                       .token = to_optional_text(input.Get("token"))};
+  if (const auto type = to_optional_text(input.Get("sourceType"))) {
+    request.source_type =
+        type == "module" ? run::SourceType::Module : run::SourceType::FunctionBody;
+  }
+  add_limits(request.limits, input.Get("limits"));
+  for (const Napi::Value& resolution : items_of(input.Get("resolutions"))) {
+    const std::vector<Napi::Value> pair = items_of(resolution);
+    request.resolutions.push_back({to_text(pair[0]), to_text(pair[1])});
+  }
+  return request;
+}
+
+run::SignedTokens to_signed_tokens(const Napi::Object& options) {
+  std::vector<std::string> secrets;
+  for (const Napi::Value& secret : items_of(options.Get("secrets"))) {
+    secrets.push_back(to_bytes(secret));
+  }
+  const run::Lifetime lifetime{.max_age_ms = to_integer(options.Get("maxAgeMs")),
+                               .clock_skew_ms = to_integer(options.Get("clockSkewMs"))};
+  return {std::move(secrets), lifetime,
+          static_cast<std::size_t>(to_integer(options.Get("maxTokenBytes")))};
+}
+
+run::Answer to_answer(const Napi::CallbackInfo& arguments, std::size_t first) {
+  const std::string kind = to_text(arguments[first]);
+  const auto field = [&](std::size_t number) { return to_text(arguments[first + number]); };
+  if (kind == "value") return run::answer::Value{field(1)};
+  if (kind == "interrupt") return run::answer::Interrupt{field(1)};
+  if (kind == "refusal") return run::answer::Refusal{{field(1), field(2), field(3)}};
+  if (kind == "unserializable") return run::answer::Unserializable{field(1)};
+  return run::answer::Crash{};
+}
+
+}  // namespace mantlet::node

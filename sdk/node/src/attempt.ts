@@ -1,0 +1,153 @@
+// One call of `run`: carries out its effects, and settles its promise.
+
+import { AsyncResource } from "node:async_hooks";
+import { setMaxListeners } from "node:events";
+import { type Callees, perform } from "./calls.ts";
+import { CodecSession } from "./codecs/session.ts";
+import type { ContinuationCodec } from "./codecs/types.ts";
+import * as driver from "./driver.ts";
+import { RunAbortedError } from "./errors.ts";
+import { programFailure, runtimeFailure } from "./failures.ts";
+import type { Interruption, Request, RunnerHandle } from "./native.ts";
+import { type Blame, type CoreError, type Dispatch, type Effect, native } from "./native.ts";
+import type { ConsoleEntry, RunInput, RunInterruption, RunResult } from "./types.ts";
+import { decodeOrRefuse } from "./values/index.ts";
+
+export interface Plan extends Callees {
+  runner: RunnerHandle;
+  request: Request;
+  codec: ContinuationCodec<unknown> | undefined;
+  input: RunInput<unknown>;
+}
+
+type Result = RunResult<unknown, unknown>;
+
+function writeToProcess({ level, text }: ConsoleEntry): void {
+  const stream = level === "error" || level === "warn" ? process.stderr : process.stdout;
+  stream.write(`${native().printable(text)}\n`);
+}
+
+function toInterruption([id, hostFunctionName, args, payload]: Interruption): RunInterruption {
+  return {
+    id,
+    hostFunctionName,
+    arguments: decodeOrRefuse("Host function arguments", args) as unknown[],
+    payload: decodeOrRefuse("Interruption payload", payload),
+  };
+}
+
+export class Attempt implements driver.EffectTarget {
+  readonly #plan: Plan;
+  readonly #resolve: (result: Result) => void;
+  readonly #reject: (error: unknown) => void;
+  readonly #id: number;
+  /** Callbacks run in the async context of the caller, whichever run woke the driver. */
+  readonly #caller = new AsyncResource("mantlet.run");
+  /** What the failed calls threw, by their index. */
+  readonly #failures = new Map<number, { cause: unknown }>();
+  #controller: AbortController | undefined;
+  #codec: CodecSession | undefined;
+  #hasEnded = false;
+
+  constructor(plan: Plan, resolve: (result: Result) => void, reject: (error: unknown) => void) {
+    this.#plan = plan;
+    this.#resolve = resolve;
+    this.#reject = reject;
+    this.#id = driver.start(plan.runner, plan.request, this);
+    if (plan.input.abortSignal?.aborted) {
+      this.#abort();
+      return;
+    }
+    plan.input.abortSignal?.addEventListener("abort", this.#abort);
+    driver.launch();
+  }
+
+  carryOut(effect: Effect): void {
+    try {
+      this.#caller.runInAsyncScope(this.#handle, this, effect)?.catch(this.#fail);
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  #handle(effect: Effect): Promise<unknown> | undefined {
+    switch (effect[0]) {
+      case "dispatch":
+        return this.#call(effect);
+      case "console": {
+        const listener = this.#plan.input.onConsole ?? writeToProcess;
+        return Promise.resolve(listener({ level: effect[2], text: effect[3] }));
+      }
+      case "decode":
+        return this.#codecSession().decode(this.#plan.input.continuation);
+      case "commit":
+        return this.#codecSession().commit();
+      case "encode":
+        return this.#codecSession().encode(effect[2]);
+      case "completed":
+        this.#finish({
+          status: "completed",
+          value: decodeOrRefuse("JavaScript runtime result", effect[2]),
+        });
+        return;
+      case "interrupted":
+        this.#finish({
+          status: "interrupted",
+          continuation: this.#plan.codec ? this.#codecSession().token : effect[2],
+          interruptions: effect[3].map(toInterruption),
+        });
+        this.#controller?.abort();
+        return;
+      case "failed":
+        this.#fail(this.#errorFor(effect[2], effect[3], effect[4]));
+    }
+  }
+
+  async #call(call: Dispatch): Promise<void> {
+    const index = call[5];
+    const { answer, failure } = await perform(this.#plan, call, this.#signal());
+    if (failure !== undefined) this.#failures.set(index, failure);
+    driver.answer(this.#id, index, answer);
+  }
+
+  #signal(): AbortSignal {
+    if (this.#controller === undefined) {
+      this.#controller = new AbortController();
+      // Every call in flight may listen.
+      setMaxListeners(0, this.#controller.signal);
+    }
+    return this.#controller.signal;
+  }
+
+  #codecSession(): CodecSession {
+    this.#codec ??= new CodecSession(this.#id, this.#plan.codec, this.#signal());
+    return this.#codec;
+  }
+
+  #errorFor(error: CoreError, blame: Blame, callIndex: number): unknown {
+    const failure = this.#failures.get(callIndex);
+    if (blame === "program") return programFailure(error, failure);
+    return blame === "hostFunction" ? failure?.cause : runtimeFailure(error);
+  }
+
+  #end(): void {
+    this.#hasEnded = true;
+    driver.forget(this.#id);
+    this.#plan.input.abortSignal?.removeEventListener("abort", this.#abort);
+  }
+
+  #finish(result: Result): void {
+    this.#end();
+    this.#resolve(result);
+  }
+
+  readonly #abort = (): void => this.#fail(new RunAbortedError());
+
+  readonly #fail = (error: unknown): void => {
+    if (this.#hasEnded) return;
+    this.#end();
+    this.#controller?.abort(error);
+    if (this.#codec === undefined) this.#reject(error);
+    else this.#codec.abandon().then(() => this.#reject(error));
+  };
+}

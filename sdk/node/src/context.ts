@@ -1,0 +1,16 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import type { HostFunctionContext } from "./types.ts";
+
+/** The context is taken away when its call settles. */
+export interface ActiveCall {
+  context: HostFunctionContext | undefined;
+}
+
+export const activeCall = new AsyncLocalStorage<ActiveCall>();
+
+/** Returns the context of the host function call that this code is part of. */
+export function getHostFunctionContext(): HostFunctionContext {
+  const context = activeCall.getStore()?.context;
+  if (context !== undefined) return context;
+  throw new Error("getHostFunctionContext() can only be called while a host function is running.");
+}

@@ -1,0 +1,124 @@
+// The binding to the C++ core. Values are run-js-v1 text, and the module loader's are plain JSON.
+
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { ConsoleLevel, RunSourceType } from "./types.ts";
+
+declare const handle: unique symbol;
+export type EngineHandle = { [handle]: "engine" };
+export type RunnerHandle = { [handle]: "runner" };
+type SignerHandle = { [handle]: "signer" };
+
+export type FunctionNames = [namespace: string, ...functions: string[]][];
+export type LimitEntries = [name: string, value: unknown][];
+
+export interface RunnerSettings {
+  syncFunctions: FunctionNames | undefined;
+  hasCodec: boolean;
+  audience: string | undefined;
+  secret: Uint8Array | undefined;
+  maxAgeMs: number;
+  limits: LimitEntries | undefined;
+}
+
+/** See src/run/request.h. */
+export interface Request {
+  source: string;
+  sourceType: RunSourceType | undefined;
+  functions: FunctionNames | undefined;
+  loaderIdentity: string | undefined;
+  limits: LimitEntries | undefined;
+  input: string;
+  context: string;
+  token: string | undefined;
+  resolutions: [id: string, value: string][] | undefined;
+}
+
+/** `details` is JSON, or empty. So is `code`, for a mistake of the caller's. */
+export type CoreError = [
+  name: string,
+  message: string,
+  code: string,
+  details: string,
+  frames: string,
+];
+
+export type Dispatch = [
+  type: "dispatch",
+  run: number,
+  kind: "async" | "sync" | "normalize" | "load",
+  name: string,
+  args: string,
+  index: number,
+  number: number,
+  logicalRunId: string,
+  idempotencyKey: string,
+  resume: [payload: string, resolution: string] | undefined,
+];
+
+export type Interruption = [id: string, name: string, args: string, payload: string];
+export type Blame = "runtime" | "program" | "hostFunction";
+
+/** See src/run/effects.h. */
+export type Effect =
+  | Dispatch
+  | [type: "console", run: number, level: ConsoleLevel, text: string]
+  | [type: "decode" | "commit", run: number]
+  | [type: "encode", run: number, state: string]
+  | [type: "completed", run: number, value: string]
+  | [type: "interrupted", run: number, token: string, interruptions: Interruption[]]
+  | [type: "failed", run: number, error: CoreError, blame: Blame, callIndex: number];
+
+export type Answer =
+  | [kind: "value" | "interrupt", encoded: string]
+  | [kind: "refusal", name: string, message: string, code: string]
+  | [kind: "unserializable", reason: string]
+  | [kind: "crash"];
+
+interface SignerSettings {
+  secrets: Uint8Array[];
+  maxAgeMs: number;
+  maxTokenBytes: number;
+  clockSkewMs: number;
+}
+
+/** Those that take an engine are described in src/run/engine.h and binding/doorbell.h. */
+interface Binding {
+  /** `memoryLimit` is the container's, or 0. */
+  createEngine(workerProgram: string, memoryLimit: number, ring: () => void): EngineHandle;
+  createRunner(settings: RunnerSettings): RunnerHandle;
+  setMaxWorkers(engine: EngineHandle, cap: number | undefined): void;
+  start(engine: EngineHandle, runner: RunnerHandle, request: Request): number;
+  timeLeft(engine: EngineHandle, run: number): number;
+  answer(engine: EngineHandle, run: number, callIndex: number, ...answer: Answer): void;
+  codecDone(engine: EngineHandle, run: number, state: string, tokenBytes: number): void;
+  cancel(engine: EngineHandle, run: number): void;
+  poll(engine: EngineHandle): boolean;
+  nextEffect(engine: EngineHandle): Effect | undefined;
+  armDoorbell(engine: EngineHandle): void;
+  keepAlive(engine: EngineHandle, wanted: boolean): void;
+  createSigner(settings: SignerSettings): SignerHandle;
+  sign(signer: SignerHandle, state: string): string;
+  verify(signer: SignerHandle, token: string): string;
+  printable(text: string): string;
+  nearestWord(word: string, ...candidates: string[]): string;
+}
+
+const PLATFORM = `${process.platform}-${process.arch}`;
+
+let binding: Binding | undefined;
+
+export function nativeFile(name: string): string {
+  return join(dirname(fileURLToPath(import.meta.url)), "..", "native", PLATFORM, name);
+}
+
+/** Loads on first use, so that the package can be imported on any system. */
+export function native(): Binding {
+  if (binding !== undefined) return binding;
+  if (PLATFORM !== "linux-x64") {
+    throw new Error(`Mantlet runs programs on linux-x64 only, and this is ${PLATFORM}.`);
+  }
+  binding = createRequire(import.meta.url)(nativeFile("mantlet.node")) as Binding;
+  return binding;
+}

@@ -1,0 +1,31 @@
+// Checks on what only JavaScript can get wrong. The core checks the rest.
+
+import { native } from "./native.ts";
+
+export const ONE_HOUR_MS = 60 * 60 * 1000;
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function checkKeys(what: string, options: unknown, known: readonly string[]): void {
+  if (!isObject(options)) throw new TypeError(`${what} must be an object.`);
+  for (const key of Object.keys(options)) {
+    if (known.includes(key) || options[key] === undefined) continue;
+    const nearest = native().nearestWord(key, ...known);
+    throw new TypeError(`${what} cannot have the key "${key}". Did you mean ${nearest}?`);
+  }
+}
+
+export function positiveInteger(name: string, value: number): number {
+  if (Number.isSafeInteger(value) && value > 0) return value;
+  throw new TypeError(`${name} must be a positive integer.`);
+}
+
+export function secretBytes(secret: unknown): Uint8Array {
+  if (typeof secret === "string") return Buffer.from(secret);
+  if (ArrayBuffer.isView(secret)) {
+    return new Uint8Array(secret.buffer, secret.byteOffset, secret.byteLength);
+  }
+  throw new TypeError("Continuation secret must be a string or a Uint8Array.");
+}

@@ -1,0 +1,103 @@
+// From a caller's RunInput to the core's Request.
+
+import { RunProtocolError } from "./errors.ts";
+import type { FunctionTable } from "./functions.ts";
+import type { LimitEntries, Request } from "./native.ts";
+import { checkKeys, isObject } from "./options.ts";
+import type { RunInput, RunLimits, RunModuleLoader } from "./types.ts";
+import { encodeOrRefuse } from "./values/index.ts";
+
+const INPUT_KEYS: readonly (keyof RunInput)[] = [
+  "source",
+  "sourceType",
+  "input",
+  "hostFunctions",
+  "moduleLoader",
+  "onConsole",
+  "abortSignal",
+  "limits",
+  "continuation",
+  "resolutions",
+  "continuationContext",
+];
+
+function isAbsentOr(type: string, value: unknown): boolean {
+  return value === undefined || typeof value === type;
+}
+
+function isLoader(loader: RunModuleLoader): boolean {
+  return (
+    typeof loader?.load === "function" &&
+    isAbsentOr("function", loader.normalize) &&
+    isAbsentOr("string", loader.identity)
+  );
+}
+
+export function checkInput(input: RunInput<unknown>): void {
+  checkKeys("Run input", input, INPUT_KEYS);
+  if (typeof input.source !== "string") throw new TypeError("source must be a string.");
+  if (!isAbsentOr("function", input.onConsole))
+    throw new TypeError("onConsole must be a function.");
+  if (input.abortSignal != null && typeof input.abortSignal.addEventListener !== "function") {
+    throw new TypeError("abortSignal must be an AbortSignal.");
+  }
+}
+
+export function limitEntries(limits: RunLimits | undefined): LimitEntries | undefined {
+  if (limits === undefined || limits === null) return undefined;
+  if (!isObject(limits)) throw new TypeError("limits must be an object.");
+  return Object.entries(limits).filter(([, value]) => value !== undefined && value !== null);
+}
+
+function toResolution(resolution: unknown): [string, string] {
+  const isWellFormed =
+    isObject(resolution) &&
+    typeof resolution.interruptionId === "string" &&
+    Object.hasOwn(resolution, "value") &&
+    Object.keys(resolution).length === 2;
+  if (!isWellFormed) throw new RunProtocolError("An interruption resolution is malformed.");
+  const id = resolution.interruptionId as string;
+  return [id, encodeOrRefuse(`Resolution "${id}"`, resolution.value)];
+}
+
+function toResolutions(resolutions: unknown): Request["resolutions"] {
+  if (resolutions === undefined) return undefined;
+  if (Array.isArray(resolutions)) return Array.from(resolutions, toResolution);
+  throw new RunProtocolError("Interruption resolutions must be an array.");
+}
+
+function toToken(continuation: unknown, hasCodec: boolean): string | undefined {
+  if (continuation === undefined) return undefined;
+  if (hasCodec) return "";
+  if (typeof continuation === "string") return continuation;
+  throw new RunProtocolError("Continuation token must be a string.", { reason: "malformed" });
+}
+
+function encodeIfPresent(subject: string, value: unknown): string {
+  return value === undefined ? "" : encodeOrRefuse(subject, value);
+}
+
+export function toRequest(
+  input: RunInput<unknown>,
+  functions: FunctionTable,
+  hasCodec: boolean,
+): Request {
+  const { sourceType, moduleLoader } = input;
+  if (sourceType !== undefined && sourceType !== "module" && sourceType !== "function-body") {
+    throw new TypeError('Invalid sourceType configuration. Use "function-body" or "module".');
+  }
+  if (moduleLoader !== undefined && !isLoader(moduleLoader)) {
+    throw new TypeError("Invalid moduleLoader configuration. Use {load, normalize?, identity?}.");
+  }
+  return {
+    source: input.source,
+    sourceType,
+    functions: functions.names,
+    loaderIdentity: moduleLoader && (moduleLoader.identity ?? ""),
+    limits: limitEntries(input.limits),
+    input: encodeIfPresent("Input", input.input),
+    context: encodeIfPresent("Continuation context", input.continuationContext),
+    token: toToken(input.continuation, hasCodec),
+    resolutions: toResolutions(input.resolutions),
+  };
+}

@@ -1,0 +1,94 @@
+import { Attempt } from "./attempt.ts";
+import type { ContinuationCodec } from "./codecs/types.ts";
+import { tableOf } from "./functions.ts";
+import { native } from "./native.ts";
+import { checkKeys, isObject, ONE_HOUR_MS, positiveInteger, secretBytes } from "./options.ts";
+import { checkInput, limitEntries, toRequest } from "./request.ts";
+import type { RunInput, RunInterruptedResult, Runner, RunnerOptions, RunResult } from "./types.ts";
+
+const OPTION_KEYS: readonly (keyof RunnerOptions)[] = [
+  "limits",
+  "syncHostFunctions",
+  "continuationSecret",
+  "continuationCodec",
+  "continuationAudience",
+  "continuationMaxAgeMs",
+];
+
+function checkOptions(options: RunnerOptions<unknown>): void {
+  checkKeys("Runner options", options, OPTION_KEYS);
+  const { continuationCodec: codec, continuationAudience: audience } = options;
+  if (audience !== undefined && typeof audience !== "string") {
+    throw new TypeError("Runner continuationAudience must be a string.");
+  }
+  if (codec === undefined) return;
+  for (const key of ["continuationSecret", "continuationMaxAgeMs"] as const) {
+    if (options[key] === undefined) continue;
+    throw new TypeError(`Runner ${key} and continuationCodec cannot be used together.`);
+  }
+  if (typeof codec?.encode !== "function" || typeof codec.decode !== "function") {
+    throw new TypeError("Runner continuationCodec must have the methods encode and decode.");
+  }
+}
+
+/** Makes a runner whose runs share these options. Throws a TypeError for a bad one. */
+export function createRunner<Token = string>(options: RunnerOptions<Token> = {}): Runner<Token> {
+  checkOptions(options);
+  const codec: ContinuationCodec<unknown> | undefined = options.continuationCodec;
+  const secret = codec ? undefined : (options.continuationSecret ?? environmentSecret());
+  const syncFunctions = tableOf(options.syncHostFunctions);
+  const runner = native().createRunner({
+    syncFunctions: syncFunctions.names,
+    hasCodec: codec !== undefined,
+    audience: options.continuationAudience,
+    secret: secret === undefined ? undefined : secretBytes(secret),
+    maxAgeMs: positiveInteger("continuationMaxAgeMs", options.continuationMaxAgeMs ?? ONE_HOUR_MS),
+    limits: limitEntries(options.limits),
+  });
+
+  function run(input: RunInput<Token>): Promise<RunResult<unknown, unknown>> {
+    return new Promise((resolve, reject) => {
+      checkInput(input);
+      const functions = tableOf(input.hostFunctions);
+      const request = toRequest(input, functions, codec !== undefined);
+      const loader = input.moduleLoader;
+      const plan = {
+        runner,
+        request,
+        codec,
+        input: { ...input },
+        functions,
+        syncFunctions,
+        loader,
+      };
+      new Attempt(plan, resolve, reject);
+    });
+  }
+  return { run } as Runner<Token>;
+}
+
+function environmentSecret(): string | undefined {
+  return process.env.RUN_CONTINUATION_SECRET || undefined;
+}
+
+let fallback: { secret: string | undefined; runner: Runner } | undefined;
+
+/** Runs a program with the default options, and the secret that the environment has now. */
+export async function run<Output = unknown>(input: RunInput): Promise<RunResult<Output>> {
+  const secret = environmentSecret();
+  if (fallback === undefined || fallback.secret !== secret) {
+    fallback = { secret, runner: createRunner() };
+  }
+  return await fallback.runner.run<Output>(input);
+}
+
+export function isRunInterruptedResult<Token = string>(
+  value: unknown,
+): value is RunInterruptedResult<Token> {
+  return (
+    isObject(value) &&
+    value.status === "interrupted" &&
+    Array.isArray(value.interruptions) &&
+    "continuation" in value
+  );
+}

@@ -1,0 +1,15 @@
+mantlet_module(api SOURCES blocking_run.cpp doctor.cpp host.cpp runner.cpp USES jail run)
+target_link_libraries(mantlet_api PUBLIC dl)
+target_compile_definitions(mantlet_api PRIVATE MANTLET_PRIVATE_DIR="${MANTLET_PRIVATE_DIR}")
+
+if(NOT MANTLET_SANITIZE)
+  # libmantlet.so exports include/mantlet and nothing else.
+  add_library(mantlet SHARED runner.cpp ../value/json.cpp)
+  target_link_libraries(mantlet PRIVATE mantlet_api)
+  target_include_directories(mantlet INTERFACE $<INSTALL_INTERFACE:include>)
+  target_compile_features(mantlet INTERFACE cxx_std_20)
+  set_target_properties(mantlet PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+  mantlet_shipped(mantlet RPATH "$ORIGIN/mantlet")
+endif()
+
+mantlet_test(api SOURCES runner_test.cpp LIBRARIES mantlet_api mantlet_test_workers)

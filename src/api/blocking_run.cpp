@@ -1,0 +1,136 @@
+#include "api/blocking_run.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <array>
+#include <stdexcept>
+
+#include "base/overloaded.h"
+#include "run/errors.h"
+#include "value/convert.h"
+
+namespace mantlet::api {
+namespace {
+
+using Outcome = decltype(RunResult::outcome);
+
+Json as_json(const char* subject, const std::string& encoded) {
+  try {
+    return value::to_json(encoded);
+  } catch (const std::invalid_argument& problem) {
+    throw run::unserializable_error(subject, problem.what());
+  }
+}
+
+Call to_call(const run::Dispatch& dispatch) {
+  Call call{.arguments = as_json("An argument", dispatch.arguments).as_array(),
+            .idempotency_key = dispatch.idempotency_key()};
+  if (dispatch.resume) {
+    call.resume = {as_json("Interruption payload", dispatch.resume->payload),
+                   as_json("Resolution", dispatch.resume->resolution)};
+  }
+  return call;
+}
+
+Outcome to_outcome(const run::Completed& completed) {
+  if (completed.value == value::kEncodedUndefined) return Completed{};
+  return Completed{as_json("JavaScript runtime result", completed.value)};
+}
+
+Outcome to_outcome(const run::Interrupted& interrupted) {
+  Interrupted outcome{.continuation = interrupted.token};
+  for (const auto& [id, function, arguments, payload] : interrupted.interruptions) {
+    outcome.interruptions.push_back({id, function, as_json("An argument", arguments).as_array(),
+                                     as_json("Interruption payload", payload)});
+  }
+  return outcome;
+}
+
+class BlockingRun {
+ public:
+  BlockingRun(run::Engine& engine, run::Request request, const RunInput& input)
+      : engine_(engine), input_(input), id_(engine.start(std::move(request))) {}
+  BlockingRun(const BlockingRun&) = delete;
+  BlockingRun& operator=(const BlockingRun&) = delete;
+  ~BlockingRun() { engine_.cancel(id_); }
+
+  RunResult finish() {
+    const base::Descriptor stopped(
+        base::checked(::eventfd(0, EFD_CLOEXEC), "creating an event descriptor"));
+    const std::stop_callback wake(input_.stop, [&] { ::eventfd_write(stopped.get(), 1); });
+    std::array<pollfd, 2> sources{{{engine_.descriptor(), POLLIN}, {stopped.get(), POLLIN}}};
+
+    while (!result_) {
+      if (input_.stop.stop_requested()) return {Failed{run::aborted_error()}};
+      engine_.poll();
+      if (const auto effect = engine_.next_effect()) {
+        if (effect->run == id_) carry_out(*effect);
+      } else {
+        ::poll(sources.data(), sources.size(), -1);
+      }
+    }
+    return std::move(*result_);
+  }
+
+ private:
+  void carry_out(const run::Effect& effect) {
+    std::visit(
+        base::Overloaded{
+            [&](const run::Dispatch& call) { engine_.answer(id_, call.index, invoke(call)); },
+            [&](const run::ConsoleLine& line) {
+              if (input_.on_console) input_.on_console(name_of(line.level), line.text);
+            },
+            [&](const run::Ended& ended) {
+              result_ = {outcome_of(ended), ended.logical_run_id, ended.calls};
+            },
+            // This API has no external codecs.
+            [](const auto&) {},
+        },
+        effect.what);
+  }
+
+  run::Answer invoke(const run::Dispatch& dispatch) {
+    try {
+      const auto returned = input_.host_functions.at(dispatch.name)(to_call(dispatch));
+      if (const auto* interrupt = std::get_if<Interrupt>(&returned)) {
+        return run::answer::Interrupt{value::encode(interrupt->payload)};
+      }
+      return run::answer::Value{value::encode(std::get<Json>(returned))};
+    } catch (const Error& error) {
+      causes_[dispatch.index] = std::current_exception();
+      return run::answer::Refusal{{error.name, error.message, error.code}};
+    } catch (const std::exception&) {
+      causes_[dispatch.index] = std::current_exception();
+      return run::answer::Crash{};
+    }
+  }
+
+  Outcome outcome_of(const run::Ended& ended) {
+    try {
+      return std::visit(base::Overloaded{
+                            [&](const run::Failed& failed) -> Outcome {
+                              return Failed{failed.error, causes_[failed.call_index]};
+                            },
+                            [](const auto& other) { return to_outcome(other); },
+                        },
+                        ended.outcome);
+    } catch (const Error& error) {
+      return Failed{error};
+    }
+  }
+
+  run::Engine& engine_;
+  const RunInput& input_;
+  run::RunId id_;
+  std::map<std::uint32_t, std::exception_ptr> causes_;
+  std::optional<RunResult> result_;
+};
+
+}  // namespace
+
+RunResult run_blocking(run::Engine& engine, run::Request request, const RunInput& input) {
+  return BlockingRun(engine, std::move(request), input).finish();
+}
+
+}  // namespace mantlet::api

@@ -1,0 +1,15 @@
+mantlet_module(cli
+  SOURCES doctor_command.cpp error_report.cpp run_command.cpp text_file.cpp units.cpp
+  USES api)
+
+if(NOT MANTLET_SANITIZE)
+  add_executable(mantlet_program main.cpp)
+  set_target_properties(mantlet_program PROPERTIES OUTPUT_NAME mantlet)
+  target_compile_definitions(mantlet_program PRIVATE MANTLET_VERSION="${PROJECT_VERSION}")
+  # It only parses arguments, and optimising CLI11 is the slowest step of a build.
+  target_compile_options(mantlet_program PRIVATE -O0)
+  target_link_libraries(mantlet_program PRIVATE mantlet_cli CLI11::CLI11)
+  mantlet_shipped(mantlet_program RPATH "$ORIGIN/../${MANTLET_PRIVATE_DIR}")
+endif()
+
+mantlet_test(cli SOURCES error_report_test.cpp units_test.cpp LIBRARIES mantlet_cli)

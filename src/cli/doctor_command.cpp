@@ -1,0 +1,49 @@
+#include <algorithm>
+#include <array>
+#include <iomanip>
+#include <iostream>
+
+#include "api/doctor.h"
+#include "cli/commands.h"
+#include "mantlet/json.h"
+
+namespace mantlet::cli {
+namespace {
+
+using api::Finding;
+
+const char* name_of(Finding::Status status) {
+  return std::array{"ok", "warning", "failed"}.at(static_cast<std::size_t>(status));
+}
+
+Json to_json(const Finding& finding) {
+  Json::Object check{
+      {"name", finding.name}, {"status", name_of(finding.status)}, {"detail", finding.detail}};
+  if (!finding.remedy.empty()) check.emplace_back("remedy", finding.remedy);
+  return check;
+}
+
+void print(const Finding& finding) {
+  std::cout << std::left << std::setw(9) << name_of(finding.status) << std::setw(12) << finding.name
+            << finding.detail << '\n';
+  if (!finding.remedy.empty()) std::cout << std::setw(21) << "" << finding.remedy << '\n';
+}
+
+}  // namespace
+
+ExitCode doctor_command(Format format) {
+  const std::vector<Finding> findings = api::examine_host();
+  const bool ok = !std::ranges::contains(findings, Finding::Status::Failure, &Finding::status);
+  if (format == Format::Json) {
+    Json::Array checks;
+    std::ranges::transform(findings, std::back_inserter(checks), to_json);
+    std::cout << Json(Json::Object{{"ok", ok}, {"checks", checks}}).dump() << '\n';
+  } else {
+    std::ranges::for_each(findings, print);
+    std::cout << (ok ? "\nThis host can run programs safely.\n"
+                     : "\nThis host cannot run programs until that is fixed.\n");
+  }
+  return ok ? ExitCode::Done : ExitCode::Failed;
+}
+
+}  // namespace mantlet::cli

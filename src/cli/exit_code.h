@@ -1,0 +1,8 @@
+#pragma once
+
+namespace mantlet::cli {
+
+// Bad usage is thrown as std::invalid_argument, and `main` turns it into BadUsage.
+enum class ExitCode { Done = 0, Failed = 1, BadUsage = 2 };
+
+}  // namespace mantlet::cli

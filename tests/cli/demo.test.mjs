@@ -1,0 +1,18 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import { execute, root } from "./support.mjs";
+
+test("the demo queries once, resumes in a second process, and refunds once", () => {
+  const { status, stdout, stderr } = execute(process.execPath, [
+    join(root, "examples/refund/main.ts"),
+  ]);
+  assert.equal(status, 0, stderr);
+  assert.deepEqual(stdout.match(/(?<=called )[\w.]+/g), [
+    "orders.list",
+    "invoices.list",
+    "payments.refund",
+  ]);
+  assert.equal(new Set(stdout.match(/Process \d+/g)).size, 2);
+  assert.match(stdout, /Refunds in the database: 1 /);
+});

@@ -1,0 +1,22 @@
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after } from "node:test";
+
+export const root = join(import.meta.dirname, "../..");
+export const folder = mkdtempSync(join(tmpdir(), "mantlet-cli-"));
+after(() => rmSync(folder, { recursive: true }));
+
+export function execute(program, args, options = {}) {
+  return spawnSync(program, args, { cwd: folder, encoding: "utf8", timeout: 120_000, ...options });
+}
+
+export function mantlet(args, input = "") {
+  return execute(join(root, "build/release/bin/mantlet"), args, { input });
+}
+
+export function save(name, contents) {
+  writeFileSync(join(folder, name), contents);
+  return name;
+}
