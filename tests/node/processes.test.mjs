@@ -10,6 +10,7 @@ import {
   busyWorkersOf,
   countDescriptors,
   isAlive,
+  killWorker,
   runApp,
   startApp,
   workersOf,
@@ -89,7 +90,7 @@ test("a worker that is killed fails only its own run", async (t) => {
   await gate.reached;
 
   const { worker, failure } = await startSpinning(t);
-  process.kill(worker.pid, "SIGKILL");
+  killWorker(worker);
   const error = await promptly(failure);
   assert.ok(error instanceof RunError);
   assert.equal(error.code, "RUN_WORKER_LOST");
@@ -103,7 +104,7 @@ test("a worker that is killed during a host call fails its run at once", async (
   const gate = createGate();
   const failure = failureOf("await gate.wait();", { hostFunctions: gate.hostFunctions });
   await gate.reached;
-  for (const { pid } of workersOf()) process.kill(pid, "SIGKILL");
+  for (const worker of workersOf()) killWorker(worker);
   assert.equal((await promptly(failure)).code, "RUN_WORKER_LOST");
   gate.open();
   await assertNextRunWorks();
@@ -113,7 +114,7 @@ test("a worker that is stopped still meets its deadline", async (t) => {
   const failure = failureOf("while (true) {}", { limits: { timeoutMs: 1000 } });
   const worker = await theBusyWorker();
   process.kill(worker.pid, "SIGSTOP");
-  t.after(() => isAlive(worker.pid) && process.kill(worker.pid, "SIGKILL"));
+  t.after(() => isAlive(worker.pid) && killWorker(worker));
   assert.equal((await promptly(failure)).code, "RUN_TIMEOUT");
   await untilGone([worker]);
 });

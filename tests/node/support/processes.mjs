@@ -41,13 +41,22 @@ export function workersOf(application = process.pid) {
 
 /** The workers that have computed for 50 ms or more, which no spare has. */
 export function busyWorkersOf(application = process.pid) {
-  return workersOf(application).filter(({ cpuTicks }) => cpuTicks >= 5);
+  return workersOf(application).filter(({ cpuTicks, state }) => cpuTicks >= 5 && state !== "Z");
 }
 
 /** A zombie counts as gone: a container's init may never reap an orphan. */
 export function isAlive(pid) {
   const found = describeProcess(pid);
   return found !== undefined && found.state !== "Z";
+}
+
+/** Kills a worker, which may be ending by itself at the same moment. */
+export function killWorker({ pid }) {
+  try {
+    process.kill(pid, "SIGKILL");
+  } catch (error) {
+    if (error.code !== "ESRCH") throw error;
+  }
 }
 
 export function countDescriptors(pid = process.pid) {
