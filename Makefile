@@ -50,7 +50,7 @@ test-package: dist $(RUNTIMES)/node20 $(RUNTIMES)/node22 $(RUNTIMES)/bun
 
 lint: build
 	biome check --error-on-warnings
-	for project in . sdk/node src/guest/js/library src/guest/js/prelude; do tsc -p $$project --noEmit; done
+	for project in . bench sdk/node src/guest/js/library src/guest/js/prelude; do tsc -p $$project --noEmit; done
 	@clang-format --dry-run --Werror $(CPP_FILES)
 	@# clang-tidy comes without the headers that belong to a compiler, so it borrows GCC's.
 	@printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -P $(JOBS) -n 1 \

@@ -2,7 +2,7 @@
 // application's. Each engine has its own fast path for primitives, arrays and plain objects.
 
 /** How deep a value may nest. json_text.h has the same number. */
-export const MAX_DEPTH = 2048;
+export const MAX_DEPTH = 1024;
 
 /** A slot is the tag, then a reference to each item, then the literals as they are. */
 export type Flattened = [tag: string, items: unknown[], ...literals: (string | number)[]];

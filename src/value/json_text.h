@@ -10,7 +10,7 @@
 namespace mantlet::value {
 
 // How deep JSON and values may nest. format.ts has the same number.
-inline constexpr int kMaxDepth = 2048;
+inline constexpr int kMaxDepth = 1024;
 
 // Reads tokens from the start of a text. Whatever is not JSON throws std::invalid_argument.
 class JsonScanner {

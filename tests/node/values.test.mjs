@@ -11,7 +11,7 @@ import {
   suspensionOf,
 } from "./support/runs.mjs";
 
-const MAX_DEPTH = 2048;
+const MAX_DEPTH = 1024;
 
 // Each is an expression, so that the host and the guest can both build the value.
 const SUPPORTED = {
@@ -146,7 +146,7 @@ test("an own __proto__ key stays data on both sides", async () => {
   assert.deepEqual([Object.keys(body), body.admin], [["__proto__"], undefined]);
 });
 
-test("values may nest 2,048 deep", async () => {
+test("values may nest 1,024 deep", async () => {
   const value = await resultOf("return await api.give();", giving(nestedArrays(MAX_DEPTH)));
   assert.equal(depthOf(value), MAX_DEPTH);
 });

@@ -28,11 +28,6 @@ struct Driver {
 };
 
 template <typename Held>
-Held& held_by(const Napi::Value& external) {
-  return *external.As<Napi::External<Held>>().Data();
-}
-
-template <typename Held>
 Napi::Value hold(Napi::Env env, Held value) {
   const auto destroy = [](Napi::Env, Held* held) { delete held; };
   return Napi::External<Held>::New(env, new Held(std::move(value)), destroy);
@@ -52,6 +47,10 @@ Napi::Value create_engine(Arguments arguments) {
   // Hooks run in reverse order, so the doorbell's thread stops before its function is destroyed.
   arguments.Env().AddCleanupHook([](Driver* ended) { delete ended; }, created);
   return Napi::External<Driver>::New(arguments.Env(), created);
+}
+
+Napi::Value create_manifest(Arguments arguments) {
+  return hold(arguments.Env(), to_manifest(arguments[0]));
 }
 
 Napi::Value create_runner(Arguments arguments) {
@@ -162,6 +161,7 @@ void define(Napi::Object& exports, const char* name) {
 
 Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
   define<create_engine>(exports, "createEngine");
+  define<create_manifest>(exports, "createManifest");
   define<create_runner>(exports, "createRunner");
   define<set_max_workers>(exports, "setMaxWorkers");
   define<start>(exports, "start");

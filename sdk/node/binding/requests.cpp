@@ -40,6 +40,16 @@ void add_limits(Limits& limits, const Napi::Value& entries) {
   }
 }
 
+run::Manifest held_manifest(const Napi::Value& handle) {
+  return handle.IsUndefined() ? run::Manifest() : held_by<run::Manifest>(handle);
+}
+
+}  // namespace
+
+std::string to_text(const Napi::Value& string) {
+  return string.As<Napi::String>().Utf8Value();
+}
+
 run::Manifest to_manifest(const Napi::Value& groups) {
   run::Manifest manifest;
   for (const Napi::Value& group : items_of(groups)) {
@@ -53,15 +63,9 @@ run::Manifest to_manifest(const Napi::Value& groups) {
   return manifest;
 }
 
-}  // namespace
-
-std::string to_text(const Napi::Value& string) {
-  return string.As<Napi::String>().Utf8Value();
-}
-
 RunnerState to_runner(const Napi::Object& options) {
   auto settings = std::make_shared<run::Settings>();
-  settings->sync_functions = to_manifest(options.Get("syncFunctions"));
+  settings->sync_functions = held_manifest(options.Get("syncFunctions"));
   settings->has_external_codec = options.Get("hasCodec").As<Napi::Boolean>();
   if (const auto audience = to_optional_text(options.Get("audience"))) {
     settings->set_audience(*audience);
@@ -78,7 +82,7 @@ RunnerState to_runner(const Napi::Object& options) {
 run::Request to_request(const RunnerState& runner, const Napi::Object& input) {
   run::Request request{.settings = runner.settings,
                        .source = to_text(input.Get("source")),
-                       .functions = to_manifest(input.Get("functions")),
+                       .functions = held_manifest(input.Get("functions")),
                        .loader_identity = to_optional_text(input.Get("loaderIdentity")),
                        .limits = runner.limits,
                        .input = to_text(input.Get("input")),

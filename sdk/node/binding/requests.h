@@ -16,8 +16,14 @@ struct RunnerState {
   Limits limits;
 };
 
+template <typename Held>
+Held& held_by(const Napi::Value& external) {
+  return *external.As<Napi::External<Held>>().Data();
+}
+
 std::string to_text(const Napi::Value& string);
 
+run::Manifest to_manifest(const Napi::Value& groups);
 RunnerState to_runner(const Napi::Object& options);
 run::Request to_request(const RunnerState& runner, const Napi::Object& input);
 run::SignedTokens to_signed_tokens(const Napi::Object& options);

@@ -6,6 +6,7 @@ export interface ActiveCall {
   context: HostFunctionContext | undefined;
 }
 
+/** @internal The published types must not need those of Node. */
 export const activeCall = new AsyncLocalStorage<ActiveCall>();
 
 /** Returns the context of the host function call that this code is part of. */

@@ -1,14 +1,14 @@
-import type { FunctionNames } from "./native.ts";
+import { type FunctionNames, type ManifestHandle, native } from "./native.ts";
 import { isObject } from "./options.ts";
 import type { HostFunction, HostFunctions } from "./types.ts";
 
 /** Host functions as they were when they were given. */
 export interface FunctionTable {
-  names: FunctionNames | undefined;
+  manifest: ManifestHandle | undefined;
   byPath: ReadonlyMap<string, HostFunction>;
 }
 
-const NO_FUNCTIONS: FunctionTable = { names: undefined, byPath: new Map() };
+const NO_FUNCTIONS: FunctionTable = { manifest: undefined, byPath: new Map() };
 
 /** Getters are passed over, so that listing the functions runs none of the caller's code. */
 function dataProperties(object: object, describe: (key: string) => string): [string, unknown][] {
@@ -40,5 +40,5 @@ export function tableOf(functions: HostFunctions | undefined): FunctionTable {
     }
     names.push([namespace, ...members.map(([name]) => name)]);
   }
-  return { names, byPath };
+  return { manifest: native().createManifest(names), byPath };
 }

@@ -8,13 +8,14 @@ import type { ConsoleLevel, RunSourceType } from "./types.ts";
 declare const handle: unique symbol;
 export type EngineHandle = { [handle]: "engine" };
 export type RunnerHandle = { [handle]: "runner" };
+export type ManifestHandle = { [handle]: "manifest" };
 type SignerHandle = { [handle]: "signer" };
 
 export type FunctionNames = [namespace: string, ...functions: string[]][];
 export type LimitEntries = [name: string, value: unknown][];
 
 export interface RunnerSettings {
-  syncFunctions: FunctionNames | undefined;
+  syncFunctions: ManifestHandle | undefined;
   hasCodec: boolean;
   audience: string | undefined;
   secret: Uint8Array | undefined;
@@ -26,7 +27,7 @@ export interface RunnerSettings {
 export interface Request {
   source: string;
   sourceType: RunSourceType | undefined;
-  functions: FunctionNames | undefined;
+  functions: ManifestHandle | undefined;
   loaderIdentity: string | undefined;
   limits: LimitEntries | undefined;
   input: string;
@@ -87,6 +88,7 @@ interface SignerSettings {
 interface Binding {
   /** `memoryLimit` is the container's, or 0. */
   createEngine(workerProgram: string, memoryLimit: number, ring: () => void): EngineHandle;
+  createManifest(names: FunctionNames): ManifestHandle;
   createRunner(settings: RunnerSettings): RunnerHandle;
   setMaxWorkers(engine: EngineHandle, cap: number | undefined): void;
   start(engine: EngineHandle, runner: RunnerHandle, request: Request): number;

@@ -23,7 +23,7 @@ export function positiveInteger(name: string, value: number): number {
 }
 
 export function secretBytes(secret: unknown): Uint8Array {
-  if (typeof secret === "string") return Buffer.from(secret);
+  if (typeof secret === "string") return new TextEncoder().encode(secret);
   if (ArrayBuffer.isView(secret)) {
     return new Uint8Array(secret.buffer, secret.byteOffset, secret.byteLength);
   }

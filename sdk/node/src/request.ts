@@ -92,7 +92,7 @@ export function toRequest(
   return {
     source: input.source,
     sourceType,
-    functions: functions.names,
+    functions: functions.manifest,
     loaderIdentity: moduleLoader && (moduleLoader.identity ?? ""),
     limits: limitEntries(input.limits),
     input: encodeIfPresent("Input", input.input),

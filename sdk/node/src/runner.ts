@@ -38,7 +38,7 @@ export function createRunner<Token = string>(options: RunnerOptions<Token> = {})
   const secret = codec ? undefined : (options.continuationSecret ?? environmentSecret());
   const syncFunctions = tableOf(options.syncHostFunctions);
   const runner = native().createRunner({
-    syncFunctions: syncFunctions.names,
+    syncFunctions: syncFunctions.manifest,
     hasCodec: codec !== undefined,
     audience: options.continuationAudience,
     secret: secret === undefined ? undefined : secretBytes(secret),

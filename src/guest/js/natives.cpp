@@ -44,6 +44,15 @@ Value promise_state(Arguments arguments) {
   return pair;
 }
 
+Value enqueue(Arguments arguments) {
+  constexpr auto job = [](JSContext* owner, int /*count*/, JSValueConst* callback) {
+    return JS_Call(owner, *callback, JS_UNDEFINED, 0, nullptr);
+  };
+  JSValueConst callback = arguments[0].raw();
+  checked(JS_EnqueueJob(context, job, 1, &callback));
+  return {};
+}
+
 Value random(Arguments /*none*/) {
   return Value::number(next_random());
 }
@@ -98,6 +107,7 @@ Value make_natives() {
   define_function<encode_utf8>(natives, "encodeUtf8");
   define_function<decode_utf8>(natives, "decodeUtf8");
   define_function<promise_state>(natives, "promiseState");
+  define_function<enqueue>(natives, "enqueue");
   define_function<random>(natives, "random");
   define_function<make_overridable>(natives, "makeOverridable");
   define_function<encode_arguments>(natives, "encode");

@@ -4,9 +4,11 @@
 #include <array>
 #include <stdexcept>
 
+#include "base/text.h"
 #include "run/continuation/fields.h"
 #include "run/effects.h"
 #include "run/payloads.h"
+#include "value/json_text.h"
 
 namespace mantlet::run {
 namespace {
@@ -25,6 +27,41 @@ Enum read_name(const Json& name, const std::array<std::string_view, 4>& names) {
   return static_cast<Enum>(found - names.begin());
 }
 
+// Run SDK leaves lone surrogates bare inside a state's values. Everywhere else they are escaped,
+// which keeps the text valid UTF-8.
+std::string with_bare_surrogates(std::string_view encoded) {
+  std::string out;
+  for (std::size_t at = encoded.find('\\'); at < encoded.size(); at = encoded.find('\\')) {
+    const std::string_view escape = encoded.substr(at, encoded[at + 1] == 'u' ? 6 : 2);
+    const std::string character = value::unescape(escape);
+    out += encoded.substr(0, at);
+    out += base::is_surrogate(base::first_code_point(character).code) ? character : escape;
+    encoded.remove_prefix(at + escape.size());
+  }
+  return out.append(encoded);
+}
+
+std::string with_escaped_surrogates(std::string_view encoded) {
+  constexpr char kLeadByte = '\xED';
+  std::string out;
+  for (std::size_t at = encoded.find(kLeadByte); at < encoded.size(); at = encoded.find(kLeadByte)) {
+    const std::size_t size = base::first_code_point(encoded.substr(at)).size;
+    std::string quoted;
+    value::append_string(quoted, encoded.substr(at, size));
+    out.append(encoded.substr(0, at)).append(quoted, 1, quoted.size() - 2);
+    encoded.remove_prefix(at + size);
+  }
+  return out.append(encoded);
+}
+
+Json write_value(const LedgerCall& call, const std::string& encoded) {
+  return call.is_to_loader() ? encoded : with_bare_surrogates(encoded);
+}
+
+std::string read_value(const Json& entry, std::string_view key) {
+  return with_escaped_surrogates(entry.at(key).as_string());
+}
+
 Json write_rejection(const wire::Rejection& rejection) {
   Json::Object error{{"name", rejection.name}, {"message", rejection.message}};
   if (!rejection.code.empty()) error.emplace_back("code", rejection.code);
@@ -41,7 +78,7 @@ wire::Rejection read_rejection(const Json& error) {
 void read_interruption(const Json& entry, std::uint32_t index, LedgerCall& call) {
   allow_keys(entry, {"bindingName", "inputJson", "status", "interruptionId", "payloadJson"});
   expect_member(entry, "interruptionId", interruption_id(index));
-  call.value = entry.at("payloadJson").as_string();
+  call.value = read_value(entry, "payloadJson");
 }
 
 void read_outcome(const Json& entry, LedgerCall& call) {
@@ -53,7 +90,7 @@ void read_outcome(const Json& entry, LedgerCall& call) {
     allow_keys(entry, {"bindingName", "inputJson", "status", "bridgeKind", key});
   }
   if (call.status == Status::Fulfilled) {
-    call.value = entry.at(key).as_string();
+    call.value = read_value(entry, key);
   } else {
     call.rejection = read_rejection(entry.at(key));
   }
@@ -64,11 +101,11 @@ void read_outcome(const Json& entry, LedgerCall& call) {
 Json write_entry(const LedgerCall& call, std::uint32_t index) {
   Json::Object entry;
   entry.emplace_back("bindingName", call.name);
-  entry.emplace_back("inputJson", call.arguments);
+  entry.emplace_back("inputJson", write_value(call, call.arguments));
   entry.emplace_back("status", kStatuses.at(static_cast<std::size_t>(call.status)));
   if (call.status == Status::Interrupted) {
     entry.emplace_back("interruptionId", interruption_id(index));
-    entry.emplace_back("payloadJson", call.value);
+    entry.emplace_back("payloadJson", write_value(call, call.value));
     return entry;
   }
   if (call.is_async()) {
@@ -78,7 +115,7 @@ Json write_entry(const LedgerCall& call, std::uint32_t index) {
     entry.emplace_back("bridgeKind", kKinds.at(static_cast<std::size_t>(call.kind)));
   }
   if (call.status == Status::Fulfilled) {
-    entry.emplace_back("valueJson", call.value);
+    entry.emplace_back("valueJson", write_value(call, call.value));
   } else {
     entry.emplace_back("error", write_rejection(call.rejection));
   }
@@ -87,7 +124,7 @@ Json write_entry(const LedgerCall& call, std::uint32_t index) {
 
 LedgerCall read_entry(const Json& entry, std::uint32_t index, const Limits& limits) {
   LedgerCall call{.name = entry.at("bindingName").as_string(),
-                  .arguments = entry.at("inputJson").as_string(),
+                  .arguments = read_value(entry, "inputJson"),
                   .status = read_name<Status>(entry.at("status"), kStatuses)};
   if (const Json* kind = entry.find("bridgeKind")) {
     call.kind = read_name<wire::CallKind>(*kind, kKinds);

@@ -36,111 +36,128 @@ function isShorterWithIndices(length: number, present: number): boolean {
   return (length - present) * 3 > 4 + digits + present * (digits + 1);
 }
 
+/** A slot whose items still stand where their references will. */
+interface Container {
+  fields: object;
+  /** Where the items are. Without it, they are the whole of an array. */
+  places: PropertyKey[] | undefined;
+  written: number;
+}
+
+function container(fields: object, places?: PropertyKey[]): Container {
+  return { fields, places, written: 0 };
+}
+
+function pairsAfter(head: unknown[], pairs: [unknown, unknown][]): Container {
+  const fields = [...head];
+  const places = pairs.map(([key, item]) => fields.push(key, item) - 1);
+  return container(fields, places);
+}
+
+function tagged([tag, items, ...literals]: Flattened): Container {
+  const places = items.map((_, index) => index + 1);
+  return container([tag, ...items, ...literals], places);
+}
+
+function arrayWithHoles(array: unknown[]): Container {
+  const indices = presentIndices(array);
+  if (isShorterWithIndices(array.length, indices.length)) {
+    const pairs = indices.map((index): [number, unknown] => [index, array[index]]);
+    return pairsAfter([constants.SPARSE_MARKER, array.length], pairs);
+  }
+  const fields = new Array<unknown>(array.length).fill(constants.HOLE);
+  for (const index of indices) {
+    fields[index] = array[index];
+  }
+  return container(fields, indices);
+}
+
+function openArray(array: unknown[]): Container {
+  const items: unknown[] = [];
+  for (let index = 0; index < array.length; index++) {
+    const item = array[index];
+    if (item === undefined && !(index in array)) return arrayWithHoles(array);
+    items.push(item);
+  }
+  return container(items);
+}
+
+function openInstance(object: object): Container | undefined {
+  if (classOf(object) === "ArrayBuffer") {
+    return tagged(["ArrayBuffer", [], Buffer.from(object as ArrayBuffer).toString("base64")]);
+  }
+  // A small Buffer is a view of a pool, whose other bytes belong to the rest of the application.
+  const parts = flatten(Buffer.isBuffer(object) ? new Uint8Array(object) : object);
+  return parts && tagged(parts);
+}
+
+function open(object: object): Container {
+  if (Array.isArray(object)) return openArray(object);
+  const prototype = Object.getPrototypeOf(object);
+  if (prototype !== Object.prototype && prototype !== null) {
+    const instance = openInstance(object);
+    if (instance !== undefined) return instance;
+    // Another realm's plain objects pass.
+    if (Object.getPrototypeOf(prototype) !== null) refuse("arbitrary non-POJOs");
+  }
+  for (const symbol of Object.getOwnPropertySymbols(object)) {
+    if (Object.prototype.propertyIsEnumerable.call(object, symbol)) {
+      refuse("POJOs with symbolic keys");
+    }
+  }
+  if (Object.hasOwn(object, "__proto__")) return tagged(flattenOwnProto(object));
+  if (prototype === null) return pairsAfter(["null"], Object.entries(object));
+  const members = { ...object };
+  return container(members, Object.keys(members));
+}
+
+/** Numbers the slots depth first. It keeps its own stack, since the caller's may be nearly full. */
 class Encoder {
   readonly slots: unknown[] = [];
   readonly #known = new Map<unknown, number>();
+  readonly #open: Container[] = [];
 
-  /** `depth` is the number of containers around the value. */
-  write(value: unknown, depth: number): number {
-    if (depth > MAX_DEPTH) {
-      throw new TypeError(`the value is nested more than ${MAX_DEPTH} levels deep`);
+  write(root: unknown): number {
+    const reference = this.#referenceTo(root);
+    for (let top = this.#open.at(-1); top !== undefined; top = this.#open.at(-1)) {
+      const fields = top.fields as Record<PropertyKey, unknown> & unknown[];
+      if (top.written === (top.places ?? fields).length) {
+        this.#open.pop();
+        continue;
+      }
+      if (this.#open.length > MAX_DEPTH) {
+        throw new TypeError(`the value is nested more than ${MAX_DEPTH} levels deep`);
+      }
+      const place = top.places?.[top.written] ?? top.written;
+      top.written++;
+      fields[place] = this.#referenceTo(fields[place]);
     }
+    return reference;
+  }
+
+  #referenceTo(value: unknown): number {
     if (value === undefined) return constants.UNDEFINED;
     const known = (typeof value === "number" && constantFor(value)) || this.#known.get(value);
     if (known !== undefined) return known;
-
-    const slot = this.slots.push(value) - 1;
-    this.#known.set(value, slot);
-    if (typeof value === "object" && value !== null) {
-      this.slots[slot] = this.#contents(value, depth + 1);
-    } else if (typeof value === "bigint") {
-      this.slots[slot] = ["BigInt", String(value)];
-    } else if (typeof value === "function") {
-      refuse("a function");
-    } else if (typeof value === "symbol") {
-      refuse("a Symbol primitive");
-    }
-    return slot;
+    this.#known.set(value, this.slots.length);
+    return this.slots.push(this.#slotFor(value)) - 1;
   }
 
-  #contents(object: object, depth: number): unknown {
-    if (Array.isArray(object)) return this.#array(object, depth);
-    const prototype = Object.getPrototypeOf(object);
-    if (prototype !== Object.prototype && prototype !== null) {
-      if (classOf(object) === "ArrayBuffer") {
-        return ["ArrayBuffer", Buffer.from(object as ArrayBuffer).toString("base64")];
-      }
-      const parts = flatten(object);
-      if (parts !== undefined) return this.#tagged(parts, depth);
-      // Another realm's plain objects pass.
-      if (Object.getPrototypeOf(prototype) !== null) refuse("arbitrary non-POJOs");
-    }
-    for (const symbol of Object.getOwnPropertySymbols(object)) {
-      if (Object.prototype.propertyIsEnumerable.call(object, symbol)) {
-        refuse("POJOs with symbolic keys");
-      }
-    }
-    if (Object.hasOwn(object, "__proto__")) return this.#tagged(flattenOwnProto(object), depth);
-    return prototype === null ? this.#bareObject(object, depth) : this.#object(object, depth);
-  }
-
-  #object(object: object, depth: number): object {
-    const members: Record<string, unknown> = { ...object };
-    for (const key of Object.keys(members)) {
-      members[key] = this.write(members[key], depth);
-    }
-    return members;
-  }
-
-  #bareObject(object: object, depth: number): unknown[] {
-    const fields: unknown[] = ["null"];
-    for (const [key, member] of Object.entries(object)) {
-      fields.push(key, this.write(member, depth));
-    }
-    return fields;
-  }
-
-  #array(array: unknown[], depth: number): number[] {
-    const references: number[] = [];
-    for (let index = 0; index < array.length; index++) {
-      const item = array[index];
-      if (item === undefined && !(index in array))
-        return this.#arrayWithHoles(array, references, depth);
-      references.push(this.write(item, depth));
-    }
-    return references;
-  }
-
-  /** `written` has the items before the first hole. */
-  #arrayWithHoles(array: unknown[], written: number[], depth: number): number[] {
-    const items = presentIndices(array).map((index) => ({
-      index,
-      reference: written[index] ?? this.write(array[index], depth),
-    }));
-    if (isShorterWithIndices(array.length, items.length)) {
-      const pairs = items.flatMap(({ index, reference }) => [index, reference]);
-      return [constants.SPARSE_MARKER, array.length].concat(pairs);
-    }
-    const references = new Array<number>(array.length).fill(constants.HOLE);
-    for (const { index, reference } of items) {
-      references[index] = reference;
-    }
-    return references;
-  }
-
-  #tagged([tag, items, ...literals]: Flattened, depth: number): unknown[] {
-    const fields: unknown[] = [tag];
-    for (const item of items) {
-      fields.push(this.write(item, depth));
-    }
-    return fields.concat(literals);
+  #slotFor(value: unknown): unknown {
+    if (typeof value === "function") refuse("a function");
+    if (typeof value === "symbol") refuse("a Symbol primitive");
+    if (typeof value === "bigint") return ["BigInt", String(value)];
+    if (typeof value !== "object" || value === null) return value;
+    const opened = open(value);
+    this.#open.push(opened);
+    return opened.fields;
   }
 }
 
 /** Throws a TypeError for a value that cannot cross. */
 export function encode(value: unknown): string {
   const encoder = new Encoder();
-  const root = encoder.write(value, 0);
+  const root = encoder.write(value);
   if (root < 0) return String(root);
   let text = JSON.stringify(encoder.slots);
   for (const [character, escaped] of SCRIPT_UNSAFE) {

@@ -23,6 +23,8 @@ interface Native {
   load<Name extends keyof Units>(unit: Name): Units[Name];
   /** Emits the text of one console call, which has no trailing newline. */
   print(level: ConsoleLevel, text: string): void;
+  /** Queues a microtask. An exception in it fails the run. */
+  enqueue(callback: unknown): void;
   encodeUtf8(wellFormed: string): ArrayBuffer;
   /** Returns undefined when the bytes are not valid UTF-8. */
   decodeUtf8(buffer: ArrayBuffer, offset: number, length: number): string | undefined;

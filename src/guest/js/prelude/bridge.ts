@@ -16,7 +16,6 @@ interface Waiting {
 const waiting = new Map<number, Waiting>();
 /** The paths of the calls that the program has made but not awaited, by their number. */
 const unobserved = new Map<number, string>();
-const nextMicrotask = Promise.resolve();
 let callsMade = 0;
 
 function encodeArguments(args: unknown[]): string {
@@ -41,7 +40,7 @@ function checkSize(encoded: string, site?: Error): void {
 
 function dispatch(path: string, encoded: string, site: Error): Promise<unknown> {
   return new Promise((resolve, reject) => {
-    nextMicrotask.then(() => {
+    native.enqueue(() => {
       try {
         checkSize(encoded, site);
         waiting.set(native.startCall(path, encoded), { resolve, reject, site });

@@ -3,11 +3,21 @@
 
 const { defineProperty, freeze, getPrototypeOf } = Object;
 
+/** The language allows one that never calls back. */
+class FinalizationRegistry {
+  register(): void {}
+
+  unregister(): boolean {
+    return false;
+  }
+}
+
 /** The engine's known memory-safety bugs lie in these. */
 function removeRiskyFeatures(): void {
-  for (const name of ["Atomics", "SharedArrayBuffer", "FinalizationRegistry"]) {
+  for (const name of ["Atomics", "SharedArrayBuffer"]) {
     Reflect.deleteProperty(globalThis, name);
   }
+  defineProperty(globalThis, "FinalizationRegistry", { value: FinalizationRegistry });
   for (const name of ["resize", "transfer", "transferToFixedLength"]) {
     Reflect.deleteProperty(ArrayBuffer.prototype, name);
   }
@@ -39,7 +49,7 @@ const FROZEN_OBJECTS = "JSON Math Reflect Proxy";
 /** Programs may extend these, but not replace them. */
 const OTHER_FIXED_GLOBALS = `
   Error EvalError RangeError ReferenceError SyntaxError TypeError URIError InternalError
-  AggregateError Iterator Function eval console globalThis`;
+  AggregateError FinalizationRegistry Iterator Function eval console globalThis`;
 
 /** Makes the named globals constants, and returns their values. */
 function fixGlobals(names: string): object[] {

@@ -9,7 +9,7 @@ export function installWebGlobals(): void {
       if (typeof callback !== "function") {
         throw new TypeError('The "callback" argument must be of type function');
       }
-      Promise.resolve().then(() => void callback());
+      native.enqueue(callback);
     },
   });
   defineLazyGlobal("crypto", () => native.load("crypto").crypto);
