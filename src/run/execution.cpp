@@ -95,8 +95,10 @@ void Execution::settle(std::uint32_t index, Answer answer) {
   count_recorded_bytes(call.value.size() + call.rejection.message.size());
   if (!call.is_settled()) return;
   if (call.is_async()) call.settlement = next_settlement();
-  if (needs_worker()) wire::append_frame(output_, reply_for(call, index));
-  if (!request_.has_codec()) call.value = std::string();
+  if (!needs_worker()) return;
+  // A run that cannot be suspended keeps no record of its values.
+  std::string value = request_.has_codec() ? call.value : std::exchange(call.value, {});
+  wire::append_frame(output_, reply_for(call, index, std::move(value)));
 }
 
 void Execution::fire_timers(base::Instant now) {

@@ -14,11 +14,11 @@ Ledger Ledger::begin() {
           .random_seed = digits.substr(32)};
 }
 
-wire::Reply reply_for(const LedgerCall& call, std::uint32_t index) {
+wire::Reply reply_for(const LedgerCall& call, std::uint32_t index, std::string value) {
   return {.index = index,
           .is_event = call.is_async(),
           .now_ms = call.settlement.at_ms,
-          .value = call.value,
+          .value = std::move(value),
           .rejection = call.rejection};
 }
 
@@ -29,9 +29,9 @@ std::uint32_t append_replay(std::string& frames, const Ledger& ledger) {
     ++index;
     if (!call.is_settled()) continue;
     if (call.is_async()) {
-      events.emplace(call.settlement.order, reply_for(call, index));
+      events.emplace(call.settlement.order, reply_for(call, index, call.value));
     } else {
-      wire::append_frame(frames, reply_for(call, index));
+      wire::append_frame(frames, reply_for(call, index, call.value));
     }
   }
   for (const FiredTimer& timer : ledger.fired_timers) {

@@ -59,8 +59,8 @@ struct Ledger {
   std::uint32_t console_lines = 0;
 };
 
-// What the program receives for a settled call.
-wire::Reply reply_for(const LedgerCall& call, std::uint32_t index);
+// What the program receives for a settled call. `value` is the call's, copied or moved.
+wire::Reply reply_for(const LedgerCall& call, std::uint32_t index, std::string value);
 
 // Appends the frames of all that is recorded, events in their original order. Returns how many
 // events those are.

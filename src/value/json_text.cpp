@@ -1,7 +1,10 @@
 #include "value/json_text.h"
 
+#include <emmintrin.h>
+
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
@@ -18,32 +21,49 @@ namespace {
 constexpr std::string_view kEscapeLetters = "\"\\bfnrt/";
 constexpr std::string_view kEscapedCharacters = "\"\\\b\f\n\r\t/";
 
-// The length of the start of `text` that has no special byte. Long texts go a block at a time,
-// without an early exit inside the block, which lets the compiler use vector instructions.
+// Maps each byte of `from` to the one at the same place in `to`, and any other to NUL.
+constexpr std::array<char, 256> translation(std::string_view from, std::string_view to) {
+  std::array<char, 256> table{};
+  for (std::size_t i = 0; i < from.size(); ++i) {
+    table[static_cast<unsigned char>(from[i])] = to[i];
+  }
+  return table;
+}
+
+constexpr auto kCharacterOfLetter = translation(kEscapeLetters, kEscapedCharacters);
+// A slash may be escaped, but need not be.
+constexpr auto kLetterOfCharacter = translation(kEscapedCharacters.substr(0, 7), kEscapeLetters);
+
+using Block [[gnu::vector_size(16)]] = unsigned char;
+
+// The length of the start of `text` that has no special byte. `is_special` takes a byte or a Block.
 template <typename IsSpecial>
 std::size_t ordinary_prefix(std::string_view text, IsSpecial is_special) {
-  constexpr std::size_t kBlock = 32;
-  const auto* bytes = reinterpret_cast<const unsigned char*>(text.data());
   std::size_t at = 0;
-  for (; at + kBlock <= text.size(); at += kBlock) {
-    unsigned char found = 0;
-    for (std::size_t i = 0; i < kBlock; ++i) {
-      found |= is_special(bytes[at + i]);
-    }
-    if (found != 0) break;
+  for (; at + sizeof(Block) <= text.size(); at += sizeof(Block)) {
+    Block block;
+    std::memcpy(&block, text.data() + at, sizeof block);
+    const int found = _mm_movemask_epi8(std::bit_cast<__m128i>(is_special(block)));
+    if (found != 0)
+      return at + static_cast<std::size_t>(std::countr_zero(static_cast<unsigned>(found)));
   }
-  while (at < text.size() && !is_special(bytes[at])) {
+  while (at < text.size() && !is_special(static_cast<unsigned char>(text[at]))) {
     ++at;
   }
   return at;
 }
 
-constexpr auto kEndsOrEscapes = [](unsigned char byte) -> unsigned char {
-  return (byte < 0x20) | (byte == '"') | (byte == '\\');
+constexpr auto kEndsOrEscapes = [](auto bytes) {
+  return (bytes < 0x20) | (bytes == '"') | (bytes == '\\');
 };
 
-constexpr auto kMayNeedEscape = [](unsigned char byte) -> unsigned char {
-  return kEndsOrEscapes(byte) | (byte == '<') | (byte >= 0x80);
+// Of all that is not ASCII, only the two line separators and surrogates are escaped.
+constexpr auto kMayNeedEscape = [](auto bytes) {
+  return kEndsOrEscapes(bytes) | (bytes == '<') | (bytes == 0xE2) | (bytes == 0xED);
+};
+
+constexpr auto kMayNeedEscapeOrRepair = [](auto bytes) {
+  return kMayNeedEscape(bytes) | (bytes >= 0x80);
 };
 
 char32_t hex_unit(std::string_view digits) {
@@ -55,13 +75,7 @@ char32_t hex_unit(std::string_view digits) {
 void append_escaped(std::string& out, char32_t code, Escaping escaping) {
   const bool script_safe = escaping == Escaping::ScriptSafe;
   const bool is_separator = code == 0x2028 || code == 0x2029;
-  const std::size_t letter =
-      code < 0x80 ? kEscapedCharacters.find(static_cast<char>(code)) : std::string_view::npos;
-
-  if (letter != std::string_view::npos) {
-    out += '\\';
-    out += kEscapeLetters[letter];
-  } else if (script_safe && code == '<') {
+  if (script_safe && code == '<') {
     out += "\\u003C";
   } else if (code < 0x20 || base::is_surrogate(code) || (script_safe && is_separator)) {
     const std::array<char, 2> unit{static_cast<char>(code >> 8), static_cast<char>(code)};
@@ -108,7 +122,10 @@ std::string_view JsonScanner::raw_string() {
 
 void JsonScanner::skip_escape() {
   ++at_;
-  if (skip_one_of(kEscapeLetters)) return;
+  if (at_ < text_.size() && kCharacterOfLetter[static_cast<unsigned char>(text_[at_])] != 0) {
+    ++at_;
+    return;
+  }
   if (!skip_one_of("u")) fail("unknown escape");
   for (int digit = 0; digit < 4; ++digit) {
     if (!skip_one_of("0123456789abcdefABCDEF")) fail("expected four hexadecimal digits");
@@ -165,7 +182,7 @@ std::string unescape(std::string_view raw) {
     const char letter = raw[backslash + 1];
     raw.remove_prefix(backslash + 2);
     if (letter != 'u') {
-      out += kEscapedCharacters[kEscapeLetters.find(letter)];
+      out += kCharacterOfLetter[static_cast<unsigned char>(letter)];
       continue;
     }
     char32_t code = hex_unit(raw);
@@ -187,12 +204,23 @@ double to_number(std::string_view raw) {
 }
 
 void append_string(std::string& out, std::string_view text, Escaping escaping) {
+  // Room for some escapes, since growing a long text copies it into fresh pages.
+  const std::size_t expected = out.size() + text.size() + text.size() / 4 + 2;
+  if (expected > out.capacity()) out.reserve(std::max(expected, 2 * out.capacity()));
+  const bool is_well_formed = base::is_utf8(text);
   out += '"';
   while (true) {
-    const std::size_t ordinary = ordinary_prefix(text, kMayNeedEscape);
+    const std::size_t ordinary = is_well_formed ? ordinary_prefix(text, kMayNeedEscape)
+                                                : ordinary_prefix(text, kMayNeedEscapeOrRepair);
     out += text.substr(0, ordinary);
     text.remove_prefix(ordinary);
     if (text.empty()) break;
+    if (const char letter = kLetterOfCharacter[static_cast<unsigned char>(text.front())]) {
+      out += '\\';
+      out += letter;
+      text.remove_prefix(1);
+      continue;
+    }
     const base::CodePoint point = base::first_code_point(text);
     append_escaped(out, point.code, escaping);
     text.remove_prefix(point.size);

@@ -13,6 +13,7 @@ namespace {
 using Size = std::uint32_t;
 
 constexpr std::size_t kSmallestRead = 2048;
+constexpr std::size_t kRoomForShortFields = 64;
 
 template <typename Field>
 void put(std::string& out, const Field& field) {
@@ -20,6 +21,9 @@ void put(std::string& out, const Field& field) {
     out.append(reinterpret_cast<const char*>(&field), sizeof field);
   } else if constexpr (std::is_same_v<Field, std::string>) {
     put(out, static_cast<Size>(field.size()));
+    // Without room for the fields that follow, a long text would be copied again.
+    const std::size_t needed = out.size() + field.size() + kRoomForShortFields;
+    if (needed > out.capacity()) out.reserve(std::max(needed, 2 * out.capacity()));
     out += field;
   } else if constexpr (std::is_same_v<Field, std::vector<std::string>>) {
     put(out, static_cast<Size>(field.size()));

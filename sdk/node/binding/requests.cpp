@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "run/limits.h"
+#include "value/json_text.h"
 
 namespace mantlet::node {
 namespace {
@@ -20,6 +21,25 @@ std::vector<Napi::Value> items_of(const Napi::Value& value) {
 
 std::optional<std::string> to_optional_text(const Napi::Value& value) {
   return value.IsUndefined() ? std::nullopt : std::optional(to_text(value));
+}
+
+// Reads an Encoded of native.ts.
+std::string to_encoded(const Napi::Value& value) {
+  if (value.IsString()) return to_text(value);
+  std::string text = "[";
+  bool is_string = false;
+  for (const Napi::Value& item : items_of(value)) {
+    const std::string part = to_text(item);
+    if (is_string) {
+      value::append_string(text, part, value::Escaping::ScriptSafe);
+      text += ',';
+    } else if (part != "[]") {
+      text.append(part, 1, part.size() - 2) += ',';
+    }
+    is_string = !is_string;
+  }
+  text.back() = ']';
+  return text;
 }
 
 std::string to_bytes(const Napi::Value& value) {
@@ -85,8 +105,8 @@ run::Request to_request(const RunnerState& runner, const Napi::Object& input) {
                        .functions = held_manifest(input.Get("functions")),
                        .loader_identity = to_optional_text(input.Get("loaderIdentity")),
                        .limits = runner.limits,
-                       .input = to_text(input.Get("input")),
-                       .context = to_text(input.Get("context")),
+                       .input = to_encoded(input.Get("input")),
+                       .context = to_encoded(input.Get("context")),
                        .token = to_optional_text(input.Get("token"))};
   if (const auto type = to_optional_text(input.Get("sourceType"))) {
     request.source_type =
@@ -95,7 +115,7 @@ run::Request to_request(const RunnerState& runner, const Napi::Object& input) {
   add_limits(request.limits, input.Get("limits"));
   for (const Napi::Value& resolution : items_of(input.Get("resolutions"))) {
     const std::vector<Napi::Value> pair = items_of(resolution);
-    request.resolutions.push_back({to_text(pair[0]), to_text(pair[1])});
+    request.resolutions.push_back({to_text(pair[0]), to_encoded(pair[1])});
   }
   return request;
 }
@@ -114,8 +134,8 @@ run::SignedTokens to_signed_tokens(const Napi::Object& options) {
 run::Answer to_answer(const Napi::CallbackInfo& arguments, std::size_t first) {
   const std::string kind = to_text(arguments[first]);
   const auto field = [&](std::size_t number) { return to_text(arguments[first + number]); };
-  if (kind == "value") return run::answer::Value{field(1)};
-  if (kind == "interrupt") return run::answer::Interrupt{field(1)};
+  if (kind == "value") return run::answer::Value{to_encoded(arguments[first + 1])};
+  if (kind == "interrupt") return run::answer::Interrupt{to_encoded(arguments[first + 1])};
   if (kind == "refusal") return run::answer::Refusal{{field(1), field(2), field(3)}};
   if (kind == "unserializable") return run::answer::Unserializable{field(1)};
   return run::answer::Crash{};

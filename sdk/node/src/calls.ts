@@ -4,7 +4,7 @@ import { type ActiveCall, activeCall } from "./context.ts";
 import { RunError } from "./errors.ts";
 import { messageOf } from "./failures.ts";
 import type { FunctionTable } from "./functions.ts";
-import type { Answer, Dispatch } from "./native.ts";
+import type { Answer, Dispatch, Encoded } from "./native.ts";
 import type { HostFunctionContext, RunModuleLoader } from "./types.ts";
 import { decodeOrRefuse, encode, encodeOrRefuse } from "./values/index.ts";
 
@@ -22,7 +22,7 @@ export interface Outcome {
 
 class HostFunctionInterruptSignal extends Error {
   override readonly name = "HostFunctionInterruptSignal";
-  readonly #payload: string;
+  readonly #payload: Encoded;
 
   constructor(payload: unknown) {
     super("The host function interrupted its run. Let this error escape the function.");

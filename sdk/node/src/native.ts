@@ -11,6 +11,9 @@ export type RunnerHandle = { [handle]: "runner" };
 export type ManifestHandle = { [handle]: "manifest" };
 type SignerHandle = { [handle]: "signer" };
 
+/** A value's text, or that in parts: arrays of slots, and between them strings to make slots of. */
+export type Encoded = string | string[];
+
 export type FunctionNames = [namespace: string, ...functions: string[]][];
 export type LimitEntries = [name: string, value: unknown][];
 
@@ -30,10 +33,10 @@ export interface Request {
   functions: ManifestHandle | undefined;
   loaderIdentity: string | undefined;
   limits: LimitEntries | undefined;
-  input: string;
-  context: string;
+  input: Encoded;
+  context: Encoded;
   token: string | undefined;
-  resolutions: [id: string, value: string][] | undefined;
+  resolutions: [id: string, value: Encoded][] | undefined;
 }
 
 /** `details` is JSON, or empty. So is `code`, for a mistake of the caller's. */
@@ -72,7 +75,7 @@ export type Effect =
   | [type: "failed", run: number, error: CoreError, blame: Blame, callIndex: number];
 
 export type Answer =
-  | [kind: "value" | "interrupt", encoded: string]
+  | [kind: "value" | "interrupt", encoded: Encoded]
   | [kind: "refusal", name: string, message: string, code: string]
   | [kind: "unserializable", reason: string]
   | [kind: "crash"];

@@ -2,7 +2,7 @@
 
 import { RunProtocolError } from "./errors.ts";
 import type { FunctionTable } from "./functions.ts";
-import type { LimitEntries, Request } from "./native.ts";
+import type { Encoded, LimitEntries, Request } from "./native.ts";
 import { checkKeys, isObject } from "./options.ts";
 import type { RunInput, RunLimits, RunModuleLoader } from "./types.ts";
 import { encodeOrRefuse } from "./values/index.ts";
@@ -49,7 +49,7 @@ export function limitEntries(limits: RunLimits | undefined): LimitEntries | unde
   return Object.entries(limits).filter(([, value]) => value !== undefined && value !== null);
 }
 
-function toResolution(resolution: unknown): [string, string] {
+function toResolution(resolution: unknown): [string, Encoded] {
   const isWellFormed =
     isObject(resolution) &&
     typeof resolution.interruptionId === "string" &&
@@ -73,7 +73,7 @@ function toToken(continuation: unknown, hasCodec: boolean): string | undefined {
   throw new RunProtocolError("Continuation token must be a string.", { reason: "malformed" });
 }
 
-function encodeIfPresent(subject: string, value: unknown): string {
+function encodeIfPresent(subject: string, value: unknown): Encoded {
   return value === undefined ? "" : encodeOrRefuse(subject, value);
 }
 

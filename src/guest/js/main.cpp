@@ -9,6 +9,7 @@
 #include <exception>
 
 #include "base/process.h"
+#include "guest/js/engine/heap.h"
 #include "guest/js/realm.h"
 #include "guest/js/typescript/strip.h"
 #include "guest/js/worker.h"
@@ -23,6 +24,7 @@ constexpr int kHost = base::kInheritedSocket;
 void serve() {
   // The kernel then reaps workers.
   std::signal(SIGCHLD, SIG_IGN);
+  heap::tune();
   jail::WorkerJail jail;
   jail.enter_as_zygote(kHost);
   build_realm();

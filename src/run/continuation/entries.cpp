@@ -44,7 +44,8 @@ std::string with_bare_surrogates(std::string_view encoded) {
 std::string with_escaped_surrogates(std::string_view encoded) {
   constexpr char kLeadByte = '\xED';
   std::string out;
-  for (std::size_t at = encoded.find(kLeadByte); at < encoded.size(); at = encoded.find(kLeadByte)) {
+  for (std::size_t at = encoded.find(kLeadByte); at < encoded.size();
+       at = encoded.find(kLeadByte)) {
     const std::size_t size = base::first_code_point(encoded.substr(at)).size;
     std::string quoted;
     value::append_string(quoted, encoded.substr(at, size));

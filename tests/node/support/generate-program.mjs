@@ -41,7 +41,8 @@ class Generator {
     return [
       () => `see(await ${this.call()});`,
       () => `see(${this.value()});`,
-      () => `see(sync.get(${this.key()}, ${this.value()}));`,
+      // Run SDK's blocking calls replace lone surrogates.
+      () => `see(sync.get(${this.key()}, ${this.value().replaceAll(/\\ud[89a-f]\w\w/g, "?")}));`,
       () => `see(await Promise.all([${this.calls()}]));`,
       () => `try { await ${this.failingCall()}; } catch (error) { see(describe(error)); }`,
       () => `try { await ${this.call()}; } finally { see(await ${this.call()}); }`,

@@ -7,7 +7,11 @@ import {
   flattenOwnProto,
   MAX_DEPTH,
 } from "../../../../src/value/format.ts";
+import type { Encoded } from "../native.ts";
 import * as constants from "./constants.ts";
+
+/** From this length, the core escapes a string several times faster than JSON.stringify. */
+const LONG_STRING = 8192;
 
 const SCRIPT_UNSAFE = [
   ["<", "\\u003C"],
@@ -114,6 +118,7 @@ function open(object: object): Container {
 /** Numbers the slots depth first. It keeps its own stack, since the caller's may be nearly full. */
 class Encoder {
   readonly slots: unknown[] = [];
+  readonly longStrings: number[] = [];
   readonly #known = new Map<unknown, number>();
   readonly #open: Container[] = [];
 
@@ -147,6 +152,10 @@ class Encoder {
     if (typeof value === "function") refuse("a function");
     if (typeof value === "symbol") refuse("a Symbol primitive");
     if (typeof value === "bigint") return ["BigInt", String(value)];
+    // A lone surrogate would not survive the way there.
+    if (typeof value === "string" && value.length >= LONG_STRING && value.isWellFormed()) {
+      this.longStrings.push(this.slots.length);
+    }
     if (typeof value !== "object" || value === null) return value;
     const opened = open(value);
     this.#open.push(opened);
@@ -154,14 +163,27 @@ class Encoder {
   }
 }
 
-/** Throws a TypeError for a value that cannot cross. */
-export function encode(value: unknown): string {
-  const encoder = new Encoder();
-  const root = encoder.write(value);
-  if (root < 0) return String(root);
-  let text = JSON.stringify(encoder.slots);
+function toJson(slots: unknown[]): string {
+  let text = JSON.stringify(slots);
   for (const [character, escaped] of SCRIPT_UNSAFE) {
     if (text.includes(character)) text = text.replaceAll(character, escaped);
   }
   return text;
+}
+
+/** Throws a TypeError for a value that cannot cross. */
+export function encode(value: unknown): Encoded {
+  const encoder = new Encoder();
+  const root = encoder.write(value);
+  if (root < 0) return String(root);
+  const { slots, longStrings } = encoder;
+  if (longStrings.length === 0) return toJson(slots);
+
+  const parts: string[] = [];
+  let next = 0;
+  for (const at of longStrings) {
+    parts.push(toJson(slots.slice(next, at)), slots[at] as string);
+    next = at + 1;
+  }
+  return [...parts, toJson(slots.slice(next))];
 }

@@ -1,11 +1,12 @@
 import { serializationError } from "../failures.ts";
+import type { Encoded } from "../native.ts";
 import { decode } from "./decode.ts";
 import { encode } from "./encode.ts";
 
 export { encode };
 
 /** `subject` starts the error's message. */
-export function encodeOrRefuse(subject: string, value: unknown): string {
+export function encodeOrRefuse(subject: string, value: unknown): Encoded {
   try {
     return encode(value);
   } catch (problem) {

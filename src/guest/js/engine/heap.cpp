@@ -1,8 +1,10 @@
 #include "guest/js/engine/heap.h"
 
 #include <malloc.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <limits>
 
@@ -63,6 +65,25 @@ void* reallocate(JSMallocState* state, void* block, std::size_t size) {
 }  // namespace
 
 const JSMallocFunctions kAllocator{allocate, release, reallocate, usable_size};
+
+// Touching a fresh page costs more than filling it. So freed blocks are kept for reuse, and a run
+// that outgrows the start of the heap goes on in huge pages, if the kernel offers them.
+void tune() {
+  constexpr std::size_t kHugePage = 2 * 1024 * 1024;
+  constexpr std::size_t kHugeBytes = 12 * kHugePage;
+  // The realm and a small run fit in this.
+  constexpr std::size_t kOrdinaryBytes = kHugePage;
+  constexpr std::size_t kReserve = kHugePage + kOrdinaryBytes + kHugeBytes;
+  ::mallopt(M_MMAP_THRESHOLD, kReserve + kHugePage);
+  ::mallopt(M_TRIM_THRESHOLD, 2 * kReserve);
+
+  static void* reserve = std::malloc(kReserve);
+  if (reserve == nullptr) return;
+  const std::size_t padding = kHugePage - reinterpret_cast<std::uintptr_t>(reserve) % kHugePage;
+  ::madvise(static_cast<char*>(reserve) + padding + kOrdinaryBytes, kHugeBytes, MADV_HUGEPAGE);
+  // All but the padding goes back to malloc, which hands it out next.
+  if (void* shrunk = std::realloc(reserve, padding)) reserve = shrunk;
+}
 
 void limit_to(JSRuntime* runtime, std::size_t bytes) {
   limit = ceiling = used + bytes;

@@ -10,6 +10,9 @@ namespace mantlet::guest::heap {
 
 extern const JSMallocFunctions kAllocator;
 
+// Makes large values cheaper. Call it first of all, since the jail refuses what it asks for.
+void tune();
+
 // From now on the engine may allocate `bytes` more than it holds.
 void limit_to(JSRuntime* runtime, std::size_t bytes);
 

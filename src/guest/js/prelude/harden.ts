@@ -4,6 +4,7 @@
 const { defineProperty, freeze, getPrototypeOf } = Object;
 
 /** The language allows one that never calls back. */
+// biome-ignore lint/suspicious/noShadowRestrictedNames: it takes that global's place.
 class FinalizationRegistry {
   register(): void {}
 
