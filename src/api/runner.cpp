@@ -33,8 +33,7 @@ run::Request to_request(const RunInput& input) {
   for (const auto& [path, function] : input.host_functions) {
     const std::size_t dot = path.find('.');
     if (dot == std::string::npos) {
-      throw std::invalid_argument("Host function \"" + path + "\" needs a namespace, as in \"api." +
-                                  path + "\".");
+      throw std::invalid_argument("A host function's path is namespace.name, not " + path + ".");
     }
     request.functions.add_function(path.substr(0, dot), path.substr(dot + 1));
   }

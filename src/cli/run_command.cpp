@@ -37,10 +37,14 @@ Limits limits_of(const RunOptions& options) {
 Json read_input(const std::string& path, const Limits& limits) {
   const std::string text =
       read_text_file(path, limits.max_host_function_output_bytes, "maxHostFunctionOutputBytes");
+  if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
+    throw std::invalid_argument(display_name(path) + " is empty, and --input takes JSON.");
+  }
   try {
     return Json::parse(text);
   } catch (const std::invalid_argument& problem) {
-    throw std::invalid_argument(display_name(path) + " is not JSON: " + problem.what() + ".");
+    throw std::invalid_argument(display_name(path) + " is not JSON: " + problem.what() +
+                                ". JSON allows no comments, trailing commas, NaN or code fences.");
   }
 }
 

@@ -34,7 +34,12 @@ Attempt::Attempt(Request request, Outlet outlet)
       deadline_(base::now() + base::Milliseconds(request_.limits.timeout_ms)) {}
 
 base::Instant Attempt::next_wake() const {
-  return phase_ == Phase::Executing ? std::min(deadline_, execution_->next_timer()) : deadline_;
+  return timers_may_fire() ? std::min(deadline_, execution_->next_timer()) : deadline_;
+}
+
+// A program that sets timers and takes no events must not make the host hoard them.
+bool Attempt::timers_may_fire() const {
+  return connection_ && !connection_->is_backlogged();
 }
 
 // Run SDK's rule that a blocking call's largest value must fit in the program's memory.
@@ -118,7 +123,7 @@ void Attempt::answer(std::uint32_t index, Answer answer) {
 }
 
 void Attempt::check_clock() {
-  if (phase_ == Phase::Executing) execution_->fire_timers(base::now());
+  if (timers_may_fire()) execution_->fire_timers(base::now());
 }
 
 void Attempt::write_worker() {

@@ -45,6 +45,7 @@ class Attempt {
  private:
   enum class Phase { Queued, Decoding, Committing, AwaitingWorker, Executing, Encoding, Ended };
 
+  bool timers_may_fire() const;
   void check_codec() const;
   void restore(const Json& state);
   void take_messages();

@@ -73,7 +73,7 @@ void Execution::receive(wire::FromGuest message, base::Instant now) {
                    result_ = std::move(returned.value);
                    timers_.clear_all();
                  },
-                 [&](wire::Threw& thrown) { failure_ = failure_from(std::move(thrown)); },
+                 [&](wire::Threw& thrown) { failure_ = failure_from(thrown); },
                  [&](wire::GaveUp& gave_up) { throw error_from(gave_up); },
              },
              message);
@@ -139,7 +139,7 @@ std::optional<Execution::Ending> Execution::take_ending() {
   throw timeout_error(request_.limits.timeout_ms);
 }
 
-Failed Execution::failure_from(wire::Threw thrown) const {
+Failed Execution::failure_from(const wire::Threw& thrown) const {
   Error error(base::to_bounded_utf8(thrown.message, wire::kMaxMessageBytes),
               std::string(kUserSourceCode));
   error.name = base::to_bounded_utf8(thrown.name, wire::kMaxNameBytes);

@@ -51,7 +51,7 @@ class Execution {
   void settle(std::uint32_t index, Answer answer);
   Settlement next_settlement();
   void count_recorded_bytes(std::size_t bytes);
-  Failed failure_from(wire::Threw thrown) const;
+  Failed failure_from(const wire::Threw& thrown) const;
   Error error_from(const wire::GaveUp& gave_up) const;
 
   const Request& request_;

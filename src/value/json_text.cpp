@@ -1,7 +1,5 @@
 #include "value/json_text.h"
 
-#include <emmintrin.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -43,9 +41,9 @@ std::size_t ordinary_prefix(std::string_view text, IsSpecial is_special) {
   for (; at + sizeof(Block) <= text.size(); at += sizeof(Block)) {
     Block block;
     std::memcpy(&block, text.data() + at, sizeof block);
-    const int found = _mm_movemask_epi8(std::bit_cast<__m128i>(is_special(block)));
-    if (found != 0)
-      return at + static_cast<std::size_t>(std::countr_zero(static_cast<unsigned>(found)));
+    using Flags [[gnu::vector_size(16)]] = char;
+    const int found = __builtin_ia32_pmovmskb128(std::bit_cast<Flags>(is_special(block)));
+    if (found != 0) return at + static_cast<std::size_t>(std::countr_zero(unsigned(found)));
   }
   while (at < text.size() && !is_special(static_cast<unsigned char>(text[at]))) {
     ++at;

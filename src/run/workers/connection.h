@@ -24,6 +24,8 @@ class Connection {
   // Writes what the socket takes now, and keeps the rest for later calls.
   void send(std::string frames);
 
+  bool is_backlogged() const { return !unsent_.empty(); }
+
   // Reads once, so that no worker can hold up the others.
   Health receive();
 

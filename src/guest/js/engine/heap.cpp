@@ -72,14 +72,15 @@ void tune() {
   constexpr std::size_t kHugePage = 2 * 1024 * 1024;
   constexpr std::size_t kHugeBytes = 12 * kHugePage;
   // The realm and a small run fit in this.
-  constexpr std::size_t kOrdinaryBytes = kHugePage;
+  constexpr std::size_t kOrdinaryBytes = kHugePage / 2;
   constexpr std::size_t kReserve = kHugePage + kOrdinaryBytes + kHugeBytes;
   ::mallopt(M_MMAP_THRESHOLD, kReserve + kHugePage);
   ::mallopt(M_TRIM_THRESHOLD, 2 * kReserve);
 
   static void* reserve = std::malloc(kReserve);
   if (reserve == nullptr) return;
-  const std::size_t padding = kHugePage - reinterpret_cast<std::uintptr_t>(reserve) % kHugePage;
+  const auto address = reinterpret_cast<std::uintptr_t>(reserve);
+  const std::size_t padding = kHugePage - (address + kOrdinaryBytes) % kHugePage;
   ::madvise(static_cast<char*>(reserve) + padding + kOrdinaryBytes, kHugeBytes, MADV_HUGEPAGE);
   // All but the padding goes back to malloc, which hands it out next.
   if (void* shrunk = std::realloc(reserve, padding)) reserve = shrunk;
