@@ -116,7 +116,7 @@ class MANTLET_API Runner {
   ~Runner();
 
   /// Blocks until the program ends or is suspended. Throws std::invalid_argument for a bad name or
-  /// limit. Every other failure is an outcome.
+  /// limit, or a missing secret. Every other failure is an outcome.
   [[nodiscard]] RunResult run(const RunInput& input);
 
  private:

@@ -25,7 +25,7 @@ Json as_json(const char* subject, const std::string& encoded) {
 
 Call to_call(const run::Dispatch& dispatch) {
   Call call{.arguments = as_json("An argument", dispatch.arguments).as_array(),
-            .idempotency_key = dispatch.idempotency_key()};
+            .idempotency_key = dispatch.idempotency_key};
   if (dispatch.resume) {
     call.resume = {as_json("Interruption payload", dispatch.resume->payload),
                    as_json("Resolution", dispatch.resume->resolution)};
@@ -100,13 +100,18 @@ class BlockingRun {
     } catch (const Error& error) {
       causes_[dispatch.index] = std::current_exception();
       return run::answer::Refusal{{error.name, error.message, error.code}};
-    } catch (const std::exception&) {
+    } catch (...) {
       causes_[dispatch.index] = std::current_exception();
       return run::answer::Crash{};
     }
   }
 
   Outcome outcome_of(const run::Ended& ended) {
+    const auto* failure = std::get_if<run::Failed>(&ended.outcome);
+    if (failure != nullptr && failure->error.code == run::kNoCodecCode) {
+      throw std::invalid_argument(
+          "To suspend or resume a run, set RunnerOptions::continuation_secret.");
+    }
     try {
       return std::visit(base::Overloaded{
                             [&](const run::Failed& failed) -> Outcome {

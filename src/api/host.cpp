@@ -12,8 +12,8 @@ namespace mantlet::api {
 std::uint64_t memory_budget(std::uint64_t container_limit) {
   auto bytes = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
   if (container_limit != 0) bytes = std::min(bytes, container_limit);
-  // The rest is the application's.
-  return bytes / 2;
+  // A run can take twice its limit, and the application needs room too.
+  return bytes / 3;
 }
 
 std::string installed_worker() {

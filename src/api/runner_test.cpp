@@ -80,7 +80,7 @@ TEST(Runner, ResumesInAnotherRunnerWithoutRepeatingACall) {
   const RunResult second = a_runner().run(input);
   EXPECT_EQ(text_of(second), "[1,true]");
   EXPECT_EQ(second.id, first.id);
-  EXPECT_THAT(keys, testing::ElementsAre(first.id + ":1"));
+  EXPECT_THAT(keys, testing::ElementsAre(testing::StartsWith(first.id + ":1:")));
 }
 
 TEST(Runner, ShowsTheProgramOnlyErrorsThatAreMeantForIt) {

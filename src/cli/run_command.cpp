@@ -21,7 +21,9 @@ Limits limits_of(const RunOptions& options) {
       throw std::invalid_argument("--limit takes NAME=VALUE, such as maxResultBytes=8MiB.");
     }
     const std::string name = setting.substr(0, equals);
-    run::set_limit(limits, name, parse_bytes("--limit " + name, setting.substr(equals + 1)));
+    const std::string value = setting.substr(equals + 1);
+    if (name == "timeoutMs") throw std::invalid_argument("Set the time limit with --timeout.");
+    run::set_limit(limits, name, parse_bytes("--limit " + name, value));
   }
   if (options.timeout) {
     const double milliseconds = parse_milliseconds("--timeout", *options.timeout);
@@ -29,6 +31,10 @@ Limits limits_of(const RunOptions& options) {
   }
   if (options.memory) {
     const double bytes = parse_bytes("--memory", *options.memory);
+    if (bytes < 1024 && bytes > 0) {
+      throw std::invalid_argument("--memory " + *options.memory +
+                                  " is under 1KiB. Give a unit, as in 32MiB.");
+    }
     limits.memory_limit_bytes = run::positive_integer("--memory, in bytes,", bytes);
   }
   return limits;

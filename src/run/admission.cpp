@@ -13,7 +13,7 @@ constexpr std::size_t kMaxQueued = 1024;
 void Admission::enter(RunId run, std::uint32_t memory_bytes) {
   if (cap_ && active_.size() + queue_.size() >= *cap_) throw concurrency_error(*cap_);
   if (queue_.size() >= kMaxQueued) {
-    throw concurrency_error(static_cast<std::uint32_t>(active_.size()));
+    throw queue_full_error(static_cast<std::uint32_t>(active_.size()), queue_.size());
   }
   queue_.push_back({run, memory_bytes});
 }

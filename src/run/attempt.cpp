@@ -34,12 +34,7 @@ Attempt::Attempt(Request request, Outlet outlet)
       deadline_(base::now() + base::Milliseconds(request_.limits.timeout_ms)) {}
 
 base::Instant Attempt::next_wake() const {
-  return timers_may_fire() ? std::min(deadline_, execution_->next_timer()) : deadline_;
-}
-
-// A program that sets timers and takes no events must not make the host hoard them.
-bool Attempt::timers_may_fire() const {
-  return connection_ && !connection_->is_backlogged();
+  return phase_ == Phase::Executing ? std::min(deadline_, execution_->next_timer()) : deadline_;
 }
 
 // Run SDK's rule that a blocking call's largest value must fit in the program's memory.
@@ -51,10 +46,12 @@ void Attempt::check_feasible() const {
                                     limits().max_host_function_output_bytes, 64 * 1024});
   const std::uint64_t allowed = std::min<std::uint64_t>(memory, 64 * 1024 * 1024);
   if (needed <= allowed) return;
-  throw bridge_limit_error("Synchronous bridge requires " + std::to_string(needed) +
-                               " bytes, exceeding the " + std::to_string(allowed) +
-                               " byte invocation memory limit.",
-                           Json::Object{{"memoryLimitBytes", memory}, {"syncBridgeBytes", needed}});
+  throw bridge_limit_error(
+      "Synchronous bridge requires " + std::to_string(needed) + " bytes, exceeding the " +
+          std::to_string(allowed) +
+          " byte invocation memory limit. Lower limits.maxHostFunctionOutputBytes and "
+          "limits.maxHostFunctionArgumentsBytes, or raise limits.memoryLimitBytes.",
+      Json::Object{{"memoryLimitBytes", memory}, {"syncBridgeBytes", needed}});
 }
 
 void Attempt::begin() {
@@ -85,10 +82,7 @@ void Attempt::begin() {
 }
 
 void Attempt::check_codec() const {
-  if (request_.has_codec()) return;
-  throw usage_error(
-      "Continuation signing is not configured. Set RUN_CONTINUATION_SECRET or pass "
-      "continuationSecret or continuationCodec to createRunner().");
+  if (!request_.has_codec()) throw no_codec_error();
 }
 
 void Attempt::restore(const Json& state) {
@@ -96,17 +90,21 @@ void Attempt::restore(const Json& state) {
   execution_.emplace(request_, ledger_, match_resolutions(request_, ledger_), outlet_);
 }
 
-void Attempt::codec_done(const std::string& state_json, std::size_t token_bytes) {
-  if (phase_ == Phase::Decoding) {
-    restore(parse_state(state_json));
-    phase_ = Phase::Committing;
-    outlet_.emit(CommitToken{});
-  } else if (phase_ == Phase::Committing) {
-    phase_ = Phase::AwaitingWorker;
-  } else if (phase_ == Phase::Encoding) {
-    check_token_size(token_bytes, limits().max_continuation_bytes);
-    end(Interrupted{.interruptions = execution_->interruptions()});
-  }
+void Attempt::decoded(const std::string& state_json) {
+  if (phase_ != Phase::Decoding) return;
+  restore(parse_state(state_json));
+  phase_ = Phase::Committing;
+  outlet_.emit(CommitToken{});
+}
+
+void Attempt::committed() {
+  if (phase_ == Phase::Committing) phase_ = Phase::AwaitingWorker;
+}
+
+void Attempt::encoded(std::size_t token_bytes) {
+  if (phase_ != Phase::Encoding) return;
+  check_token_size(token_bytes, limits().max_continuation_bytes);
+  end(Interrupted{.interruptions = execution_->interruptions()});
 }
 
 void Attempt::attach(Worker worker, const Poller& poller) {
@@ -123,11 +121,13 @@ void Attempt::answer(std::uint32_t index, Answer answer) {
 }
 
 void Attempt::check_clock() {
-  if (timers_may_fire()) execution_->fire_timers(base::now());
+  if (phase_ == Phase::Executing) execution_->fire_timers(base::now());
 }
 
 void Attempt::write_worker() {
+  if (phase_ != Phase::Executing) return;
   if (connection_) connection_->send(execution_->take_output());
+  execution_->set_backlogged(connection_ && connection_->is_backlogged());
 }
 
 void Attempt::read_worker() {
@@ -190,6 +190,10 @@ void Attempt::fail(Error error) {
 }
 
 void Attempt::end(decltype(Ended::outcome) outcome) {
+  // No side effect starts once a run has been stopped. A program's own exception stops only that
+  // program, and the calls that it made before stand.
+  const auto* failed = std::get_if<Failed>(&outcome);
+  if (failed != nullptr && failed->blame != Failed::Blame::Program) outlet_.withdraw_calls();
   phase_ = Phase::Ended;
   connection_.reset();
   outlet_.emit(

@@ -34,7 +34,9 @@ class Attempt {
 
   // See Engine.
   void answer(std::uint32_t index, Answer answer);
-  void codec_done(const std::string& state_json, std::size_t token_bytes);
+  void decoded(const std::string& state_json);
+  void committed();
+  void encoded(std::size_t token_bytes);
 
   void check_clock();
   void read_worker();
@@ -45,7 +47,6 @@ class Attempt {
  private:
   enum class Phase { Queued, Decoding, Committing, AwaitingWorker, Executing, Encoding, Ended };
 
-  bool timers_may_fire() const;
   void check_codec() const;
   void restore(const Json& state);
   void take_messages();

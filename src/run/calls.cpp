@@ -53,11 +53,12 @@ std::optional<Answer> Calls::receive(wire::Call call) {
   ledger_.calls.push_back({call.kind, std::move(call.name), std::move(call.arguments)});
 
   if (!is_declared(entry(index))) {
+    if (!request_.has_codec()) std::string().swap(entry(index).arguments);
     return answer::Refusal{{"RunHostFunctionError", "Unknown host function: " + entry(index).name,
                             std::string(kHostFunctionCode)}};
   }
   if (is_async) {
-    queue_.push_back(index);
+    enqueue(index);
     dispatch_queued();
   } else {
     dispatch(index);
@@ -76,14 +77,15 @@ void Calls::match_recorded(const wire::Call& call) {
 
   // INVARIANT: no decision takes effect before the whole replay has matched.
   for (const auto& [index, resolution] : decisions_) {
-    queue_.push_back(index);
+    enqueue(index);
   }
   dispatch_queued();
 }
 
 void Calls::check_room_in_flight() const {
   const auto limit = request_.limits.max_in_flight_bridge_requests;
-  if (!limit || in_flight_.size() < *limit) return;
+  // A resume may bring more decisions than the limit. The program is not to blame for those.
+  if (!limit || in_flight_.size() + queue_.size() < *limit || !decisions_.empty()) return;
   throw over_limit(outlet_.run(), "maxInFlightBridgeRequests", *limit, "in-flight bridge request");
 }
 
@@ -98,9 +100,27 @@ bool Calls::is_declared(const LedgerCall& call) const {
   throw std::invalid_argument("there is no such module loader");
 }
 
+void Calls::enqueue(std::uint32_t index) {
+  const std::uint32_t max_bytes = request_.limits.memory_limit_bytes;
+  if (queued_bytes_ > max_bytes) {
+    throw bridge_limit_error(
+        "The arguments of the calls that wait for their turn exceed limits.memoryLimitBytes.",
+        Json::Object{{"invocationId", invocation_id(outlet_.run())},
+                     {"memoryLimitBytes", max_bytes}});
+  }
+  queued_bytes_ += entry(index).arguments.size();
+  queue_.push_back(index);
+}
+
+void Calls::hold(bool held) {
+  is_held_ = held;
+  dispatch_queued();
+}
+
 void Calls::dispatch_queued() {
   const auto limit = request_.limits.max_in_flight_bridge_requests.value_or(kDefaultMaxInFlight);
-  while (!queue_.empty() && in_flight_.size() < limit) {
+  while (!is_held_ && !queue_.empty() && in_flight_.size() < limit) {
+    queued_bytes_ -= entry(queue_.front()).arguments.size();
     dispatch(queue_.front());
     queue_.pop_front();
   }
@@ -115,6 +135,7 @@ void Calls::dispatch(std::uint32_t index) {
                   .logical_run_id = ledger_.logical_run_id};
   // A run that cannot be suspended keeps no record of its values.
   effect.arguments = request_.has_codec() ? call.arguments : std::exchange(call.arguments, {});
+  effect.idempotency_key = idempotency_key(ledger_, index);
   if (auto decision = decisions_.extract(index)) {
     effect.resume = {std::exchange(call.value, {}), std::move(decision.mapped())};
     --interrupted_;

@@ -31,6 +31,9 @@ class Calls {
   // Takes the host's answer, and returns the ledger's entry for it.
   LedgerCall& settle(std::uint32_t index, Answer answer);
 
+  // Keeps asynchronous calls in the queue for as long as `held` is true.
+  void hold(bool held);
+
   std::uint32_t made() const { return made_; }
   bool replay_is_complete() const { return made_ >= recorded_; }
   bool any_unanswered() const { return !in_flight_.empty() || !queue_.empty(); }
@@ -45,6 +48,7 @@ class Calls {
   void match_recorded(const wire::Call& call);
   void check_room_in_flight() const;
   bool is_declared(const LedgerCall& call) const;
+  void enqueue(std::uint32_t index);
   void dispatch_queued();
   void dispatch(std::uint32_t index);
   LedgerCall& entry(std::uint32_t index) { return ledger_.calls.at(index - 1); }
@@ -61,6 +65,8 @@ class Calls {
   std::vector<std::uint32_t> numbers_;
   std::set<std::uint32_t> in_flight_;
   std::deque<std::uint32_t> queue_;
+  std::size_t queued_bytes_ = 0;
+  bool is_held_ = false;
 };
 
 }  // namespace mantlet::run

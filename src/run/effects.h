@@ -32,8 +32,6 @@ struct Dispatch {
     std::string resolution;
   };
 
-  std::string idempotency_key() const { return logical_run_id + ':' + std::to_string(index); }
-
   wire::CallKind kind;
   std::string name;
   std::string arguments;
@@ -42,6 +40,7 @@ struct Dispatch {
   // The same, but counting asynchronous and blocking calls apart.
   std::uint32_t number;
   std::string logical_run_id;
+  std::string idempotency_key;
   std::optional<Resume> resume;
 };
 
@@ -77,7 +76,7 @@ struct ConsoleLine {
   std::string text;
 };
 
-// The three steps of an external codec. Each is answered by Engine::codec_done.
+// The three steps of an external codec.
 struct DecodeToken {};
 struct CommitToken {};
 struct EncodeState {
@@ -135,6 +134,13 @@ class Outlet {
 
   RunId run() const { return run_; }
   void emit(decltype(Effect::what) what) const { effects_->push_back({run_, std::move(what)}); }
+
+  // Takes back the calls that the front end has not started yet.
+  void withdraw_calls() const {
+    std::erase_if(*effects_, [this](const Effect& effect) {
+      return effect.run == run_ && std::holds_alternative<Dispatch>(effect.what);
+    });
+  }
 
  private:
   RunId run_;

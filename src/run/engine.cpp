@@ -28,10 +28,7 @@ void Engine::advance(RunId run, Step step) {
   if (found == attempts_.end()) return;
   Attempt& attempt = *found->second;
   try {
-    if (base::now() >= attempt.deadline()) {
-      withdraw_calls(run);
-      throw timeout_error(attempt.limits().timeout_ms);
-    }
+    if (base::now() >= attempt.deadline()) throw timeout_error(attempt.limits().timeout_ms);
     step(attempt);
   } catch (const Error& error) {
     attempt.fail(error);
@@ -45,13 +42,6 @@ void Engine::advance(RunId run, Step step) {
   wakes_.set(run, attempt.next_wake());
   unflushed_.insert(run);
   if (attempt.awaits_worker()) awaiting_worker_.insert(run);
-}
-
-// A front end that is behind must not start a side effect for a run that has timed out.
-void Engine::withdraw_calls(RunId run) {
-  std::erase_if(effects_, [run](const Effect& effect) {
-    return effect.run == run && std::holds_alternative<Dispatch>(effect.what);
-  });
 }
 
 void Engine::forget(RunId run) {
@@ -76,8 +66,16 @@ void Engine::answer(RunId run, std::uint32_t call_index, Answer answer) {
   advance(run, [&](Attempt& attempt) { attempt.answer(call_index, std::move(answer)); });
 }
 
-void Engine::codec_done(RunId run, const std::string& state_json, std::size_t token_bytes) {
-  advance(run, [&](Attempt& attempt) { attempt.codec_done(state_json, token_bytes); });
+void Engine::decoded(RunId run, const std::string& state_json) {
+  advance(run, [&](Attempt& attempt) { attempt.decoded(state_json); });
+}
+
+void Engine::committed(RunId run) {
+  advance(run, [](Attempt& attempt) { attempt.committed(); });
+}
+
+void Engine::encoded(RunId run, std::size_t token_bytes) {
+  advance(run, [&](Attempt& attempt) { attempt.encoded(token_bytes); });
 }
 
 base::Milliseconds Engine::time_left(RunId run) const {

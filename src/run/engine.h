@@ -39,9 +39,10 @@ class Engine {
 
   void answer(RunId run, std::uint32_t call_index, Answer answer);
 
-  // Answers DecodeToken with the state, CommitToken with neither, and EncodeState with the size of
-  // the token, or 0 if that has none.
-  void codec_done(RunId run, const std::string& state_json, std::size_t token_bytes);
+  // The answers to DecodeToken, CommitToken and EncodeState. A token with no size counts as 0.
+  void decoded(RunId run, const std::string& state_json);
+  void committed(RunId run);
+  void encoded(RunId run, std::size_t token_bytes);
 
   base::Milliseconds time_left(RunId run) const;
 
@@ -56,7 +57,6 @@ class Engine {
  private:
   template <typename Step>
   void advance(RunId run, Step step);
-  void withdraw_calls(RunId run);
   void forget(RunId run);
   void start_admitted();
   void hand_out_workers();

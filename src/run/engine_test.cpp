@@ -122,8 +122,17 @@ TEST_F(RogueWorker, CannotCallAFunctionAsTheWrongKind) {
 
 TEST_F(RogueWorker, CannotStackBlockingCalls) {
   const wire::Call call{CallKind::Sync, "sync.f", "[[]]"};
-  EXPECT_THAT(outcome_after({call, call}), HasSubstr("RUN_PROTOCOL_ERROR"));
-  EXPECT_EQ(dispatched_, 1);
+  EXPECT_THAT(outcome_after({call, call}), HasSubstr("spoke while it had to wait"));
+}
+
+TEST_F(RogueWorker, CannotSendEntriesThatAreCostlyToDecode) {
+  const auto outcome_with = [this](const std::string& slots) {
+    return outcome_after({wire::Returned{R"([["RunOwnProtoObject",1],[2,3],false,[4],)" + slots}});
+  };
+  EXPECT_EQ(outcome_with(R"([5,2],"key"])"), "completed");
+  EXPECT_THAT(outcome_with(R"([5,2],[]])"), HasSubstr("entries are malformed"));
+  EXPECT_THAT(outcome_with(R"([5,6],"key",["RunOwnProtoObject",1]])"),
+              HasSubstr("entries are malformed"));
 }
 
 TEST_F(RogueWorker, CannotBlameACallThatDidNotFail) {

@@ -17,6 +17,13 @@ Json sizes(std::size_t bytes, std::uint32_t max_bytes) {
   return Json::Object{{"bytes", bytes}, {"maxBytes", max_bytes}};
 }
 
+Error detached(std::string message, const std::string& name, std::uint64_t number,
+               const char* status) {
+  return named(
+      "RunDetachedBridgeRequestError", "RUN_DETACHED_BRIDGE_REQUEST", std::move(message),
+      Json::Object{{"id", number}, {"kind", "hostFunction"}, {"name", name}, {"status", status}});
+}
+
 }  // namespace
 
 Error timeout_error(std::uint32_t timeout_ms) {
@@ -35,6 +42,12 @@ Error concurrency_error(std::uint32_t max_workers) {
                Json::Object{{"maxWorkers", max_workers}});
 }
 
+Error queue_full_error(std::uint32_t active, std::size_t queued) {
+  Error error = concurrency_error(active);
+  error.message += " The queue of " + std::to_string(queued) + " waiting runs is full too.";
+  return error;
+}
+
 Error source_too_large_error(std::size_t bytes, std::uint32_t max_bytes) {
   return named("RunSourceTooLargeError", "RUN_SOURCE_TOO_LARGE",
                "JavaScript runtime source" + exceeds(max_bytes), sizes(bytes, max_bytes));
@@ -45,10 +58,15 @@ Error bridge_limit_error(std::string message, Json details) {
 }
 
 Error detached_call_error(const std::string& name, std::uint64_t number) {
-  return named(
-      "RunDetachedBridgeRequestError", "RUN_DETACHED_BRIDGE_REQUEST",
-      "JavaScript runtime created an unawaited hostFunction bridge request: " + name + ".",
-      Json::Object{{"id", number}, {"kind", "hostFunction"}, {"name", name}, {"status", "idle"}});
+  return detached(
+      "JavaScript runtime created an unawaited hostFunction bridge request: " + name + ".", name,
+      number, "idle");
+}
+
+Error abandoned_call_error(const std::string& name, std::uint64_t number) {
+  return detached("JavaScript runtime ended without waiting for " + name +
+                      ". Await the function that calls it, as in `await main()`.",
+                  name, number, "pending");
 }
 
 Error protocol_error(std::string message, Json details) {
@@ -78,8 +96,10 @@ Error worker_unavailable_error(const std::string& cause) {
   return named("RunError", "RUN_WORKER_UNAVAILABLE", "No jailed worker could be started: " + cause);
 }
 
-Error usage_error(std::string message) {
-  return named("TypeError", "", std::move(message));
+Error no_codec_error() {
+  return named("TypeError", kNoCodecCode,
+               "Continuation signing is not configured. Set RUN_CONTINUATION_SECRET or pass "
+               "continuationSecret or continuationCodec to createRunner().");
 }
 
 }  // namespace mantlet::run

@@ -16,13 +16,16 @@ inline constexpr std::string_view kProtocolCode = "RUN_PROTOCOL_ERROR";
 inline constexpr std::string_view kUserSourceCode = "RUN_USER_SOURCE_ERROR";
 inline constexpr std::string_view kSerializationCode = "RUN_SERIALIZATION_ERROR";
 inline constexpr std::string_view kHostFunctionCode = "RUN_HOST_FUNCTION_ERROR";
+inline constexpr std::string_view kNoCodecCode = "RUN_NO_CODEC";
 
 Error timeout_error(std::uint32_t timeout_ms);
 Error aborted_error();
 Error concurrency_error(std::uint32_t max_workers);
+Error queue_full_error(std::uint32_t active, std::size_t queued);
 Error source_too_large_error(std::size_t bytes, std::uint32_t max_bytes);
 Error bridge_limit_error(std::string message, Json details);
 Error detached_call_error(const std::string& name, std::uint64_t number);
+Error abandoned_call_error(const std::string& name, std::uint64_t number);
 Error protocol_error(std::string message, Json details = {});
 
 // `subject` starts the message, as in "Interruption payload".
@@ -35,7 +38,7 @@ Error token_error(std::string_view reason, std::string message);
 Error worker_lost_error();
 Error worker_unavailable_error(const std::string& cause);
 
-// A mistake of the caller's that shows only once the run is under way. It has no code.
-Error usage_error(std::string message);
+// A mistake of the caller's, which each front end raises as it does other such mistakes.
+Error no_codec_error();
 
 }  // namespace mantlet::run

@@ -101,7 +101,19 @@ void Execution::settle(std::uint32_t index, Answer answer) {
   wire::append_frame(output_, reply_for(call, index, std::move(value)));
 }
 
+void Execution::set_backlogged(bool backlogged) {
+  is_backlogged_ = backlogged;
+  calls_.hold(backlogged);
+}
+
+// A busy interval would keep a run from ever coming to rest for its suspension.
+bool Execution::timers_may_fire() const {
+  const bool is_suspending = calls_.any_interrupted() && !calls_.any_unanswered();
+  return !is_backlogged_ && !is_suspending;
+}
+
 void Execution::fire_timers(base::Instant now) {
+  if (!timers_may_fire()) return;
   while (const auto id = timers_.take_due(now)) {
     const Settlement settlement = next_settlement();
     count_recorded_bytes(kTimerRecordBytes);
@@ -134,7 +146,7 @@ std::optional<Execution::Ending> Execution::take_ending() {
     return Suspended{};
   }
   if (result_) return Completed{std::move(*result_)};
-  if (next_timer() != base::kNever) return std::nullopt;
+  if (timers_.next_due() != base::kNever) return std::nullopt;
   // It awaits a promise that nothing can settle, so the deadline is all that could come.
   throw timeout_error(request_.limits.timeout_ms);
 }
@@ -178,6 +190,8 @@ Error Execution::error_from(const wire::GaveUp& gave_up) const {
       return too_large_error(result, gave_up.number, request_.limits.max_result_bytes);
     case Reason::CallNeverAwaited:
       return detached_call_error(text, gave_up.number);
+    case Reason::CallAbandoned:
+      return abandoned_call_error(text, gave_up.number);
     default:
       return replay_diverged();
   }

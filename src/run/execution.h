@@ -36,7 +36,11 @@ class Execution {
   void receive(wire::FromGuest message, base::Instant now);
   void answer(std::uint32_t index, Answer answer);
   void fire_timers(base::Instant now);
-  base::Instant next_timer() const { return timers_.next_due(); }
+  base::Instant next_timer() const { return timers_may_fire() ? timers_.next_due() : base::kNever; }
+
+  // While the worker leaves its frames unread, no call starts and no timer fires. Otherwise a
+  // program could make the host hoard replies and events.
+  void set_backlogged(bool backlogged);
 
   // False once the program has returned, although its calls may still be running.
   bool needs_worker() const { return !result_; }
@@ -49,6 +53,7 @@ class Execution {
 
  private:
   void settle(std::uint32_t index, Answer answer);
+  bool timers_may_fire() const;
   Settlement next_settlement();
   void count_recorded_bytes(std::size_t bytes);
   Failed failure_from(const wire::Threw& thrown) const;
@@ -60,6 +65,7 @@ class Execution {
   Timers timers_;
   Console console_;
   std::string output_;
+  bool is_backlogged_ = false;
   std::uint32_t events_sent_ = 0;
   std::optional<std::uint32_t> idle_after_events_;
   std::size_t recorded_bytes_ = 0;

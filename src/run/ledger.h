@@ -59,6 +59,10 @@ struct Ledger {
   std::uint32_t console_lines = 0;
 };
 
+// Two resumes of one token can make different calls at the same index, so the key also depends on
+// what the ledger holds of the call.
+std::string idempotency_key(const Ledger& ledger, std::uint32_t index);
+
 // What the program receives for a settled call. `value` is the call's, copied or moved.
 wire::Reply reply_for(const LedgerCall& call, std::uint32_t index, std::string value);
 

@@ -48,7 +48,9 @@ bool is_special(std::string_view name) {
 }
 
 [[noreturn]] void refuse(const char* problem, std::string_view name) {
-  throw std::invalid_argument(problem + base::to_bounded_utf8(name, kMaxPathBytes));
+  const bool is_misspelled = !is_identifier(name.substr(name.find('.') + 1));
+  throw std::invalid_argument(problem + base::to_bounded_utf8(name, kMaxPathBytes) +
+                              (is_misspelled ? " (use only ASCII letters, digits, _ and $)" : ""));
 }
 
 }  // namespace

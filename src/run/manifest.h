@@ -16,6 +16,7 @@ class Manifest {
   void add_function(std::string_view group, std::string_view name);
 
   bool has_function(std::string_view path) const;
+  bool has_namespace(std::string_view name) const { return groups_.contains(name); }
   bool empty() const { return groups_.empty(); }
 
   std::vector<std::string> namespaces() const;

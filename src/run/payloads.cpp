@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "mantlet/json.h"
-#include "value/graph.h"
+#include "value/decoding_cost.h"
 
 namespace mantlet::run {
 namespace {
@@ -21,6 +21,7 @@ void check_arguments(wire::CallKind kind, std::string_view arguments, const Limi
   check_size(arguments, limits.max_host_function_arguments_bytes);
   if (kind == wire::CallKind::Async || kind == wire::CallKind::Sync) {
     const value::Graph graph(arguments);
+    value::check_decoding_cost(graph);
     if (graph.is(graph.root(), value::Kind::Array)) return;
     throw std::invalid_argument("the arguments of a call are not an array");
   }
@@ -34,7 +35,7 @@ void check_arguments(wire::CallKind kind, std::string_view arguments, const Limi
 
 void check_value(std::string_view encoded, std::uint32_t max_bytes) {
   check_size(encoded, max_bytes);
-  const value::Graph well_formed(encoded);
+  value::check_decoding_cost(value::Graph(encoded));
 }
 
 }  // namespace mantlet::run

@@ -21,6 +21,12 @@ void Settings::set_audience(std::string name) {
 
 void Request::check() const {
   functions.check_disjoint_from(settings->sync_functions);
+  const bool hides_input =
+      functions.has_namespace("input") || settings->sync_functions.has_namespace("input");
+  if (hides_input && !input.empty()) {
+    throw std::invalid_argument(
+        "A host function namespace named input would hide the run's input.");
+  }
   if (loader_identity && loader_identity->size() > kMaxLabelBytes) {
     throw std::invalid_argument("moduleLoader.identity must contain at most 512 bytes.");
   }

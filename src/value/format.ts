@@ -44,6 +44,12 @@ export function classOf(value: object): string {
   return Object.prototype.toString.call(value).slice("[object ".length, -1);
 }
 
+/** Why an instance of any other class is refused. It follows the words "Cannot stringify". */
+export function refusalOf(instance: object): string {
+  const name = String(instance.constructor?.name).slice(0, 80);
+  return `arbitrary non-POJOs (${name === "Promise" ? "a Promise: await it" : `an instance of ${name}`})`;
+}
+
 /** Takes apart an instance of a built-in class. Anything else gives `undefined`. */
 export function flatten(value: object): Flattened | undefined {
   const name = classOf(value);
@@ -163,11 +169,19 @@ function reviveOwnProto(reference: number, decoding: Decoding): object {
   const object = {};
   decoding.begin(object);
   const [hasNoPrototype, entries] = decoding.item(reference) as [boolean, [string, unknown][]];
+  keepIndicesSparse(object);
   if (hasNoPrototype) Object.setPrototypeOf(object, null);
   for (const [key, value] of entries) {
     define(object, key, value, true);
   }
   return object;
+}
+
+/** After a far index V8 keeps a table, and never allocates for the indices between two others. */
+export function keepIndicesSparse(object: object): void {
+  const lastIndex = 2 ** 32 - 2;
+  Reflect.set(object, lastIndex, undefined);
+  Reflect.deleteProperty(object, lastIndex);
 }
 
 function define(object: object, key: string, value: unknown, enumerable: boolean): void {

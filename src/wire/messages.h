@@ -178,6 +178,7 @@ struct GaveUp {
     ResultUnserializable,  // `text` says why.
     ResultTooLarge,        // `number` is its size.
     CallNeverAwaited,      // `text` is its name and `number` its id.
+    CallAbandoned,         // The same.
     ReplayDiverged,
     Count,
   };

@@ -151,3 +151,25 @@ test("a call's signal fires on suspension", async () => {
   await suspensionOf("await api.ask();", { runner, hostFunctions });
   assert.equal(contexts[0].abortSignal.aborted, true);
 });
+
+test("two resumes of one token share a key only if they make the same call", async () => {
+  const keys = [];
+  const send = () => keys.push(getHostFunctionContext().idempotencyKey);
+  const input = { hostFunctions: { api: { ask, send } } };
+  const source = "await api.send(await api.ask());";
+  const suspension = await suspensionOf(source, input);
+  for (const answer of ["approved", "denied", "approved"]) {
+    await resultOf(source, { ...input, ...answering(suspension, answer) });
+  }
+  assert.notEqual(keys[0], keys[1]);
+  assert.equal(keys[0], keys[2]);
+});
+
+test("another copy of the package sees the same context", async () => {
+  const copy = await import(`${import.meta.resolve("mantlet")}?copy`);
+  const name = () => copy.getHostFunctionContext().hostFunctionName;
+  assert.equal(
+    await resultOf("return api.name();", { hostFunctions: { api: { name } } }),
+    "api.name",
+  );
+});

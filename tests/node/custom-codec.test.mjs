@@ -4,7 +4,7 @@ import { createRunner, RunProtocolError } from "mantlet";
 import { api, hostFunctions } from "./support/api.mjs";
 import { transparentCodec, transparentRunner } from "./support/codecs.mjs";
 import { answering, ask, failureOf, resultOf, suspensionOf } from "./support/runs.mjs";
-import { eventually } from "./support/waiting.mjs";
+import { eventually, promptly } from "./support/waiting.mjs";
 
 const SOURCE = "return await api.ask();";
 const first = await suspensionOf(SOURCE, { runner: transparentRunner, hostFunctions });
@@ -129,4 +129,19 @@ test("a transaction that arrives after an abort is rolled back", async () => {
   const error = await failureOf(SOURCE, { ...resume, abortSignal: controller.signal });
   assert.equal(error.code, "RUN_ABORTED");
   await eventually(() => assert.deepEqual(events, ["rollback"]));
+});
+
+test("an abort does not wait for a codec that hangs, and rolls back no commit under way", async () => {
+  const controller = new AbortController();
+  let rolledBack = false;
+  const decodeTransaction = (token) => ({
+    state: transparentCodec.decode(token),
+    commit: () => new Promise(() => controller.abort()),
+    rollback: () => {
+      rolledBack = true;
+    },
+  });
+  const input = { ...using({ decodeTransaction }), abortSignal: controller.signal };
+  const error = await promptly(failureOf(SOURCE, { ...input, ...answering(first, 1) }));
+  assert.deepEqual([error.code, rolledBack], ["RUN_ABORTED", false]);
 });

@@ -230,3 +230,17 @@ test("6,000 nested parentheses are a syntax or stack error", async () => {
   assert.match(error.name, /^(SyntaxError|RangeError)$/);
   await assertNextRunWorks();
 });
+
+test("data that fits in 32 MiB on Run SDK fits here, and twice as much does not", async () => {
+  const limits = { memoryLimitBytes: 32 * MiB };
+  const builders = [
+    "Array.from({ length: 200_000 * input }, (_, id) => ({ id, name: 'n' + id, v: id / 2 }))",
+    "Array.from({ length: 1500 * input }, () => new Array(1500).fill(0))",
+    "new Uint8Array(30_000_000 * input)",
+    "'x'.repeat(30_000_000 * input)",
+  ];
+  for (const builder of builders) {
+    assert.ok(await resultOf(`return (${builder}).length;`, { limits, input: 1 }));
+    assert.match((await failureOf(builder, { limits, input: 2 })).message, /out of memory/);
+  }
+});

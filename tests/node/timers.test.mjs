@@ -142,3 +142,12 @@ test("timers stand still while a run is suspended", async () => {
   const value = await resultOf(source, { hostFunctions, ...answering(first, "approved") });
   assert.deepEqual(value, ["approved", "timed out"]);
 });
+
+test("an interval that is always due does not keep a run from being suspended", async () => {
+  const source = `${SLEEP}
+    setInterval(() => { for (let i = 0; i < 3e5; i++); }, 1);
+    await sleep(20);
+    return await api.ask();`;
+  const suspension = await suspensionOf(source, { hostFunctions });
+  assert.equal(await resultOf(source, { hostFunctions, ...answering(suspension, 1) }), 1);
+});

@@ -7,6 +7,7 @@ const PROGRAMS = {
   "interfaces and aliases": ["interface A { a: 1 } type B = A[]; const b: B = []; return b;", []],
   assertions: ["const a = [1] as const satisfies readonly number[]; return a[0]!;", 1],
   "generic arrows": ["const same = <T,>(value: T): T => value; return same(1);", 1],
+  "type arguments before a comment": ["const id = (x) => x; return id<String>/* a */(1);", 1],
   "type arguments that also parse as comparisons": [
     "const first = (list) => list[0]; return first<String>(['a']);",
     "a",

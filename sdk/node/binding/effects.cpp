@@ -18,7 +18,7 @@ Napi::Value dispatch(Napi::Env env, double run, const run::Dispatch& call) {
   const Napi::Value resume =
       call.resume ? tuple(env, call.resume->payload, call.resume->resolution) : env.Undefined();
   return tuple(env, "dispatch", run, kKinds.at(static_cast<std::size_t>(call.kind)), call.name,
-               call.arguments, call.index, call.number, call.logical_run_id, call.idempotency_key(),
+               call.arguments, call.index, call.number, call.logical_run_id, call.idempotency_key,
                resume);
 }
 

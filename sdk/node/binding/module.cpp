@@ -81,9 +81,16 @@ void answer(Arguments arguments) {
                                   to_answer(arguments, 3));
 }
 
-void codec_done(Arguments arguments) {
-  driver(arguments).engine.codec_done(to_unsigned(arguments[1]), to_text(arguments[2]),
-                                      to_unsigned(arguments[3]));
+void decoded(Arguments arguments) {
+  driver(arguments).engine.decoded(to_unsigned(arguments[1]), to_text(arguments[2]));
+}
+
+void committed(Arguments arguments) {
+  driver(arguments).engine.committed(to_unsigned(arguments[1]));
+}
+
+void encoded(Arguments arguments) {
+  driver(arguments).engine.encoded(to_unsigned(arguments[1]), to_unsigned(arguments[2]));
 }
 
 void cancel(Arguments arguments) {
@@ -167,7 +174,9 @@ Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
   define<start>(exports, "start");
   define<time_left>(exports, "timeLeft");
   define<answer>(exports, "answer");
-  define<codec_done>(exports, "codecDone");
+  define<decoded>(exports, "decoded");
+  define<committed>(exports, "committed");
+  define<encoded>(exports, "encoded");
   define<cancel>(exports, "cancel");
   define<poll>(exports, "poll");
   define<next_effect>(exports, "nextEffect");

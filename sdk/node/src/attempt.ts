@@ -2,14 +2,21 @@
 
 import { AsyncResource } from "node:async_hooks";
 import { setMaxListeners } from "node:events";
-import { type Callees, perform } from "./calls.ts";
+import { type Call, type Callees, perform, toCall } from "./calls.ts";
 import { CodecSession } from "./codecs/session.ts";
 import type { ContinuationCodec } from "./codecs/types.ts";
 import * as driver from "./driver.ts";
 import { RunAbortedError } from "./errors.ts";
 import { programFailure, runtimeFailure } from "./failures.ts";
-import type { Interruption, Request, RunnerHandle } from "./native.ts";
-import { type Blame, type CoreError, type Dispatch, type Effect, native } from "./native.ts";
+import {
+  type Blame,
+  type CoreError,
+  type Effect,
+  type Interruption,
+  native,
+  type Request,
+  type RunnerHandle,
+} from "./native.ts";
 import type { ConsoleEntry, RunInput, RunInterruption, RunResult } from "./types.ts";
 import { decodeOrRefuse } from "./values/index.ts";
 
@@ -24,7 +31,10 @@ type Result = RunResult<unknown, unknown>;
 
 function writeToProcess({ level, text }: ConsoleEntry): void {
   const stream = level === "error" || level === "warn" ? process.stderr : process.stdout;
-  stream.write(`${native().printable(text)}\n`);
+  stream.write(`${native().printable(text)}\n`, (error) => {
+    // The stream is about to emit it, and a program must not crash the application by printing.
+    if (error && stream.listenerCount("error") === 0) stream.once("error", () => {});
+  });
 }
 
 function toInterruption([id, hostFunctionName, args, payload]: Interruption): RunInterruption {
@@ -73,7 +83,7 @@ export class Attempt implements driver.EffectTarget {
   #handle(effect: Effect): Promise<unknown> | undefined {
     switch (effect[0]) {
       case "dispatch":
-        return this.#call(effect);
+        return this.#call(toCall(effect));
       case "console": {
         const listener = this.#plan.input.onConsole ?? writeToProcess;
         return Promise.resolve(listener({ level: effect[2], text: effect[3] }));
@@ -103,8 +113,8 @@ export class Attempt implements driver.EffectTarget {
     }
   }
 
-  async #call(call: Dispatch): Promise<void> {
-    const index = call[5];
+  async #call(call: Call): Promise<void> {
+    const { index } = call;
     const { answer, failure } = await perform(this.#plan, call, this.#signal());
     if (failure !== undefined) this.#failures.set(index, failure);
     driver.answer(this.#id, index, answer);
@@ -148,6 +158,6 @@ export class Attempt implements driver.EffectTarget {
     this.#end();
     this.#controller?.abort(error);
     if (this.#codec === undefined) this.#reject(error);
-    else this.#codec.abandon().then(() => this.#reject(error));
+    else this.#codec.abandon(error instanceof RunAbortedError).then(() => this.#reject(error));
   };
 }

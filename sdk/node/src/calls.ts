@@ -38,27 +38,46 @@ function interrupt(payload: unknown): never {
   throw new HostFunctionInterruptSignal(payload);
 }
 
-function contextOf(call: Dispatch, abortSignal: AbortSignal): HostFunctionContext {
-  const [, run, kind, hostFunctionName, , requestIndex, number, logicalRunId, key, resume] = call;
+export type Call = ReturnType<typeof toCall>;
+
+export function toCall([
+  ,
+  run,
+  kind,
+  name,
+  args,
+  index,
+  number,
+  logicalRunId,
+  key,
+  resume,
+]: Dispatch) {
+  return { run, kind, name, args, index, number, logicalRunId, key, resume };
+}
+
+function contextOf(call: Call, abortSignal: AbortSignal): HostFunctionContext {
+  const { run, kind, name, index, number, logicalRunId, key, resume } = call;
   const context: HostFunctionContext = {
     abortSignal,
     invocationId: `run-${run}`,
     logicalRunId,
-    requestIndex,
+    requestIndex: index,
     requestId: `run-${run}:${kind === "async" ? "bridge" : "sync"}-${number}`,
     idempotencyKey: key,
-    hostFunctionName,
+    hostFunctionName: name,
     interrupt,
   };
   if (resume === undefined) return context;
-  const interruptionId = `interrupt-${requestIndex}`;
+  const interruptionId = `interrupt-${index}`;
   const payload = decodeOrRefuse("Interruption payload", resume[0]);
   const resolution = decodeOrRefuse("Resolution", resume[1]);
   return { ...context, resume: { interruptionId, payload, resolution } };
 }
 
-async function callLoader(loader: RunModuleLoader | undefined, call: Dispatch): Promise<string> {
-  const [, , kind, , args] = call;
+async function callLoader(
+  loader: RunModuleLoader | undefined,
+  { kind, args }: Call,
+): Promise<string> {
   const [name, importer] = JSON.parse(args) as [string, string];
   if (kind === "normalize" && loader?.normalize === undefined) return name;
   const text = await (kind === "load" ? loader?.load(name) : loader?.normalize?.(name, importer));
@@ -66,15 +85,14 @@ async function callLoader(loader: RunModuleLoader | undefined, call: Dispatch): 
   throw new TypeError(`moduleLoader.${kind} must return a string.`);
 }
 
-function invoke(callees: Callees, call: Dispatch): unknown {
-  const [, , kind, name, args] = call;
+function invoke(callees: Callees, call: Call): unknown {
+  const { kind, name, args } = call;
   if (kind === "normalize" || kind === "load") return callLoader(callees.loader, call);
   const callee = (kind === "async" ? callees.functions : callees.syncFunctions).byPath.get(name);
   return callee?.(...(decodeOrRefuse("Host function arguments", args) as unknown[]));
 }
 
-function answerWith(call: Dispatch, result: unknown): Answer {
-  const kind = call[2];
+function answerWith({ kind }: Call, result: unknown): Answer {
   try {
     return ["value", kind === "async" || kind === "sync" ? encode(result) : JSON.stringify(result)];
   } catch (problem) {
@@ -92,7 +110,7 @@ function outcomeOfThrow(cause: unknown): Outcome {
 
 export async function perform(
   callees: Callees,
-  call: Dispatch,
+  call: Call,
   abortSignal: AbortSignal,
 ): Promise<Outcome> {
   const active: ActiveCall = { context: undefined };

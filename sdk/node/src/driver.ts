@@ -91,8 +91,18 @@ export function answer(run: number, callIndex: number, outcome: Answer): void {
   linger();
 }
 
-export function codecDone(run: number, state = "", tokenBytes = 0): void {
-  native().codecDone(engine(), run, state, tokenBytes);
+export function decoded(run: number, state: string): void {
+  native().decoded(engine(), run, state);
+  linger();
+}
+
+export function committed(run: number): void {
+  native().committed(engine(), run);
+  linger();
+}
+
+export function encoded(run: number, tokenBytes: number): void {
+  native().encoded(engine(), run, tokenBytes);
   linger();
 }
 

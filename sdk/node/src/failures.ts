@@ -15,7 +15,7 @@ function create(coreError: CoreError, errorClass: unknown): RunError {
 /** The core names its own errors after their classes. */
 export function runtimeFailure(coreError: CoreError): Error {
   const [name, message, code] = coreError;
-  if (code === "") return new TypeError(message);
+  if (code === "RUN_NO_CODEC") return new TypeError(message);
   return create(coreError, Reflect.get(errors, name) ?? RunError);
 }
 
@@ -28,14 +28,15 @@ export function programFailure(coreError: CoreError, origin?: { cause: unknown }
   );
   const header = native().printable(`${name}: ${message}`).replaceAll("\n", "\\u000a");
   error.stack = frames === "" ? header : `${header}\n${frames}`;
-  if (origin !== undefined) {
-    Object.defineProperty(error, "cause", {
-      value: origin.cause,
-      writable: true,
-      configurable: true,
-    });
-  }
-  return error;
+  return origin === undefined ? error : withCause(error, origin.cause);
+}
+
+export function withCause(error: RunError, cause: unknown): RunError {
+  return Object.defineProperty(error, "cause", {
+    value: cause,
+    writable: true,
+    configurable: true,
+  });
 }
 
 export function raisingCoreErrors<Result>(callCore: () => Result): Result {

@@ -39,7 +39,7 @@ export interface Request {
   resolutions: [id: string, value: Encoded][] | undefined;
 }
 
-/** `details` is JSON, or empty. So is `code`, for a mistake of the caller's. */
+/** `details` is JSON, or empty. */
 export type CoreError = [
   name: string,
   message: string,
@@ -97,7 +97,9 @@ interface Binding {
   start(engine: EngineHandle, runner: RunnerHandle, request: Request): number;
   timeLeft(engine: EngineHandle, run: number): number;
   answer(engine: EngineHandle, run: number, callIndex: number, ...answer: Answer): void;
-  codecDone(engine: EngineHandle, run: number, state: string, tokenBytes: number): void;
+  decoded(engine: EngineHandle, run: number, state: string): void;
+  committed(engine: EngineHandle, run: number): void;
+  encoded(engine: EngineHandle, run: number, tokenBytes: number): void;
   cancel(engine: EngineHandle, run: number): void;
   poll(engine: EngineHandle): boolean;
   nextEffect(engine: EngineHandle): Effect | undefined;

@@ -8,12 +8,19 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-export function checkKeys(what: string, options: unknown, known: readonly string[]): void {
+export function checkKeys(
+  what: string,
+  options: unknown,
+  known: readonly string[],
+  elsewhere?: { keys: readonly string[]; place: string },
+): void {
   if (!isObject(options)) throw new TypeError(`${what} must be an object.`);
   for (const key of Object.keys(options)) {
     if (known.includes(key) || options[key] === undefined) continue;
-    const nearest = native().nearestWord(key, ...known);
-    throw new TypeError(`${what} cannot have the key "${key}". Did you mean ${nearest}?`);
+    const hint = elsewhere?.keys.includes(key)
+      ? `Give it to ${elsewhere.place}.`
+      : `Did you mean ${native().nearestWord(key, ...known)}?`;
+    throw new TypeError(`${what} cannot have the key "${key}". ${hint}`);
   }
 }
 

@@ -4,10 +4,19 @@ import { RunProtocolError } from "./errors.ts";
 import type { FunctionTable } from "./functions.ts";
 import type { Encoded, LimitEntries, Request } from "./native.ts";
 import { checkKeys, isObject } from "./options.ts";
-import type { RunInput, RunLimits, RunModuleLoader } from "./types.ts";
+import type { RunInput, RunLimits, RunModuleLoader, RunnerOptions } from "./types.ts";
 import { encodeOrRefuse } from "./values/index.ts";
 
-const INPUT_KEYS: readonly (keyof RunInput)[] = [
+export const OPTION_KEYS: readonly (keyof RunnerOptions)[] = [
+  "limits",
+  "syncHostFunctions",
+  "continuationSecret",
+  "continuationCodec",
+  "continuationAudience",
+  "continuationMaxAgeMs",
+];
+
+export const INPUT_KEYS: readonly (keyof RunInput)[] = [
   "source",
   "sourceType",
   "input",
@@ -34,7 +43,7 @@ function isLoader(loader: RunModuleLoader): boolean {
 }
 
 export function checkInput(input: RunInput<unknown>): void {
-  checkKeys("Run input", input, INPUT_KEYS);
+  checkKeys("Run input", input, INPUT_KEYS, { keys: OPTION_KEYS, place: "createRunner()" });
   if (typeof input.source !== "string") throw new TypeError("source must be a string.");
   if (!isAbsentOr("function", input.onConsole))
     throw new TypeError("onConsole must be a function.");
@@ -55,13 +64,16 @@ function toResolution(resolution: unknown): [string, Encoded] {
     typeof resolution.interruptionId === "string" &&
     Object.hasOwn(resolution, "value") &&
     Object.keys(resolution).length === 2;
-  if (!isWellFormed) throw new RunProtocolError("An interruption resolution is malformed.");
+  if (!isWellFormed)
+    throw new RunProtocolError(
+      "An interruption resolution is malformed. Use {interruptionId, value}.",
+    );
   const id = resolution.interruptionId as string;
   return [id, encodeOrRefuse(`Resolution "${id}"`, resolution.value)];
 }
 
 function toResolutions(resolutions: unknown): Request["resolutions"] {
-  if (resolutions === undefined) return undefined;
+  if (resolutions === undefined || resolutions === null) return undefined;
   if (Array.isArray(resolutions)) return Array.from(resolutions, toResolution);
   throw new RunProtocolError("Interruption resolutions must be an array.");
 }

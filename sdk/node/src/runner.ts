@@ -3,20 +3,11 @@ import type { ContinuationCodec } from "./codecs/types.ts";
 import { tableOf } from "./functions.ts";
 import { native } from "./native.ts";
 import { checkKeys, isObject, ONE_HOUR_MS, positiveInteger, secretBytes } from "./options.ts";
-import { checkInput, limitEntries, toRequest } from "./request.ts";
+import { checkInput, INPUT_KEYS, limitEntries, OPTION_KEYS, toRequest } from "./request.ts";
 import type { RunInput, RunInterruptedResult, Runner, RunnerOptions, RunResult } from "./types.ts";
 
-const OPTION_KEYS: readonly (keyof RunnerOptions)[] = [
-  "limits",
-  "syncHostFunctions",
-  "continuationSecret",
-  "continuationCodec",
-  "continuationAudience",
-  "continuationMaxAgeMs",
-];
-
 function checkOptions(options: RunnerOptions<unknown>): void {
-  checkKeys("Runner options", options, OPTION_KEYS);
+  checkKeys("Runner options", options, OPTION_KEYS, { keys: INPUT_KEYS, place: "run()" });
   const { continuationCodec: codec, continuationAudience: audience } = options;
   if (audience !== undefined && typeof audience !== "string") {
     throw new TypeError("Runner continuationAudience must be a string.");
@@ -68,7 +59,9 @@ export function createRunner<Token = string>(options: RunnerOptions<Token> = {})
 }
 
 function environmentSecret(): string | undefined {
-  return process.env.RUN_CONTINUATION_SECRET || undefined;
+  const secret = process.env.RUN_CONTINUATION_SECRET || undefined;
+  if (secret === undefined || Buffer.byteLength(secret) >= 32) return secret;
+  throw new TypeError("RUN_CONTINUATION_SECRET must contain at least 32 bytes of key material.");
 }
 
 let fallback: { secret: string | undefined; runner: Runner } | undefined;

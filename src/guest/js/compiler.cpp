@@ -39,7 +39,7 @@ bool may_have_type_arguments(std::string_view text) {
     const bool is_arrow = text[at - 1] == '=';
     at = text.find_first_not_of(" \t", at + 1);
     if (at == std::string_view::npos) return false;
-    if (!is_arrow && std::string_view("(`\r\n").contains(text[at])) return true;
+    if (!is_arrow && std::string_view("(`/\r\n").contains(text[at])) return true;
   }
   return false;
 }
@@ -75,14 +75,34 @@ std::string position_text(Position at) {
   return ':' + std::to_string(at.line) + ':' + std::to_string(at.column);
 }
 
+std::optional<Position> position_of(const Value& error) {
+  if (!JS_IsError(context, error.raw())) return std::nullopt;
+  const std::string stack = error.get("stack").to_string();
+  const auto frame = Frame::parse(std::string_view(stack).substr(0, stack.find('\n')));
+  return frame ? std::optional(frame->at) : std::nullopt;
+}
+
 // When neither parser accepts a text, the one that read further has understood its language.
 bool read_further(const SyntaxFault& fault, const Value& engine_error) {
-  if (!JS_IsError(context, engine_error.raw())) return false;
-  if (!fault.at) return true;
-  const std::string stack = engine_error.get("stack").to_string();
-  const auto frame = Frame::parse(std::string_view(stack).substr(0, stack.find('\n')));
-  return frame &&
-         std::tie(fault.at->line, fault.at->column) > std::tie(frame->at.line, frame->at.column);
+  const std::optional<Position> engine = position_of(engine_error);
+  if (!engine || !fault.at) return engine.has_value();
+  return std::tie(fault.at->line, fault.at->column) > std::tie(engine->line, engine->column);
+}
+
+[[noreturn]] void raise_syntax_error(std::string_view message, const std::string& file,
+                                     std::optional<Position> at) {
+  const std::string frame = at ? std::string(kFramePrefix) + file + position_text(*at) : "";
+  prelude().syntax_error.call({Value::string(message), Value::string(frame)}).raise();
+}
+
+// The parser's words for these two faults are about the function that the source was put in.
+const char* explain_fault(std::string_view source, int line) {
+  if (line > count_lines(source)) return "unexpected end of input: a bracket may be left open";
+  for (; line > 1; --line) {
+    source.remove_prefix(source.find('\n') + 1);
+  }
+  if (!source.starts_with("import ") && !source.starts_with("export ")) return nullptr;
+  return "import and export declarations need a module, and this source is a function body";
 }
 
 Value compile_javascript(const std::string& name, const std::string& text, Goal goal) {
@@ -96,8 +116,22 @@ Value compile_javascript(const std::string& name, const std::string& text, Goal 
 Value Compiler::compile_function_body(const std::string& name, std::string_view source) {
   std::string text = normalize(source);
   sources_[name] = {.added_columns = kBodyOpening.size(), .lines = count_lines(text)};
-  text.insert(0, kBodyOpening).append(kBodyClosing);
-  return compile(name, text, Goal::Script);
+  const std::size_t start = text.find_first_not_of(" \t\r\n");
+  // It would parse, as a template that is called, and then fail obscurely.
+  if (start != std::string::npos && text.substr(start, 3) == "```") {
+    raise_syntax_error("The source is inside a Markdown code fence.", name, {});
+  }
+  const std::string wrapped = std::string(kBodyOpening).append(text).append(kBodyClosing);
+  try {
+    return compile(name, wrapped, Goal::Script);
+  } catch (const JsException&) {
+    const Value error = Value::caught();
+    if (const auto at = position_of(error)) {
+      const int line = sources_[name].map.original(*at).line;
+      if (const char* hint = explain_fault(text, line)) error.set("message", Value::string(hint));
+    }
+    error.raise();
+  }
 }
 
 Value Compiler::compile_module(const std::string& name, std::string_view source) {
@@ -122,9 +156,7 @@ Value Compiler::compile(const std::string& name, const std::string& text, Goal g
     if (!typescript->has_value()) {
       const SyntaxFault& fault = typescript->error();
       if (!read_further(fault, engine_error)) engine_error.raise();
-      const std::string frame =
-          fault.at ? std::string(kFramePrefix) + name + position_text(*fault.at) : "";
-      prelude().syntax_error.call({Value::string(fault.message), Value::string(frame)}).raise();
+      raise_syntax_error(fault.message, name, fault.at);
     }
   }
   sources_[name].map = std::move(typescript->value().map);

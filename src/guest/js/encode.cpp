@@ -125,7 +125,7 @@ class Encoder {
     }
     const bool is_plain = JS_IsNull(prototype.raw()) ||
                           JS_IsNull(Value(JS_GetPrototype(context, prototype.raw())).raw());
-    if (!is_plain) refuse("arbitrary non-POJOs");
+    if (!is_plain) refuse(prelude().refusal_of.call({object}).to_string());
     write_members(slot, object, prototype, depth);
   }
 

@@ -44,6 +44,7 @@ void build_realm() {
         .syntax_error = exports.get("syntaxError"),
         .flatten = exports.get("flatten"),
         .flatten_own_proto = exports.get("flattenOwnProto"),
+        .refusal_of = exports.get("refusalOf"),
         .revive = exports.get("reviveSlot"),
     };
   } catch (const JsException&) {

@@ -17,6 +17,7 @@ struct Prelude {
   Value syntax_error;
   Value flatten;
   Value flatten_own_proto;
+  Value refusal_of;
   Value revive;
 };
 

@@ -110,6 +110,7 @@ wire::FromGuest Session::drive() {
   run_microtasks();
   while (JS_PromiseState(context, promise.raw()) == JS_PROMISE_PENDING) {
     const wire::ToGuest event = channel_.await_event();
+    abandoned_call_.reset();
     const auto* reply = std::get_if<wire::Reply>(&event);
     const bool expected = reply != nullptr ? take(*reply) : take(std::get<wire::TimerFired>(event));
     if (!expected) return wire::GaveUp{.reason = Reason::ReplayDiverged};
@@ -151,6 +152,10 @@ wire::FromGuest Session::conclude(const Value& result) {
                         .text = bounded_text(call.at(1), wire::kMaxPathBytes),
                         .number = call.at(0).to_uint32()};
   }
+  // A call that lost a race is harmless. But a program that starts one and ends at once, with no
+  // result, is a `main()` without its `await`, and to call that completed would hide undone work.
+  if (abandoned_call_ && result.is_undefined()) return *abandoned_call_;
+
   std::string encoded;
   try {
     encoded = encode(result);
@@ -185,9 +190,13 @@ std::uint32_t Session::limit_passed_by(std::string_view arguments) const {
 
 std::uint32_t Session::start_call(wire::CallKind kind, std::string_view name,
                                   std::string arguments) {
-  channel_.send(
-      wire::Call{kind, base::to_bounded_utf8(name, wire::kMaxPathBytes), std::move(arguments)});
-  return ++calls_;
+  std::string path = base::to_bounded_utf8(name, wire::kMaxPathBytes);
+  ++calls_;
+  if (kind == wire::CallKind::Async && !abandoned_call_) {
+    abandoned_call_ = {Reason::CallAbandoned, path, calls_};
+  }
+  channel_.send(wire::Call{kind, std::move(path), std::move(arguments)});
+  return calls_;
 }
 
 std::string Session::call_and_wait(wire::CallKind kind, std::string_view name,

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -50,6 +51,8 @@ class Session {
   const wire::Start& start_;
   Compiler compiler_;
   std::uint32_t calls_ = 0;
+  // The failure to report if the program ends now with no result.
+  std::optional<wire::GaveUp> abandoned_call_;
   std::uint32_t timers_ = 0;
   // For each pending timer, the earliest time that its callback may see.
   std::map<std::uint32_t, std::int64_t> timers_due_ms_;

@@ -16,10 +16,10 @@ void serve_one_run(int socket) {
   Channel channel(socket);
   const wire::Start start = channel.await_start();
 
-  // The engine's allocator enforces the memory limit exactly. The kernel's looser bound, with room
+  // The engine's allocator enforces the memory limit. The kernel's looser bound, with room
   // for fragmentation, also holds if the engine has been subverted.
   const std::size_t stack_bytes = Session::native_stack_bytes(start.stack_bytes);
-  jail::limit_address_space(kRuntimeAddressSpace + stack_bytes + 2ULL * start.memory_bytes);
+  jail::limit_address_space(kRuntimeAddressSpace + stack_bytes + 3ULL * start.memory_bytes);
   finish_on_new_stack(stack_bytes, [&] { Session(channel, start).run(); });
 }
 

@@ -72,13 +72,19 @@ void check_scope(const Json& state, const Request& request) {
   const std::string& hash = hex_member(state, "scopeHash", 64);
   const bool same_runtime = state.at("version") == kVersion && state.at("runtime") == kRuntime &&
                             state.at("serde") == kEncoding;
+  const bool same_source = state.at("source").as_string() == request.source;
   // Run SDK hashes the context with its keys as they were written.
-  if (same_runtime && state.at("source").as_string() == request.source &&
+  if (same_runtime && same_source &&
       (hash == scope_hash(request) || hash == scope_hash(request, value::KeyOrder::AsWritten))) {
     return;
   }
-  throw token_error("mismatch",
-                    "Continuation does not match the supplied source, scope, or runtime version.");
+  std::string what = "input, context, audience, function names, loader identity or source type";
+  if (!same_source) what = "source";
+  if (!same_runtime) what = "runtime version";
+  throw token_error(
+      "mismatch",
+      "Continuation does not match the supplied source, scope, or runtime version. The " + what +
+          " changed.");
 }
 
 Ledger read_ledger(const Json& state, const Limits& limits) {

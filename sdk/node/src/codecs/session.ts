@@ -3,12 +3,15 @@
 import { clearTimeout, setTimeout } from "node:timers";
 import * as driver from "../driver.ts";
 import { RunError, RunProtocolError } from "../errors.ts";
-import { messageOf } from "../failures.ts";
+import { messageOf, withCause } from "../failures.ts";
 import type {
   ContinuationCodec,
   ContinuationDecodeTransaction,
   ContinuationOperationContext,
 } from "./types.ts";
+
+/** How long an abort waits for a rollback, which then goes on in the background. */
+const ABORT_GRACE_MS = 25;
 
 function sizeOf(token: unknown): number {
   if (typeof token === "string") return Buffer.byteLength(token);
@@ -21,6 +24,7 @@ export class CodecSession {
   readonly #run: number;
   readonly #codec: ContinuationCodec<unknown>;
   readonly #context: ContinuationOperationContext;
+  #committing: Promise<unknown> | undefined;
   #uncommitted: ContinuationDecodeTransaction | undefined;
 
   constructor(
@@ -40,28 +44,33 @@ export class CodecSession {
       state = JSON.stringify(await this.#readState(token)) ?? "null";
     } catch (thrown) {
       if (RunError.isInstance(thrown)) throw thrown;
-      const cause = messageOf(thrown);
-      throw new RunProtocolError("Continuation codec failed to decode the token.", { cause });
+      const details = { cause: messageOf(thrown) };
+      throw withCause(
+        new RunProtocolError("Continuation codec failed to decode the token.", details),
+        thrown,
+      );
     }
     if (this.#context.abortSignal.aborted) await this.#rollBack();
-    else driver.codecDone(this.#run, state);
+    else driver.decoded(this.#run, state);
   }
 
   async commit(): Promise<void> {
-    await this.#uncommitted?.commit();
-    this.#uncommitted = undefined;
-    driver.codecDone(this.#run);
+    // Deferred, so that the promise is in place even if `commit` itself aborts the run.
+    this.#committing = Promise.resolve().then(() => this.#commitTransaction());
+    await this.#committing;
+    driver.committed(this.#run);
   }
 
   async encode(state: string): Promise<void> {
     this.token = await this.#codec.encode(JSON.parse(state), this.#context);
-    driver.codecDone(this.#run, "", sizeOf(this.token));
+    driver.encoded(this.#run, sizeOf(this.token));
   }
 
-  /** Resolves when the token is free to be used again, or at the deadline. */
-  abandon(): Promise<void> {
+  /** Resolves when the token is free to be used again, or when the caller can wait no longer. */
+  abandon(wasAborted: boolean): Promise<void> {
+    const patienceMs = wasAborted ? ABORT_GRACE_MS : this.#context.deadlineMs - Date.now();
     return new Promise((resolve) => {
-      const timer = setTimeout(resolve, Math.max(this.#context.deadlineMs - Date.now(), 0));
+      const timer = setTimeout(resolve, Math.max(patienceMs, 0));
       this.#rollBack().then(() => {
         clearTimeout(timer);
         resolve();
@@ -76,7 +85,14 @@ export class CodecSession {
     return this.#uncommitted.state;
   }
 
+  async #commitTransaction(): Promise<void> {
+    await this.#uncommitted?.commit();
+    this.#uncommitted = undefined;
+  }
+
   async #rollBack(): Promise<void> {
+    // A commit that is under way decides first.
+    await Promise.allSettled([this.#committing]);
     const transaction = this.#uncommitted;
     this.#uncommitted = undefined;
     try {

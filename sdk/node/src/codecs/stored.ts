@@ -97,8 +97,10 @@ export function createStoredContinuationCodec(options: {
     context?.abortSignal.throwIfAborted();
     const claimId = randomKey();
     const record = await storage.acquire(key, claimId, context);
-    if (record === undefined) {
-      throw new RunProtocolError("Stored continuation is unknown, in use or already consumed.");
+    if (record === undefined || record === null) {
+      throw new RunProtocolError("Stored continuation is unknown, in use or already consumed.", {
+        reason: "unavailable",
+      });
     }
     const claim = claimOn(storage, key, claimId);
     if (context?.abortSignal.aborted) await claim.rollback();

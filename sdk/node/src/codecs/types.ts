@@ -102,7 +102,7 @@ export interface ContinuationStorage {
     key: string,
     claimId: string,
     context?: ContinuationOperationContext,
-  ): Awaitable<StoredContinuation | undefined>;
+  ): Awaitable<StoredContinuation | undefined | null>;
   /** Deletes a record that is claimed under this id. */
   consume(key: string, claimId: string): Awaitable<void>;
   /** Gives up the claim, and keeps the record. */

@@ -1,7 +1,12 @@
 // Reads run-js-v1 that the core has validated. JSON.parse builds the arrays and objects, and their
 // references are then replaced in place.
 
-import { type Decoding, revive, type TaggedSlot } from "../../../../src/value/format.ts";
+import {
+  type Decoding,
+  keepIndicesSparse,
+  revive,
+  type TaggedSlot,
+} from "../../../../src/value/format.ts";
 import * as constants from "./constants.ts";
 
 const CONSTANTS = new Map([
@@ -10,8 +15,6 @@ const CONSTANTS = new Map([
   [constants.NEGATIVE_INFINITY, Number.NEGATIVE_INFINITY],
   [constants.NEGATIVE_ZERO, -0],
 ]);
-
-const LAST_INDEX = 2 ** 32 - 2;
 
 class Decoder implements Decoding {
   readonly #slots: unknown[];
@@ -63,10 +66,8 @@ class Decoder implements Decoding {
   }
 
   #sparse(fields: number[]): unknown[] {
-    // A far index makes the engine keep a table, and not allocate for the length that is claimed.
     const array: unknown[] = [];
-    array[LAST_INDEX] = undefined;
-    delete array[LAST_INDEX];
+    keepIndicesSparse(array);
     array.length = fields[1] as number;
     this.begin(array);
     for (let i = 2; i < fields.length; i += 2) {
@@ -82,6 +83,8 @@ class Decoder implements Decoding {
     }
     if (slot[0] !== "null") return revive(slot, this);
     const object: Record<string, unknown> = Object.create(null);
+    if (slot.some((field) => typeof field === "string" && /^\d/.test(field)))
+      keepIndicesSparse(object);
     this.begin(object);
     for (let i = 1; i < slot.length; i += 2) {
       object[slot[i] as string] = this.item(slot[i + 1] as number);

@@ -6,6 +6,7 @@ import {
   flatten,
   flattenOwnProto,
   MAX_DEPTH,
+  refusalOf,
 } from "../../../../src/value/format.ts";
 import type { Encoded } from "../native.ts";
 import * as constants from "./constants.ts";
@@ -102,7 +103,7 @@ function open(object: object): Container {
     const instance = openInstance(object);
     if (instance !== undefined) return instance;
     // Another realm's plain objects pass.
-    if (Object.getPrototypeOf(prototype) !== null) refuse("arbitrary non-POJOs");
+    if (Object.getPrototypeOf(prototype) !== null) refuse(refusalOf(object));
   }
   for (const symbol of Object.getOwnPropertySymbols(object)) {
     if (Object.prototype.propertyIsEnumerable.call(object, symbol)) {

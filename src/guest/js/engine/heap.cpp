@@ -14,19 +14,32 @@ namespace {
 constexpr std::size_t kLoanBytes = 128 * 1024;
 constexpr std::size_t kMaxLentBytes = 1024 * 1024;
 constexpr std::size_t kBytesBeforeFirstCollection = 8 * 1024 * 1024;
-// What malloc keeps beside each block.
-constexpr std::size_t kBlockOverhead = 8;
 
 std::size_t used = 0;
 std::size_t limit = std::numeric_limits<std::size_t>::max() / 2;
 std::size_t ceiling = limit;
 
+// Callers chose their limits for Run SDK's 32-bit engine, in which objects and arrays are half the
+// size. So those count half. Arrays are the blocks that begin as a realloc of nothing, and the last
+// byte of each block says whether it is one.
+enum class Origin : char { Malloc, Realloc };
+constexpr std::size_t kLargestObjectBytes = 256;
+
 std::size_t usable_size(const void* block) {
-  return ::malloc_usable_size(const_cast<void*>(block));
+  return block == nullptr ? 0 : ::malloc_usable_size(const_cast<void*>(block)) - sizeof(Origin);
 }
 
-std::size_t cost_of(const void* block) {
-  return block == nullptr ? 0 : usable_size(block) + kBlockOverhead;
+Origin& origin_of(void* block) {
+  return static_cast<Origin*>(block)[usable_size(block)];
+}
+
+std::size_t cost(std::size_t size, Origin origin) {
+  const bool counts_half = origin == Origin::Realloc || size <= kLargestObjectBytes;
+  return counts_half ? size / 2 : size;
+}
+
+std::size_t cost_of(void* block) {
+  return block == nullptr ? 0 : cost(usable_size(block), origin_of(block));
 }
 
 // The engine reads `malloc_size` to decide when to collect cycles.
@@ -35,14 +48,19 @@ void account(JSMallocState* state, std::size_t freed, std::size_t taken) {
   state->malloc_size = used;
 }
 
-bool fits(std::size_t more) {
-  return more <= ceiling && used <= ceiling - more;
+void* resize(JSMallocState* state, void* block, std::size_t size, Origin origin) {
+  const std::size_t before = cost_of(block);
+  const std::size_t after = cost(size, origin);
+  if (after > before && (after > ceiling || used - before > ceiling - after)) return nullptr;
+  void* resized = std::realloc(block, size + sizeof(Origin));
+  if (resized == nullptr) return nullptr;
+  origin_of(resized) = origin;
+  account(state, before, cost_of(resized));
+  return resized;
 }
 
 void* allocate(JSMallocState* state, std::size_t size) {
-  void* block = fits(size) ? std::malloc(size) : nullptr;
-  account(state, 0, cost_of(block));
-  return block;
+  return resize(state, nullptr, size, Origin::Malloc);
 }
 
 void release(JSMallocState* state, void* block) {
@@ -55,11 +73,7 @@ void* reallocate(JSMallocState* state, void* block, std::size_t size) {
     release(state, block);
     return nullptr;
   }
-  const std::size_t before = cost_of(block);
-  if (size > before && !fits(size - before)) return nullptr;
-  void* moved = std::realloc(block, size);
-  if (moved != nullptr) account(state, before, cost_of(moved));
-  return moved;
+  return resize(state, block, size, block == nullptr ? Origin::Realloc : origin_of(block));
 }
 
 }  // namespace

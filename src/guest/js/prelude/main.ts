@@ -6,7 +6,7 @@ import { defineBuiltIns } from "../library/stubs/define.ts";
 import { harden } from "./harden.ts";
 import { installTimers } from "./timers.ts";
 
-export { flatten, flattenOwnProto } from "../../../value/format.ts";
+export { flatten, flattenOwnProto, refusalOf } from "../../../value/format.ts";
 export { declareNamespace, firstUnobservedCall, hostError, settleCall } from "./bridge.ts";
 export { describeThrown, syntaxError } from "./errors.ts";
 export { fireTimer } from "./timers.ts";

@@ -29,6 +29,14 @@ export function installLocaleMethods(): void {
   defineBuiltIns(Date.prototype, dateMethod("toLocaleDateString", "date"));
   defineBuiltIns(Date.prototype, dateMethod("toLocaleTimeString", "time"));
 
+  // The engine's own returns a difference, and programs compare the result with 1.
+  const compare = String.prototype.localeCompare;
+  defineBuiltIns(String.prototype, {
+    localeCompare(this: string, other: string): number {
+      return Math.sign(compare.call(this, other));
+    },
+  });
+
   // The engine's own versions do not pass their arguments on to the elements.
   const listMethod = {
     toLocaleString(this: ArrayLike<Localizable | null>, locales?: unknown, options?: unknown) {
