@@ -56,6 +56,9 @@ class MANTLET_API Json {
   const Json& at(std::string_view key) const;
   const Json& at(std::size_t index) const;
 
+  /// Like `at`, but moves the member out, and leaves null.
+  Json take(std::string_view key);
+
   /// Orders the keys of every object within this value.
   void sort_keys();
 

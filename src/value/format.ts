@@ -46,8 +46,9 @@ export function classOf(value: object): string {
 
 /** Why an instance of any other class is refused. It follows the words "Cannot stringify". */
 export function refusalOf(instance: object): string {
+  if (classOf(instance) === "Promise") return "arbitrary non-POJOs (a Promise: await it)";
   const name = String(instance.constructor?.name).slice(0, 80);
-  return `arbitrary non-POJOs (${name === "Promise" ? "a Promise: await it" : `an instance of ${name}`})`;
+  return `arbitrary non-POJOs (an instance of ${name})`;
 }
 
 /** Takes apart an instance of a built-in class. Anything else gives `undefined`. */

@@ -165,6 +165,10 @@ const Json& Json::at(std::size_t index) const {
   throw std::invalid_argument("missing item " + std::to_string(index));
 }
 
+Json Json::take(std::string_view key) {
+  return std::exchange(const_cast<Json&>(at(key)), nullptr);
+}
+
 void Json::sort_keys() {
   if (auto* items = std::get_if<Array>(&data_)) {
     std::ranges::for_each(*items, &Json::sort_keys);

@@ -29,10 +29,11 @@ for (const [source, message] of [
   ['const a = 1;\nimport fs from "fs";', /need a module/],
   ["if (true) {\n  return 1;\n", /unexpected end of input/],
   ["return [1].map(async (n) => n);", /a Promise: await it/],
+  ["await api.echo([api.echo(1)]);", /a Promise: await it/],
   ["class Order {}\nreturn new Order();", /an instance of Order/],
 ]) {
   test(`${JSON.stringify(source)} is explained`, async () => {
-    assert.match((await failureOf(source)).message, message);
+    assert.match((await failureOf(source, { hostFunctions })).message, message);
   });
 }
 

@@ -74,9 +74,9 @@ Json SignedTokens::verify(std::string_view token) const {
   const auto text = from_base64(body, Base64::Url);
   if (!text) refuse_malformed_token();
   try {
-    const Json envelope = read_envelope(*text);
+    Json envelope = read_envelope(*text);
     lifetime_.check(envelope);
-    return envelope.at("state");
+    return envelope.take("state");
   } catch (const std::invalid_argument& problem) {
     throw token_error("malformed",
                       std::string("Continuation token is malformed: ") + problem.what() + ".");

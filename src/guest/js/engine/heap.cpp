@@ -29,17 +29,20 @@ std::size_t usable_size(const void* block) {
   return block == nullptr ? 0 : ::malloc_usable_size(const_cast<void*>(block)) - sizeof(Origin);
 }
 
-Origin& origin_of(void* block) {
-  return static_cast<Origin*>(block)[usable_size(block)];
-}
-
 std::size_t cost(std::size_t size, Origin origin) {
   const bool counts_half = origin == Origin::Realloc || size <= kLargestObjectBytes;
   return counts_half ? size / 2 : size;
 }
 
-std::size_t cost_of(void* block) {
-  return block == nullptr ? 0 : cost(usable_size(block), origin_of(block));
+struct Footprint {
+  Origin origin;
+  std::size_t cost;
+};
+
+Footprint footprint_of(const void* block) {
+  const std::size_t size = usable_size(block);
+  const Origin origin = static_cast<const Origin*>(block)[size];
+  return {origin, cost(size, origin)};
 }
 
 // The engine reads `malloc_size` to decide when to collect cycles.
@@ -48,23 +51,27 @@ void account(JSMallocState* state, std::size_t freed, std::size_t taken) {
   state->malloc_size = used;
 }
 
-void* resize(JSMallocState* state, void* block, std::size_t size, Origin origin) {
-  const std::size_t before = cost_of(block);
-  const std::size_t after = cost(size, origin);
-  if (after > before && (after > ceiling || used - before > ceiling - after)) return nullptr;
-  void* resized = std::realloc(block, size + sizeof(Origin));
+// `block` is null for a new one.
+void* resize(JSMallocState* state, void* block, Footprint before, std::size_t size) {
+  const std::size_t wanted = cost(size, before.origin);
+  if (wanted > before.cost && (wanted > ceiling || used - before.cost > ceiling - wanted))
+    return nullptr;
+  const std::size_t bytes = size + sizeof(Origin);
+  void* resized = block == nullptr ? std::malloc(bytes) : std::realloc(block, bytes);
   if (resized == nullptr) return nullptr;
-  origin_of(resized) = origin;
-  account(state, before, cost_of(resized));
+  const std::size_t usable = usable_size(resized);
+  static_cast<Origin*>(resized)[usable] = before.origin;
+  account(state, before.cost, cost(usable, before.origin));
   return resized;
 }
 
 void* allocate(JSMallocState* state, std::size_t size) {
-  return resize(state, nullptr, size, Origin::Malloc);
+  return resize(state, nullptr, {Origin::Malloc, 0}, size);
 }
 
 void release(JSMallocState* state, void* block) {
-  account(state, cost_of(block), 0);
+  if (block == nullptr) return;
+  account(state, footprint_of(block).cost, 0);
   std::free(block);
 }
 
@@ -73,7 +80,8 @@ void* reallocate(JSMallocState* state, void* block, std::size_t size) {
     release(state, block);
     return nullptr;
   }
-  return resize(state, block, size, block == nullptr ? Origin::Realloc : origin_of(block));
+  const Footprint before = block == nullptr ? Footprint{Origin::Realloc, 0} : footprint_of(block);
+  return resize(state, block, before, size);
 }
 
 }  // namespace

@@ -38,39 +38,60 @@ function checkSize(encoded: string, site?: Error): void {
   throw error;
 }
 
-function dispatch(path: string, encoded: string, site: Error): Promise<unknown> {
-  return new Promise((resolve, reject) => {
-    native.enqueue(() => {
-      try {
-        checkSize(encoded, site);
-        waiting.set(native.startCall(path, encoded), { resolve, reject, site });
-      } catch (error) {
-        reject(error);
-      }
-    });
-  });
-}
-
 /** A call is lazy: it starts a microtask after the program first asks for its result. */
-function callLazily(path: string, args: unknown[]): object {
-  const encoded = encodeArguments(args);
-  const site = new Error();
-  const number = ++callsMade;
-  unobserved.set(number, path);
+class HostCall {
+  readonly #number = ++callsMade;
+  readonly #path: string;
+  #encoded: string;
+  readonly #site: Error;
+  #result: Promise<unknown> | undefined;
 
-  let result: Promise<unknown> | undefined;
-  const observe = (): Promise<unknown> => {
-    unobserved.delete(number);
-    result ??= dispatch(path, encoded, site);
-    return result;
-  };
-  return Object.freeze({
-    // biome-ignore lint/suspicious/noThenProperty: being awaited is what starts the call.
-    then: (fulfilled: Handler, rejected: Handler) => observe().then(fulfilled, rejected),
-    catch: (rejected: Handler) => observe().catch(rejected),
-    finally: (settled: () => void) => observe().finally(settled),
-    [Symbol.toStringTag]: "Promise",
-  });
+  constructor(path: string, encoded: string, site: Error) {
+    this.#path = path;
+    this.#encoded = encoded;
+    this.#site = site;
+    unobserved.set(this.#number, path);
+    Object.preventExtensions(this);
+  }
+
+  // biome-ignore lint/suspicious/noThenProperty: being awaited is what starts the call.
+  then(fulfilled: Handler, rejected: Handler): Promise<unknown> {
+    return this.#observe().then(fulfilled, rejected);
+  }
+
+  catch(rejected: Handler): Promise<unknown> {
+    return this.#observe().catch(rejected);
+  }
+
+  finally(settled: () => void): Promise<unknown> {
+    return this.#observe().finally(settled);
+  }
+
+  #observe(): Promise<unknown> {
+    if (this.#result !== undefined) return this.#result;
+    unobserved.delete(this.#number);
+    const { promise, resolve, reject } = Promise.withResolvers();
+    native.enqueue(() => this.#start({ resolve, reject, site: this.#site }));
+    this.#result = promise;
+    return promise;
+  }
+
+  #start(call: Waiting): void {
+    const encoded = this.#encoded;
+    this.#encoded = "";
+    try {
+      checkSize(encoded, call.site);
+      waiting.set(native.startCall(this.#path, encoded), call);
+    } catch (error) {
+      call.reject(error);
+    }
+  }
+}
+Object.defineProperty(HostCall.prototype, Symbol.toStringTag, { value: "Promise" });
+Object.freeze(HostCall.prototype);
+
+function callLazily(path: string, args: unknown[]): HostCall {
+  return new HostCall(path, encodeArguments(args), new Error());
 }
 
 function callAndWait(path: string, args: unknown[]): unknown {
