@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -23,6 +24,12 @@ struct CodePoint {
 CodePoint first_code_point(std::string_view text);
 
 void append_utf8(std::string& out, char32_t code);
+
+// Makes room for `bytes` more. Capacity at least doubles, so that many calls stay linear.
+inline void reserve_more(std::string& out, std::size_t bytes) {
+  const std::size_t needed = out.size() + bytes;
+  if (needed > out.capacity()) out.reserve(std::max(needed, 2 * out.capacity()));
+}
 
 bool is_ascii(std::string_view text);
 bool is_utf8(std::string_view text);

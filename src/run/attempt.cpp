@@ -21,11 +21,6 @@ std::size_t max_frame_bytes(const Limits& limits) {
                    limits.max_console_output_bytes});
 }
 
-void check_size(const char* subject, const std::string& value, const Limits& limits) {
-  if (value.size() <= limits.max_host_function_output_bytes) return;
-  throw too_large_error(subject, value.size(), limits.max_host_function_output_bytes);
-}
-
 }  // namespace
 
 Attempt::Attempt(Request request, Outlet outlet)
@@ -58,8 +53,8 @@ void Attempt::begin() {
   if (request_.source.size() > limits().max_source_bytes) {
     throw source_too_large_error(request_.source.size(), limits().max_source_bytes);
   }
-  check_size("Continuation context", request_.context, limits());
-  check_size("Input", request_.input, limits());
+  request_.check_size("Continuation context", request_.context);
+  request_.check_size("Input", request_.input);
 
   if (!request_.token) {
     if (!request_.resolutions.empty()) {

@@ -33,6 +33,7 @@ class Calls {
 
   // Keeps asynchronous calls in the queue for as long as `held` is true.
   void hold(bool held);
+  bool is_held() const { return is_held_; }
 
   std::uint32_t made() const { return made_; }
   bool replay_is_complete() const { return made_ >= recorded_; }

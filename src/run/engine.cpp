@@ -36,7 +36,7 @@ void Engine::advance(RunId run, Step step) {
     attempt.fail(Error(problem.what()));
   }
   if (attempt.has_ended()) {
-    forget(run);
+    cancel(run);
     return;
   }
   wakes_.set(run, attempt.next_wake());
@@ -44,7 +44,7 @@ void Engine::advance(RunId run, Step step) {
   if (attempt.awaits_worker()) awaiting_worker_.insert(run);
 }
 
-void Engine::forget(RunId run) {
+void Engine::cancel(RunId run) {
   if (attempts_.erase(run) == 0) return;
   admission_.leave(run);
   wakes_.set(run, base::kNever);

@@ -47,7 +47,7 @@ class Engine {
   base::Milliseconds time_left(RunId run) const;
 
   // Kills the run's worker at once. The run emits no Ended, and the caller ignores its effects.
-  void cancel(RunId run) { forget(run); }
+  void cancel(RunId run);
 
   // Does whatever can be done without waiting. Returns false if nothing had happened.
   bool poll();
@@ -57,7 +57,6 @@ class Engine {
  private:
   template <typename Step>
   void advance(RunId run, Step step);
-  void forget(RunId run);
   void start_admitted();
   void hand_out_workers();
   void flush();

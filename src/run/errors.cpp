@@ -9,11 +9,11 @@ Error named(std::string name, std::string_view code, std::string message, Json d
   return error;
 }
 
-std::string exceeds(std::uint32_t max_bytes) {
+std::string exceeds(std::size_t max_bytes) {
   return " exceeds the " + std::to_string(max_bytes) + " byte size limit.";
 }
 
-Json sizes(std::size_t bytes, std::uint32_t max_bytes) {
+Json sizes(std::size_t bytes, std::size_t max_bytes) {
   return Json::Object{{"bytes", bytes}, {"maxBytes", max_bytes}};
 }
 
@@ -80,6 +80,11 @@ Error unserializable_error(const std::string& subject, const std::string& reason
 Error too_large_error(const std::string& subject, std::size_t bytes, std::uint32_t max_bytes) {
   return named("RunError", kSerializationCode, subject + exceeds(max_bytes),
                sizes(bytes, max_bytes));
+}
+
+Error continuation_too_large_error(const std::string& part, std::size_t bytes,
+                                   std::size_t max_bytes) {
+  return protocol_error("Continuation " + part + exceeds(max_bytes), sizes(bytes, max_bytes));
 }
 
 Error token_error(std::string_view reason, std::string message) {

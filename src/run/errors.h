@@ -32,6 +32,10 @@ Error protocol_error(std::string message, Json details = {});
 Error unserializable_error(const std::string& subject, const std::string& reason);
 Error too_large_error(const std::string& subject, std::size_t bytes, std::uint32_t max_bytes);
 
+// `part` is "state" or "token".
+Error continuation_too_large_error(const std::string& part, std::size_t bytes,
+                                   std::size_t max_bytes);
+
 // `reason` is for programs: malformed, altered, foreign, expired or mismatch.
 Error token_error(std::string_view reason, std::string message);
 

@@ -101,15 +101,10 @@ void Execution::settle(std::uint32_t index, Answer answer) {
   wire::append_frame(output_, reply_for(call, index, std::move(value)));
 }
 
-void Execution::set_backlogged(bool backlogged) {
-  is_backlogged_ = backlogged;
-  calls_.hold(backlogged);
-}
-
 // A busy interval would keep a run from ever coming to rest for its suspension.
 bool Execution::timers_may_fire() const {
   const bool is_suspending = calls_.any_interrupted() && !calls_.any_unanswered();
-  return !is_backlogged_ && !is_suspending;
+  return !calls_.is_held() && !is_suspending;
 }
 
 void Execution::fire_timers(base::Instant now) {
@@ -130,9 +125,7 @@ void Execution::count_recorded_bytes(std::size_t bytes) {
   const std::uint32_t max_bytes = request_.limits.max_continuation_bytes;
   recorded_bytes_ += bytes;
   if (!request_.has_codec() || recorded_bytes_ <= max_bytes) return;
-  throw protocol_error(
-      "Continuation state exceeds the " + std::to_string(max_bytes) + " byte size limit.",
-      Json::Object{{"bytes", recorded_bytes_}, {"maxBytes", max_bytes}});
+  throw continuation_too_large_error("state", recorded_bytes_, max_bytes);
 }
 
 std::optional<Execution::Ending> Execution::take_ending() {

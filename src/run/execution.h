@@ -40,7 +40,7 @@ class Execution {
 
   // While the worker leaves its frames unread, no call starts and no timer fires. Otherwise a
   // program could make the host hoard replies and events.
-  void set_backlogged(bool backlogged);
+  void set_backlogged(bool backlogged) { calls_.hold(backlogged); }
 
   // False once the program has returned, although its calls may still be running.
   bool needs_worker() const { return !result_; }
@@ -65,7 +65,6 @@ class Execution {
   Timers timers_;
   Console console_;
   std::string output_;
-  bool is_backlogged_ = false;
   std::uint32_t events_sent_ = 0;
   std::optional<std::uint32_t> idle_after_events_;
   std::size_t recorded_bytes_ = 0;

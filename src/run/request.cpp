@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "run/errors.h"
 #include "run/limits.h"
 
 namespace mantlet::run {
@@ -34,6 +35,11 @@ void Request::check() const {
     throw std::invalid_argument("A moduleLoader needs a non-empty identity to resume a run.");
   }
   check_limits(limits);
+}
+
+void Request::check_size(const std::string& subject, const std::string& value) const {
+  const std::uint32_t max_bytes = limits.max_host_function_output_bytes;
+  if (value.size() > max_bytes) throw too_large_error(subject, value.size(), max_bytes);
 }
 
 }  // namespace mantlet::run

@@ -36,6 +36,8 @@ struct Resolution {
 struct Request {
   // Throws std::invalid_argument for a mistake that needs no running to be found.
   void check() const;
+  // Throws Error if one of the caller's values is too large. `subject` starts the message.
+  void check_size(const std::string& subject, const std::string& value) const;
 
   bool has_codec() const { return settings->sealed_tokens || settings->has_external_codec; }
   SourceType default_source_type() const {

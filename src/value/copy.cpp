@@ -14,16 +14,12 @@ class Copier {
 
   Ref copy(Ref ref) {
     if (ref < 0) return ref;
-    const Slot& slot = graph_[ref];
-    const std::string_view text = graph_.text(slot.text);
-    if (slot.kind == Kind::Null) return writer_.null();
-    if (slot.kind == Kind::Boolean) return writer_.boolean(text == "true");
-    if (slot.kind == Kind::Number) return writer_.number(to_number(text));
-    if (slot.kind == Kind::String) return writer_.string(unescape(graph_.raw_string(slot)));
-    if (slot.kind == Kind::BigInt) return writer_.big_integer(graph_.raw_string(slot));
-
     Ref& copied = copies_[static_cast<std::size_t>(ref)];
     if (copied != kHole) return copied;
+    const Slot& slot = graph_[ref];
+    copied = copy_primitive(slot);
+    if (copied != kHole) return copied;
+
     copied = writer_.reserve();
     // Sorting changes the path by which a shared slot is first reached, and so its depth.
     if (slot.link_count > 0) check_depth(depth_);
@@ -40,6 +36,17 @@ class Copier {
   }
 
  private:
+  // Returns kHole for any other kind.
+  Ref copy_primitive(const Slot& slot) {
+    const std::string_view text = graph_.text(slot.text);
+    if (slot.kind == Kind::Null) return writer_.null();
+    if (slot.kind == Kind::Boolean) return writer_.boolean(text == "true");
+    if (slot.kind == Kind::Number) return writer_.number(to_number(text));
+    if (slot.kind == Kind::String) return writer_.string(unescape(graph_.raw_string(slot)));
+    if (slot.kind == Kind::BigInt) return writer_.big_integer(graph_.raw_string(slot));
+    return kHole;
+  }
+
   void copy_array(const Slot& slot, Ref into) {
     const bool sparse = slot.kind == Kind::SparseArray;
     std::vector<Writer::Item> items;

@@ -203,8 +203,7 @@ double to_number(std::string_view raw) {
 
 void append_string(std::string& out, std::string_view text, Escaping escaping) {
   // Room for some escapes, since growing a long text copies it into fresh pages.
-  const std::size_t expected = out.size() + text.size() + text.size() / 4 + 2;
-  if (expected > out.capacity()) out.reserve(std::max(expected, 2 * out.capacity()));
+  base::reserve_more(out, text.size() + text.size() / 4 + 2);
   const bool is_well_formed = base::is_utf8(text);
   out += '"';
   while (true) {

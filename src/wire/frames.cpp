@@ -7,6 +7,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/text.h"
+
 namespace mantlet::wire {
 namespace {
 
@@ -22,8 +24,7 @@ void put(std::string& out, const Field& field) {
   } else if constexpr (std::is_same_v<Field, std::string>) {
     put(out, static_cast<Size>(field.size()));
     // Without room for the fields that follow, a long text would be copied again.
-    const std::size_t needed = out.size() + field.size() + kRoomForShortFields;
-    if (needed > out.capacity()) out.reserve(std::max(needed, 2 * out.capacity()));
+    base::reserve_more(out, field.size() + kRoomForShortFields);
     out += field;
   } else if constexpr (std::is_same_v<Field, std::vector<std::string>>) {
     put(out, static_cast<Size>(field.size()));

@@ -38,7 +38,7 @@ Driver& driver(Arguments arguments) {
 }
 
 std::uint64_t to_unsigned(const Napi::Value& number) {
-  return static_cast<std::uint64_t>(number.As<Napi::Number>().Int64Value());
+  return static_cast<std::uint64_t>(to_integer(number));
 }
 
 Napi::Value create_engine(Arguments arguments) {

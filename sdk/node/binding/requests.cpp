@@ -47,10 +47,6 @@ std::string to_bytes(const Napi::Value& value) {
   return {reinterpret_cast<const char*>(bytes.Data()), bytes.ByteLength()};
 }
 
-std::int64_t to_integer(const Napi::Value& value) {
-  return value.As<Napi::Number>().Int64Value();
-}
-
 void add_limits(Limits& limits, const Napi::Value& entries) {
   for (const Napi::Value& entry : items_of(entries)) {
     const std::vector<Napi::Value> pair = items_of(entry);
@@ -65,6 +61,10 @@ run::Manifest held_manifest(const Napi::Value& handle) {
 }
 
 }  // namespace
+
+std::int64_t to_integer(const Napi::Value& number) {
+  return number.As<Napi::Number>().Int64Value();
+}
 
 std::string to_text(const Napi::Value& string) {
   return string.As<Napi::String>().Utf8Value();

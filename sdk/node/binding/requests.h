@@ -21,6 +21,7 @@ Held& held_by(const Napi::Value& external) {
   return *external.As<Napi::External<Held>>().Data();
 }
 
+std::int64_t to_integer(const Napi::Value& number);
 std::string to_text(const Napi::Value& string);
 
 run::Manifest to_manifest(const Napi::Value& groups);

@@ -1,5 +1,6 @@
 // Checks on what only JavaScript can get wrong. The core checks the rest.
 
+import { RunProtocolError } from "./errors.ts";
 import { native } from "./native.ts";
 
 export const ONE_HOUR_MS = 60 * 60 * 1000;
@@ -27,6 +28,11 @@ export function checkKeys(
 export function positiveInteger(name: string, value: number): number {
   if (Number.isSafeInteger(value) && value > 0) return value;
   throw new TypeError(`${name} must be a positive integer.`);
+}
+
+export function stringToken(token: unknown): string {
+  if (typeof token === "string") return token;
+  throw new RunProtocolError("Continuation token must be a string.", { reason: "malformed" });
 }
 
 export function secretBytes(secret: unknown): Uint8Array {

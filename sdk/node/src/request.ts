@@ -3,7 +3,7 @@
 import { RunProtocolError } from "./errors.ts";
 import type { FunctionTable } from "./functions.ts";
 import type { Encoded, LimitEntries, Request } from "./native.ts";
-import { checkKeys, isObject } from "./options.ts";
+import { checkKeys, isObject, stringToken } from "./options.ts";
 import type { RunInput, RunLimits, RunModuleLoader, RunnerOptions } from "./types.ts";
 import { encodeOrRefuse } from "./values/index.ts";
 
@@ -80,9 +80,7 @@ function toResolutions(resolutions: unknown): Request["resolutions"] {
 
 function toToken(continuation: unknown, hasCodec: boolean): string | undefined {
   if (continuation === undefined) return undefined;
-  if (hasCodec) return "";
-  if (typeof continuation === "string") return continuation;
-  throw new RunProtocolError("Continuation token must be a string.", { reason: "malformed" });
+  return hasCodec ? "" : stringToken(continuation);
 }
 
 function encodeIfPresent(subject: string, value: unknown): Encoded {

@@ -26,10 +26,7 @@ Decisions match_resolutions(const Request& request, const Ledger& ledger) {
           "A resolution does not match exactly one pending interruption.",
           Json::Object{{"interruptionId", base::to_bounded_utf8(id, wire::kMaxNameBytes)}});
     }
-    const std::uint32_t max_bytes = request.limits.max_host_function_output_bytes;
-    if (value.size() > max_bytes) {
-      throw too_large_error("Resolution \"" + id + "\"", value.size(), max_bytes);
-    }
+    request.check_size("Resolution \"" + id + "\"", value);
     decisions[interruption.mapped()] = value;
   }
   return decisions;

@@ -34,10 +34,7 @@ void check_secret(std::string_view secret) {
 }
 
 void check_token_size(std::size_t bytes, std::size_t max_bytes) {
-  if (bytes <= max_bytes) return;
-  throw protocol_error(
-      "Continuation token exceeds the " + std::to_string(max_bytes) + " byte size limit.",
-      Json::Object{{"bytes", bytes}, {"maxBytes", max_bytes}});
+  if (bytes > max_bytes) throw continuation_too_large_error("token", bytes, max_bytes);
 }
 
 void refuse_malformed_token() {

@@ -1,5 +1,5 @@
-// A suspended run as JSON: what every codec is given. It is Run SDK's
-// state, plus a member `mantlet` when the run has used more. docs/formats.md describes it.
+// A suspended run as JSON: what every codec is given. It is Run SDK's state, plus a member
+// `mantlet` when the run has used more. docs/formats.md describes it.
 
 #pragma once
 

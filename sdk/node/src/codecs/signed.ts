@@ -1,7 +1,6 @@
-import { RunProtocolError } from "../errors.ts";
 import { raisingCoreErrors } from "../failures.ts";
 import { native } from "../native.ts";
-import { checkKeys, ONE_HOUR_MS, positiveInteger, secretBytes } from "../options.ts";
+import { checkKeys, ONE_HOUR_MS, positiveInteger, secretBytes, stringToken } from "../options.ts";
 import type {
   ContinuationCodec,
   ContinuationOperationContext,
@@ -38,10 +37,7 @@ export function createSignedContinuationCodec(
   return {
     encode: (state) => raisingCoreErrors(() => native().sign(signer, JSON.stringify(state))),
     decode(token) {
-      if (typeof token !== "string") {
-        throw new RunProtocolError("Continuation token must be a string.", { reason: "malformed" });
-      }
-      return JSON.parse(raisingCoreErrors(() => native().verify(signer, token)));
+      return JSON.parse(raisingCoreErrors(() => native().verify(signer, stringToken(token))));
     },
   };
 }

@@ -11,8 +11,6 @@
 namespace mantlet::guest {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\uFEFF";
-
 // Uses the syntax that most programs do, so that running it touches the pages they will need.
 constexpr std::string_view kWarmUpProgram = R"((async () => {
   // A comment.
@@ -113,9 +111,8 @@ std::expected<Stripped, SyntaxFault> strip_types(std::string_view source, Goal g
         SyntaxFault{"The source is not valid UTF-8", position_at(source, *offset)});
   }
   // SWC would remove the mark, and so shift the first line by a column.
-  if (source.starts_with(kByteOrderMark)) {
-    return strip_text(" " + std::string(source.substr(kByteOrderMark.size())), goal);
-  }
+  const std::string_view unmarked = base::without_byte_order_mark(source);
+  if (unmarked.size() < source.size()) return strip_text(" " + std::string(unmarked), goal);
   return strip_text(source, goal);
 }
 

@@ -29,8 +29,7 @@ struct Stripped {
 
 enum class Goal { Script, Module };
 
-// Optional. Instantiates SWC and runs it once, so that forked children inherit the instance. A
-// child with time to spare can call it again, to take its page faults before its program arrives.
+// Optional. Instantiates SWC and runs it once, so that forked children inherit the instance.
 void prepare_stripper();
 
 // Blanks out types, which keeps every position. A source that needs generated code (an enum, a
