@@ -23,7 +23,8 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 enable_testing()
 
-foreach(folder base value wire jail guest run api cli)
+foreach(folder base value wire jail guest document pattern schema lockfile policy output store gate
+               tools run api cli)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(tests/support)

@@ -6,9 +6,12 @@ JOBS ?= $(shell nproc)
 TOOLCHAIN := $(CURDIR)/.toolchain
 RUNTIMES := $(TOOLCHAIN)/runtimes
 CONDA := $(firstword $(shell command -v micromamba mamba conda) $(MAMBA_EXE) $(CONDA_EXE))
+CONDA_FORGE := --override-channels --channel conda-forge
 COMPILER := x86_64-conda-linux-gnu-g++
 export PATH := $(TOOLCHAIN)/bin:$(CURDIR)/node_modules/.bin:$(PATH)
 export CCACHE_DIR ?= $(CURDIR)/.cache/ccache
+# So that checkouts which share a cache share their objects.
+export CCACHE_BASEDIR := $(CURDIR)
 
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
@@ -85,6 +88,8 @@ $(TOOLCHAIN)/.ready: environment.yml
 	@test -n "$(CONDA)" || { echo "Install micromamba first: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2; exit 2; }
 	rm -rf $(TOOLCHAIN) build
 	$(CONDA) env create --quiet --yes --prefix $(TOOLCHAIN) --file environment.yml
+	@# The build of SQLite that needs no ICU (38 MB) cannot share an environment with Node.
+	$(CONDA) create --quiet --yes --prefix $(TOOLCHAIN)/sqlite $(CONDA_FORGE) 'libsqlite=3.54=*_100'
 	@touch $@
 
 node_modules/.ready: package-lock.json | $(TOOLCHAIN)/.ready
@@ -104,4 +109,4 @@ $(RUNTIMES)/node20: PACKAGES = nodejs=20.19
 $(RUNTIMES)/node22: PACKAGES = nodejs=22 pnpm=10
 $(RUNTIMES)/bun: PACKAGES = bun=1.3
 $(RUNTIMES)/%: | $(TOOLCHAIN)/.ready
-	$(CONDA) create --quiet --yes --prefix $@ --override-channels --channel conda-forge $(PACKAGES)
+	$(CONDA) create --quiet --yes --prefix $@ $(CONDA_FORGE) $(PACKAGES)

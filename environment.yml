@@ -18,5 +18,8 @@ dependencies:
   # Libraries
   - libsodium=1.0
   - cli11=2.6
+  - yaml-cpp-static=0.8
+  - pcre2-static=10.47
+  - libutf8proc=2.11
   # The Node package
   - nodejs=24

@@ -7,17 +7,34 @@ find_path(QUICKJS_INCLUDE_DIR quickjs/quickjs.h REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(GTest REQUIRED)
 
-# libsodium is packaged only as a shared library, so a copy travels beside the worker.
-find_library(SODIUM_LIBRARY sodium REQUIRED)
-find_path(SODIUM_INCLUDE_DIR sodium.h REQUIRED)
-file(REAL_PATH ${SODIUM_LIBRARY} sodium_file)
-string(REGEX MATCH "libsodium\\.so\\.[0-9]+" sodium_soname ${sodium_file})
-set(SODIUM_COPY ${PROJECT_BINARY_DIR}/${MANTLET_PRIVATE_DIR}/${sodium_soname})
-configure_file(${sodium_file} ${SODIUM_COPY} COPYONLY)
-add_library(sodium SHARED IMPORTED)
-set_target_properties(sodium PROPERTIES
-  IMPORTED_LOCATION ${SODIUM_COPY}
-  INTERFACE_INCLUDE_DIRECTORIES ${SODIUM_INCLUDE_DIR})
+function(import_archive name file header)
+  find_library(${name}_ARCHIVE ${file} REQUIRED)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  add_library(${name} STATIC IMPORTED)
+  set_target_properties(${name} PROPERTIES
+    IMPORTED_LOCATION ${${name}_ARCHIVE}
+    INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+endfunction()
+
+import_archive(pcre2 libpcre2-8.a pcre2.h)
+import_archive(yaml_cpp libyaml-cpp.a yaml-cpp/yaml.h)
+
+# What is packaged only as a shared library travels as a copy, beside the worker.
+function(import_shared name prefix)
+  file(REAL_PATH ${prefix}/lib/lib${name}.so file)
+  string(REGEX MATCH "lib${name}\\.so\\.[0-9]+" soname ${file})
+  set(copy ${PROJECT_BINARY_DIR}/${MANTLET_PRIVATE_DIR}/${soname})
+  configure_file(${file} ${copy} COPYONLY)
+  set(MANTLET_SHARED_COPIES ${MANTLET_SHARED_COPIES} ${copy} PARENT_SCOPE)
+  add_library(${name} SHARED IMPORTED)
+  set_target_properties(${name} PROPERTIES
+    IMPORTED_LOCATION ${copy}
+    INTERFACE_INCLUDE_DIRECTORIES ${prefix}/include)
+endfunction()
+
+import_shared(sodium ${CMAKE_PREFIX_PATH})
+import_shared(utf8proc ${CMAKE_PREFIX_PATH})
+import_shared(sqlite3 ${CMAKE_PREFIX_PATH}/sqlite)
 
 # conda's GCC writes its own folder into every binary's search path. GCC's built-in specs do not.
 set(MANTLET_PLAIN_SPECS ${PROJECT_BINARY_DIR}/plain.specs)

@@ -31,7 +31,7 @@ function(mantlet_module name)
 endfunction()
 
 # A binary that users receive. It needs nothing of the toolchain, and is either STATIC or finds
-# libsodium at RPATH.
+# the shared libraries at RPATH.
 function(mantlet_shipped target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC" "RPATH" "")
   mantlet_strict(${target})

@@ -59,6 +59,9 @@ class MANTLET_API Json {
   /// Like `at`, but moves the member out, and leaves null.
   Json take(std::string_view key);
 
+  /// Adds a member to this object, or replaces the one of that name.
+  void set(std::string_view key, Json value);
+
   /// Orders the keys of every object within this value.
   void sort_keys();
 

@@ -1,4 +1,12 @@
-mantlet_module(api SOURCES blocking_run.cpp doctor.cpp host.cpp runner.cpp USES jail run)
+mantlet_module(api
+  SOURCES
+    blocking_run.cpp
+    config.cpp
+    doctor.cpp
+    host.cpp
+    runner.cpp
+    state.cpp
+  USES gate jail run tools)
 target_link_libraries(mantlet_api PUBLIC dl)
 target_compile_definitions(mantlet_api PRIVATE MANTLET_PRIVATE_DIR="${MANTLET_PRIVATE_DIR}")
 

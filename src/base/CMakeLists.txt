@@ -1,4 +1,7 @@
-mantlet_module(base SOURCES base64.cpp descriptor.cpp process.cpp spelling.cpp text.cpp)
+mantlet_module(base
+  SOURCES base64.cpp clock.cpp descriptor.cpp process.cpp serial_queue.cpp spelling.cpp text.cpp
+          text_file.cpp)
+target_link_libraries(mantlet_base PUBLIC -pthread)
 
 # Apart from the rest, so that the statically linked worker, which holds no key, needs no libsodium.
 add_library(mantlet_crypto STATIC crypto.cpp)

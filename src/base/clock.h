@@ -2,6 +2,9 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
 
 namespace mantlet::base {
 
@@ -19,5 +22,11 @@ inline std::int64_t wall_time_ms() {
   const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
   return std::chrono::duration_cast<Milliseconds>(since_epoch).count();
 }
+
+// As `Date.prototype.toISOString` writes it.
+std::string to_timestamp(std::int64_t wall_time_ms);
+
+// Reads RFC 3339.
+std::optional<std::int64_t> from_timestamp(std::string_view text);
 
 }  // namespace mantlet::base

@@ -4,6 +4,8 @@
 
 #include <stdexcept>
 
+#include "base/text.h"
+
 namespace mantlet::base {
 namespace {
 
@@ -37,6 +39,23 @@ std::string random_bytes(std::size_t count) {
   std::string bytes(count, '\0');
   randombytes_buf(bytes.data(), count);
   return bytes;
+}
+
+std::string random_uuid() {
+  // One system call serves many ids.
+  constexpr std::size_t kBytes = 16;
+  thread_local std::string stock;
+  if (stock.empty()) stock = random_bytes(64 * kBytes);
+  std::string bytes = stock.substr(stock.size() - kBytes);
+  stock.resize(stock.size() - kBytes);
+
+  bytes[6] = static_cast<char>((bytes[6] & 0x0F) | 0x40);
+  bytes[8] = static_cast<char>((bytes[8] & 0x3F) | 0x80);
+  std::string text = to_hex(bytes);
+  for (const std::size_t at : {20U, 16U, 12U, 8U}) {
+    text.insert(at, 1, '-');
+  }
+  return text;
 }
 
 std::string sha256(std::string_view data) {

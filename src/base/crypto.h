@@ -10,6 +10,9 @@ namespace mantlet::base {
 
 std::string random_bytes(std::size_t count);
 
+// A version 4 UUID. Not for use as a secret.
+std::string random_uuid();
+
 std::string sha256(std::string_view data);
 std::string hmac_sha256(std::string_view key, std::string_view data);
 

@@ -1,5 +1,16 @@
 mantlet_module(cli
-  SOURCES doctor_command.cpp error_report.cpp run_command.cpp text_file.cpp units.cpp
+  SOURCES
+    approvals_command.cpp
+    audit_command.cpp
+    command.cpp
+    doctor_command.cpp
+    error_report.cpp
+    exec_command.cpp
+    filter_command.cpp
+    policy_command.cpp
+    run_command.cpp
+    runs_command.cpp
+    units.cpp
   USES api)
 
 if(NOT MANTLET_SANITIZE)

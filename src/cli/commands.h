@@ -1,26 +1,16 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "cli/exit_code.h"
+#include "cli/command.h"
 
 namespace mantlet::cli {
 
-struct RunOptions {
-  std::string file;
-  std::optional<std::string> input_file;
-  std::optional<std::string> timeout;
-  std::optional<std::string> memory;
-  // Each is NAME=VALUE.
-  std::vector<std::string> limits;
-  bool is_module = false;
-};
-
-enum class Format { Text, Json };
-
-ExitCode run_command(const RunOptions& options, Format format);
-ExitCode doctor_command(Format format);
+Command run_command();
+Command runs_command();
+Command approvals_command();
+Command exec_command();
+Command policy_command();
+Command filter_command();
+Command audit_command();
+Command doctor_command();
 
 }  // namespace mantlet::cli

@@ -29,12 +29,10 @@ void print(const Finding& finding) {
   if (!finding.remedy.empty()) std::cout << std::setw(21) << "" << finding.remedy << '\n';
 }
 
-}  // namespace
-
-ExitCode doctor_command(Format format) {
+ExitCode examine(const Invocation& invocation) {
   const std::vector<Finding> findings = api::examine_host();
   const bool ok = !std::ranges::contains(findings, Finding::Status::Failure, &Finding::status);
-  if (format == Format::Json) {
+  if (invocation.wants_json()) {
     Json::Array checks;
     std::ranges::transform(findings, std::back_inserter(checks), to_json);
     std::cout << Json(Json::Object{{"ok", ok}, {"checks", checks}}).dump() << '\n';
@@ -44,6 +42,12 @@ ExitCode doctor_command(Format format) {
                      : "\nThis host cannot run programs until that is fixed.\n");
   }
   return ok ? ExitCode::Done : ExitCode::Failed;
+}
+
+}  // namespace
+
+Command doctor_command() {
+  return {.name = "doctor", .summary = "Say what this host can enforce", .run = examine};
 }
 
 }  // namespace mantlet::cli

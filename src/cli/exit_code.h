@@ -3,6 +3,6 @@
 namespace mantlet::cli {
 
 // Bad usage is thrown as std::invalid_argument, and `main` turns it into BadUsage.
-enum class ExitCode { Done = 0, Failed = 1, BadUsage = 2 };
+enum class ExitCode { Done = 0, Failed = 1, BadUsage = 2, Waiting = 3, Denied = 4 };
 
 }  // namespace mantlet::cli

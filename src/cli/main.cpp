@@ -9,40 +9,63 @@
 namespace mantlet::cli {
 namespace {
 
-CLI::App* add_run(CLI::App& app, RunOptions& options) {
-  CLI::App* run = app.add_subcommand("run", "Run a JavaScript or TypeScript program in the jail");
-  run->add_option("FILE", options.file, "The body of an async function, or - for standard input")
-      ->type_name("")
-      ->required();
-  run->add_option("--input", options.input_file, "A JSON file, for the program's global `input`")
-      ->type_name("FILE");
-  run->add_option("--timeout", options.timeout, "Such as 500ms or 10s (default 30s)")
-      ->type_name("TIME");
-  run->add_option("--memory", options.memory, "Such as 32MiB (default 64MiB)")->type_name("SIZE");
-  run->add_option("--limit", options.limits, "Any other limit, such as maxResultBytes=8MiB")
-      ->type_name("NAME=VALUE")
-      ->allow_extra_args(false);
-  run->add_flag("--module", options.is_module, "Run FILE as an ES module, which has no result");
-  return run;
+using Kind = Option::Kind;
+
+Command root_command() {
+  return {
+      .name = "mantlet",
+      .summary = "Mantlet runs the code that models write, safely.",
+      .subcommands = {run_command(), runs_command(), approvals_command(), exec_command(),
+                      policy_command(), filter_command(), audit_command(), doctor_command()},
+  };
+}
+
+// Every command has these, so that they may stand before or after it.
+std::vector<Option> global_options() {
+  return {
+      {"--json", Kind::Flag, "", "Print the result as JSON"},
+      {"--config", Kind::Optional, "FILE", "The configuration (default ./mantlet.yaml)"},
+      {"--state-dir", Kind::Optional, "DIR", "Where runs, approvals and the audit log are kept"},
+  };
+}
+
+void add_option(CLI::App& app, const Option& option) {
+  if (option.kind == Kind::Flag) {
+    app.add_flag(option.name)->description(option.help)->disable_flag_override();
+    return;
+  }
+  CLI::Option* added = app.add_option(option.name)->description(option.help);
+  added->type_name(option.value_name)->required(option.kind == Kind::Required);
+  if (option.kind != Kind::Repeated) return;
+  added->take_all();
+  if (added->get_positional()) added->expected(0, -1)->allow_extra_args();
+}
+
+void describe(CLI::App& app, const Command& command) {
+  for (const auto& options : {command.options, global_options()}) {
+    for (const Option& option : options) {
+      add_option(app, option);
+    }
+  }
+  app.require_subcommand(0, 1);
+  for (const Command& subcommand : command.subcommands) {
+    describe(*app.add_subcommand(subcommand.name, subcommand.summary), subcommand);
+  }
 }
 
 // Names the first word that was not understood, and the nearest that would have been.
-void refuse_leftovers(CLI::App& app) {
-  const std::vector<std::string> leftovers = app.remaining(true);
+void refuse_leftovers(const CLI::App& app, const Command& command) {
+  std::vector<std::string> leftovers = app.remaining();
+  std::erase(leftovers, "--");
   if (leftovers.empty()) return;
   const std::string& word = leftovers.front();
-  const bool has_command = !app.get_subcommands().empty();
-  if (has_command && !word.starts_with('-')) {
+  if (command.subcommands.empty() && !word.starts_with('-')) {
     throw std::invalid_argument("Unexpected argument \"" + word + "\".");
   }
 
   std::vector<std::string> known;
-  for (const CLI::App* scope : app.get_subcommands([](CLI::App*) { return true; })) {
-    if (!has_command) known.push_back(scope->get_name());
-    if (!scope->parsed()) continue;
-    for (const CLI::Option* option : scope->get_options()) {
-      known.push_back(option->get_name());
-    }
+  for (const Command& subcommand : command.subcommands) {
+    known.push_back(subcommand.name);
   }
   for (const CLI::Option* option : app.get_options()) {
     known.push_back(option->get_name());
@@ -52,31 +75,32 @@ void refuse_leftovers(CLI::App& app) {
                               std::string(base::nearest_word(word, candidates)) + "?");
 }
 
-ExitCode dispatch(int count, char** arguments) {
-  CLI::App app("Mantlet runs the code that models write, safely.", "mantlet");
-  app.allow_extras()->fallthrough()->require_subcommand(0, 1);
-  app.set_version_flag("--version", "mantlet " MANTLET_VERSION);
-  bool as_json = false;
-  app.add_flag("--json", as_json, "Print the result as one line of JSON");
-
-  RunOptions run_options;
-  CLI::App* run = add_run(app, run_options);
-  CLI::App* doctor = app.add_subcommand("doctor", "Say what this host can enforce");
-  for (CLI::App* command : {run, doctor}) {
-    command->add_flag("--json", as_json, "Print the result as one line of JSON");
+ExitCode carry_out(const CLI::App& app, const Command& command, Invocation invocation) {
+  refuse_leftovers(app, command);
+  for (const CLI::Option* option : app.get_options()) {
+    invocation.given[option->get_name()].append_range(option->results());
   }
+  if (command.run != nullptr) return command.run(invocation);
+  for (const Command& subcommand : command.subcommands) {
+    const CLI::App& scope = *app.get_subcommand(subcommand.name);
+    if (scope.parsed()) return carry_out(scope, subcommand, std::move(invocation));
+  }
+  std::cerr << app.help();
+  return ExitCode::BadUsage;
+}
 
+ExitCode dispatch(int count, char** arguments) {
+  const Command root = root_command();
+  CLI::App app(root.summary, root.name);
+  app.allow_extras();
+  app.set_version_flag("--version", "mantlet " MANTLET_VERSION);
+  describe(app, root);
   try {
     app.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitCode::Done : ExitCode::BadUsage;
   }
-  refuse_leftovers(app);
-  const Format format = as_json ? Format::Json : Format::Text;
-  if (run->parsed()) return run_command(run_options, format);
-  if (doctor->parsed()) return doctor_command(format);
-  std::cerr << app.help();
-  return ExitCode::BadUsage;
+  return carry_out(app, root, {});
 }
 
 ExitCode complain(const char* message, ExitCode code) {

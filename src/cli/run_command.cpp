@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "cli/commands.h"
 #include "cli/error_report.h"
-#include "cli/text_file.h"
 #include "cli/units.h"
 #include "mantlet/runner.h"
 #include "run/limits.h"
@@ -13,9 +13,9 @@
 namespace mantlet::cli {
 namespace {
 
-Limits limits_of(const RunOptions& options) {
+Limits limits_of(const Invocation& options) {
   Limits limits;
-  for (const std::string& setting : options.limits) {
+  for (const std::string& setting : options.values("--limit")) {
     const std::size_t equals = setting.find('=');
     if (equals == std::string::npos) {
       throw std::invalid_argument("--limit takes NAME=VALUE, such as maxResultBytes=8MiB.");
@@ -25,14 +25,14 @@ Limits limits_of(const RunOptions& options) {
     if (name == "timeoutMs") throw std::invalid_argument("Set the time limit with --timeout.");
     run::set_limit(limits, name, parse_bytes("--limit " + name, value));
   }
-  if (options.timeout) {
-    const double milliseconds = parse_milliseconds("--timeout", *options.timeout);
+  if (options.value("--timeout")) {
+    const double milliseconds = parse_milliseconds("--timeout", *options.value("--timeout"));
     limits.timeout_ms = run::positive_integer("--timeout, in milliseconds,", milliseconds);
   }
-  if (options.memory) {
-    const double bytes = parse_bytes("--memory", *options.memory);
+  if (options.value("--memory")) {
+    const double bytes = parse_bytes("--memory", *options.value("--memory"));
     if (bytes < 1024 && bytes > 0) {
-      throw std::invalid_argument("--memory " + *options.memory +
+      throw std::invalid_argument("--memory " + *options.value("--memory") +
                                   " is under 1KiB. Give a unit, as in 32MiB.");
     }
     limits.memory_limit_bytes = run::positive_integer("--memory, in bytes,", bytes);
@@ -42,28 +42,30 @@ Limits limits_of(const RunOptions& options) {
 
 Json read_input(const std::string& path, const Limits& limits) {
   const std::string text =
-      read_text_file(path, limits.max_host_function_output_bytes, "maxHostFunctionOutputBytes");
+      base::read_text_file(path, limits.max_host_function_output_bytes,
+                           "To allow more, pass --limit maxHostFunctionOutputBytes=BYTES.");
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
-    throw std::invalid_argument(display_name(path) + " is empty, and --input takes JSON.");
+    throw std::invalid_argument(base::display_name(path) + " is empty, and --input takes JSON.");
   }
   try {
     return Json::parse(text);
   } catch (const std::invalid_argument& problem) {
-    throw std::invalid_argument(display_name(path) + " is not JSON: " + problem.what() +
+    throw std::invalid_argument(base::display_name(path) + " is not JSON: " + problem.what() +
                                 ". JSON allows no comments, trailing commas, NaN or code fences.");
   }
 }
 
-RunInput input_of(const RunOptions& options) {
-  if (options.file == "-" && options.input_file == "-") {
+RunInput input_of(const Invocation& options) {
+  if (*options.value("FILE") == "-" && options.value("--input") == "-") {
     throw std::invalid_argument("The program and --input cannot both come from standard input.");
   }
-  if (options.file.ends_with(".py")) {
+  if (options.value("FILE")->ends_with(".py")) {
     throw std::invalid_argument("mantlet run takes JavaScript or TypeScript, not Python.");
   }
-  RunInput input{.is_module = options.is_module, .limits = limits_of(options)};
-  input.source = read_text_file(options.file, input.limits.max_source_bytes, "maxSourceBytes");
-  if (options.input_file) input.input = read_input(*options.input_file, input.limits);
+  RunInput input{.is_module = options.has("--module"), .limits = limits_of(options)};
+  input.source = base::read_text_file(*options.value("FILE"), input.limits.max_source_bytes,
+                                      "To allow more, pass --limit maxSourceBytes=BYTES.");
+  if (options.value("--input")) input.input = read_input(*options.value("--input"), input.limits);
   return input;
 }
 
@@ -88,18 +90,11 @@ Json run_json(const RunResult& result, Json::Array console, base::Milliseconds d
   return run;
 }
 
-// JSON lets a string hold the C1 controls, which some terminals obey.
-void print_json(const Json& json, int indent) {
-  std::cout << base::escape_controls(json.dump(indent), "\n") << '\n';
-}
-
-}  // namespace
-
-ExitCode run_command(const RunOptions& options, Format format) {
+ExitCode run_program(const Invocation& options) {
   RunInput input = input_of(options);
   Json::Array console;
   input.on_console = [&](std::string_view level, std::string_view text) {
-    if (format == Format::Json) {
+    if (options.wants_json()) {
       console.emplace_back(Json::Object{{"level", level}, {"text", text}});
     } else {
       std::cerr << base::escape_controls(text, "\n") + '\n';
@@ -111,14 +106,35 @@ ExitCode run_command(const RunOptions& options, Format format) {
   const auto duration = std::chrono::ceil<base::Milliseconds>(base::now() - started);
 
   const auto* failed = std::get_if<Failed>(&result.outcome);
-  if (format == Format::Json) {
+  if (options.wants_json()) {
     print_json(run_json(result, std::move(console), duration), 0);
   } else if (failed != nullptr) {
-    std::cerr << error_report(failed->error, display_name(options.file), input.source);
+    std::cerr << error_report(failed->error, base::display_name(*options.value("FILE")),
+                              input.source);
   } else if (const auto& value = std::get<Completed>(result.outcome).value) {
     print_json(*value, 2);
   }
   return failed != nullptr ? ExitCode::Failed : ExitCode::Done;
+}
+
+}  // namespace
+
+Command run_command() {
+  using enum Option::Kind;
+  return {
+      .name = "run",
+      .summary = "Run a JavaScript or TypeScript program in the jail",
+      .options =
+          {
+              {"FILE", Required, "", "The body of an async function, or - for standard input"},
+              {"--input", Optional, "FILE", "A JSON file, for the program's global `input`"},
+              {"--timeout", Optional, "TIME", "Such as 500ms or 10s (default 30s)"},
+              {"--memory", Optional, "SIZE", "Such as 32MiB (default 64MiB)"},
+              {"--limit", Repeated, "NAME=VALUE", "Any other limit, such as maxResultBytes=8MiB"},
+              {"--module", Flag, "", "Run FILE as an ES module, which has no result"},
+          },
+      .run = run_program,
+  };
 }
 
 }  // namespace mantlet::cli

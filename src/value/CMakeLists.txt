@@ -2,6 +2,11 @@ mantlet_module(value
   SOURCES copy.cpp decoding_cost.cpp from_json.cpp graph.cpp json.cpp json_text.cpp to_json.cpp writer.cpp
   USES base)
 
+# Apart from the rest for the same reason as mantlet_crypto.
+add_library(mantlet_canonical STATIC canonical.cpp)
+target_link_libraries(mantlet_canonical PUBLIC mantlet_value mantlet_crypto)
+mantlet_strict(mantlet_canonical)
+
 mantlet_test(value
   SOURCES convert_test.cpp graph_test.cpp json_test.cpp writer_test.cpp
   LIBRARIES mantlet_value)

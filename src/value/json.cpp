@@ -169,6 +169,14 @@ Json Json::take(std::string_view key) {
   return std::exchange(const_cast<Json&>(at(key)), nullptr);
 }
 
+void Json::set(std::string_view key, Json value) {
+  if (const Json* member = find(key)) {
+    const_cast<Json&>(*member) = std::move(value);
+  } else {
+    std::get<Object>(data_).emplace_back(key, std::move(value));
+  }
+}
+
 void Json::sort_keys() {
   if (auto* items = std::get_if<Array>(&data_)) {
     std::ranges::for_each(*items, &Json::sort_keys);

@@ -12,8 +12,11 @@ namespace {
 // Unfolds a graph into a tree. Sharing can make the tree exponentially larger, hence the budget.
 class Unfolder {
  public:
-  explicit Unfolder(std::string_view encoded)
-      : graph_(encoded),
+  enum class OddNumbers { AsJson, Distinct };
+
+  Unfolder(std::string_view encoded, OddNumbers odd_numbers)
+      : odd_numbers_(odd_numbers),
+        graph_(encoded),
         open_(graph_.size()),
         budget_(kSpareBytes + encoded.size() * sizeof(Json)) {}
 
@@ -29,8 +32,7 @@ class Unfolder {
 
   Json unfold(Ref ref, int depth) {
     spend(sizeof(Json));
-    if (ref == kNegativeZero) return 0;
-    if (ref < 0) return nullptr;
+    if (ref < 0) return constant(ref);
     const Slot& slot = graph_[ref];
     spend(slot.text.size);
     if (slot.link_count > 0) check_depth(depth);
@@ -41,6 +43,14 @@ class Unfolder {
     Json json = unfold_slot(slot, depth + 1);
     open = false;
     return json;
+  }
+
+  [[gnu::noinline]] Json constant(Ref ref) const {
+    if (odd_numbers_ == OddNumbers::AsJson) return ref == kNegativeZero ? Json(0) : Json();
+    if (ref == kNegativeZero) return -0.0;
+    if (ref == kNaN) return "NaN";
+    if (ref == kInfinity) return "Infinity";
+    return ref == kNegativeInfinity ? Json("-Infinity") : Json();
   }
 
   // This recurs for each level, so the kinds that need much stack are kept out of its frame.
@@ -174,6 +184,7 @@ class Unfolder {
     return object;
   }
 
+  OddNumbers odd_numbers_;
   Graph graph_;
   std::vector<bool> open_;
   std::size_t budget_;
@@ -182,7 +193,11 @@ class Unfolder {
 }  // namespace
 
 Json to_json(std::string_view encoded) {
-  return Unfolder(encoded).unfold();
+  return Unfolder(encoded, Unfolder::OddNumbers::AsJson).unfold();
+}
+
+Json to_data(std::string_view encoded) {
+  return Unfolder(encoded, Unfolder::OddNumbers::Distinct).unfold();
 }
 
 }  // namespace mantlet::value

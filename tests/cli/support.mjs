@@ -8,6 +8,10 @@ export const root = join(import.meta.dirname, "../..");
 export const folder = mkdtempSync(join(tmpdir(), "mantlet-cli-"));
 after(() => rmSync(folder, { recursive: true }));
 
+// So that no test writes to the user's own state folder.
+process.env.XDG_STATE_HOME = join(folder, "state");
+delete process.env.MANTLET_STATE_DIR;
+
 export function execute(program, args, options = {}) {
   return spawnSync(program, args, { cwd: folder, encoding: "utf8", timeout: 120_000, ...options });
 }

@@ -3,7 +3,9 @@ set(package ${PROJECT_SOURCE_DIR}/sdk/node)
 set(native ${package}/native/linux-x64)
 set(packages ${PROJECT_SOURCE_DIR}/node_modules)
 
-add_library(mantlet_node MODULE doorbell.cpp effects.cpp module.cpp requests.cpp)
+add_library(mantlet_node MODULE
+  define.cpp doorbell.cpp effects.cpp grants.cpp guard.cpp lockfile.cpp module.cpp output.cpp
+  policy.cpp promise.cpp requests.cpp supervisor.cpp)
 target_include_directories(mantlet_node SYSTEM PRIVATE
   ${packages}/node-addon-api ${packages}/node-api-headers/include)
 target_compile_definitions(mantlet_node PRIVATE
@@ -14,22 +16,22 @@ set_target_properties(mantlet_node PROPERTIES
   PREFIX "" OUTPUT_NAME mantlet SUFFIX .node LIBRARY_OUTPUT_DIRECTORY ${native})
 mantlet_shipped(mantlet_node RPATH "$ORIGIN")
 
-cmake_path(GET SODIUM_COPY FILENAME sodium_name)
 add_custom_command(
-  OUTPUT ${native}/mantlet-worker ${native}/${sodium_name}
+  OUTPUT ${native}/mantlet-worker
   # Unlike a copy in place, this works while the old worker is running.
-  COMMAND install -m 755 $<TARGET_FILE:mantlet-worker> ${SODIUM_COPY} ${native}
+  COMMAND install -m 755 $<TARGET_FILE:mantlet-worker> ${MANTLET_SHARED_COPIES} ${native}
   DEPENDS mantlet-worker
   VERBATIM)
 
+set(entry_points src/index.ts src/dvar.ts src/ai.ts src/openai-agents.ts)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS ${package}/src/*.ts)
 add_custom_command(
   OUTPUT ${package}/dist/index.js
   COMMAND ${CMAKE_COMMAND} -E rm -rf dist
   COMMAND ${NODE_EXECUTABLE} ${packages}/typescript/bin/tsc
-  # One file loads faster than many.
-  COMMAND ${packages}/.bin/esbuild src/index.ts --bundle --format=esm --platform=node
-          --target=node20 --log-level=warning --outfile=dist/index.js
+  # Few files load faster than many.
+  COMMAND ${packages}/.bin/esbuild ${entry_points} --bundle --splitting --packages=external
+          --format=esm --platform=node --target=node20 --log-level=warning --outdir=dist
   DEPENDS ${scripts} ${PROJECT_SOURCE_DIR}/src/value/format.ts
   WORKING_DIRECTORY ${package}
   COMMENT "Building the npm package"

@@ -7,6 +7,7 @@
 
 #include "api/host.h"
 #include "base/spelling.h"
+#include "define.h"
 #include "doorbell.h"
 #include "effects.h"
 #include "requests.h"
@@ -16,8 +17,6 @@
 namespace mantlet::node {
 namespace {
 
-using Arguments = const Napi::CallbackInfo&;
-
 // Each JavaScript thread has one.
 struct Driver {
   Driver(std::string worker_program, std::uint64_t memory_budget, const Napi::Function& ring)
@@ -26,12 +25,6 @@ struct Driver {
   run::Engine engine;
   Doorbell doorbell;
 };
-
-template <typename Held>
-Napi::Value hold(Napi::Env env, Held value) {
-  const auto destroy = [](Napi::Env, Held* held) { delete held; };
-  return Napi::External<Held>::New(env, new Held(std::move(value)), destroy);
-}
 
 Driver& driver(Arguments arguments) {
   return held_by<Driver>(arguments[0]);
@@ -142,30 +135,6 @@ Napi::Value nearest_word(Arguments arguments) {
                            std::string(base::nearest_word(to_text(arguments[0]), views)));
 }
 
-// Turns the core's exceptions into JavaScript's.
-template <auto Body>
-auto guarded(Arguments arguments) {
-  const Napi::Env env = arguments.Env();
-  try {
-    return Body(arguments);
-  } catch (const Napi::Error&) {
-    throw;
-  } catch (const Error& error) {
-    Napi::Error thrown = Napi::Error::New(env, error.message);
-    thrown.Set("coreError", to_javascript(env, error));
-    throw Napi::Error(std::move(thrown));
-  } catch (const std::invalid_argument& mistake) {
-    throw Napi::TypeError::New(env, mistake.what());
-  } catch (const std::exception& failure) {
-    throw Napi::Error::New(env, failure.what());
-  }
-}
-
-template <auto Body>
-void define(Napi::Object& exports, const char* name) {
-  exports.Set(name, Napi::Function::New<guarded<Body>>(exports.Env(), name));
-}
-
 Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
   define<create_engine>(exports, "createEngine");
   define<create_manifest>(exports, "createManifest");
@@ -187,6 +156,12 @@ Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
   define<verify>(exports, "verify");
   define<printable>(exports, "printable");
   define<nearest_word>(exports, "nearestWord");
+  define_grants(exports);
+  define_guard(exports);
+  define_lockfile(exports);
+  define_output(exports);
+  define_policy(exports);
+  define_supervisor(exports);
   return exports;
 }
 

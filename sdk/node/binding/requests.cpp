@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "run/limits.h"
-#include "value/json_text.h"
 
 namespace mantlet::node {
 namespace {
@@ -21,25 +20,6 @@ std::vector<Napi::Value> items_of(const Napi::Value& value) {
 
 std::optional<std::string> to_optional_text(const Napi::Value& value) {
   return value.IsUndefined() ? std::nullopt : std::optional(to_text(value));
-}
-
-// Reads an Encoded of native.ts.
-std::string to_encoded(const Napi::Value& value) {
-  if (value.IsString()) return to_text(value);
-  std::string text = "[";
-  bool is_string = false;
-  for (const Napi::Value& item : items_of(value)) {
-    const std::string part = to_text(item);
-    if (is_string) {
-      value::append_string(text, part, value::Escaping::ScriptSafe);
-      text += ',';
-    } else if (part != "[]") {
-      text.append(part, 1, part.size() - 2) += ',';
-    }
-    is_string = !is_string;
-  }
-  text.back() = ']';
-  return text;
 }
 
 std::string to_bytes(const Napi::Value& value) {
@@ -61,14 +41,6 @@ run::Manifest held_manifest(const Napi::Value& handle) {
 }
 
 }  // namespace
-
-std::int64_t to_integer(const Napi::Value& number) {
-  return number.As<Napi::Number>().Int64Value();
-}
-
-std::string to_text(const Napi::Value& string) {
-  return string.As<Napi::String>().Utf8Value();
-}
 
 run::Manifest to_manifest(const Napi::Value& groups) {
   run::Manifest manifest;

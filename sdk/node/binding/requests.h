@@ -6,6 +6,7 @@
 
 #include <memory>
 
+#include "define.h"
 #include "run/effects.h"
 #include "run/request.h"
 
@@ -15,14 +16,6 @@ struct RunnerState {
   std::shared_ptr<const run::Settings> settings;
   Limits limits;
 };
-
-template <typename Held>
-Held& held_by(const Napi::Value& external) {
-  return *external.As<Napi::External<Held>>().Data();
-}
-
-std::int64_t to_integer(const Napi::Value& number);
-std::string to_text(const Napi::Value& string);
 
 run::Manifest to_manifest(const Napi::Value& groups);
 RunnerState to_runner(const Napi::Object& options);

@@ -1,8 +1,15 @@
+export * from "./approvals/index.ts";
 export { createSignedContinuationCodec } from "./codecs/signed.ts";
 export { createStoredContinuationCodec } from "./codecs/stored.ts";
 export type * from "./codecs/types.ts";
 export { getHostFunctionContext } from "./context.ts";
 export { setMaxWorkers } from "./driver.ts";
 export * from "./errors.ts";
+export * from "./guard/errors.ts";
+export type * from "./guard/types.ts";
+export * from "./lockfile/index.ts";
+export * from "./output/index.ts";
+export * from "./policy/index.ts";
 export { createRunner, isRunInterruptedResult, run } from "./runner.ts";
+export * from "./supervisor/index.ts";
 export type * from "./types.ts";

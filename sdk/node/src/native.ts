@@ -6,6 +6,8 @@ import { fileURLToPath } from "node:url";
 import type { ConsoleLevel, RunSourceType } from "./types.ts";
 
 declare const handle: unique symbol;
+/** An object of the core's, which JavaScript only passes back. */
+export type Handle<Kind> = { [handle]: Kind };
 export type EngineHandle = { [handle]: "engine" };
 export type RunnerHandle = { [handle]: "runner" };
 export type ManifestHandle = { [handle]: "manifest" };
@@ -114,18 +116,21 @@ interface Binding {
 
 const PLATFORM = `${process.platform}-${process.arch}`;
 
-let binding: Binding | undefined;
+let binding: unknown;
 
 export function nativeFile(name: string): string {
   return join(dirname(fileURLToPath(import.meta.url)), "..", "native", PLATFORM, name);
 }
 
-/** Loads on first use, so that the package can be imported on any system. */
-export function native(): Binding {
-  if (binding !== undefined) return binding;
+/**
+ * Loads on first use, so that the package can be imported on any system. Each part of the guard
+ * declares its own `Functions`.
+ */
+export function native<Functions = Binding>(): Functions {
+  if (binding !== undefined) return binding as Functions;
   if (PLATFORM !== "linux-x64") {
     throw new Error(`Mantlet runs programs on linux-x64 only, and this is ${PLATFORM}.`);
   }
-  binding = createRequire(import.meta.url)(nativeFile("mantlet.node")) as Binding;
-  return binding;
+  binding = createRequire(import.meta.url)(nativeFile("mantlet.node"));
+  return binding as Functions;
 }

@@ -1,4 +1,4 @@
-#include "cli/text_file.h"
+#include "base/text_file.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -11,18 +11,18 @@
 #include "base/descriptor.h"
 #include "base/text.h"
 
-namespace mantlet::cli {
+namespace mantlet::base {
 namespace {
 
 // Stops once it has more than `max_bytes`, so that an endless stream is refused quickly.
 std::string read_at_most(const std::string& path, std::size_t max_bytes) {
   const int opened = path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  const base::Descriptor file(base::checked(opened, "open"));
+  const Descriptor file(checked(opened, "open"));
   std::string bytes;
   std::array<char, 64 * 1024> block;
   while (bytes.size() <= max_bytes) {
     const ssize_t count = TEMP_FAILURE_RETRY(::read(file.get(), block.data(), block.size()));
-    if (base::checked(count, "read") == 0) break;
+    if (checked(count, "read") == 0) break;
     bytes.append(block.data(), static_cast<std::size_t>(count));
   }
   return bytes;
@@ -31,27 +31,28 @@ std::string read_at_most(const std::string& path, std::size_t max_bytes) {
 }  // namespace
 
 std::string display_name(const std::string& path) {
-  return path == "-" ? "<stdin>" : base::escape_controls(path);
+  return path == "-" ? "<stdin>" : escape_controls(path);
 }
 
-std::string read_text_file(const std::string& path, std::size_t max_bytes, const char* limit_name) {
+std::string read_text_file(const std::string& path, std::size_t max_bytes,
+                           std::string_view remedy) {
   constexpr std::size_t kMarkBytes = 3;
   const std::string name = display_name(path);
   std::string text;
   try {
-    text = base::without_byte_order_mark(read_at_most(path, max_bytes + kMarkBytes));
+    text = without_byte_order_mark(read_at_most(path, max_bytes + kMarkBytes));
   } catch (const std::system_error& failure) {
     throw std::invalid_argument("Cannot read " + name + ": " + failure.code().message() + ".");
   }
   if (text.size() > max_bytes) {
-    throw std::invalid_argument(name + " is larger than " + std::to_string(max_bytes) +
-                                " bytes. To allow more, pass --limit " + limit_name + "=BYTES.");
+    throw std::invalid_argument(name + " is larger than " + std::to_string(max_bytes) + " bytes." +
+                                (remedy.empty() ? "" : " ") + std::string(remedy));
   }
-  if (!base::is_utf8(text)) {
+  if (!is_utf8(text)) {
     throw std::invalid_argument(
         name + " is not UTF-8. If it is UTF-16 or in another encoding, save it as UTF-8.");
   }
   return text;
 }
 
-}  // namespace mantlet::cli
+}  // namespace mantlet::base

@@ -1,0 +1,58 @@
+// What every part of the binding is made with.
+
+#pragma once
+
+#include <napi.h>
+
+#include <exception>
+#include <string>
+
+#include "mantlet/json.h"
+
+namespace mantlet::node {
+
+using Arguments = const Napi::CallbackInfo&;
+
+template <typename Held>
+Napi::Value hold(Napi::Env env, Held value) {
+  const auto destroy = [](Napi::Env, Held* held) { delete held; };
+  return Napi::External<Held>::New(env, new Held(std::move(value)), destroy);
+}
+
+template <typename Held>
+Held& held_by(const Napi::Value& external) {
+  return *external.As<Napi::External<Held>>().Data();
+}
+
+std::int64_t to_integer(const Napi::Value& number);
+std::string to_text(const Napi::Value& string);
+// Reads an Encoded of native.ts.
+std::string to_encoded(const Napi::Value& value);
+// Reads a Data of guard/data.ts.
+Json to_data(const Napi::Value& value);
+
+// The JavaScript error for one of the core's exceptions.
+Napi::Error to_thrown(Napi::Env env, const std::exception_ptr& exception);
+
+template <auto Body>
+auto guarded(Arguments arguments) {
+  try {
+    return Body(arguments);
+  } catch (...) {
+    throw to_thrown(arguments.Env(), std::current_exception());
+  }
+}
+
+template <auto Body>
+void define(Napi::Object& exports, const char* name) {
+  exports.Set(name, Napi::Function::New<guarded<Body>>(exports.Env(), name));
+}
+
+void define_grants(Napi::Object& exports);
+void define_guard(Napi::Object& exports);
+void define_lockfile(Napi::Object& exports);
+void define_output(Napi::Object& exports);
+void define_policy(Napi::Object& exports);
+void define_supervisor(Napi::Object& exports);
+
+}  // namespace mantlet::node

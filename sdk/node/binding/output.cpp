@@ -1,0 +1,7 @@
+#include "define.h"
+
+namespace mantlet::node {
+
+void define_output(Napi::Object& /*exports*/) {}
+
+}  // namespace mantlet::node

@@ -1,0 +1,7 @@
+#include "define.h"
+
+namespace mantlet::node {
+
+void define_supervisor(Napi::Object& /*exports*/) {}
+
+}  // namespace mantlet::node

@@ -1,0 +1,8 @@
+// The guard under Dvar's names.
+
+export * from "./approvals/index.ts";
+export * from "./guard/errors.ts";
+export * from "./lockfile/index.ts";
+export * from "./output/index.ts";
+export * from "./policy/index.ts";
+export * from "./supervisor/index.ts";

@@ -1,0 +1,44 @@
+#include "cli/command.h"
+
+#include <algorithm>
+#include <iostream>
+
+#include "base/text.h"
+
+namespace mantlet::cli {
+
+std::optional<std::string> Invocation::value(const std::string& name) const {
+  return has(name) ? std::optional(values(name).back()) : std::nullopt;
+}
+
+api::Config Invocation::load_config() const {
+  return api::load_config(value("--config"), value("--state-dir"));
+}
+
+void print_line(std::string_view text) {
+  std::cout << base::escape_controls(text) << '\n';
+}
+
+// JSON lets a string hold the C1 controls, which some terminals obey.
+void print_json(const Json& json, int indent) {
+  std::cout << base::escape_controls(json.dump(indent), "\n") << '\n';
+}
+
+void print_table(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      widths[column] = std::max(widths[column], row[column].size());
+    }
+  }
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      line += row[column];
+      if (column + 1 < row.size()) line.append(widths[column] + 2 - row[column].size(), ' ');
+    }
+    print_line(line);
+  }
+}
+
+}  // namespace mantlet::cli

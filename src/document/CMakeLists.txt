@@ -1,0 +1,1 @@
+mantlet_module(document SOURCES document.cpp USES base value)

@@ -1,0 +1,1 @@
+mantlet_module(lockfile SOURCES lockfile.cpp USES canonical document)

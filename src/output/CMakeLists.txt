@@ -1,0 +1,1 @@
+mantlet_module(output SOURCES filter.cpp USES document pattern value)

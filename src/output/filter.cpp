@@ -1,0 +1,1 @@
+#include "output/filter.h"

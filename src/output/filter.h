@@ -1,0 +1,70 @@
+// Redacts and refuses what tools return. It keeps no state.
+
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "document/document.h"
+
+namespace mantlet::output {
+
+struct Content {
+  // Encoded is run-js-v1, and stays that when it is redacted.
+  enum class Form { Text, Json, Encoded, Bytes };
+
+  Form form;
+  std::string_view data;
+  // "json", "text", "binary" or "unknown". Empty to go by `media_type`, and then by the value.
+  std::string_view content_type;
+  std::string_view media_type;
+  // What a tool returned is JSON unless it is bytes. A string may also pass as text.
+  bool is_tool_result = false;
+};
+
+// `maxBytes` binds only what leaves for the application or the model.
+enum class Recipient { Guest, Outside };
+
+struct Summary {
+  enum class Status { Allowed, Redacted, Denied };
+
+  // Dvar's shape.
+  Json to_json() const;
+
+  Status status = Status::Allowed;
+  // Of a denial.
+  std::string reason_code;
+  std::string message;
+};
+
+struct Filtered {
+  Summary summary;
+  // In the form of the content. Present only if the status is Redacted.
+  std::optional<std::string> replacement;
+};
+
+// Cheap to copy, and safe to share between threads.
+class Filter {
+ public:
+  // `secrets` are redacted wherever they appear. Throws document::Invalid.
+  explicit Filter(const document::Node& options, const std::vector<std::string>& secrets = {});
+
+  // Throws std::exception if it cannot finish, as when a pattern hits its bound.
+  Filtered apply(const Content& content, Recipient recipient) const;
+
+  // The redactions alone: it refuses nothing. Returns nothing if nothing changed.
+  std::optional<std::string> redact(const Content& content) const;
+
+  // For an error's message or a console line, which have no content type or size limit. Returns it
+  // redacted, or a notice that says why it was withheld. It never throws.
+  std::string screen(std::string_view text) const;
+
+ private:
+  struct Rules;
+  std::shared_ptr<const Rules> rules_;
+};
+
+}  // namespace mantlet::output

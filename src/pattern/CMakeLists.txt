@@ -1,0 +1,1 @@
+mantlet_module(pattern SOURCES pattern.cpp USES base)

@@ -1,0 +1,1 @@
+#include "pattern/pattern.h"

@@ -1,0 +1,1 @@
+mantlet_module(schema SOURCES schema.cpp USES pattern value)

@@ -1,0 +1,1 @@
+mantlet_module(store SOURCES store.cpp USES base crypto)

@@ -1,0 +1,125 @@
+// Durable state. A store only keeps records: what they mean is the gate's and the runs' business,
+// so that every kind of database behaves alike. Times are milliseconds since 1970.
+
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mantlet::store {
+
+// The message names the database and the cause, such as a full disk or a lock.
+struct Unavailable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+inline constexpr std::int64_t kForever = std::numeric_limits<std::int64_t>::max();
+
+struct ApprovalRecord {
+  std::string id;
+  // Names the exact call.
+  std::string call_key;
+  // Names the other calls that it covers, if there are any.
+  std::string scope_key;
+  std::string run_id;
+  std::string status;
+  std::int64_t created_at = 0;
+  std::int64_t expires_at = 0;
+  std::string body;
+};
+
+struct RunRecord {
+  std::string id;
+  std::string status;
+  // How many times it has been resumed.
+  std::int64_t attempt = 0;
+  std::int64_t created_at = 0;
+  std::int64_t expires_at = 0;
+  // What people are shown.
+  std::string body;
+  // What a resume needs. A list leaves it out.
+  std::string state;
+};
+
+struct AuditRecord {
+  // From 1.
+  std::int64_t sequence = 0;
+  std::string entry;
+  std::string mac;
+};
+
+// Selects records, newest first. An empty text selects all.
+struct Query {
+  std::string status;
+  // These three are for approvals.
+  std::string run_id;
+  std::string call_key;
+  std::string scope_key;
+  // Bounds on `expires_at`.
+  std::int64_t expires_after = 0;
+  std::int64_t expires_by = kForever;
+  // The id that ended the page before.
+  std::string after_id;
+  std::size_t limit = 100;
+};
+
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  // A cell is a small value that expires: a counter, a history, a breaker or a set of labels.
+  virtual std::optional<std::string> cell(std::string_view key, std::int64_t now) = 0;
+
+  virtual std::optional<ApprovalRecord> approval(std::string_view id) = 0;
+  virtual std::vector<ApprovalRecord> approvals(const Query& query) = 0;
+
+  virtual std::optional<RunRecord> run(std::string_view id) = 0;
+  virtual std::vector<RunRecord> runs(const Query& query) = 0;
+
+  virtual std::optional<AuditRecord> last_audit_record() = 0;
+  // In order, from the first whose sequence is above `after`.
+  virtual std::vector<AuditRecord> audit_records(std::int64_t after, std::size_t limit) = 0;
+};
+
+// INVARIANT: nobody, in any process, changes what a transaction has read before it ends.
+class Transaction : public Reader {
+ public:
+  virtual void put_cell(std::string_view key, std::string_view value, std::int64_t expires_at) = 0;
+  virtual void erase_cell(std::string_view key) = 0;
+  virtual void put(const ApprovalRecord& approval) = 0;
+  virtual void put(const RunRecord& run) = 0;
+  virtual void append(const AuditRecord& record) = 0;
+};
+
+enum class Durability {
+  // Survives a crash of the process.
+  Process,
+  // Survives a loss of power too, at the cost of a sync. For what must not be spent twice.
+  Power,
+};
+
+// Safe to share between threads. Its functions block, and throw Unavailable.
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  virtual void read(const std::function<void(Reader&)>& work) = 0;
+
+  // Commits all that `work` did, or nothing if it throws.
+  virtual void write(Durability durability, const std::function<void(Transaction&)>& work) = 0;
+
+  // "sqlite" or "memory".
+  virtual std::string_view kind() const = 0;
+};
+
+// `location` is the path of an SQLite file, which is created or migrated, or ":memory:".
+std::shared_ptr<Store> open(const std::string& location);
+
+}  // namespace mantlet::store

@@ -1,0 +1,1 @@
+mantlet_module(tools SOURCES supervisor.cpp USES document gate jail)
