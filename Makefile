@@ -65,6 +65,8 @@ format: node_modules/.ready
 
 bench: build
 	node bench/main.ts
+	@echo
+	node bench/gate/main.ts
 
 install: build
 	cmake --install build/release --prefix "$(PREFIX)"

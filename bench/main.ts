@@ -5,6 +5,7 @@ import { availableParallelism, cpus } from "node:os";
 import { join } from "node:path";
 import { ROWS, type Row, type RowName, toRowName } from "./rows.ts";
 import { median } from "./statistics.ts";
+import { printCells, rounded } from "./table.ts";
 
 const PACKAGES = ["run", "mantlet"] as const;
 type PackageName = (typeof PACKAGES)[number];
@@ -23,14 +24,6 @@ function measure(name: RowName): Record<PackageName, number> {
     }
   }
   return { run: median(samples.run), mantlet: median(samples.mantlet) };
-}
-
-function rounded(figure: number): string {
-  return figure.toLocaleString("en-US", { maximumSignificantDigits: 3 });
-}
-
-function printCells(...cells: string[]): void {
-  console.log(`| ${cells.join(" | ")} |`);
 }
 
 function printRow(
