@@ -3,10 +3,10 @@ mantlet_module(value
   USES base)
 
 # Apart from the rest for the same reason as mantlet_crypto.
-add_library(mantlet_canonical STATIC canonical.cpp)
-target_link_libraries(mantlet_canonical PUBLIC mantlet_value mantlet_crypto)
+add_library(mantlet_canonical STATIC canonical.cpp collation.cpp)
+target_link_libraries(mantlet_canonical PUBLIC mantlet_value mantlet_crypto PRIVATE utf8proc)
 mantlet_strict(mantlet_canonical)
 
 mantlet_test(value
-  SOURCES convert_test.cpp graph_test.cpp json_test.cpp writer_test.cpp
-  LIBRARIES mantlet_value)
+  SOURCES canonical_test.cpp convert_test.cpp graph_test.cpp json_test.cpp writer_test.cpp
+  LIBRARIES mantlet_canonical)
