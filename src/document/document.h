@@ -39,10 +39,13 @@ struct Invalid : std::invalid_argument {
   Diagnostic diagnostic;
 };
 
+struct Place;
+struct Tree;
+
 // One value of a document, which it keeps alive. Whatever does not fit throws Invalid.
 class Node {
  public:
-  // A file named .json is JSON, and any other is YAML 1.2.
+  // A file named .json is JSON, and any other is YAML 1.2. One that cannot be read is Invalid too.
   static Node read_file(const std::string& path);
   static Node parse_yaml(std::string_view text, std::string source);
   static Node parse_json(std::string_view text, std::string source);
@@ -50,10 +53,13 @@ class Node {
 
   const Json& json() const;
   Diagnostic diagnostic(std::string message) const;
+  // Points at the key of this member, not at its value.
+  Diagnostic key_diagnostic(std::string message) const;
   [[noreturn]] void fail(std::string message) const;
 
   // Of a mapping. An unknown key is refused with the nearest known one.
   void allow_keys(std::initializer_list<std::string_view> keys) const;
+  void allow_keys(std::span<const std::string_view> keys) const;
   std::optional<Node> find(std::string_view key) const;
   Node at(std::string_view key) const;
   std::vector<std::pair<std::string, Node>> members() const;
@@ -70,6 +76,18 @@ class Node {
 
   // A copy in which every text is what `rewrite` makes of it, in the same place.
   Node with_texts(const std::function<std::string(const Node&)>& rewrite) const;
+
+ private:
+  explicit Node(std::shared_ptr<Tree> tree);
+  Node(std::shared_ptr<const Tree> tree, const Place& place);
+
+  Node child(std::size_t index) const;
+  const Json::Object& mapping() const;
+  [[noreturn]] void fail_expecting(const std::string& expected) const;
+  Json rewritten(const std::function<std::string(const Node&)>& rewrite) const;
+
+  std::shared_ptr<const Tree> tree_;
+  const Place* place_;
 };
 
 }  // namespace mantlet::document

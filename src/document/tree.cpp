@@ -1,0 +1,61 @@
+#include "document/tree.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace mantlet::document {
+namespace {
+
+bool starts_character(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xC0) != 0x80;
+}
+
+}  // namespace
+
+Source::Source(std::string name) : name_(std::move(name)) {}
+
+Source::Source(std::string name, std::string_view text, std::size_t max_bytes)
+    : name_(std::move(name)) {
+  text = base::without_byte_order_mark(text);
+  if (text.size() > max_bytes) {
+    fail(0, "the text is larger than " + std::to_string(max_bytes) + " bytes");
+  }
+  if (!base::is_utf8(text)) fail(0, "the text is not UTF-8");
+
+  text_.reserve(text.size());
+  line_starts_.push_back(0);
+  char previous = '\0';
+  for (const char byte : text) {
+    const bool completes_crlf = previous == '\r' && byte == '\n';
+    previous = byte;
+    if (completes_crlf) continue;
+    text_ += byte == '\r' ? '\n' : byte;
+    if (text_.back() == '\n') line_starts_.push_back(text_.size());
+  }
+}
+
+Diagnostic Source::diagnostic(std::size_t offset, std::string message) const {
+  Diagnostic problem{.source = name_, .message = std::move(message)};
+  if (line_starts_.empty()) return problem;
+
+  offset = std::min(offset, text_.size());
+  const auto next_line = std::ranges::upper_bound(line_starts_, offset);
+  const std::size_t start = *std::prev(next_line);
+  const std::string_view before = std::string_view(text_).substr(start, offset - start);
+  problem.line = static_cast<int>(next_line - line_starts_.begin());
+  problem.column = static_cast<int>(std::ranges::count_if(before, starts_character)) + 1;
+  return problem;
+}
+
+void Source::fail(std::size_t offset, std::string message) const {
+  throw Invalid(diagnostic(offset, std::move(message)));
+}
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t kMaxBytes = 80;
+  const std::string shown = base::escape_controls(base::to_bounded_utf8(text, kMaxBytes));
+  return '"' + shown + (text.size() > kMaxBytes ? "...\"" : "\"");
+}
+
+}  // namespace mantlet::document
