@@ -1,1 +1,1 @@
-mantlet_module(lockfile SOURCES lockfile.cpp USES canonical document)
+mantlet_module(lockfile SOURCES format.cpp lockfile.cpp USES canonical document)

@@ -1,1 +1,123 @@
 #include "lockfile/lockfile.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "lockfile/format.h"
+
+namespace mantlet::lockfile {
+namespace {
+
+struct Server {
+  std::string_view endpoint;
+  std::unordered_map<std::string_view, const Json*> tools;
+};
+
+struct HashCheck {
+  std::string_view in_action;
+  std::string_view in_lockfile;
+  Difference difference;
+};
+
+constexpr HashCheck kHashChecks[] = {
+    {"schemaHash", "inputSchemaSha256", Difference::InputSchema},
+    {"outputSchemaHash", "outputSchemaSha256", Difference::OutputSchema},
+    {"descriptionHash", "descriptionSha256", Difference::Description},
+    {"annotationsHash", "annotationsSha256", Difference::Annotations},
+};
+
+// Actions are not validated, so any part may be missing or of another type.
+const Json& member_of(const Json& json, std::string_view key) {
+  static const Json absent;
+  const Json* member = json.is_object() ? json.find(key) : nullptr;
+  return member != nullptr ? *member : absent;
+}
+
+// What the action does not claim is not checked.
+bool contradicts(const Json& claimed, std::string_view locked) {
+  return !claimed.is_null() && (!claimed.is_string() || claimed.as_string() != locked);
+}
+
+bool exceeds(const Json& claimed, const Json& locked) {
+  if (!claimed.is_array()) return !claimed.is_null();
+  return std::ranges::any_of(claimed.as_array(), [&locked](const Json& capability) {
+    return !locked.is_array() || !std::ranges::contains(locked.as_array(), capability);
+  });
+}
+
+}  // namespace
+
+struct Lockfile::Index {
+  // The first that has this id or this endpoint.
+  const Server* find_server(std::string_view id, std::string_view endpoint) const {
+    std::size_t first = servers.size();
+    if (const auto found = by_id.find(id); found != by_id.end()) first = found->second;
+    if (const auto found = by_endpoint.find(endpoint); found != by_endpoint.end()) {
+      first = std::min(first, found->second);
+    }
+    return first < servers.size() ? &servers[first] : nullptr;
+  }
+
+  // Everything else points into this.
+  Json json;
+  std::vector<Server> servers;
+  std::unordered_map<std::string_view, std::size_t> by_id;
+  std::unordered_map<std::string_view, std::size_t> by_endpoint;
+};
+
+Lockfile::Lockfile(const document::Node& root) {
+  check_file(root, kLockfileVersionKey);
+  auto index = std::make_shared<Index>(root.json());
+  for (const Json& locked : index->json.at("servers").as_array()) {
+    Server server{.endpoint = text_of(locked, "endpoint")};
+    for (const Json& tool : locked.at("tools").as_array()) {
+      server.tools.emplace(text_of(tool, "name"), &tool);
+    }
+    const std::size_t position = index->servers.size();
+    index->by_id.emplace(text_of(locked, "id"), position);
+    if (!server.endpoint.empty()) index->by_endpoint.emplace(server.endpoint, position);
+    index->servers.push_back(std::move(server));
+  }
+  index_ = std::move(index);
+}
+
+const Json& Lockfile::json() const {
+  return index_->json;
+}
+
+std::vector<Difference> Lockfile::differences(const Json& action) const {
+  const Json& claimed = member_of(action, "server");
+  const Server* server = index_->find_server(text_of(claimed, "id"), text_of(claimed, "endpoint"));
+  if (server == nullptr) return {Difference::UnknownServer};
+
+  std::vector<Difference> found;
+  if (contradicts(member_of(claimed, "endpoint"), server->endpoint)) {
+    found.push_back(Difference::Endpoint);
+  }
+  const Json& tool = member_of(action, "tool");
+  const auto entry = server->tools.find(text_of(tool, "name"));
+  if (entry == server->tools.end()) {
+    found.push_back(Difference::UnknownTool);
+    return found;
+  }
+  const Json& locked = *entry->second;
+  for (const HashCheck& check : kHashChecks) {
+    if (contradicts(member_of(tool, check.in_action), text_of(locked, check.in_lockfile))) {
+      found.push_back(check.difference);
+    }
+  }
+  if (exceeds(member_of(tool, "capabilities"), member_of(locked, "capabilities"))) {
+    found.push_back(Difference::ExtraCapability);
+  }
+  return found;
+}
+
+const Json* Lockfile::find_tool(std::string_view server_id, std::string_view name,
+                                std::string_view endpoint) const {
+  const Server* server = index_->find_server(server_id, endpoint);
+  if (server == nullptr) return nullptr;
+  const auto entry = server->tools.find(name);
+  return entry != server->tools.end() ? entry->second : nullptr;
+}
+
+}  // namespace mantlet::lockfile

@@ -1,0 +1,32 @@
+// Lockfiles and inventories differ only in the name of their version.
+
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "document/document.h"
+
+namespace mantlet::lockfile {
+
+inline constexpr std::string_view kLockfileVersionKey = "lockfileVersion";
+inline constexpr std::string_view kInventoryVersionKey = "inventoryVersion";
+inline constexpr std::string_view kVersion = "1";
+
+enum class Risk { Informational, Low, Medium, High, Critical };
+
+inline constexpr std::array<std::string_view, 5> kRiskNames{"informational", "low", "medium",
+                                                            "high", "critical"};
+
+inline std::string_view name_of(Risk risk) {
+  return kRiskNames[static_cast<std::size_t>(risk)];
+}
+
+// These throw document::Invalid.
+void check_file(const document::Node& root, std::string_view version_key);
+void check_server(const document::Node& server);
+
+// Empty if `object` has no such text.
+std::string_view text_of(const Json& object, std::string_view key);
+
+}  // namespace mantlet::lockfile
