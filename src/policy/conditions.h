@@ -2,24 +2,43 @@
 
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "mantlet/json.h"
+#include "policy/truth.h"
 
 namespace mantlet::policy {
 
-enum class Truth { False, Undecidable, True };
+struct Clause;
 
 // A copy of the value at a dotted path, as a rule sees it.
 std::optional<Json> value_at(const Json& action, std::string_view path);
 
+// The same without a copy, so not an array's `length`. Null if there is none.
+const Json* stored_at(const Json& action, std::string_view path);
+
 // The text at a dotted path, or "" if there is none.
 std::string_view text_at(const Json& action, std::string_view path);
 
+// Cheap to copy, and safe to share between threads.
 class Conditions {
  public:
+  // Holds for every action.
+  Conditions() = default;
+  explicit Conditions(std::vector<Clause> clauses);
+
   Truth test(const Json& action) const;
+
+  const std::vector<Clause>& clauses() const;
+
+  // Whether it can depend on this member of an action.
+  bool reads(std::string_view member) const;
+
+ private:
+  std::shared_ptr<const std::vector<Clause>> clauses_;
 };
 
 }  // namespace mantlet::policy

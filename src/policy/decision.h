@@ -10,6 +10,14 @@
 
 namespace mantlet::policy {
 
+// An effect and its grounds.
+struct Finding {
+  Effect effect;
+  std::string rule_id;
+  std::string reason_code;
+  std::string message;
+};
+
 // It points into its policy, which must outlive it.
 struct Decision {
   bool is_enforced() const { return mode == Mode::Enforce || mode == Mode::Strict; }
@@ -21,6 +29,8 @@ struct Decision {
 
   // Dvar's shape, in which monitor mode allows and reports `observedEffect`.
   Json to_json() const;
+  // The text of `to_json`, several times faster.
+  std::string dump() const;
 
   const Policy* policy = nullptr;
   std::string id;
@@ -55,5 +65,8 @@ struct Evidence {
 
 // Everything that needs no state. It never throws: a failure is a decision too.
 Decision decide(const Policy& policy, const Json& action, const Evidence& evidence = {});
+
+// As if the policy had this mode.
+Decision decide_in(Mode mode, const Policy& policy, const Json& action, const Evidence& evidence);
 
 }  // namespace mantlet::policy

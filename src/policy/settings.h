@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "policy/conditions.h"
@@ -14,6 +15,27 @@ namespace mantlet::policy {
 // From the mildest to the strictest.
 enum class Effect { Allow, RequireApproval, Deny };
 enum class Mode { Off, Monitor, Enforce, Strict };
+
+inline constexpr std::string_view kEffectNames[] = {"allow", "require_approval", "deny"};
+inline constexpr std::string_view kModeNames[] = {"off", "monitor", "enforce", "strict"};
+
+inline std::string_view name_of(Effect effect) {
+  return kEffectNames[static_cast<std::size_t>(effect)];
+}
+
+inline std::string_view name_of(Mode mode) {
+  return kModeNames[static_cast<std::size_t>(mode)];
+}
+
+// Strict mode has already been applied to these.
+struct IntegritySettings {
+  bool requires_lockfile = false;
+  Effect on_unknown_server = Effect::Allow;
+  Effect on_unknown_tool = Effect::Allow;
+  Effect on_description_change = Effect::Allow;
+  Effect on_schema_change = Effect::Allow;
+  Effect on_capability_expansion = Effect::Allow;
+};
 
 struct ApprovalSettings {
   std::optional<std::string> provider;

@@ -1,0 +1,44 @@
+#include "policy/path.h"
+
+#include <algorithm>
+#include <charconv>
+#include <ranges>
+
+namespace mantlet::policy {
+
+std::string_view take_until(char separator, std::string_view& text) {
+  const std::string_view front = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(front.size() + 1, text.size()));
+  return front;
+}
+
+const Json* child_of(const Json& parent, std::string_view step) {
+  if (parent.is_object()) return parent.find(step);
+  if (!parent.is_array() || (step.size() > 1 && step[0] == '0')) return nullptr;
+  const Json::Array& items = parent.as_array();
+  std::size_t index = items.size();
+  const bool is_number = std::from_chars(step.begin(), step.end(), index).ptr == step.end();
+  return is_number && index < items.size() ? &items[index] : nullptr;
+}
+
+Path::Path(std::string_view text) : text_(text) {
+  for (const auto step : std::views::split(text, '.')) {
+    steps_.emplace_back(std::string_view(step));
+  }
+}
+
+const Json* Path::find(const Json& root, Json& scratch) const {
+  const Json* value = &root;
+  for (const std::string& step : steps_) {
+    if (value->is_array() && step == "length") {
+      scratch = value->as_array().size();
+      value = &scratch;
+      continue;
+    }
+    value = child_of(*value, step);
+    if (value == nullptr) break;
+  }
+  return value;
+}
+
+}  // namespace mantlet::policy

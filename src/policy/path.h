@@ -1,0 +1,36 @@
+// A dotted path into an action, such as `arguments.files.0`.
+
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mantlet/json.h"
+
+namespace mantlet::policy {
+
+// Takes the text up to the next `separator` off the front, and the separator too.
+std::string_view take_until(char separator, std::string_view& text);
+
+// One step of a path. Null if there is nothing there, and for an array's `length`.
+const Json* child_of(const Json& parent, std::string_view step);
+
+class Path {
+ public:
+  // The empty path is the whole value.
+  explicit Path(std::string_view text);
+
+  const std::string& text() const { return text_; }
+  const std::vector<std::string>& steps() const { return steps_; }
+
+  // Null if it is missing. An array's `length` is stored nowhere, so it is put in `scratch`.
+  const Json* find(const Json& root, Json& scratch) const;
+
+ private:
+  std::string text_;
+  std::vector<std::string> steps_;
+};
+
+}  // namespace mantlet::policy
