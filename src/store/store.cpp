@@ -1,1 +1,76 @@
 #include "store/store.h"
+
+#include <filesystem>
+#include <mutex>
+#include <utility>
+
+#include "store/connection.h"
+#include "store/schema.h"
+#include "store/tables.h"
+
+namespace mantlet::store {
+namespace {
+
+// Each sweep may erase several times as many cells as were written since the last.
+constexpr std::int64_t kCellsBetweenSweeps = 32;
+constexpr std::int64_t kSweepFactor = 4;
+
+class SqliteStore final : public Store {
+ public:
+  explicit SqliteStore(const std::string& location)
+      : is_in_memory_(location == kInMemory),
+        connection_(is_in_memory_ ? location : std::filesystem::absolute(location).string()) {
+    prepare_schema(connection_);
+    // One large run should not leave a large log behind, nor a sort put records in /tmp.
+    connection_.run_script("PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY");
+  }
+
+  void read(const std::function<void(Reader&)>& work) override {
+    const std::lock_guard lock(mutex_);
+    Tables tables(connection_);
+    connection_.reading([&] { work(tables); });
+  }
+
+  void write(Durability durability, const std::function<void(Transaction&)>& work) override {
+    const std::lock_guard lock(mutex_);
+    set_durability(durability);
+    Tables tables(connection_);
+    connection_.writing([&] {
+      refuse_later_schema(connection_);
+      work(tables);
+      sweep_if_due(tables);
+    });
+  }
+
+  std::string_view kind() const override { return is_in_memory_ ? "memory" : "sqlite"; }
+
+ private:
+  void set_durability(Durability durability) {
+    if (durability == durability_) return;
+    connection_.run_script(durability == Durability::Power ? "PRAGMA synchronous = FULL"
+                                                           : "PRAGMA synchronous = NORMAL");
+    durability_ = durability;
+  }
+
+  void sweep_if_due(Tables& tables) {
+    if (tables.cells_written() == 0) return;
+    unswept_cells_ += tables.cells_written();
+    if (unswept_cells_ < kCellsBetweenSweeps) return;
+    tables.erase_expired_cells(kSweepFactor * std::exchange(unswept_cells_, 0));
+  }
+
+  const bool is_in_memory_;
+  std::mutex mutex_;
+  Connection connection_;
+  std::optional<Durability> durability_;
+  // The first sweep is due at once, so that short-lived processes do their share.
+  std::int64_t unswept_cells_ = kCellsBetweenSweeps;
+};
+
+}  // namespace
+
+std::shared_ptr<Store> open(const std::string& location) {
+  return std::make_shared<SqliteStore>(location);
+}
+
+}  // namespace mantlet::store

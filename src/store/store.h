@@ -20,6 +20,7 @@ struct Unavailable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+inline constexpr std::string_view kInMemory = ":memory:";
 inline constexpr std::int64_t kForever = std::numeric_limits<std::int64_t>::max();
 
 struct ApprovalRecord {
@@ -62,7 +63,7 @@ struct Query {
   std::string run_id;
   std::string call_key;
   std::string scope_key;
-  // Bounds on `expires_at`.
+  // Bounds on `expires_at`: above the first, and at most the second. The defaults select all.
   std::int64_t expires_after = 0;
   std::int64_t expires_by = kForever;
   // The id that ended the page before.
@@ -105,7 +106,8 @@ enum class Durability {
   Power,
 };
 
-// Safe to share between threads. Its functions block, and throw Unavailable.
+// Safe to share between threads. Its functions block, and throw Unavailable. `work` must not call
+// the store again.
 class Store {
  public:
   virtual ~Store() = default;
@@ -119,7 +121,7 @@ class Store {
   virtual std::string_view kind() const = 0;
 };
 
-// `location` is the path of an SQLite file, which is created or migrated, or ":memory:".
+// `location` is the path of an SQLite file, which is created or migrated, or kInMemory.
 std::shared_ptr<Store> open(const std::string& location);
 
 }  // namespace mantlet::store

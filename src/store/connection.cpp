@@ -1,0 +1,207 @@
+#include "store/connection.h"
+
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <mutex>
+#include <system_error>
+#include <thread>
+
+#include "base/descriptor.h"
+#include "base/overloaded.h"
+#include "store/store.h"
+
+namespace mantlet::store {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kLockPatience = 2s;
+constexpr auto kImpatience = 1s;
+constexpr mode_t kOwnerOnly = 0600;
+
+// SQLite would create it for all to read. It gives its side files the mode of this one.
+int create_if_missing(const std::string& path) {
+  // Closing any descriptor drops all this process's locks on the file, so no other thread may have
+  // begun to use it.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  const base::Descriptor file(
+      ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, kOwnerOnly));
+  return file || errno == EEXIST ? 0 : errno;
+}
+
+std::string describe_errno(int number) {
+  return number == ENOSPC ? "the disk is full" : std::generic_category().message(number);
+}
+
+std::string describe_failure(sqlite3* database, int result) {
+  switch (result) {
+    case SQLITE_BUSY:
+      return "it is locked by another process, which did not let go within 2 seconds";
+    case SQLITE_FULL:
+      return describe_errno(ENOSPC);
+    case SQLITE_NOTADB:
+      return "the file is not an SQLite database";
+    case SQLITE_IOERR:
+    case SQLITE_CANTOPEN:
+      if (const int number = sqlite3_system_errno(database)) return describe_errno(number);
+      [[fallthrough]];
+    default:
+      return sqlite3_errmsg(database);
+  }
+}
+
+int bind(sqlite3_stmt* statement, int position, const Parameters::value_type& parameter) {
+  const base::Overloaded binder{
+      [&](std::int64_t number) { return sqlite3_bind_int64(statement, position, number); },
+      [&](std::string_view text) {
+        // A null pointer would stand for NULL.
+        const char* bytes = text.empty() ? "" : text.data();
+        return sqlite3_bind_text64(statement, position, bytes, text.size(), SQLITE_STATIC,
+                                   SQLITE_UTF8);
+      }};
+  return std::visit(binder, parameter);
+}
+
+}  // namespace
+
+std::int64_t Row::integer(int column) const {
+  return sqlite3_column_int64(statement_, column);
+}
+
+std::string Row::text(int column) const {
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+  return {bytes, bytes + sqlite3_column_bytes(statement_, column)};
+}
+
+void Connection::Release::operator()(sqlite3* database) const {
+  sqlite3_close(database);
+}
+
+void Connection::Release::operator()(sqlite3_stmt* statement) const {
+  sqlite3_finalize(statement);
+}
+
+Connection::Connection(std::string location) : location_(std::move(location)) {
+  if (location_ != kInMemory) {
+    if (const int number = create_if_missing(location_)) fail(describe_errno(number));
+  }
+  check(sqlite3_open_v2(location_.c_str(), std::out_ptr(database_),
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr));
+  const auto on_busy = [](void* self, int earlier_waits) -> int {
+    return static_cast<Connection*>(self)->wait_for_lock(earlier_waits);
+  };
+  sqlite3_busy_handler(database_.get(), on_busy, this);
+}
+
+void Connection::run(std::string_view sql, const Parameters& parameters,
+                     const std::function<void(const Row&)>& visit) {
+  const auto rewind = [](sqlite3_stmt* used) {
+    sqlite3_reset(used);
+    sqlite3_clear_bindings(used);
+  };
+  const std::unique_ptr<sqlite3_stmt, decltype(rewind)> statement(prepared(sql));
+  int position = 0;
+  for (const auto& parameter : parameters) {
+    check(bind(statement.get(), ++position, parameter));
+  }
+  int result = SQLITE_OK;
+  while ((result = sqlite3_step(statement.get())) == SQLITE_ROW) {
+    if (visit) visit(Row(statement.get()));
+  }
+  check(result);
+}
+
+std::int64_t Connection::integer(std::string_view sql, const Parameters& parameters) {
+  std::int64_t number = 0;
+  run(sql, parameters, [&](const Row& row) { number = row.integer(0); });
+  return number;
+}
+
+void Connection::run_script(const char* sql) {
+  check(sqlite3_exec(database_.get(), sql, nullptr, nullptr, nullptr));
+}
+
+void Connection::reading(const std::function<void()>& work) {
+  run("BEGIN");
+  finish_transaction(work);
+}
+
+void Connection::writing(const std::function<void()>& work) {
+  run("BEGIN IMMEDIATE");
+  impatient_until_ = {};
+  finish_transaction(work);
+}
+
+bool Connection::is_in_transaction() const {
+  return sqlite3_get_autocommit(database_.get()) == 0;
+}
+
+// SQLite does not wait for the lock that this needs, for fear of a deadlock.
+void Connection::use_write_ahead_log() {
+  for (const base::Instant deadline = base::now() + kLockPatience;;) {
+    const int result =
+        sqlite3_exec(database_.get(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
+    if (result != SQLITE_BUSY || base::now() >= deadline) return check(result);
+    std::this_thread::sleep_for(1ms);
+  }
+}
+
+void Connection::make_private() const {
+  if (location_ == kInMemory) return;
+  // With links resolved, which is where the side files are.
+  const std::string path = sqlite3_db_filename(database_.get(), "main");
+  for (const char* suffix : {"", "-wal", "-shm"}) {
+    const std::string file = path + suffix;
+    struct stat status{};
+    if (::stat(file.c_str(), &status) != 0 || (status.st_mode & (S_IRWXG | S_IRWXO)) == 0) continue;
+    if (S_ISREG(status.st_mode)) ::chmod(file.c_str(), status.st_mode & kOwnerOnly);
+  }
+}
+
+void Connection::fail(std::string_view cause) const {
+  throw Unavailable("Cannot use the database " + location_ + ": " + std::string(cause) + ".");
+}
+
+sqlite3_stmt* Connection::prepared(std::string_view sql) {
+  if (const auto known = statements_.find(sql); known != statements_.end()) {
+    return known->second.get();
+  }
+  sqlite3_stmt* statement = nullptr;
+  check(sqlite3_prepare_v3(database_.get(), sql.data(), static_cast<int>(sql.size()),
+                           SQLITE_PREPARE_PERSISTENT, &statement, nullptr));
+  statements_[std::string(sql)].reset(statement);
+  return statement;
+}
+
+void Connection::finish_transaction(const std::function<void()>& work) {
+  try {
+    work();
+    run("COMMIT");
+  } catch (...) {
+    // After some failures SQLite has rolled back already, and then this does nothing.
+    sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    throw;
+  }
+}
+
+// SQLite's own pauses grow to 100 ms, in which a busy neighbour takes the lock again and again.
+bool Connection::wait_for_lock(int earlier_waits) {
+  const base::Instant now = base::now();
+  if (earlier_waits == 0) waiting_since_ = now;
+  if (now < impatient_until_ || now - waiting_since_ >= kLockPatience) return false;
+  std::this_thread::sleep_for(50us * std::min(earlier_waits + 1, 20));
+  return true;
+}
+
+void Connection::check(int result) {
+  if (result == SQLITE_OK || result == SQLITE_DONE) return;
+  if (result == SQLITE_BUSY) impatient_until_ = base::now() + kImpatience;
+  fail(describe_failure(database_.get(), result));
+}
+
+}  // namespace mantlet::store

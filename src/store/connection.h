@@ -1,0 +1,82 @@
+// SQLite's C interface, with owners for its handles and Unavailable for its failures.
+
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/clock.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace mantlet::store {
+
+// Text is borrowed for as long as its statement runs.
+using Parameters = std::vector<std::variant<std::int64_t, std::string_view>>;
+
+class Row {
+ public:
+  explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
+
+  std::int64_t integer(int column) const;
+  std::string text(int column) const;
+
+ private:
+  sqlite3_stmt* statement_;
+};
+
+// For one thread at a time.
+class Connection {
+ public:
+  // `location` is an absolute path, or kInMemory. A missing file is created for its owner alone.
+  explicit Connection(std::string location);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  // Runs one statement, which is prepared only the first time.
+  void run(std::string_view sql, const Parameters& parameters = {},
+           const std::function<void(const Row&)>& visit = {});
+  // The first column of the only row.
+  std::int64_t integer(std::string_view sql, const Parameters& parameters = {});
+  // Runs any number of statements, and keeps none.
+  void run_script(const char* sql);
+
+  // Both end the transaction however `work` ends.
+  void reading(const std::function<void()>& work);
+  void writing(const std::function<void()>& work);
+  bool is_in_transaction() const;
+
+  void use_write_ahead_log();
+  // Takes the database and its side files away from other users, where this user may.
+  void make_private() const;
+
+  [[noreturn]] void fail(std::string_view cause) const;
+
+ private:
+  struct Release {
+    void operator()(sqlite3* database) const;
+    void operator()(sqlite3_stmt* statement) const;
+  };
+
+  sqlite3_stmt* prepared(std::string_view sql);
+  void finish_transaction(const std::function<void()>& work);
+  // Pauses, unless it is time to give up on a lock.
+  bool wait_for_lock(int earlier_waits);
+  void check(int result);
+
+  std::string location_;
+  std::unique_ptr<sqlite3, Release> database_;
+  std::map<std::string, std::unique_ptr<sqlite3_stmt, Release>, std::less<>> statements_;
+  base::Instant waiting_since_;
+  // Until then a lock is not waited for, since the last wait was in vain.
+  base::Instant impatient_until_;
+};
+
+}  // namespace mantlet::store

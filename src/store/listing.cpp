@@ -1,0 +1,80 @@
+// The index is named in every statement. SQLite's planner cannot know that nearly all records have
+// expired, and would often read them all.
+
+#include "store/listing.h"
+
+#include <array>
+#include <format>
+#include <utility>
+
+namespace mantlet::store {
+namespace {
+
+// Sorting this many rows takes less than a millisecond.
+constexpr std::int64_t kFewRows = 1000;
+
+struct Filter {
+  void require(std::string_view condition, Parameters::value_type parameter) {
+    sql.append(" AND ").append(condition);
+    parameters.push_back(parameter);
+  }
+
+  std::string sql = "true";
+  Parameters parameters;
+};
+
+// The most selective comes first.
+std::array<std::pair<std::string_view, std::string_view>, 4> text_columns(const Query& query) {
+  return {{{"call_key", query.call_key},
+           {"run_id", query.run_id},
+           {"scope_key", query.scope_key},
+           {"status", query.status}}};
+}
+
+Filter filter_of(const Query& query) {
+  Filter filter;
+  for (const auto& [column, wanted] : text_columns(query)) {
+    if (!wanted.empty()) filter.require(std::string(column) + " = ?", wanted);
+  }
+  if (query.expires_after != 0) filter.require("expires_at > ?", query.expires_after);
+  if (query.expires_by != kForever) filter.require("expires_at <= ?", query.expires_by);
+  return filter;
+}
+
+std::string best_index(Connection& connection, std::string_view table, const Query& query,
+                       const Filter& filter) {
+  for (const auto& [column, wanted] : text_columns(query)) {
+    if (column != "status" && !wanted.empty()) return std::format("{}_by_{}", table, column);
+  }
+  const std::string stem = std::format("{}_by_{}", table, query.status.empty() ? "" : "status_");
+  if (query.expires_after == 0 && query.expires_by == kForever) return stem + "age";
+
+  // A few rows are best found by their expiry and sorted. Many are soon met in order of age.
+  const std::string count =
+      std::format("SELECT count(*) FROM (SELECT 1 FROM {} INDEXED BY {}expiry WHERE {} LIMIT {})",
+                  table, stem, filter.sql, kFewRows);
+  return stem + (connection.integer(count, filter.parameters) < kFewRows ? "expiry" : "age");
+}
+
+}  // namespace
+
+void list(Connection& connection, std::string_view table, std::string_view columns,
+          const Query& query, const std::function<void(const Row&)>& visit) {
+  Filter filter = filter_of(query);
+  const std::string index = best_index(connection, table, query, filter);
+  if (!query.after_id.empty()) {
+    filter.require(
+        std::format("(created_at, position) < (SELECT created_at, position FROM {} WHERE id = ?)",
+                    table),
+        query.after_id);
+  }
+  // SQLite takes a limit that has wrapped below zero as none. The `+` keeps it from preparing the
+  // statement again for each value.
+  filter.parameters.emplace_back(static_cast<std::int64_t>(query.limit));
+  const std::string select = std::format(
+      "SELECT {} FROM {} INDEXED BY {} WHERE {} ORDER BY created_at DESC, position DESC LIMIT +?",
+      columns, table, index, filter.sql);
+  connection.run(select, filter.parameters, visit);
+}
+
+}  // namespace mantlet::store

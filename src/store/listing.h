@@ -1,0 +1,15 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "store/connection.h"
+#include "store/store.h"
+
+namespace mantlet::store {
+
+// Visits the `columns` of the rows of `table` that `query` selects.
+void list(Connection& connection, std::string_view table, std::string_view columns,
+          const Query& query, const std::function<void(const Row&)>& visit);
+
+}  // namespace mantlet::store

@@ -1,0 +1,147 @@
+#include "store/tables.h"
+
+#include <algorithm>
+
+#include "store/listing.h"
+
+namespace mantlet::store {
+namespace {
+
+constexpr std::string_view kApprovalColumns =
+    "id, call_key, scope_key, run_id, status, created_at, expires_at, body";
+constexpr std::string_view kListedRunColumns = "id, status, attempt, created_at, expires_at, body";
+
+ApprovalRecord to_approval(const Row& row) {
+  return {.id = row.text(0),
+          .call_key = row.text(1),
+          .scope_key = row.text(2),
+          .run_id = row.text(3),
+          .status = row.text(4),
+          .created_at = row.integer(5),
+          .expires_at = row.integer(6),
+          .body = row.text(7)};
+}
+
+RunRecord to_listed_run(const Row& row) {
+  return {.id = row.text(0),
+          .status = row.text(1),
+          .attempt = row.integer(2),
+          .created_at = row.integer(3),
+          .expires_at = row.integer(4),
+          .body = row.text(5)};
+}
+
+AuditRecord to_audit_record(const Row& row) {
+  return {.sequence = row.integer(0), .entry = row.text(1), .mac = row.text(2)};
+}
+
+}  // namespace
+
+std::optional<std::string> Tables::cell(std::string_view key, std::int64_t now) {
+  now_ = now;
+  std::optional<std::string> value;
+  connection_.run("SELECT value FROM cells WHERE key = ? AND expires_at > ?", {key, now},
+                  [&](const Row& row) { value = row.text(0); });
+  return value;
+}
+
+std::optional<ApprovalRecord> Tables::approval(std::string_view id) {
+  std::optional<ApprovalRecord> found;
+  connection_.run("SELECT " + std::string(kApprovalColumns) + " FROM approvals WHERE id = ?", {id},
+                  [&](const Row& row) { found = to_approval(row); });
+  return found;
+}
+
+std::vector<ApprovalRecord> Tables::approvals(const Query& query) {
+  std::vector<ApprovalRecord> found;
+  list(connection_, "approvals", kApprovalColumns, query,
+       [&](const Row& row) { found.push_back(to_approval(row)); });
+  return found;
+}
+
+std::optional<RunRecord> Tables::run(std::string_view id) {
+  std::optional<RunRecord> found;
+  connection_.run("SELECT " + std::string(kListedRunColumns) + ", state FROM runs WHERE id = ?",
+                  {id}, [&](const Row& row) {
+                    found = to_listed_run(row);
+                    found->state = row.text(6);
+                  });
+  return found;
+}
+
+std::vector<RunRecord> Tables::runs(const Query& query) {
+  Query for_runs = query;
+  for_runs.run_id = for_runs.call_key = for_runs.scope_key = "";
+  std::vector<RunRecord> found;
+  list(connection_, "runs", kListedRunColumns, for_runs,
+       [&](const Row& row) { found.push_back(to_listed_run(row)); });
+  return found;
+}
+
+std::optional<AuditRecord> Tables::last_audit_record() {
+  std::optional<AuditRecord> found;
+  connection_.run("SELECT sequence, entry, mac FROM audit ORDER BY sequence DESC LIMIT 1", {},
+                  [&](const Row& row) { found = to_audit_record(row); });
+  return found;
+}
+
+std::vector<AuditRecord> Tables::audit_records(std::int64_t after, std::size_t limit) {
+  std::vector<AuditRecord> found;
+  connection_.run(
+      "SELECT sequence, entry, mac FROM audit WHERE sequence > ? ORDER BY sequence LIMIT +?",
+      {after, static_cast<std::int64_t>(limit)},
+      [&](const Row& row) { found.push_back(to_audit_record(row)); });
+  return found;
+}
+
+void Tables::put_cell(std::string_view key, std::string_view value, std::int64_t expires_at) {
+  change(
+      "INSERT INTO cells (key, value, expires_at) VALUES (?1, ?2, ?3) "
+      "ON CONFLICT (key) DO UPDATE SET value = ?2, expires_at = ?3",
+      {key, value, expires_at});
+  ++cells_written_;
+}
+
+void Tables::erase_cell(std::string_view key) {
+  change("DELETE FROM cells WHERE key = ?", {key});
+}
+
+void Tables::put(const ApprovalRecord& approval) {
+  change(
+      "INSERT INTO approvals (id, call_key, scope_key, run_id, status, created_at, expires_at, "
+      "body) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) "
+      "ON CONFLICT (id) DO UPDATE SET call_key = ?2, scope_key = ?3, run_id = ?4, status = ?5, "
+      "created_at = ?6, expires_at = ?7, body = ?8",
+      {approval.id, approval.call_key, approval.scope_key, approval.run_id, approval.status,
+       approval.created_at, approval.expires_at, approval.body});
+}
+
+void Tables::put(const RunRecord& run) {
+  change(
+      "INSERT INTO runs (id, status, attempt, created_at, expires_at, body, state) "
+      "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) "
+      "ON CONFLICT (id) DO UPDATE SET status = ?2, attempt = ?3, created_at = ?4, "
+      "expires_at = ?5, body = ?6, state = ?7",
+      {run.id, run.status, run.attempt, run.created_at, run.expires_at, run.body, run.state});
+}
+
+void Tables::append(const AuditRecord& record) {
+  change("INSERT INTO audit (sequence, entry, mac) VALUES (?, ?, ?)",
+         {record.sequence, record.entry, record.mac});
+}
+
+// An application may bring a clock of its own, so both clocks must agree that a cell has expired.
+void Tables::erase_expired_cells(std::int64_t at_most) {
+  change(
+      "DELETE FROM cells WHERE rowid IN (SELECT rowid FROM cells WHERE expires_at <= ? LIMIT +?)",
+      {std::min(now_, base::wall_time_ms()), at_most});
+}
+
+// A full disk makes SQLite roll back by itself. If the caller carried on regardless, each of its
+// changes would be committed alone.
+void Tables::change(std::string_view sql, const Parameters& parameters) {
+  if (!connection_.is_in_transaction()) connection_.fail("an earlier write has failed");
+  connection_.run(sql, parameters);
+}
+
+}  // namespace mantlet::store

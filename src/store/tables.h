@@ -1,0 +1,39 @@
+#pragma once
+
+#include "store/connection.h"
+#include "store/store.h"
+
+namespace mantlet::store {
+
+// The records in SQLite's tables, for the length of one transaction.
+class Tables final : public Transaction {
+ public:
+  explicit Tables(Connection& connection) : connection_(connection) {}
+
+  std::optional<std::string> cell(std::string_view key, std::int64_t now) override;
+  std::optional<ApprovalRecord> approval(std::string_view id) override;
+  std::vector<ApprovalRecord> approvals(const Query& query) override;
+  std::optional<RunRecord> run(std::string_view id) override;
+  std::vector<RunRecord> runs(const Query& query) override;
+  std::optional<AuditRecord> last_audit_record() override;
+  std::vector<AuditRecord> audit_records(std::int64_t after, std::size_t limit) override;
+
+  void put_cell(std::string_view key, std::string_view value, std::int64_t expires_at) override;
+  void erase_cell(std::string_view key) override;
+  void put(const ApprovalRecord& approval) override;
+  void put(const RunRecord& run) override;
+  void append(const AuditRecord& record) override;
+
+  std::int64_t cells_written() const { return cells_written_; }
+  void erase_expired_cells(std::int64_t at_most);
+
+ private:
+  void change(std::string_view sql, const Parameters& parameters);
+
+  Connection& connection_;
+  std::int64_t cells_written_ = 0;
+  // By the caller's clock, when it last read a cell.
+  std::int64_t now_ = 0;
+};
+
+}  // namespace mantlet::store
