@@ -1,4 +1,5 @@
-// The state folder: the default store, and the key that is made on first use.
+// The state folder: the default store, and the key that is made on first use. These functions throw
+// store::Unavailable.
 
 #pragma once
 
@@ -10,8 +11,15 @@
 
 namespace mantlet::api {
 
+// The database's path, or store::kInMemory.
+std::string database_location(const Config& config);
+
+// Creates the database and its folder, if they are missing.
 std::shared_ptr<store::Store> open_store(const Config& config);
 
+// The configured key, or else the one beside the database. That is made if it is missing, unless
+// the audit log has entries, which no new key could verify. A store in memory gets a new key from
+// every call.
 std::string secret_key(const Config& config);
 
 }  // namespace mantlet::api
