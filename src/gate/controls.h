@@ -3,7 +3,9 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "policy/decision.h"
 #include "store/store.h"
@@ -27,6 +29,12 @@ class Controls {
   // Tells the breakers how a call ended.
   void record(store::Transaction& transaction, const Json& action, bool succeeded,
               std::int64_t now) const;
+
+ private:
+  const policy::RuntimeSettings* settings_;
+  std::string key_prefix_;
+  std::string store_kind_;
+  bool has_any_;
 };
 
 }  // namespace mantlet::gate
