@@ -1,1 +1,13 @@
-mantlet_module(schema SOURCES schema.cpp USES pattern value)
+mantlet_module(schema
+  SOURCES
+    assertions.cpp
+    containers.cpp
+    foreign_pattern.cpp
+    references.cpp
+    rules.cpp
+    schema.cpp
+    uri.cpp
+    validator.cpp
+    values.cpp
+  USES pattern value)
+mantlet_test(schema SOURCES schema_test.cpp LIBRARIES mantlet_schema)

@@ -10,11 +10,16 @@
 
 namespace mantlet::schema {
 
+enum class Dialect { Draft2020, Draft7 };
+
+class Rules;
+
 // Cheap to copy, and safe to share between threads.
 class Schema {
  public:
-  // Throws std::invalid_argument, which says where it is wrong.
-  explicit Schema(Json source);
+  // Throws std::invalid_argument, which says where it is wrong. `assumed` applies if it has no
+  // $schema.
+  explicit Schema(Json source, Dialect assumed = Dialect::Draft2020);
 
   const Json& source() const;
 
@@ -23,8 +28,7 @@ class Schema {
   std::optional<std::string> violation(const Json& value) const;
 
  private:
-  struct Compiled;
-  std::shared_ptr<const Compiled> compiled_;
+  std::shared_ptr<const Rules> rules_;
 };
 
 }  // namespace mantlet::schema
