@@ -11,10 +11,6 @@ void check_texts(const Node& node, std::initializer_list<std::string_view> keys)
   }
 }
 
-void check_name(const Node& name) {
-  if (name.text().empty()) name.fail("expected a name, but found an empty string");
-}
-
 void check_tool(const Node& tool) {
   tool.allow_keys({"name", "title", "description", "descriptionSha256", "inputSchema",
                    "inputSchemaSha256", "outputSchema", "outputSchemaSha256", "annotations",
@@ -27,6 +23,10 @@ void check_tool(const Node& tool) {
 }
 
 }  // namespace
+
+void check_name(const Node& name) {
+  if (name.text().empty()) name.fail("expected a name, but found an empty string");
+}
 
 void check_server(const Node& server) {
   server.allow_keys({"id", "transport", "endpoint", "protocolVersion", "serverInfo",
@@ -48,10 +48,15 @@ void check_file(const Node& root, std::string_view version_key) {
   }
 }
 
-std::string_view text_of(const Json& object, std::string_view key) {
-  const Json* member = object.is_object() ? object.find(key) : nullptr;
-  if (member == nullptr || !member->is_string()) return {};
-  return member->as_string();
+const Json& member_of(const Json& json, std::string_view key) {
+  static const Json absent;
+  const Json* member = json.is_object() ? json.find(key) : nullptr;
+  return member != nullptr ? *member : absent;
+}
+
+std::string_view text_of(const Json& json, std::string_view key) {
+  const Json& member = member_of(json, key);
+  return member.is_string() ? std::string_view(member.as_string()) : std::string_view();
 }
 
 }  // namespace mantlet::lockfile

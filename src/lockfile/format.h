@@ -25,8 +25,10 @@ inline std::string_view name_of(Risk risk) {
 // These throw document::Invalid.
 void check_file(const document::Node& root, std::string_view version_key);
 void check_server(const document::Node& server);
+void check_name(const document::Node& name);
 
-// Empty if `object` has no such text.
-std::string_view text_of(const Json& object, std::string_view key);
+// Null or empty if there is none, or `json` is no object: actions are not validated.
+const Json& member_of(const Json& json, std::string_view key);
+std::string_view text_of(const Json& json, std::string_view key);
 
 }  // namespace mantlet::lockfile

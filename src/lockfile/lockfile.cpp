@@ -26,13 +26,6 @@ constexpr HashCheck kHashChecks[] = {
     {"annotationsHash", "annotationsSha256", Difference::Annotations},
 };
 
-// Actions are not validated, so any part may be missing or of another type.
-const Json& member_of(const Json& json, std::string_view key) {
-  static const Json absent;
-  const Json* member = json.is_object() ? json.find(key) : nullptr;
-  return member != nullptr ? *member : absent;
-}
-
 // What the action does not claim is not checked.
 bool contradicts(const Json& claimed, std::string_view locked) {
   return !claimed.is_null() && (!claimed.is_string() || claimed.as_string() != locked);
