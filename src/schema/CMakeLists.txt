@@ -6,8 +6,10 @@ mantlet_module(schema
     references.cpp
     rules.cpp
     schema.cpp
+    typescript.cpp
+    typescript_text.cpp
     uri.cpp
     validator.cpp
     values.cpp
   USES pattern value)
-mantlet_test(schema SOURCES schema_test.cpp LIBRARIES mantlet_schema)
+mantlet_test(schema SOURCES schema_test.cpp typescript_test.cpp LIBRARIES mantlet_schema)

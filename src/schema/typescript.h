@@ -1,0 +1,17 @@
+// The declarations that tell a model how to call tools from code.
+
+#pragma once
+
+#include <string>
+
+#include "mantlet/json.h"
+
+namespace mantlet::schema {
+
+// From `[{name, description?, inputSchema?, outputSchema?}]` to `declare const tools: {...};`,
+// after a type alias for each target of a $ref. What TypeScript cannot say, a schema that cannot be
+// read and the far end of a huge one become `unknown`. Throws std::invalid_argument for a list of
+// another shape.
+std::string describe_tools(const Json& tools);
+
+}  // namespace mantlet::schema
