@@ -92,11 +92,8 @@ std::string read_key(const std::string& path) {
 }
 
 bool has_audit_entries(const Config& config) {
-  if (!is_present(database_location(config))) return false;
-  bool found = false;
-  open_store(config)->read(
-      [&](store::Reader& reader) { found = reader.last_audit_record().has_value(); });
-  return found;
+  return is_present(database_location(config)) &&
+         gate::audit_head(*open_store(config)).sequence > 0;
 }
 
 }  // namespace
@@ -129,6 +126,13 @@ std::string secret_key(const Config& config) {
   throw store::Unavailable("The key of the audit log is missing. Restore " + path +
                            ", or set `secretKey` to the key that the log was written with. To "
                            "start a new log, move the database away.");
+}
+
+gate::AuditVerdict verify_audit_log(const Config& config, store::Store& store,
+                                    const std::optional<gate::AuditHead>& exported) {
+  const bool is_empty = gate::audit_head(store).sequence <= 0;
+  return gate::verify_audit_log(store, gate::AuditLog(is_empty ? new_key() : secret_key(config)),
+                                exported);
 }
 
 }  // namespace mantlet::api

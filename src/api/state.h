@@ -4,9 +4,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "api/config.h"
+#include "gate/audit_verification.h"
 #include "store/store.h"
 
 namespace mantlet::api {
@@ -21,5 +23,9 @@ std::shared_ptr<store::Store> open_store(const Config& config);
 // the audit log has entries, which no new key could verify. A store in memory gets a new key from
 // every call.
 std::string secret_key(const Config& config);
+
+// Makes no key: an empty log needs none.
+gate::AuditVerdict verify_audit_log(const Config& config, store::Store& store,
+                                    const std::optional<gate::AuditHead>& exported);
 
 }  // namespace mantlet::api

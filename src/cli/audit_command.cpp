@@ -1,9 +1,125 @@
+#include <charconv>
+#include <chrono>
+#include <filesystem>
+#include <format>
+#include <iostream>
+#include <stdexcept>
+#include <thread>
+
+#include "api/state.h"
+#include "base/text.h"
+#include "base/text_file.h"
 #include "cli/commands.h"
+#include "gate/audit_verification.h"
+#include "policy/conditions.h"
 
 namespace mantlet::cli {
+namespace {
+
+using Kind = Option::Kind;
+using policy::text_at;
+
+constexpr std::int64_t kDefaultTailEntries = 20;
+constexpr std::chrono::milliseconds kFollowInterval{200};
+constexpr std::size_t kMaxHeadBytes = 4096;
+
+// Looking at a log that does not exist creates nothing, but says where it was sought.
+std::shared_ptr<store::Store> open_to_read(const api::Config& config) {
+  const std::string location = api::database_location(config);
+  if (std::filesystem::exists(location)) return api::open_store(config);
+  std::cerr << "mantlet: Nothing has been recorded in " << base::escape_controls(location) << ".\n";
+  return store::open(std::string(store::kInMemory));
+}
+
+std::int64_t parse_count(std::string_view text) {
+  std::int64_t count = -1;
+  const auto parsed = std::from_chars(text.begin(), text.end(), count);
+  if (parsed.ptr == text.end() && count >= 0) return count;
+  throw std::invalid_argument(std::format("-n takes a number of entries, not \"{}\".", text));
+}
+
+std::string to_line(const Json& entry) {
+  std::string line = std::format("{:>5}  {}  {:<24}", entry.at("sequence").dump(),
+                                 text_at(entry, "timestamp"), text_at(entry, "type"));
+  if (const std::string_view tool = text_at(entry, "toolName"); !tool.empty()) {
+    line += std::format("  {}.{}", text_at(entry, "serverId"), tool);
+  }
+  for (const char* name : {"principalId", "observedEffect", "ruleId", "reasonCode", "approvalId",
+                           "approverId", "errorCode", "exitCode", "outputStatus"}) {
+    const Json* value = entry.find(name);
+    if (value == nullptr) continue;
+    line += std::format("  {}={}", name, value->is_string() ? value->as_string() : value->dump());
+  }
+  return line.erase(line.find_last_not_of(' ') + 1);
+}
+
+ExitCode tail(const Invocation& invocation) {
+  const auto count = invocation.value("--lines").transform(parse_count);
+  const bool follows = invocation.has("--follow");
+  const api::Config config = invocation.load_config();
+  const auto store = follows ? api::open_store(config) : open_to_read(config);
+
+  std::int64_t after = gate::start_of_audit_tail(*store, count.value_or(kDefaultTailEntries));
+  const auto print = [&](const Json& entry) {
+    invocation.wants_json() ? print_json(entry) : print_line(to_line(entry));
+    after = static_cast<std::int64_t>(entry.at("sequence").as_number());
+  };
+  gate::read_audit_log(*store, after, print);
+  while (follows && std::cout.flush()) {
+    std::this_thread::sleep_for(kFollowInterval);
+    gate::read_audit_log(*store, after, print);
+  }
+  return ExitCode::Done;
+}
+
+ExitCode print_head(const Invocation& invocation) {
+  const gate::AuditHead head = gate::audit_head(*open_to_read(invocation.load_config()));
+  invocation.wants_json() ? print_json(head.to_json()) : print_line(head.text());
+  return ExitCode::Done;
+}
+
+gate::AuditHead read_head(const std::string& given) {
+  std::error_code ignored;
+  const bool is_value = given.contains(':') && !std::filesystem::exists(given, ignored);
+  return gate::AuditHead::parse(is_value ? given : base::read_text_file(given, kMaxHeadBytes));
+}
+
+ExitCode verify(const Invocation& invocation) {
+  const auto exported = invocation.value("--head").transform(read_head);
+  const api::Config config = invocation.load_config();
+  const gate::AuditVerdict verdict = api::verify_audit_log(config, *open_to_read(config), exported);
+  if (invocation.wants_json()) {
+    print_json(verdict.to_json());
+  } else if (verdict.problem) {
+    print_line(verdict.problem->message);
+  } else {
+    const std::int64_t entries = verdict.head.sequence;
+    print_line(std::format("The audit log is intact: {} {}{}.", entries,
+                           entries == 1 ? "entry" : "entries",
+                           exported ? ", with the exported head" : ""));
+  }
+  return verdict.problem ? ExitCode::Failed : ExitCode::Done;
+}
+
+}  // namespace
 
 Command audit_command() {
-  return {.name = "audit"};
+  return {
+      .name = "audit",
+      .summary = "Read and verify the audit log",
+      .subcommands = {
+          {.name = "tail",
+           .summary = "Print the last entries",
+           .options = {{"-n,--lines", Kind::Optional, "N", "How many (default 20)"},
+                       {"-f,--follow", Kind::Flag, "", "Go on to print new ones"}},
+           .run = tail},
+          {.name = "verify",
+           .summary = "Check that no entry was edited, removed, inserted or moved",
+           .options = {{"--head", Kind::Optional, "FILE|HEAD",
+                        "What `audit head` printed earlier, to find a cut tail too"}},
+           .run = verify},
+          {.name = "head", .summary = "Print the log's head, to keep elsewhere", .run = print_head},
+      }};
 }
 
 }  // namespace mantlet::cli

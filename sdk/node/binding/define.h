@@ -48,6 +48,7 @@ void define(Napi::Object& exports, const char* name) {
   exports.Set(name, Napi::Function::New<guarded<Body>>(exports.Env(), name));
 }
 
+void define_audit(Napi::Object& exports);
 void define_grants(Napi::Object& exports);
 void define_guard(Napi::Object& exports);
 void define_lockfile(Napi::Object& exports);

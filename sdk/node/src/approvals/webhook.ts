@@ -1,0 +1,110 @@
+// No message here names the endpoint or a header, since either may hold a secret.
+
+import { DvarApprovalProviderError } from "../guard/errors.ts";
+import type { ApprovalProvider, ApprovalProviderResult, ApprovalRequest } from "../guard/types.ts";
+import { checkKeys } from "../options.ts";
+import { checkedResult, invalidResponse, unavailable } from "./provider.ts";
+
+export interface WebhookApprovalProviderOptions {
+  endpoint: string | URL;
+  headers?: Record<string, string>;
+  /** For the whole exchange. 15 seconds by default. */
+  timeoutMs?: number;
+  /** Allows plain HTTP to a host other than this one. */
+  allowInsecureHttp?: boolean;
+  fetch?: typeof fetch;
+  /** What rules call it. "webhook" by default. */
+  name?: string;
+}
+
+const OPTIONS = ["endpoint", "headers", "timeoutMs", "allowInsecureHttp", "fetch", "name"];
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+const DEFAULT_TIMEOUT_MS = 15_000;
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+const MAX_REPLY_BYTES = 1024 * 1024;
+
+function invalidOption(message: string): Error {
+  return new DvarApprovalProviderError(message, "approval.provider_invalid");
+}
+
+function checkedEndpoint({ endpoint, allowInsecureHttp }: WebhookApprovalProviderOptions): string {
+  if (!URL.canParse(String(endpoint))) throw invalidOption("endpoint must be a URL.");
+  const url = new URL(endpoint);
+  if (url.username || url.password) {
+    throw invalidOption("endpoint must not hold credentials. Send them in headers.");
+  }
+  const mayBePlain = allowInsecureHttp === true || LOOPBACK.test(url.hostname);
+  if (url.protocol === "https:" || (url.protocol === "http:" && mayBePlain)) return url.href;
+  throw invalidOption("endpoint must use HTTPS, or HTTP on loopback or with allowInsecureHttp.");
+}
+
+function checkedHeaders(given: Record<string, string> | undefined): Record<string, string> {
+  try {
+    const defaults = { accept: "application/json", "content-type": "application/json" };
+    const headers: Record<string, string> = defaults;
+    new Headers(given).forEach((value, name) => {
+      headers[name] = value;
+    });
+    return headers;
+  } catch {
+    throw invalidOption("headers must be valid HTTP names and values.");
+  }
+}
+
+async function readReply(response: Response, request: ApprovalRequest): Promise<unknown> {
+  if (!response.ok || response.redirected) {
+    const isRedirect = response.redirected || Math.floor(response.status / 100) === 3;
+    const answer = isRedirect ? "a redirect, which is refused" : `HTTP ${response.status}`;
+    throw unavailable(request, `The approval webhook answered with ${answer}.`);
+  }
+  const decoder = new TextDecoder();
+  let text = "";
+  let bytes = 0;
+  for await (const chunk of response.body ?? []) {
+    bytes += chunk.byteLength;
+    if (bytes > MAX_REPLY_BYTES) throw invalidResponse(request, "is larger than 1 MiB");
+    text += decoder.decode(chunk, { stream: true });
+  }
+  try {
+    return JSON.parse(text + decoder.decode());
+  } catch {
+    throw invalidResponse(request, "is not JSON");
+  }
+}
+
+export function createWebhookApprovalProvider(
+  options: WebhookApprovalProviderOptions,
+): ApprovalProvider {
+  checkKeys("The options of createWebhookApprovalProvider()", options, OPTIONS);
+  const { name = "webhook", timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  const endpoint = checkedEndpoint(options);
+  const headers = checkedHeaders(options.headers);
+  if (!Number.isInteger(timeoutMs) || timeoutMs < 1 || timeoutMs > MAX_TIMEOUT_MS) {
+    throw invalidOption(`timeoutMs must be an integer from 1 to ${MAX_TIMEOUT_MS}.`);
+  }
+
+  async function post(request: ApprovalRequest): Promise<ApprovalProviderResult> {
+    const exchange = new AbortController();
+    const timer = setTimeout(() => exchange.abort(), timeoutMs);
+    try {
+      const response = await (options.fetch ?? fetch)(endpoint, {
+        method: "POST",
+        headers,
+        body: JSON.stringify({ version: "1", request }),
+        redirect: "manual",
+        signal: exchange.signal,
+      });
+      return checkedResult(await readReply(response, request), request);
+    } catch (thrown) {
+      if (thrown instanceof DvarApprovalProviderError) throw thrown;
+      const how = exchange.signal.aborted ? `answer within ${timeoutMs} ms` : "be reached";
+      throw unavailable(request, `The approval webhook could not ${how}.`, thrown);
+    } finally {
+      clearTimeout(timer);
+      // Drops a reply that was not read to its end.
+      exchange.abort();
+    }
+  }
+
+  return { name, request: post };
+}
