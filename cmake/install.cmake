@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS mantlet_program RUNTIME DESTINATION bin)
-install(TARGETS mantlet-worker RUNTIME DESTINATION ${MANTLET_PRIVATE_DIR})
+install(TARGETS mantlet-worker mantlet-jailer RUNTIME DESTINATION ${MANTLET_PRIVATE_DIR})
 install(PROGRAMS ${MANTLET_SHARED_COPIES} DESTINATION ${MANTLET_PRIVATE_DIR})
 install(TARGETS mantlet EXPORT mantlet LIBRARY DESTINATION lib)
 install(DIRECTORY include/mantlet DESTINATION include)

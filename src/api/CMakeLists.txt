@@ -1,6 +1,7 @@
 mantlet_module(api
   SOURCES
     blocking_run.cpp
+    commands.cpp
     config.cpp
     doctor.cpp
     host.cpp

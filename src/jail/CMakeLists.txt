@@ -1,3 +1,37 @@
-mantlet_module(jail SOURCES privileges.cpp seccomp.cpp worker_jail.cpp USES base)
+mantlet_module(jail
+  SOURCES
+    confinement.cpp
+    file_view.cpp
+    landlock.cpp
+    launch.cpp
+    mounts.cpp
+    namespaces.cpp
+    order.cpp
+    paths.cpp
+    place.cpp
+    privileges.cpp
+    process_tree.cpp
+    program_filter.cpp
+    seccomp.cpp
+    streams.cpp
+    temporary_folder.cpp
+    worker_jail.cpp
+  USES base)
 
-mantlet_test(jail SOURCES seccomp_test.cpp worker_jail_test.cpp LIBRARIES mantlet_jail)
+# Static, because it starts once for every command.
+add_executable(mantlet-jailer jailer.cpp)
+target_link_libraries(mantlet-jailer PRIVATE mantlet_jail)
+set_target_properties(mantlet-jailer PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${MANTLET_PRIVATE_DIR})
+mantlet_shipped(mantlet-jailer STATIC)
+
+# Tests that link this learn where the jailer is.
+add_library(mantlet_test_jailer INTERFACE)
+add_dependencies(mantlet_test_jailer mantlet-jailer)
+target_compile_definitions(mantlet_test_jailer INTERFACE JAILER="$<TARGET_FILE:mantlet-jailer>")
+
+mantlet_test(jail
+  SOURCES launch_test.cpp paths_test.cpp seccomp_test.cpp worker_jail_test.cpp
+  LIBRARIES mantlet_jail mantlet_test_jailer)
+add_dependencies(jail_test jail_probe)
+target_compile_definitions(jail_test PRIVATE JAIL_PROBE="$<TARGET_FILE:jail_probe>")

@@ -22,11 +22,26 @@ struct Allow {
   std::vector<Condition> conditions;
 };
 
-// A seccomp allow-list. Any other system call, or one of another architecture, kills the process.
-// It is assembled here because libseccomp has no static build, and the worker is static.
+// Decides a system call when all of its conditions hold. Of a call's rules, the first such applies.
+struct Rule {
+  static constexpr int kAllowed = 0;
+
+  long system_call;
+  // The errno with which it fails, or kAllowed.
+  int error;
+  std::vector<Condition> conditions;
+};
+
+// A seccomp filter. A system call of another architecture kills the process. It is assembled here
+// because libseccomp has no static build, and the worker is static.
 class Filter {
  public:
+  // An allow-list: any other system call kills the process.
   explicit Filter(std::span<const Allow> rules);
+
+  // For programs that are not ours. What no rule decides is allowed, up to the newest call that
+  // was known when the rules were written. Later ones fail as they would on an older kernel.
+  Filter(std::span<const Rule> rules, long newest_known_call);
 
   // Binds this process and its future children for good. Filters add up: a call must pass all.
   void install() const;

@@ -1,1 +1,14 @@
-mantlet_module(tools SOURCES supervisor.cpp USES document gate jail)
+mantlet_module(tools
+  SOURCES
+    checks.cpp
+    command.cpp
+    command_tool.cpp
+    executable.cpp
+    package.cpp
+    placeholders.cpp
+    reading.cpp
+    roots.cpp
+    rules.cpp
+    supervisor.cpp
+  USES document gate jail pattern)
+target_link_libraries(mantlet_tools PRIVATE sodium)

@@ -2,39 +2,36 @@
 
 #pragma once
 
-#include <memory>
-#include <stop_token>
-#include <string>
 #include <vector>
 
 #include "document/document.h"
-#include "gate/gate.h"
+#include "tools/checks.h"
+#include "tools/command.h"
+#include "tools/command_tool.h"
 
 namespace mantlet::tools {
 
-// What commands learn from the place where they are configured.
-struct Surroundings {
-  // Where relative paths start.
-  std::string directory;
-  // The state folder, the configuration and the like, which no command may read or change.
-  std::vector<std::string> hidden_paths;
+// Decides which commands may run, and what each can reach. Safe to share between threads.
+class Supervisor {
+ public:
+  // Throws document::Invalid, also for a rule that this host cannot enforce.
+  Supervisor(const document::Node& options, Surroundings surroundings);
+
+  // Pins and checks a request. It may block, and throws Error with a code that starts `stdio.`.
+  Command prepare(Request request) const;
+
+  const Rules& rules() const { return rules_; }
+  const Surroundings& surroundings() const { return surroundings_; }
+
+ private:
+  jail::Confinement confinement_for(const Entry& entry, const Command& command) const;
+
+  Surroundings surroundings_;
+  Rules rules_;
+  // The paths of the listed executables.
+  Paths pinned_;
+  // One for each entry.
+  std::vector<jail::Confinement> confinements_;
 };
-
-// One of the `commands:` of mantlet.yaml. Cheap to copy, and safe to share between threads.
-struct CommandTool {
-  // Blocks, and returns {exitCode, stdout, stderr} for the permit's `arguments`. Throws Error,
-  // whose message is fit for the guest to see. A request to stop ends the whole process tree.
-  Json call(const gate::Permit& permit, const std::stop_token& stop) const;
-
-  // Guest code calls it as `group.name`.
-  std::string group;
-  std::string name;
-  std::string description;
-  std::optional<schema::Schema> input_schema;
-};
-
-// Throws document::Invalid, also for a rule that this host cannot enforce.
-std::vector<CommandTool> read_command_tools(const document::Node& commands,
-                                            const Surroundings& surroundings);
 
 }  // namespace mantlet::tools

@@ -20,3 +20,8 @@ add_dependencies(mantlet_test_workers rogue_worker ${sound_worker})
 target_compile_definitions(mantlet_test_workers INTERFACE
   ROGUE_WORKER="$<TARGET_FILE:rogue_worker>"
   SOUND_WORKER="$<TARGET_FILE:${sound_worker}>")
+
+# Runs in a jail, where neither the toolchain's libraries nor a sanitizer's calls are available.
+add_executable(jail_probe EXCLUDE_FROM_ALL jail_probe.cpp)
+set_target_properties(jail_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_options(jail_probe PRIVATE -static)

@@ -19,8 +19,9 @@ mantlet_shipped(mantlet_node RPATH "$ORIGIN")
 add_custom_command(
   OUTPUT ${native}/mantlet-worker
   # Unlike a copy in place, this works while the old worker is running.
-  COMMAND install -m 755 $<TARGET_FILE:mantlet-worker> ${MANTLET_SHARED_COPIES} ${native}
-  DEPENDS mantlet-worker
+  COMMAND install -m 755 $<TARGET_FILE:mantlet-worker> $<TARGET_FILE:mantlet-jailer>
+          ${MANTLET_SHARED_COPIES} ${native}
+  DEPENDS mantlet-worker mantlet-jailer
   VERBATIM)
 
 set(entry_points src/index.ts src/dvar.ts src/ai.ts src/openai-agents.ts)

@@ -1,0 +1,170 @@
+// mantlet-jailer: confines one program, runs it, and ends all that it started. The order of the
+// steps in this file is the security property, and a step that fails stops the launch.
+//
+//   with namespaces:  jailer → process 1, which supervises → the program
+//   without:          jailer, which supervises → the program
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <stdexcept>
+
+#include "base/process.h"
+#include "jail/file_view.h"
+#include "jail/landlock.h"
+#include "jail/namespaces.h"
+#include "jail/order.h"
+#include "jail/privileges.h"
+#include "jail/process_tree.h"
+#include "jail/program_filter.h"
+#include "jail/temporary_folder.h"
+
+namespace mantlet::jail {
+namespace {
+
+using base::checked;
+using base::Descriptor;
+
+constexpr int kHost = base::kInheritedSocket;
+
+[[noreturn]] void exit_with(Report report, const std::string& detail = "") {
+  base::send_packet(kHost, static_cast<char>(report) + detail);
+  ::_exit(0);
+}
+
+std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (const std::string& text : texts) {
+    pointers.push_back(const_cast<char*>(text.c_str()));
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+[[noreturn]] void execute(const Order& order) {
+  const char* path = order.executable.c_str();
+  const Descriptor file(::open(path, O_PATH | O_CLOEXEC));
+  struct stat status{};
+  const bool is_there = file && ::fstat(file.get(), &status) == 0;
+  if (!is_there || FileIdentity::of(status) != order.identity) exit_with(Report::Swapped);
+
+  const std::vector<char*> arguments = pointers_to(order.arguments);
+  const std::vector<char*> environment = pointers_to(order.environment);
+  ::syscall(SYS_execveat, file.get(), "", arguments.data(), environment.data(), AT_EMPTY_PATH);
+  // A script cannot be run from a descriptor that closes, since its interpreter must open it.
+  if (errno == ENOENT) ::execve(path, arguments.data(), environment.data());
+  base::throw_errno(errno == ENOENT ? "starting the interpreter of " + order.executable
+                                    : "starting " + order.executable);
+}
+
+[[noreturn]] void become_program(const Order& order) try {
+  const Confinement& confinement = order.confinement;
+  const int landlock = landlock_version();
+  if (::chdir(order.working_folder.c_str()) < 0) {
+    base::throw_errno("entering " + order.working_folder);
+  }
+  forbid_core_dumps();
+  drop_privileges();
+  if (confinement.tier == Tier::Landlock) {
+    enter_landlock(confinement.grants, confinement.hidden);
+  } else if (landlock > 0) {
+    enter_landlock(grants_within_view(confinement));
+  }
+  program_filter(confinement, landlock).install();
+  if (order.executable.empty()) ::_exit(0);
+  execute(order);
+} catch (const std::exception& failure) {
+  exit_with(Report::Failed, failure.what());
+}
+
+int supervise(const Order& order) {
+  return ProcessTree([&] { become_program(order); }).supervise(kHost);
+}
+
+int run_in_namespaces(const Order& order) {
+  if (const pid_t first = fork_into_namespaces(order.confinement.has_network); first != 0) {
+    ::waitpid(first, nullptr, 0);
+    ::_exit(0);
+  }
+  // When process 1 ends, the kernel kills all the others.
+  checked(::prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0), "setting the parent-death signal");
+  enter_file_view(order.confinement, order.working_folder);
+  return supervise(order);
+}
+
+int run_under_landlock(Order order) {
+  // Ending the tree depends on it.
+  checked(::access("/proc/self", R_OK), "reading /proc");
+  const TemporaryFolder scratch("/tmp");
+  order.confinement.allow(scratch.path(), Access::Write);
+  const auto names_folder = [](const std::string& entry) { return entry.starts_with("TMPDIR="); };
+  if (std::ranges::none_of(order.environment, names_folder)) {
+    order.environment.push_back("TMPDIR=" + scratch.path());
+  }
+  // Whoever stops a whole service must not take the supervisor away before its tree.
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
+    std::signal(signal, [](int) {});
+  }
+  return supervise(order);
+}
+
+std::vector<Descriptor> receive_two_descriptors() {
+  pollfd host{kHost, POLLIN, 0};
+  ::poll(&host, 1, -1);
+  std::optional<base::Packet> packet = base::receive_packet(kHost);
+  if (!packet || packet->descriptors.size() != 2) throw std::runtime_error("no order arrived");
+  return std::move(packet->descriptors);
+}
+
+// Leaves this process with the program's three streams and the host's socket, and nothing else.
+Order receive_order() {
+  base::close_all_except(kHost);
+  checked(::fcntl(kHost, F_SETFD, FD_CLOEXEC), "marking the host's socket");
+  // These keep what arrives from taking the numbers of the streams.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    checked(::dup2(kHost, stream), "reserving a descriptor");
+  }
+  const std::vector<Descriptor> first = receive_two_descriptors();
+  const std::vector<Descriptor> second = receive_two_descriptors();
+  checked(::dup2(first[1].get(), STDIN_FILENO), "connecting stdin");
+  checked(::dup2(second[0].get(), STDOUT_FILENO), "connecting stdout");
+  checked(::dup2(second[1].get(), STDERR_FILENO), "connecting stderr");
+
+  const off_t size = checked(::lseek(first[0].get(), 0, SEEK_END), "measuring the order");
+  std::string bytes(static_cast<std::size_t>(size), '\0');
+  checked(::pread(first[0].get(), bytes.data(), bytes.size(), 0), "reading the order");
+  return Order::decode(bytes);
+}
+
+[[noreturn]] void serve() try {
+  const Order order = receive_order();
+  const bool has_namespaces = order.confinement.tier == Tier::Namespaces;
+  const int status = has_namespaces ? run_in_namespaces(order) : run_under_landlock(order);
+  exit_with(Report::Ended, std::to_string(status));
+} catch (const std::exception& failure) {
+  exit_with(Report::Failed, failure.what());
+}
+
+}  // namespace
+}  // namespace mantlet::jail
+
+// NOLINTNEXTLINE(bugprone-exception-escape): if the host cannot be told, it sees the jailer die.
+int main() {
+  struct stat host{};
+  if (::fstat(mantlet::jail::kHost, &host) != 0 || !S_ISSOCK(host.st_mode)) {
+    std::fputs("Mantlet starts this program by itself. To run a command, use `mantlet exec`.\n",
+               stderr);
+    return 2;
+  }
+  mantlet::jail::serve();
+}

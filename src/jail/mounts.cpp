@@ -1,0 +1,90 @@
+#include "jail/mounts.h"
+
+#include <fcntl.h>
+#include <linux/mount.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstdint>
+
+namespace mantlet::jail {
+namespace {
+
+using base::Descriptor;
+
+// Newer than the kernel headers that we build against.
+constexpr long kSysMountSetattr = 442;
+constexpr unsigned kRecursive = 0x8000;
+
+struct MountAttributes {
+  std::uint64_t set;
+  std::uint64_t cleared;
+  std::uint64_t propagation;
+  std::uint64_t user_namespace;
+};
+
+Descriptor owned(long result) {
+  return Descriptor(static_cast<int>(result));
+}
+
+Descriptor open_file_system(const char* type) {
+  return owned(base::checked(::syscall(SYS_fsopen, type, FSOPEN_CLOEXEC), "making a file system"));
+}
+
+void configure(const Descriptor& context, const char* key, const char* value) {
+  base::checked(::syscall(SYS_fsconfig, context.get(), FSCONFIG_SET_STRING, key, value, 0),
+                "configuring a file system");
+}
+
+Descriptor try_to_mount(const Descriptor& context, unsigned attributes) {
+  if (::syscall(SYS_fsconfig, context.get(), FSCONFIG_CMD_CREATE, 0, 0, 0) < 0) return {};
+  attributes |= MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV;
+  return owned(::syscall(SYS_fsmount, context.get(), FSMOUNT_CLOEXEC, attributes));
+}
+
+void set_attributes(const Descriptor& mount, unsigned reach, std::uint64_t set) {
+  MountAttributes attributes{.set = set};
+  base::checked(::syscall(kSysMountSetattr, mount.get(), "", AT_EMPTY_PATH | reach, &attributes,
+                          sizeof attributes),
+                "restricting a mount (mount_setattr needs Linux 5.12)");
+}
+
+}  // namespace
+
+Descriptor new_memory_file_system(const char* size) {
+  const Descriptor context = open_file_system("tmpfs");
+  configure(context, "size", size);
+  configure(context, "mode", "0755");
+  Descriptor mount = try_to_mount(context, 0);
+  if (!mount) base::throw_errno("mounting a tmpfs");
+  return mount;
+}
+
+Descriptor new_process_file_system() {
+  return try_to_mount(open_file_system("proc"), MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOEXEC);
+}
+
+Descriptor copy_mounts(const Descriptor& place) {
+  const unsigned flags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | kRecursive;
+  return owned(base::checked(::syscall(SYS_open_tree, place.get(), "", flags), "copying a mount"));
+}
+
+void restrict_mounts(const Descriptor& mount, Access access) {
+  std::uint64_t attributes = MOUNT_ATTR_NOSUID;
+  // A device on a read-only mount can still be written, but its mode cannot be changed.
+  if (access != Access::Write) attributes |= MOUNT_ATTR_RDONLY;
+  if (access != Access::Device) attributes |= MOUNT_ATTR_NODEV;
+  set_attributes(mount, kRecursive, attributes);
+}
+
+void make_top_mount_read_only(const Descriptor& mount) {
+  set_attributes(mount, 0, MOUNT_ATTR_RDONLY);
+}
+
+void attach(const Descriptor& mount, const Descriptor& place) {
+  const unsigned flags = MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH;
+  base::checked(::syscall(SYS_move_mount, mount.get(), "", place.get(), "", flags),
+                "attaching a mount");
+}
+
+}  // namespace mantlet::jail

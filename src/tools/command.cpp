@@ -1,0 +1,117 @@
+#include "tools/command.h"
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+
+#include "base/text.h"
+#include "mantlet/error.h"
+
+namespace mantlet::tools {
+namespace {
+
+namespace fs = std::filesystem;
+using Cause = jail::Ending::Cause;
+
+// By number, from 1.
+constexpr std::array kSignalNames{
+    "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1", "SEGV",
+    "USR2", "PIPE", "ALRM", "TERM",   "STKFLT", "CHLD",  "CONT", "STOP", "TSTP", "TTIN", "TTOU",
+    "URG",  "XCPU", "XFSZ", "VTALRM", "PROF",   "WINCH", "IO",   "PWR",  "SYS"};
+
+// A program installed as PREFIX/bin/NAME, as by conda or pyenv, has its libraries beside it.
+void allow_program(jail::Confinement& confinement, const std::string& path) {
+  const fs::path real_path = jail::follow(path).target;
+  std::vector<fs::path> parts{path};
+  if (real_path.parent_path().filename() == "bin") {
+    for (const char* folder : {"lib", "lib64", "libexec"}) {
+      parts.push_back(real_path.parent_path().parent_path() / folder);
+    }
+  }
+  for (const fs::path& part : parts) {
+    const jail::Trail trail = jail::follow(part);
+    // Whoever could write the prefix could point a link at anything.
+    const bool is_redirected = part != path && !trail.links.empty();
+    if (!trail.exists || is_redirected) continue;
+    confinement.allow(part, confinement.access_to(trail.target).value_or(jail::Access::Read));
+  }
+}
+
+jail::Order order_for(const Command& command) {
+  jail::Order order{.confinement = command.confinement,
+                    .executable = command.executable.real_path,
+                    .identity = command.executable.identity,
+                    .arguments = {command.name},
+                    .working_folder = command.working_folder};
+  order.arguments.append_range(command.args);
+  for (const auto& [name, value] : command.environment) {
+    order.environment.push_back(name + '=' += value);
+  }
+  allow_program(order.confinement, command.executable.real_path);
+  const std::string& interpreter = command.executable.interpreter;
+  if (!interpreter.empty()) allow_program(order.confinement, interpreter);
+  return order;
+}
+
+std::string breach_of(const jail::Ending& ending, const jail::Bounds& bounds) {
+  if (ending.cause == Cause::Timeout) {
+    return "The command was ended at its time limit of " + std::to_string(bounds.time.count()) +
+           " ms.";
+  }
+  if (ending.cause != Cause::OutputLimit) return {};
+  const bool is_stdout = ending.standard_output.size() == bounds.stdout_bytes;
+  return "The command wrote more than its limit of " +
+         std::to_string(is_stdout ? bounds.stdout_bytes : bounds.stderr_bytes) + " bytes to " +
+         (is_stdout ? "stdout." : "stderr.");
+}
+
+std::string as_text(const std::string& bytes) {
+  return base::is_utf8(bytes) ? bytes : base::to_bounded_utf8(bytes, SIZE_MAX);
+}
+
+}  // namespace
+
+const char* Result::status() const {
+  constexpr std::array kNames{"completed", "timeout", "output_limit", "cancelled"};
+  return kNames.at(static_cast<std::size_t>(ending.cause));
+}
+
+Json Result::exit_code() const {
+  return ending.exit_code ? Json(*ending.exit_code) : Json();
+}
+
+Json Result::signal_name() const {
+  if (!ending.signal) return {};
+  const auto number = static_cast<std::size_t>(*ending.signal);
+  return "SIG" +
+         (number <= kSignalNames.size() ? kSignalNames.at(number - 1) : std::to_string(number));
+}
+
+Json Result::output() const {
+  Json::Object output;
+  output.emplace_back("stdout", as_text(ending.standard_output));
+  output.emplace_back("stderr", as_text(ending.standard_error));
+  return output;
+}
+
+Result launch(const gate::Permit& /*permit*/, const Command& command,
+              const Surroundings& surroundings, const std::stop_token& stop) {
+  if (stop.stop_requested()) return {.ending = {.cause = Cause::Stop}};
+  const base::Instant started = base::now();
+  Result result;
+  try {
+    result.ending = jail::launch(surroundings.jailer, order_for(command),
+                                 {command.input, command.input_continuation}, command.bounds, stop);
+  } catch (const jail::ExecutableSwapped&) {
+    throw Error(command.executable.real_path + " has changed since it was checked.",
+                "stdio.executable_changed");
+  } catch (const std::runtime_error& failure) {
+    throw Error(std::string("The command could not be run: ") + failure.what(),
+                "stdio.launch_failed");
+  }
+  result.duration_ms = std::chrono::duration<double, std::milli>(base::now() - started).count();
+  result.breach = breach_of(result.ending, command.bounds);
+  return result;
+}
+
+}  // namespace mantlet::tools

@@ -1,0 +1,86 @@
+#include "tools/package.h"
+
+#include <initializer_list>
+#include <optional>
+#include <stdexcept>
+
+#include "base/text_file.h"
+#include "tools/file_cache.h"
+
+namespace mantlet::tools {
+namespace {
+
+constexpr std::size_t kMaxFileBytes = 64 * 1024 * 1024;
+
+struct File {
+  std::string folder;
+  std::string path;
+  jail::FileIdentity identity;
+};
+
+std::optional<File> nearest(std::string folder, const char* name) {
+  while (!folder.empty()) {
+    folder.resize(folder.rfind('/'));
+    const std::string path = folder + '/' + name;
+    struct stat status{};
+    if (::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
+      return File{folder, path, jail::FileIdentity::of(status)};
+    }
+  }
+  return std::nullopt;
+}
+
+// A file that cannot be read says nothing, so no entry that names a package matches.
+Json parsed(const File& file) {
+  try {
+    return Json::parse(base::read_text_file(file.path, kMaxFileBytes));
+  } catch (const std::invalid_argument&) {
+    return {};
+  }
+}
+
+void copy_text(Json::Object& facts, const char* name, const Json& json,
+               std::initializer_list<std::string_view> keys) {
+  const Json* value = &json;
+  for (const std::string_view key : keys) {
+    value = value->is_object() ? value->find(key) : nullptr;
+    if (value == nullptr) return;
+  }
+  if (value->is_string()) facts.emplace_back(name, *value);
+}
+
+Json::Object manifest_facts(const File& manifest) {
+  const Json json = parsed(manifest);
+  Json::Object facts{{"packageJsonPath", manifest.path}};
+  copy_text(facts, "packageName", json, {"name"});
+  copy_text(facts, "packageVersion", json, {"version"});
+  return facts;
+}
+
+Json::Object lock_facts(const File& lock, const File& manifest) {
+  Json::Object facts{{"packageLockPath", lock.path}};
+  if (manifest.folder.size() > lock.folder.size()) {
+    const std::string place = manifest.folder.substr(lock.folder.size() + 1);
+    copy_text(facts, "packageIntegrity", parsed(lock), {"packages", place, "integrity"});
+  }
+  return facts;
+}
+
+}  // namespace
+
+Json package_of(const std::string& real_path) {
+  const std::optional<File> manifest = nearest(real_path, "package.json");
+  if (!manifest) return Json::Object{};
+
+  // Never destroyed, since a thread may still use it when the process exits.
+  static auto& cache = *new FileCache<Json::Object>;
+  Json::Object facts =
+      cache.get(manifest->path, manifest->identity, [&] { return manifest_facts(*manifest); });
+  if (const std::optional<File> lock = nearest(manifest->path, "package-lock.json")) {
+    facts.append_range(
+        cache.get(manifest->folder, lock->identity, [&] { return lock_facts(*lock, *manifest); }));
+  }
+  return facts;
+}
+
+}  // namespace mantlet::tools

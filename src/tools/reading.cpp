@@ -1,0 +1,64 @@
+#include "tools/reading.h"
+
+#include <algorithm>
+#include <cctype>
+#include <climits>
+#include <filesystem>
+
+#include "mantlet/error.h"
+
+namespace mantlet::tools {
+namespace {
+
+using document::Node;
+
+constexpr std::int64_t kMaxOutputBytes = 256 * 1024 * 1024;
+constexpr std::size_t kSha256Digits = 64;
+
+const std::string& read_name(const Node& node) {
+  const std::string& text = node.text();
+  if (text.empty() || text.contains('\0')) node.fail("A path cannot be empty or hold NUL.");
+  return text;
+}
+
+}  // namespace
+
+base::Milliseconds read_timeout(const Node& node) {
+  return base::Milliseconds(node.integer(1, INT_MAX));
+}
+
+std::size_t read_byte_count(const Node& node) {
+  return static_cast<std::size_t>(node.integer(0, kMaxOutputBytes));
+}
+
+std::string read_sha256(const Node& node) {
+  std::string digits = node.text();
+  std::ranges::transform(digits, digits.begin(),
+                         [](unsigned char digit) { return std::tolower(digit); });
+  if (digits.size() != kSha256Digits ||
+      digits.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    node.fail("Give the 64 hexadecimal digits that sha256sum prints.");
+  }
+  return digits;
+}
+
+std::string read_path(const Node& node, const std::string& directory) {
+  return std::filesystem::path(directory) / read_name(node);
+}
+
+std::string read_command(const Node& node, const std::string& directory) {
+  try {
+    return locate(read_name(node), directory, host_search_path());
+  } catch (const Error& error) {
+    node.fail(error.message);
+  }
+}
+
+std::string read_scalar(const Node& node) {
+  const Json& value = node.json();
+  std::string text = value.is_number() || value.is_bool() ? value.dump() : node.text();
+  if (text.contains('\0')) node.fail("A program cannot be given NUL.");
+  return text;
+}
+
+}  // namespace mantlet::tools
