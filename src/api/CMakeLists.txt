@@ -22,3 +22,4 @@ if(NOT MANTLET_SANITIZE)
 endif()
 
 mantlet_test(api SOURCES runner_test.cpp LIBRARIES mantlet_api mantlet_test_workers)
+mantlet_test(state SOURCES state_test.cpp LIBRARIES mantlet_api mantlet_test_scratch)

@@ -10,3 +10,7 @@ mantlet_module(gate
     meters.cpp
     scoped_call.cpp
   USES crypto output policy store)
+
+mantlet_test(gate_state
+  SOURCES audit_test.cpp controls_test.cpp grants_test.cpp
+  LIBRARIES mantlet_gate)

@@ -41,14 +41,14 @@ std::string entries_are(std::int64_t first, std::int64_t last) {
 // `record` stands where entry `due` should.
 AuditProblem diagnose(store::Store& store, const AuditLog& log, const AuditRecord& record,
                       std::int64_t due) {
-  const std::int64_t claimed = claimed_sequence(record);
+  const std::int64_t claimed = record.sequence < due ? record.sequence : claimed_sequence(record);
   const bool is_displaced = is_claimed_later(store, record, due);
   if (claimed > due && is_displaced) {
     return {"reordered", due,
             std::format("Entries were reordered: {} stands in the place of {}.", claimed, due)};
   }
   if (claimed > due) return {"removed", due, entries_are(due, claimed - 1) + " missing."};
-  if (claimed < due || is_displaced || record.sequence < due) {
+  if (claimed < due || is_displaced) {
     return {"inserted", record.sequence, std::format("Entry {} was inserted.", record.sequence)};
   }
   if (log.is_of_another_format(record.mac)) {

@@ -2,3 +2,7 @@ mantlet_module(store
   SOURCES connection.cpp listing.cpp schema.cpp store.cpp tables.cpp
   USES base crypto)
 target_link_libraries(mantlet_store PRIVATE sqlite3)
+
+mantlet_test(store
+  SOURCES connection_test.cpp schema_test.cpp store_test.cpp
+  LIBRARIES mantlet_store mantlet_test_scratch)

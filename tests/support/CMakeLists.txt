@@ -25,3 +25,6 @@ target_compile_definitions(mantlet_test_workers INTERFACE
 add_executable(jail_probe EXCLUDE_FROM_ALL jail_probe.cpp)
 set_target_properties(jail_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_link_options(jail_probe PRIVATE -static)
+
+add_library(mantlet_test_scratch INTERFACE)
+target_include_directories(mantlet_test_scratch INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
