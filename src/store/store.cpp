@@ -15,14 +15,25 @@ namespace {
 constexpr std::int64_t kCellsBetweenSweeps = 32;
 constexpr std::int64_t kSweepFactor = 4;
 
+// None of these writes to the file, which may yet turn out to be another program's.
+constexpr const char* kSettings = R"sql(
+  -- A commit logs each page that it touches whole, and most touch a few bytes of several.
+  PRAGMA page_size = 2048;
+  -- Each checkpoint syncs twice.
+  PRAGMA wal_autocheckpoint = 4000;
+  -- One large run should not leave a large log behind.
+  PRAGMA journal_size_limit = 16777216;
+  -- Sorting must not put records in /tmp.
+  PRAGMA temp_store = MEMORY;
+)sql";
+
 class SqliteStore final : public Store {
  public:
   explicit SqliteStore(const std::string& location)
       : is_in_memory_(location == kInMemory),
         connection_(is_in_memory_ ? location : std::filesystem::absolute(location).string()) {
+    connection_.run_script(kSettings);
     prepare_schema(connection_);
-    // One large run should not leave a large log behind, nor a sort put records in /tmp.
-    connection_.run_script("PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY");
   }
 
   void read(const std::function<void(Reader&)>& work) override {
