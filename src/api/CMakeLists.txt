@@ -5,6 +5,7 @@ mantlet_module(api
     config.cpp
     doctor.cpp
     host.cpp
+    policy_files.cpp
     runner.cpp
     state.cpp
   USES gate jail run tools)

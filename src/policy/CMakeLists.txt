@@ -1,5 +1,6 @@
 mantlet_module(policy
-  SOURCES clause_reader.cpp conditions.cpp decide.cpp decision.cpp equality.cpp file_paths.cpp
-          hosts.cpp path.cpp policy.cpp prechecks.cpp reading.cpp risk.cpp rule.cpp rule_index.cpp
-          settings.cpp trial.cpp
+  SOURCES action_shape.cpp clause_reader.cpp conditions.cpp decide.cpp decision.cpp
+          embedded_tests.cpp equality.cpp explain.cpp file_paths.cpp hosts.cpp path.cpp policy.cpp
+          prechecks.cpp reading.cpp reasoning.cpp risk.cpp rule.cpp rule_index.cpp settings.cpp
+          suggest.cpp trial.cpp warnings.cpp yaml_writer.cpp
   USES canonical document lockfile pattern schema)

@@ -25,8 +25,7 @@ const Rule* match_rules(const Policy& policy, const Json& action,
     if (winner != nullptr && rule.labels.empty()) continue;
     const Truth truth = rule.conditions.test(action);
     if (winner == nullptr && rule.applies_if(truth)) winner = &rule;
-    // A label only ever restricts, so doubt is enough for one.
-    if (truth != Truth::False) labels.insert(labels.end(), rule.labels.begin(), rule.labels.end());
+    if (Rule::labels_if(truth)) labels.append_range(rule.labels);
   }
   std::ranges::sort(labels);
   labels.erase(std::ranges::unique(labels).begin(), labels.end());
@@ -60,7 +59,7 @@ void judge(Decision& decision, const Json& action, const Evidence& evidence) {
   if (!action.is_object()) throw std::invalid_argument("it is not an object");
   const Policy& policy = *decision.policy;
   apply_rules(decision, action);
-  apply_unless_milder(decision, check_identity(policy, decision.mode, action));
+  apply_unless_milder(decision, check_identity(policy, action));
 
   std::optional<Finding> drift = check_integrity(policy, evidence.lockfile, action);
   decision.differs_from_lockfile = drift.has_value();
@@ -74,10 +73,7 @@ void judge(Decision& decision, const Json& action, const Evidence& evidence) {
 }  // namespace
 
 Decision decide(const Policy& policy, const Json& action, const Evidence& evidence) {
-  return decide_in(policy.mode(), policy, action, evidence);
-}
-
-Decision decide_in(Mode mode, const Policy& policy, const Json& action, const Evidence& evidence) {
+  const Mode mode = policy.mode();
   const base::Instant started = base::now();
   const RuntimeSettings& runtime = policy.runtime();
   Decision decision{.policy = &policy, .mode = mode, .evaluated_at_ms = base::wall_time_ms()};

@@ -66,7 +66,4 @@ struct Evidence {
 // Everything that needs no state. It never throws: a failure is a decision too.
 Decision decide(const Policy& policy, const Json& action, const Evidence& evidence = {});
 
-// As if the policy had this mode.
-Decision decide_in(Mode mode, const Policy& policy, const Json& action, const Evidence& evidence);
-
 }  // namespace mantlet::policy

@@ -41,4 +41,14 @@ const Json* Path::find(const Json& root, Json& scratch) const {
   return value;
 }
 
+void Path::assign(Json& root, Json value) const {
+  Json* place = &root;
+  for (const std::string& step : steps_) {
+    if (!place->is_object()) *place = Json::Object{};
+    if (place->find(step) == nullptr) place->set(step, nullptr);
+    place = const_cast<Json*>(place->find(step));
+  }
+  *place = std::move(value);
+}
+
 }  // namespace mantlet::policy

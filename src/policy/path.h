@@ -28,6 +28,9 @@ class Path {
   // Null if it is missing. An array's `length` is stored nowhere, so it is put in `scratch`.
   const Json* find(const Json& root, Json& scratch) const;
 
+  // Puts `value` there, and makes an object of everything on the way.
+  void assign(Json& root, Json value) const;
+
  private:
   std::string text_;
   std::vector<std::string> steps_;

@@ -11,6 +11,9 @@ namespace {
 
 using document::Node;
 
+// Each becomes a level of nesting.
+constexpr int kMostDotsInKey = 64;
+
 std::vector<Path> read_identity(const Node& node) {
   node.allow_keys({"require"});
   const std::optional<Node> list = node.find("require");
@@ -34,7 +37,9 @@ std::vector<Rule> read_rules(const Node& list) {
 void check_test(const Node& test) {
   test.allow_keys({"name", "action", "expect"});
   read_text(test.at("name"), 1, 1000);
-  test.at("action").members();
+  for (const auto& [key, member] : test.at("action").members()) {
+    if (std::ranges::count(key, '.') > kMostDotsInKey) member.fail("this key has too many dots");
+  }
   const Node expect = test.at("expect");
   expect.allow_keys({"effect", "ruleId", "reasonCode"});
   read_effect(expect.at("effect"));
@@ -72,6 +77,13 @@ Policy::Policy(const Node& root) : root_(root) {
   hash_ = value::hash(root.json());
   index_ = std::make_shared<const RuleIndex>(rules_);
   reads_labels_ = has_condition_on_labels(*this);
+}
+
+Policy Policy::in_mode(Mode mode) const {
+  if (mode == mode_) return *this;
+  Json copy = json();
+  copy.set("mode", name_of(mode));
+  return Policy(Node::of(std::move(copy), "policy"));
 }
 
 }  // namespace mantlet::policy

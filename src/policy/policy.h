@@ -38,6 +38,9 @@ class Policy {
   // Whether any condition can see an action's labels.
   bool reads_labels() const { return reads_labels_; }
 
+  // The same policy with another `mode`, and so another hash.
+  Policy in_mode(Mode mode) const;
+
  private:
   document::Node root_;
   std::string hash_;

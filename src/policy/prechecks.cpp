@@ -71,13 +71,13 @@ std::optional<Finding> check_integrity(const Policy& policy, const lockfile::Loc
   return strictest;
 }
 
-std::optional<Finding> check_identity(const Policy& policy, Mode mode, const Json& action) {
+std::optional<Finding> check_identity(const Policy& policy, const Json& action) {
   if (const Path* path = first_missing(policy.required_paths(), action)) {
     return Finding{Effect::Deny, "system.required_context",
                    path->text().starts_with("tenant.") ? "tenant.missing" : "identity.missing",
                    "The policy requires " + path->text() + ", which is missing."};
   }
-  if (mode != Mode::Strict) return std::nullopt;
+  if (policy.mode() != Mode::Strict) return std::nullopt;
 
   static const std::vector<Path> kStrictPaths{Path("principal.id"), Path("agent.id"),
                                               Path("environment")};

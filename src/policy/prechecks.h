@@ -14,6 +14,6 @@ std::optional<Finding> check_arguments(const schema::Schema& schema, const Json&
 std::optional<Finding> check_integrity(const Policy& policy, const lockfile::Lockfile* lockfile,
                                        const Json& action);
 
-std::optional<Finding> check_identity(const Policy& policy, Mode mode, const Json& action);
+std::optional<Finding> check_identity(const Policy& policy, const Json& action);
 
 }  // namespace mantlet::policy

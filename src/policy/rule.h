@@ -16,6 +16,9 @@ struct Rule {
     return truth == Truth::True || (truth == Truth::Undecidable && effect != Effect::Allow);
   }
 
+  // Doubt is enough for a label, which is there to restrict later calls.
+  static bool labels_if(Truth truth) { return truth != Truth::False; }
+
   // Whether this one decides when both apply.
   bool outranks(const Rule& other) const;
 
