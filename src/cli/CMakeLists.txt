@@ -8,6 +8,8 @@ mantlet_module(cli
     exec_command.cpp
     filter_command.cpp
     policy_command.cpp
+    policy_init.cpp
+    policy_inputs.cpp
     run_command.cpp
     runs_command.cpp
     units.cpp

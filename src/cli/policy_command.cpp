@@ -1,9 +1,219 @@
+#include <algorithm>
+#include <iostream>
+
+#include "api/state.h"
+#include "base/text.h"
 #include "cli/commands.h"
+#include "cli/policy_init.h"
+#include "cli/policy_inputs.h"
+#include "gate/audit.h"
+#include "policy/embedded_tests.h"
+#include "policy/explain.h"
+#include "policy/suggest.h"
+#include "policy/warnings.h"
+#include "policy/yaml_writer.h"
 
 namespace mantlet::cli {
+namespace {
+
+using Kind = Option::Kind;
+
+std::string text(const Json& json, std::string_view path) {
+  return std::string(policy::text_at(json, path));
+}
+
+// Such as "deny by no-key-files (policy.explicit_deny)".
+std::string describe(const Json& decision) {
+  std::string line = text(decision, decision.find("observedEffect") ? "observedEffect" : "effect");
+  if (decision.find("ruleId") != nullptr) line += " by " + text(decision, "ruleId");
+  if (decision.find("reasonCode") != nullptr) line += " (" + text(decision, "reasonCode") + ")";
+  return line;
+}
+
+std::string counted(std::size_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+Json to_json(const document::Diagnostic& diagnostic) {
+  return Json::Object{{"file", diagnostic.source},
+                      {"line", diagnostic.line},
+                      {"column", diagnostic.column},
+                      {"path", diagnostic.path},
+                      {"message", diagnostic.message}};
+}
+
+ExitCode report_warnings(const Invocation& invocation, const LoadedPolicy& loaded) {
+  const policy::Policy& policy = loaded.policy;
+  std::vector<document::Diagnostic> warnings = policy::find_warnings(policy);
+  if (policy.integrity() && !loaded.lockfile) {
+    const char* outcome =
+        policy.integrity()->requires_lockfile ? "every call is denied" : "this checks nothing";
+    warnings.push_back(
+        policy.document()
+            .at("integrity")
+            .key_diagnostic(std::string("no lockfile is named, and without one ") + outcome));
+  }
+
+  if (invocation.wants_json()) {
+    Json::Array listed;
+    std::ranges::transform(warnings, std::back_inserter(listed), to_json);
+    print_json(Json::Object{{"valid", true},
+                            {"file", loaded.path},
+                            {"policyHash", policy.hash()},
+                            {"rules", policy.rules().size()},
+                            {"warnings", listed}});
+    return ExitCode::Done;
+  }
+  for (document::Diagnostic& warning : warnings) {
+    warning.message.insert(0, "warning: ");
+    std::cerr << base::escape_controls(warning.text()) << '\n';
+  }
+  print_line(loaded.path + " is valid: " + counted(policy.rules().size(), "rule") +
+             (warnings.empty() ? "." : ", " + counted(warnings.size(), "warning") + "."));
+  return ExitCode::Done;
+}
+
+ExitCode validate(const Invocation& invocation) {
+  try {
+    return report_warnings(invocation, require_policy(invocation));
+  } catch (const document::Invalid& invalid) {
+    if (invocation.wants_json()) {
+      print_json(
+          Json::Object{{"valid", false}, {"errors", Json::Array{to_json(invalid.diagnostic)}}});
+    }
+    throw;
+  }
+}
+
+ExitCode test(const Invocation& invocation) {
+  const LoadedPolicy loaded = require_policy(invocation);
+  const Json::Array results = policy::run_tests(loaded.policy, loaded.lockfile_or_null());
+  const auto has_passed = [](const Json& result) { return result.at("passed").as_bool(); };
+  const auto passed = std::ranges::count_if(results, has_passed);
+  if (invocation.wants_json()) {
+    print_json(results);
+  } else {
+    for (const Json& result : results) {
+      print_line((has_passed(result) ? "pass  " : "FAIL  ") + text(result, "name"));
+      if (has_passed(result)) continue;
+      print_line("      expected " + describe(result.at("expected")) + ", but got " +
+                 describe(result.at("decision")));
+    }
+    print_line(std::to_string(passed) + " of " + counted(results.size(), "test") + " passed.");
+  }
+  return passed == std::ssize(results) ? ExitCode::Done : ExitCode::Failed;
+}
+
+void print_explanation(const Json& explanation) {
+  print_line(describe(explanation.at("decision")));
+  print_line(text(explanation, "summary"));
+  if (const Json& labels = explanation.at("labels"); !labels.as_array().empty()) {
+    print_line("If the call goes ahead, it adds the labels " + labels.dump() + ".");
+  }
+  for (const Json& rule : explanation.at("rules").as_array()) {
+    const char* status = rule.at("matched").as_bool() ? "matches" : "does not match";
+    print_line("");
+    print_line(text(rule, "id") + " (" + text(rule, "effect") + ", line " + rule.at("line").dump() +
+               ") " + (rule.at("decided").as_bool() ? "decides" : status) + ". " +
+               text(rule, "reason"));
+    for (const Json& condition : rule.at("conditions").as_array()) {
+      std::string result = text(condition, "result");
+      result.resize(sizeof "undecidable", ' ');
+      print_line("  " + result + text(condition, "text"));
+    }
+  }
+}
+
+ExitCode explain(const Invocation& invocation) {
+  const LoadedPolicy loaded = require_policy(invocation);
+  const Json action = read_action(invocation.value("ACTION").value_or("-"));
+  const Json explanation = policy::explain(loaded.policy, action, {loaded.lockfile_or_null()});
+  if (invocation.wants_json()) {
+    print_json(explanation);
+  } else {
+    print_explanation(explanation);
+  }
+  return ExitCode::Done;
+}
+
+ExitCode replay(const Invocation& invocation) {
+  const LoadedPolicy loaded = require_policy(invocation);
+  read_actions(*invocation.value("ACTIONS"), [&](const Json& action, int line) {
+    const policy::Decision decision =
+        policy::decide(loaded.policy, action, {loaded.lockfile_or_null()});
+    if (invocation.wants_json()) return print_line(decision.dump());
+    print_line("line " + std::to_string(line) + ": " + text(action, "server.id") + "." +
+               text(action, "tool.name") + ": " + describe(decision.to_json()));
+  });
+  return ExitCode::Done;
+}
+
+ExitCode suggest(const Invocation& invocation) {
+  const std::optional<LoadedPolicy> present = find_policy(invocation);
+  policy::Drafter drafter(present ? &present->policy : nullptr,
+                          present ? present->lockfile_or_null() : nullptr);
+  if (const auto path = invocation.value("ACTIONS")) {
+    read_actions(*path, [&drafter](const Json& action, int) { drafter.see_action(action); });
+  } else {
+    gate::read_audit_log(*api::open_store(invocation.load_config()), 0,
+                         [&drafter](const Json& entry) { drafter.see_audit_entry(entry); });
+  }
+  if (drafter.calls_seen() == 0) {
+    throw std::runtime_error(
+        "There are no calls to learn from. Run with a policy in monitor mode first, or name a file "
+        "of actions.");
+  }
+
+  for (const std::string& line : drafter.left_out()) {
+    std::cerr << "Not allowed: " << line << '\n';
+  }
+  if (invocation.wants_json()) {
+    print_json(drafter.draft());
+  } else {
+    std::cout << "# Drafted from " << counted(drafter.calls_seen(), "call")
+              << ". Review it, and limit the arguments of each tool.\n"
+              << policy::to_yaml(drafter.draft());
+  }
+  return ExitCode::Done;
+}
+
+}  // namespace
 
 Command policy_command() {
-  return {.name = "policy"};
+  const Option file{"POLICY", Kind::Optional, "FILE", "The same as --policy"};
+  const Option policy{"--policy", Kind::Optional, "FILE",
+                      "The policy (default: the configuration's, ./policy.yaml or ./dvar.yaml)"};
+  const Option lockfile{"--lockfile", Kind::Optional, "FILE",
+                        "The lockfile (default: the configuration's)"};
+  const Option force{"--force", Kind::Flag, "", "Replace the policy if it exists"};
+  const Option action{"ACTION", Kind::Optional, "FILE",
+                      "A JSON file, or JSON itself (default: standard input)"};
+  const Option actions{"ACTIONS", Kind::Required, "FILE",
+                       "An action on each line; - is standard input"};
+  const Option seen{"ACTIONS", Kind::Optional, "FILE",
+                    "An action on each line (default: the audit log)"};
+  return {
+      .name = "policy",
+      .summary = "Write, check and try out a policy",
+      .subcommands =
+          {
+              {"init", "Write a starter policy", {file, policy, force}, write_starter_policy},
+              {"validate",
+               "Check a policy, and warn of rules that can never match",
+               {file, policy, lockfile},
+               validate},
+              {"test", "Run a policy's own tests", {file, policy, lockfile}, test},
+              {"explain",
+               "Show why each rule does or does not match an action",
+               {action, policy, lockfile},
+               explain},
+              {"suggest",
+               "Draft a policy that allows just the calls that were seen",
+               {seen, policy, lockfile},
+               suggest},
+              {"replay", "Decide each action of a file", {actions, policy, lockfile}, replay},
+          },
+  };
 }
 
 }  // namespace mantlet::cli

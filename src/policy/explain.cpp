@@ -60,7 +60,7 @@ Json::Array explain_conditions(const Rule& rule, const Json& action, Quotes& quo
 }
 
 std::string why_outranked(const Rule& rule, const Rule& winner) {
-  const std::string start = "It matches, but " + winner.id;
+  const std::string start = "The rule " + winner.id;
   if (winner.effect != rule.effect) return start + " has a stricter effect.";
   if (winner.priority != rule.priority) return start + " has a higher priority.";
   return start + " has the same effect and priority, and its id sorts first.";
@@ -71,7 +71,7 @@ std::string verdict(const Rule& rule, Truth truth, const Rule* winner) {
   if (!rule.applies_if(truth))
     return "A condition is undecidable, which is false in an allow rule.";
   if (&rule != winner) return why_outranked(rule, *winner);
-  if (truth == Truth::True) return "It matches, and no matching rule outranks it.";
+  if (truth == Truth::True) return "No matching rule outranks it.";
   return "A condition is undecidable, which is true in a rule that restricts.";
 }
 

@@ -1,0 +1,83 @@
+#include "cli/policy_inputs.h"
+
+#include <stdexcept>
+
+#include "api/policy_files.h"
+#include "base/text_file.h"
+
+namespace mantlet::cli {
+namespace {
+
+using document::Node;
+
+constexpr std::size_t kMostActionBytes = 1024 * 1024 * 1024;
+
+std::optional<std::string> named_policy(const Invocation& invocation) {
+  const bool has_positional = invocation.given.contains("POLICY") && invocation.has("POLICY");
+  if (has_positional && invocation.has("--policy")) {
+    throw std::invalid_argument("Name the policy once, with or without --policy.");
+  }
+  return invocation.value(has_positional ? "POLICY" : "--policy");
+}
+
+// An action, or an object with one as its `action`.
+Json parse_action(std::string_view text, const std::string& place) {
+  try {
+    Json json = Json::parse(text);
+    if (json.is_object() && json.find("action") != nullptr && json.find("tool") == nullptr) {
+      json = json.take("action");
+    }
+    if (!json.is_object()) throw std::invalid_argument("expected a JSON object");
+    return json;
+  } catch (const std::invalid_argument& problem) {
+    std::string reason = problem.what();
+    // The parser counts the lines of `text` only.
+    constexpr std::string_view kFirstLine = "line 1, ";
+    if (const auto at = reason.find(kFirstLine); at != reason.npos)
+      reason.erase(at, kFirstLine.size());
+    throw std::invalid_argument(place + " is not an action: " + reason + ".");
+  }
+}
+
+}  // namespace
+
+std::optional<LoadedPolicy> find_policy(const Invocation& invocation) {
+  const api::Config config = invocation.load_config();
+  std::optional<std::string> path = named_policy(invocation);
+  if (!path) path = config.policy_path;
+  if (!path) path = api::find_policy_file();
+  if (!path) return std::nullopt;
+
+  LoadedPolicy loaded{*path, policy::Policy(Node::read_file(*path))};
+  const auto named =
+      invocation.has("--lockfile") ? invocation.value("--lockfile") : config.lockfile_path;
+  if (const auto chosen = api::choose_lockfile(loaded.policy, named, *path)) {
+    loaded.lockfile.emplace(Node::read_file(*chosen));
+  }
+  return loaded;
+}
+
+LoadedPolicy require_policy(const Invocation& invocation) {
+  if (std::optional<LoadedPolicy> loaded = find_policy(invocation)) return std::move(*loaded);
+  throw std::invalid_argument(
+      "There is no policy.yaml or dvar.yaml here. Name a policy with --policy, or write one with "
+      "`mantlet policy init`.");
+}
+
+Json read_action(const std::string& source) {
+  if (source.starts_with('{')) return parse_action(source, "The argument");
+  return parse_action(base::read_text_file(source, kMostActionBytes), base::display_name(source));
+}
+
+void read_actions(const std::string& path, const std::function<void(const Json&, int)>& visit) {
+  const std::string text = base::read_text_file(path, kMostActionBytes, "Split it.");
+  const std::string name = base::display_name(path);
+  std::string_view rest = text;
+  for (int number = 1; !rest.empty(); ++number) {
+    const std::string_view line = policy::take_until('\n', rest);
+    if (line.find_first_not_of(" \t\r") == line.npos) continue;
+    visit(parse_action(line, name + ": line " + std::to_string(number)), number);
+  }
+}
+
+}  // namespace mantlet::cli
