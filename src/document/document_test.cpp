@@ -48,6 +48,11 @@ TEST(Yaml, ScalarsFollowTheCoreSchema) {
             Json::parse(R"({"a":"1\n","b":"2","c":3,"4":"\u00a0é","d":"x\n\n"})"));
 }
 
+TEST(Yaml, QuestionMarksAreTextBetweenBrackets) {
+  EXPECT_EQ(yaml("[http://x/?y=1, 'a?', \"\\xFF?\", {b: ^c??$}]").json(),
+            Json::parse(R"(["http://x/?y=1","a?","ÿ?",{"b":"^c??$"}])"));
+}
+
 TEST(Yaml, AnEmptyTextIsNull) {
   for (const char* text : {"", "\n\n", "# nothing\n", "---\n"}) {
     EXPECT_TRUE(yaml(text).json().is_null()) << text;

@@ -9,6 +9,8 @@ constexpr std::ptrdiff_t kBlockBytes = 2048;
 // Far above the limit on nesting, because brackets within texts count too.
 constexpr std::size_t kMaxHeldDepth = 50'000;
 constexpr std::size_t kMaxHeldValues = 500'000;
+// No UTF-8 text has this byte.
+constexpr char kDisguisedQuestionMark = '\xFF';
 
 bool is_forbidden(char byte) {
   return static_cast<unsigned char>(byte) < ' ' && byte != '\n' && byte != '\t';
@@ -21,6 +23,10 @@ YamlInput::YamlInput(const Source& source) : source_(source), text_(source.text(
   if (const auto found = std::ranges::find_if(text_, is_forbidden); found != text_.end()) {
     source.fail(static_cast<std::size_t>(found - text_.begin()),
                 "invalid YAML: a control character must be written as an escape");
+  }
+  // Between brackets yaml-cpp ends plain text at any question mark, which would refuse a URL.
+  for (std::size_t at = text_.find('?', 1); at < text_.size(); at = text_.find('?', at + 1)) {
+    if (!std::string_view(" \t\n[{,").contains(text_[at - 1])) text_[at] = kDisguisedQuestionMark;
   }
   // yaml-cpp overlooks a missing closing quote if the text ends with a line break.
   text_ += text_.ends_with('\n') ? "#" : "\n#";
@@ -51,6 +57,11 @@ YamlInput::int_type YamlInput::underflow() {
   }
   setg(text_.data(), begin, end);
   return traits_type::to_int_type(*begin);
+}
+
+std::string as_written(std::string scalar) {
+  std::ranges::replace(scalar, kDisguisedQuestionMark, '?');
+  return scalar;
 }
 
 void refuse_nesting(const Source& source, std::size_t offset) {

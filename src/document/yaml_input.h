@@ -33,6 +33,9 @@ class YamlInput : public std::streambuf {
   std::size_t held_values_ = 0;
 };
 
+// The text of a scalar as it was before YamlInput disguised some of it.
+std::string as_written(std::string scalar);
+
 [[noreturn]] void refuse_nesting(const Source& source, std::size_t offset);
 
 }  // namespace mantlet::document

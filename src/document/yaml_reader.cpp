@@ -68,7 +68,7 @@ class Collector : public YAML::EventHandler {
     if (expects_key() && tag == "?" && text == "<<") {
       source_.fail(item.offset, "YAML 1.2 has no merge key (<<); write the keys out");
     }
-    item.scalar = resolve_scalar(tag, text);
+    item.scalar = resolve_scalar(tag, as_written(text));
     item.bytes = text.size();
     finish(item);
   }
