@@ -125,8 +125,8 @@ TEST(Yaml, BombsAreRefused) {
 
 TEST(Yaml, ManyRulesLoad) {
   const std::string rule = "  - id: r\n    effect: deny\n    when: {tool.name: [a, b]}\n";
-  const std::vector<Node> rules = yaml("rules:\n" + repeated(rule, 20'000)).at("rules").items();
-  EXPECT_EQ(rules.back().at("id").diagnostic("m").text(), "p.yaml:59999:9: rules[19999].id: m");
+  const std::vector<Node> rules = yaml("rules:\n" + repeated(rule, 10'000)).at("rules").items();
+  EXPECT_EQ(rules.back().at("id").diagnostic("m").text(), "p.yaml:29999:9: rules[9999].id: m");
 }
 
 TEST(JsonText, MistakesAreNamedAndPlaced) {

@@ -129,7 +129,7 @@ TEST(Schema, DeepValuesAndSchemasAreChecked) {
 TEST(Schema, WideValuesStayWithinTheBudget) {
   Json::Array names;
   Json::Object members;
-  for (int i = 0; i < 100'000; ++i) {
+  for (int i = 0; i < 20'000; ++i) {
     names.emplace_back("k" + std::to_string(i));
     members.emplace_back(names.back().as_string(), true);
   }

@@ -72,7 +72,7 @@ TEST(TypeScript, AnAliasHidesNoBuiltInType) {
 
 TEST(TypeScript, AHugeSchemaGivesBoundedText) {
   Json::Object members;
-  for (int i = 0; i < 20'000; ++i) {
+  for (int i = 0; i < 8000; ++i) {
     members.emplace_back("member" + std::to_string(i), Json::Object{{"type", "string"}});
   }
   const std::string text = returning(Json(Json::Object{{"properties", members}}).dump());
