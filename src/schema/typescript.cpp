@@ -32,7 +32,12 @@ Type union_of(const std::vector<Type>& types) {
   for (const Type& type : types) {
     if (type.text == "unknown") return type;
     if (!seen.insert(type.text).second) continue;
-    all = all.text == "never" ? type : Type{std::move(all.text) + " | " + type.text, true};
+    if (all.text == "never") {
+      all = type;
+    } else {
+      all.text.append(" | ").append(type.text);
+      all.is_compound = true;
+    }
   }
   return all;
 }
