@@ -12,9 +12,7 @@
 #include "base/text.h"
 
 namespace mantlet::base {
-namespace {
 
-// Stops once it has more than `max_bytes`, so that an endless stream is refused quickly.
 std::string read_at_most(const std::string& path, std::size_t max_bytes) {
   const int opened = path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   const Descriptor file(checked(opened, "open"));
@@ -27,8 +25,6 @@ std::string read_at_most(const std::string& path, std::size_t max_bytes) {
   }
   return bytes;
 }
-
-}  // namespace
 
 std::string display_name(const std::string& path) {
   return path == "-" ? "<stdin>" : escape_controls(path);

@@ -28,6 +28,17 @@ struct Content {
 // `maxBytes` binds only what leaves for the application or the model.
 enum class Recipient { Guest, Outside };
 
+enum class ContentType { Json, Text, Binary, Unknown };
+
+struct Redaction {
+  std::string rule_id;
+  // "field", "path", "pattern", "built_in_secret" or "configured_secret".
+  std::string_view source;
+  // Dotted. Empty for the whole value, and for the totals that follow the first hundred places.
+  std::string path;
+  std::size_t count = 0;
+};
+
 struct Summary {
   enum class Status { Allowed, Redacted, Denied };
 
@@ -35,7 +46,13 @@ struct Summary {
   Json to_json() const;
 
   Status status = Status::Allowed;
+  ContentType content_type = ContentType::Unknown;
+  std::size_t bytes = 0;
+  std::optional<std::size_t> max_bytes;
+  std::vector<Redaction> redactions;
+  bool untrusted = false;
   // Of a denial.
+  std::string denied_rule_id;
   std::string reason_code;
   std::string message;
 };
@@ -45,6 +62,8 @@ struct Filtered {
   // In the form of the content. Present only if the status is Redacted.
   std::optional<std::string> replacement;
 };
+
+struct Options;
 
 // Cheap to copy, and safe to share between threads.
 class Filter {
@@ -63,8 +82,10 @@ class Filter {
   std::string screen(std::string_view text) const;
 
  private:
-  struct Rules;
-  std::shared_ptr<const Rules> rules_;
+  std::shared_ptr<const Options> options_;
 };
+
+// Whether it is one JSON object or array.
+bool is_json_container(std::string_view text);
 
 }  // namespace mantlet::output

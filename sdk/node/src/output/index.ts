@@ -1,1 +1,2 @@
-export {};
+export { createOutputGuard } from "./guard.ts";
+export type * from "./types.ts";
