@@ -4,7 +4,7 @@ mantlet_module(base
 target_link_libraries(mantlet_base PUBLIC -pthread)
 
 # Apart from the rest, so that the statically linked worker, which holds no key, needs no libsodium.
-add_library(mantlet_crypto STATIC crypto.cpp)
+add_library(mantlet_crypto STATIC crypto.cpp sha256_x86.cpp)
 target_link_libraries(mantlet_crypto PUBLIC mantlet_base PRIVATE sodium)
 mantlet_strict(mantlet_crypto)
 

@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "base/sha256_x86.h"
 #include "base/text.h"
 
 namespace mantlet::base {
@@ -59,6 +60,7 @@ std::string random_uuid() {
 }
 
 std::string sha256(std::string_view data) {
+  if (has_sha_instructions()) return sha256_x86(data);
   initialize_once();
   std::string digest(crypto_hash_sha256_BYTES, '\0');
   crypto_hash_sha256(out(digest), in(data), data.size());

@@ -95,10 +95,11 @@ std::string escape_controls(std::string_view text, std::string_view kept) {
 
 std::string to_hex(std::string_view bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string out;
+  std::string out(2 * bytes.size(), '\0');
+  auto next = out.begin();
   for (const char byte : bytes) {
-    out += kDigits[static_cast<unsigned char>(byte) >> 4];
-    out += kDigits[static_cast<unsigned char>(byte) & 0xF];
+    *next++ = kDigits[static_cast<unsigned char>(byte) >> 4];
+    *next++ = kDigits[static_cast<unsigned char>(byte) & 0xF];
   }
   return out;
 }

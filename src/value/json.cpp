@@ -27,6 +27,8 @@ Json read_array(JsonScanner& in, int depth) {
 Json read_object(JsonScanner& in, int depth) {
   Json::Object members;
   if (in.accept('}')) return members;
+  // Most objects have a few members, and growing to that one at a time moves each twice.
+  members.reserve(4);
   do {
     std::string key = value::unescape(in.raw_string());
     in.expect(':');

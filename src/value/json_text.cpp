@@ -171,6 +171,7 @@ void JsonScanner::fail(std::string_view problem) const {
 }
 
 std::string unescape(std::string_view raw) {
+  if (!raw.contains('\\')) return std::string(raw);
   std::string out;
   out.reserve(raw.size());
   while (true) {
@@ -202,6 +203,13 @@ double to_number(std::string_view raw) {
 }
 
 void append_string(std::string& out, std::string_view text, Escaping escaping) {
+  constexpr std::size_t kShortText = 256;
+  if (text.size() < kShortText && ordinary_prefix(text, kMayNeedEscapeOrRepair) == text.size()) {
+    out += '"';
+    out += text;
+    out += '"';
+    return;
+  }
   // Room for some escapes, since growing a long text copies it into fresh pages.
   base::reserve_more(out, text.size() + text.size() / 4 + 2);
   const bool is_well_formed = base::is_utf8(text);
