@@ -4,3 +4,7 @@ mantlet_module(policy
           prechecks.cpp reading.cpp reasoning.cpp risk.cpp rule.cpp rule_index.cpp settings.cpp
           suggest.cpp trial.cpp warnings.cpp yaml_writer.cpp
   USES canonical document lockfile pattern schema)
+
+mantlet_test(policy
+  SOURCES conditions_test.cpp decide_test.cpp rule_index_test.cpp suggest_test.cpp warnings_test.cpp
+  LIBRARIES mantlet_policy)

@@ -79,6 +79,11 @@ std::string nearest_path(const Path& path) {
   const Json* shape = &action_shape();
   for (std::string_view step : path.steps()) {
     if (shape->is_string() || shape->is_number()) break;
+    const bool skips_an_index = shape->is_array() && child_of(shape->at(0), step) != nullptr;
+    if (skips_an_index) {
+      shape = &shape->at(0);
+      nearest += ".0";
+    }
     if (descend(*shape, step) == nullptr) step = nearest_step(*shape, step);
     shape = descend(*shape, step);
     nearest.append(nearest.empty() ? "" : ".").append(step);

@@ -44,9 +44,9 @@ constexpr std::u32string_view kAccentOrder =
 constexpr std::pair<char32_t, std::u32string_view> kSpellings[] = {
     {U'æ', U"a\u036Fe"}, {U'œ', U"o\u036Fe"}, {U'ß', U"s\u036Fs"}, {U'ð', U"d\u036F"},
     {U'ø', U"o\u0338"},  {U'đ', U"d\u0335"},  {U'ħ', U"h\u0335"},  {U'ł', U"l\u0335"},
-    {U'ŀ', U"l\u036F"},  {U'ſ', U"s\u036F"},  {U'ґ', U"г\u036F"},  {U'ς', U"σ"},
-    {U'‘', U"'"},        {U'’', U"'"},        {U'‚', U"'"},        {U'“', U"\""},
-    {U'”', U"\""},       {U'„', U"\""}};
+    {U'ŀ', U"l\u036F"},  {U'ſ', U"s\u036F"},  {U'ґ', U"г\u036F"},  {U'‘', U"'"},
+    {U'’', U"'"},        {U'‚', U"'"},        {U'“', U"\""},       {U'”', U"\""},
+    {U'„', U"\""}};
 
 constexpr std::u32string_view kSmallKana = U"ぁぃぅぇぉっゃゅょゎ";
 
@@ -146,6 +146,7 @@ class SortKey {
   static constexpr Weight kVariant = 1;
   static constexpr Weight kFullSize = 2;
   static constexpr Weight kUppercase = 4;
+  static constexpr Weight kFinal = 8;
 
   void add(char32_t code, Weight form) {
     if (is_ignored(code)) return;
@@ -159,6 +160,7 @@ class SortKey {
       code = lower;
       form |= kUppercase;
     }
+    if (code == U'ς') return add(U'σ', form | kFinal);
     if (listed_rank(code) == 0 && add_parts(code, form)) return;
 
     if (code >= U'ァ' && code <= U'ヶ') {
