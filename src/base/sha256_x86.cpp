@@ -1,8 +1,5 @@
 #include "base/sha256_x86.h"
 
-#include <cpuid.h>
-#include <immintrin.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -33,36 +30,54 @@ constexpr std::array<std::size_t, 8> kPlaceOfWord{3, 2, 7, 6, 1, 0, 5, 4};
 constexpr State kInitialState{0x9b05688c, 0x510e527f, 0xbb67ae85, 0x6a09e667,
                               0x5be0cd19, 0x1f83d9ab, 0xa54ff53a, 0x3c6ef372};
 
-__m128i load(const void* bytes) {
-  return _mm_loadu_si128(static_cast<const __m128i*>(bytes));
+using Words [[gnu::vector_size(16)]] = std::uint32_t;
+using Bytes [[gnu::vector_size(16)]] = char;
+// What the compiler's built-in functions take.
+using Signed [[gnu::vector_size(16)]] = int;
+
+template <typename Vector>
+Vector load(const void* bytes) {
+  Vector vector;
+  std::memcpy(&vector, bytes, sizeof vector);
+  return vector;
+}
+
+[[gnu::target("sha,ssse3")]] Words load_big_endian(const char* bytes) {
+  const auto raw = load<Bytes>(bytes);
+  return Words(
+      __builtin_shufflevector(raw, raw, 3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12));
+}
+
+// The next four words of the message schedule, from the last sixteen, oldest first.
+[[gnu::target("sha,ssse3")]] Words schedule(Words first, Words second, Words third, Words fourth) {
+  const Words partial = Words(__builtin_ia32_sha256msg1(Signed(first), Signed(second))) +
+                        __builtin_shufflevector(third, fourth, 1, 2, 3, 4);
+  return Words(__builtin_ia32_sha256msg2(Signed(partial), Signed(fourth)));
+}
+
+[[gnu::target("sha,ssse3")]] Words two_rounds(Words cdgh, Words abef, Words input) {
+  return Words(__builtin_ia32_sha256rnds2(Signed(cdgh), Signed(abef), Signed(input)));
 }
 
 [[gnu::target("sha,ssse3")]] void compress(State& state, std::string_view blocks) {
-  const __m128i big_endian = _mm_set_epi8(12, 13, 14, 15, 8, 9, 10, 11, 4, 5, 6, 7, 0, 1, 2, 3);
-  __m128i abef = load(&state[0]);
-  __m128i cdgh = load(&state[4]);
+  auto abef = load<Words>(&state[0]);
+  auto cdgh = load<Words>(&state[4]);
   for (; blocks.size() >= kBlockBytes; blocks.remove_prefix(kBlockBytes)) {
-    const __m128i abef_before = abef;
-    const __m128i cdgh_before = cdgh;
-    // The last sixteen words of the message schedule. Each step does four rounds.
-    __m128i words[4];
+    const Words abef_before = abef;
+    const Words cdgh_before = cdgh;
+    Words recent[4];
 #pragma GCC unroll 16
     for (std::size_t step = 0; step < 16; ++step) {
-      __m128i& next = words[step % 4];
-      if (step < 4) {
-        next = _mm_shuffle_epi8(load(&blocks[16 * step]), big_endian);
-      } else {
-        const __m128i latest = words[(step + 3) % 4];
-        next = _mm_sha256msg1_epu32(next, words[(step + 1) % 4]);
-        next = _mm_add_epi32(next, _mm_alignr_epi8(latest, words[(step + 2) % 4], 4));
-        next = _mm_sha256msg2_epu32(next, latest);
-      }
-      const __m128i input = _mm_add_epi32(next, load(&kRoundConstants[4 * step]));
-      cdgh = _mm_sha256rnds2_epu32(cdgh, abef, input);
-      abef = _mm_sha256rnds2_epu32(abef, cdgh, _mm_unpackhi_epi64(input, input));
+      Words& next = recent[step % 4];
+      next = step < 4 ? load_big_endian(&blocks[sizeof next * step])
+                      : schedule(next, recent[(step + 1) % 4], recent[(step + 2) % 4],
+                                 recent[(step + 3) % 4]);
+      const Words input = next + load<Words>(&kRoundConstants[4 * step]);
+      cdgh = two_rounds(cdgh, abef, input);
+      abef = two_rounds(abef, cdgh, __builtin_shufflevector(input, input, 2, 3, 2, 3));
     }
-    abef = _mm_add_epi32(abef, abef_before);
-    cdgh = _mm_add_epi32(cdgh, cdgh_before);
+    abef += abef_before;
+    cdgh += cdgh_before;
   }
   std::memcpy(&state[0], &abef, sizeof abef);
   std::memcpy(&state[4], &cdgh, sizeof cdgh);
@@ -71,13 +86,7 @@ __m128i load(const void* bytes) {
 }  // namespace
 
 bool has_sha_instructions() {
-  static const bool kHasThem = [] {
-    unsigned unused = 0;
-    unsigned features = 0;
-    return __get_cpuid_count(7, 0, &unused, &features, &unused, &unused) != 0 &&
-           (features & bit_SHA) != 0;
-  }();
-  return kHasThem;
+  return __builtin_cpu_supports("sha");
 }
 
 std::string sha256_x86(std::string_view data) {

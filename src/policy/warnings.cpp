@@ -113,7 +113,7 @@ class Reviewer {
     if (check.op == Operator::ContainsAny && std::ranges::any_of(wanted, is_added))
       return std::nullopt;
 
-    const std::string reason = "no rule adds the label " + unknown->dump();
+    std::string reason = "no rule adds the label " + unknown->dump();
     if (labels_.empty() || !unknown->is_string()) return reason;
     const std::vector<std::string_view> known(labels_.begin(), labels_.end());
     return reason + "; did you mean " +

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <span>
+#include <tuple>
 #include <vector>
 
 #include "base/crypto.h"
@@ -35,6 +37,27 @@ bool comes_before(const Member& a, const Member& b) {
   if (a.index != b.index) return a.index < b.index;
   if (a.key == b.key) return a.value < b.value;
   return collates_before(a.key, b.key);
+}
+
+bool is_plain_ascii(const Member& member) {
+  return std::ranges::all_of(member.key, [](char byte) { return byte >= ' ' && byte <= '~'; });
+}
+
+void sort(std::span<Member> members) {
+  if (std::ranges::all_of(members, is_plain_ascii)) {
+    std::ranges::sort(members, comes_before);
+    return;
+  }
+  std::vector<std::tuple<std::uint32_t, std::string, const Json*, std::string_view>> keyed;
+  keyed.reserve(members.size());
+  for (const Member& member : members) {
+    keyed.emplace_back(member.index, collation_key(member.key), member.value, member.key);
+  }
+  std::ranges::sort(keyed);
+  std::ranges::transform(keyed, members.begin(), [](const auto& entry) {
+    const auto& [index, sort_key, value, key] = entry;
+    return Member{index, key, value};
+  });
 }
 
 class CanonicalPrinter {
@@ -89,7 +112,7 @@ class CanonicalPrinter {
       members_.push_back({array_index(key), key, &value});
     }
     const std::size_t end = members_.size();
-    std::sort(members_.begin() + static_cast<std::ptrdiff_t>(first), members_.end(), comes_before);
+    sort(std::span(members_).subspan(first));
 
     out_ += '{';
     for (std::size_t at = first; at < end; ++at) {

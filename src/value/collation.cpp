@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <array>
-#include <compare>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -139,7 +139,18 @@ class SortKey {
     }
   }
 
-  auto operator<=>(const SortKey& other) const = default;
+  // Weights are written from 1, so that the zero after a level sorts it before a longer one.
+  std::string bytes() const {
+    std::string out;
+    for (const auto* level : {&letters_, &accents_, &forms_}) {
+      for (const Weight weight : *level) {
+        const auto big_endian = std::bit_cast<std::array<char, 4>>(std::byteswap(weight + 1));
+        out.append(big_endian.data(), big_endian.size());
+      }
+      out.append(sizeof(Weight), '\0');
+    }
+    return out;
+  }
 
  private:
   // The bits of a form, which is compared last.
@@ -209,8 +220,11 @@ class SortKey {
 
 bool collates_before(std::string_view a, std::string_view b) {
   if (const std::optional<bool> answer = ascii_collates_before(a, b)) return *answer;
-  const std::strong_ordering order = SortKey(a) <=> SortKey(b);
-  return order == 0 ? a < b : order < 0;
+  return collation_key(a) < collation_key(b);
+}
+
+std::string collation_key(std::string_view text) {
+  return SortKey(text).bytes().append(text);
 }
 
 }  // namespace mantlet::value
