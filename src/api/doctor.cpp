@@ -9,8 +9,11 @@
 #include <functional>
 #include <system_error>
 
+#include "api/commands.h"
 #include "api/host.h"
 #include "base/process.h"
+#include "jail/landlock.h"
+#include "jail/launch.h"
 #include "jail/worker_jail.h"
 #include "mantlet/runner.h"
 
@@ -66,9 +69,8 @@ Finding check_seccomp() {
                "calls seccomp, prctl and capset.");
 }
 
-Finding check_worker_file() {
-  const std::string path = installed_worker();
-  return judge("worker", ::access(path.c_str(), X_OK) == 0, path,
+Finding check_file(std::string name, const std::string& path) {
+  return judge(std::move(name), ::access(path.c_str(), X_OK) == 0, path,
                path + " is missing or cannot be executed",
                "Install again with `make install`, on a file system that is not mounted noexec.");
 }
@@ -86,6 +88,26 @@ Finding check_run(Runner& runner, std::string name, const RunInput& input,
                "memory (ulimit -u, ulimit -v, and the container's).");
 }
 
+// Programs run without either of these two, and commands with either, so they only warn.
+Finding check_namespaces() {
+  const auto obstacle = jail::obstacle_to(jail::Tier::Namespaces, installed_jailer());
+  if (!obstacle) return {"namespaces", Status::Ok, "commands get their own files and processes"};
+  return {"namespaces", Status::Warning, "commands have only Landlock and seccomp: " + *obstacle,
+          "Use Linux 5.12 or later with user.max_user_namespaces above 0. On Ubuntu 24.04, give "
+          "mantlet-jailer an AppArmor profile with `userns`. In a container, use seccomp and "
+          "AppArmor profiles that allow user namespaces and mounts."};
+}
+
+Finding check_landlock() {
+  const auto obstacle = jail::obstacle_to(jail::Tier::Landlock, installed_jailer());
+  if (!obstacle) {
+    return {"landlock", Status::Ok, "version " + std::to_string(jail::landlock_version()) + " confines commands"};
+  }
+  return {"landlock", Status::Warning, "commands run only with namespaces: " + *obstacle,
+          "Use Linux 5.13 or later with landlock in its lsm= list. In a container, allow the "
+          "landlock system calls (Docker 23 does) and keep /tmp writable."};
+}
+
 Finding check_open_files() {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
@@ -98,7 +120,7 @@ Finding check_open_files() {
 }  // namespace
 
 std::vector<Finding> examine_host() {
-  std::vector<Finding> findings{check_process_control(), check_seccomp(), check_worker_file()};
+  std::vector<Finding> findings{check_process_control(), check_seccomp(), check_file("worker", installed_worker())};
   Runner runner;
   findings.push_back(check_run(runner, "run", {.source = "const n: number = 6; return n * 7"}, "42",
                                "a TypeScript program runs in the jail"));
@@ -109,6 +131,9 @@ std::vector<Finding> examine_host() {
       runner, "memory",
       {.source = "new Uint8Array(2 ** 25)", .limits = {.memory_limit_bytes = 16 * 1024 * 1024}},
       "out of memory", "an allocation beyond the limit is refused"));
+  findings.push_back(check_file("jailer", installed_jailer()));
+  findings.push_back(check_namespaces());
+  findings.push_back(check_landlock());
   findings.push_back(check_open_files());
   return findings;
 }

@@ -1,5 +1,6 @@
 mantlet_module(jail
   SOURCES
+    cell.cpp
     confinement.cpp
     file_view.cpp
     landlock.cpp
@@ -13,6 +14,7 @@ mantlet_module(jail
     process_tree.cpp
     program_filter.cpp
     seccomp.cpp
+    spares.cpp
     streams.cpp
     temporary_folder.cpp
     worker_jail.cpp

@@ -6,8 +6,6 @@
 #include <filesystem>
 #include <span>
 
-#include "jail/paths.h"
-
 namespace mantlet::jail {
 namespace {
 
@@ -153,6 +151,16 @@ std::optional<Access> Confinement::access_to(const std::string& path) const {
 
 bool Confinement::can_replace(const std::string& path) const {
   return access_to(path.substr(0, path.rfind('/'))) == Access::Write;
+}
+
+std::vector<FileIdentity> Confinement::identify_grants() const {
+  std::vector<FileIdentity> identities;
+  for (const Grant& grant : grants) {
+    struct stat status{};
+    ::lstat(grant.path.c_str(), &status);
+    identities.push_back({.device = status.st_dev, .inode = status.st_ino});
+  }
+  return identities;
 }
 
 std::optional<std::string> Confinement::unenforceable_rule() const {

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "jail/paths.h"
+
 namespace mantlet::jail {
 
 // What a host can enforce.
@@ -37,6 +39,9 @@ struct Confinement {
 
   // Whether a real path can be renamed or removed, unless it is made a mount point.
   bool can_replace(const std::string& path) const;
+
+  // The device and inode of each grant, as the calling process sees it.
+  std::vector<FileIdentity> identify_grants() const;
 
   // The rule that this tier cannot enforce, and the remedy.
   std::optional<std::string> unenforceable_rule() const;

@@ -98,6 +98,7 @@ std::vector<Source> open_sources(const Confinement& confinement, const std::vect
 
 void build_skeleton(const Confinement& confinement, const std::vector<Source>& sources,
                     const std::string& working_folder) {
+  const mode_t mask = ::umask(0);
   Skeleton skeleton;
   for (const char* folder : kScratchFolders) {
     skeleton.add_folder(folder, 0700);
@@ -118,6 +119,7 @@ void build_skeleton(const Confinement& confinement, const std::vector<Source>& s
     const std::string destination = std::filesystem::read_symlink(link, gone);
     if (!gone) skeleton.add_link(link, destination);
   }
+  ::umask(mask);
 }
 
 void mount_on_itself(const std::string& path) {

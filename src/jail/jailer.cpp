@@ -67,12 +67,32 @@ std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
                                     : "starting " + order.executable);
 }
 
-[[noreturn]] void become_program(const Order& order) try {
-  const Confinement& confinement = order.confinement;
+std::vector<Descriptor> receive_descriptors(std::size_t count) {
+  pollfd host{kHost, POLLIN, 0};
+  ::poll(&host, 1, -1);
+  std::optional<base::Packet> packet = base::receive_packet(kHost);
+  if (!packet || packet->descriptors.size() != count) throw std::runtime_error("no order arrived");
+  return std::move(packet->descriptors);
+}
+
+Order read_order(const Descriptor& file) {
+  const off_t size = checked(::lseek(file.get(), 0, SEEK_END), "measuring the order");
+  std::string bytes(static_cast<std::size_t>(size), '\0');
+  checked(::pread(file.get(), bytes.data(), bytes.size(), 0), "reading the order");
+  return Order::decode(bytes);
+}
+
+Order await_order_and_streams() {
+  const std::vector<Descriptor> first = receive_descriptors(2);
+  const std::vector<Descriptor> second = receive_descriptors(2);
+  checked(::dup2(first[1].get(), STDIN_FILENO), "connecting stdin");
+  checked(::dup2(second[0].get(), STDOUT_FILENO), "connecting stdout");
+  checked(::dup2(second[1].get(), STDERR_FILENO), "connecting stderr");
+  return read_order(first[0]);
+}
+
+void confine(const Confinement& confinement) {
   const int landlock = landlock_version();
-  if (::chdir(order.working_folder.c_str()) < 0) {
-    base::throw_errno("entering " + order.working_folder);
-  }
   forbid_core_dumps();
   drop_privileges();
   if (confinement.tier == Tier::Landlock) {
@@ -81,75 +101,69 @@ std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
     enter_landlock(grants_within_view(confinement));
   }
   program_filter(confinement, landlock).install();
+}
+
+// `scratch` is the temporary folder, unless that is /tmp.
+[[noreturn]] void become_program(const Confinement& confinement, const std::string& scratch) try {
+  confine(confinement);
+  Order order = await_order_and_streams();
+  if (!order.granted_files.empty() && order.granted_files != confinement.identify_grants()) {
+    exit_with(Report::Outdated);
+  }
+  if (::chdir(order.working_folder.c_str()) < 0)
+    base::throw_errno("entering " + order.working_folder);
+  const auto names_folder = [](const std::string& entry) { return entry.starts_with("TMPDIR="); };
+  if (!scratch.empty() && std::ranges::none_of(order.environment, names_folder)) {
+    order.environment.push_back("TMPDIR=" + scratch);
+  }
   if (order.executable.empty()) ::_exit(0);
   execute(order);
 } catch (const std::exception& failure) {
   exit_with(Report::Failed, failure.what());
 }
 
-int supervise(const Order& order) {
-  return ProcessTree([&] { become_program(order); }).supervise(kHost);
+int supervise(const Confinement& confinement, const std::string& scratch = "") {
+  return ProcessTree([&] { become_program(confinement, scratch); }).supervise(kHost);
 }
 
-int run_in_namespaces(const Order& order) {
-  if (const pid_t first = fork_into_namespaces(order.confinement.has_network); first != 0) {
+int run_in_namespaces(const Order& plan) {
+  if (const pid_t first = fork_into_namespaces(plan.confinement.has_network); first != 0) {
     ::waitpid(first, nullptr, 0);
     ::_exit(0);
   }
   // When process 1 ends, the kernel kills all the others.
   checked(::prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0), "setting the parent-death signal");
-  enter_file_view(order.confinement, order.working_folder);
-  return supervise(order);
+  enter_file_view(plan.confinement, plan.working_folder);
+  return supervise(plan.confinement);
 }
 
-int run_under_landlock(Order order) {
+int run_under_landlock(Confinement confinement) {
   // Ending the tree depends on it.
   checked(::access("/proc/self", R_OK), "reading /proc");
-  const TemporaryFolder scratch("/tmp");
-  order.confinement.allow(scratch.path(), Access::Write);
-  const auto names_folder = [](const std::string& entry) { return entry.starts_with("TMPDIR="); };
-  if (std::ranges::none_of(order.environment, names_folder)) {
-    order.environment.push_back("TMPDIR=" + scratch.path());
-  }
   // Whoever stops a whole service must not take the supervisor away before its tree.
   for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
     std::signal(signal, [](int) {});
   }
-  return supervise(order);
+  const TemporaryFolder scratch("/tmp");
+  confinement.allow(scratch.path(), Access::Write);
+  return supervise(confinement, scratch.path());
 }
 
-std::vector<Descriptor> receive_two_descriptors() {
-  pollfd host{kHost, POLLIN, 0};
-  ::poll(&host, 1, -1);
-  std::optional<base::Packet> packet = base::receive_packet(kHost);
-  if (!packet || packet->descriptors.size() != 2) throw std::runtime_error("no order arrived");
-  return std::move(packet->descriptors);
-}
-
-// Leaves this process with the program's three streams and the host's socket, and nothing else.
-Order receive_order() {
+void keep_only_host_socket() {
   base::close_all_except(kHost);
   checked(::fcntl(kHost, F_SETFD, FD_CLOEXEC), "marking the host's socket");
-  // These keep what arrives from taking the numbers of the streams.
+  // These keep other descriptors from taking the numbers of the streams.
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    checked(::dup2(kHost, stream), "reserving a descriptor");
+    checked(::dup3(kHost, stream, O_CLOEXEC), "reserving a descriptor");
   }
-  const std::vector<Descriptor> first = receive_two_descriptors();
-  const std::vector<Descriptor> second = receive_two_descriptors();
-  checked(::dup2(first[1].get(), STDIN_FILENO), "connecting stdin");
-  checked(::dup2(second[0].get(), STDOUT_FILENO), "connecting stdout");
-  checked(::dup2(second[1].get(), STDERR_FILENO), "connecting stderr");
-
-  const off_t size = checked(::lseek(first[0].get(), 0, SEEK_END), "measuring the order");
-  std::string bytes(static_cast<std::size_t>(size), '\0');
-  checked(::pread(first[0].get(), bytes.data(), bytes.size(), 0), "reading the order");
-  return Order::decode(bytes);
 }
 
 [[noreturn]] void serve() try {
-  const Order order = receive_order();
-  const bool has_namespaces = order.confinement.tier == Tier::Namespaces;
-  const int status = has_namespaces ? run_in_namespaces(order) : run_under_landlock(order);
+  keep_only_host_socket();
+  const Order plan = read_order(receive_descriptors(1).front());
+  const bool has_namespaces = plan.confinement.tier == Tier::Namespaces;
+  const int status =
+      has_namespaces ? run_in_namespaces(plan) : run_under_landlock(plan.confinement);
   exit_with(Report::Ended, std::to_string(status));
 } catch (const std::exception& failure) {
   exit_with(Report::Failed, failure.what());

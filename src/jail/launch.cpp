@@ -1,58 +1,33 @@
 #include "jail/launch.h"
 
-#include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
-#include <climits>
 
-#include "base/process.h"
+#include "jail/spares.h"
 
 namespace mantlet::jail {
 namespace {
 
-using base::Descriptor;
 using Cause = Ending::Cause;
-
-// A process that waits for a dead network file system cannot be killed, and must not hold us.
-constexpr base::Milliseconds kPatience{10'000};
-
-// Arguments and environments are larger than a packet.
-Descriptor file_holding(const std::string& bytes) {
-  Descriptor file(base::checked(::memfd_create("order", MFD_CLOEXEC), "making a file in memory"));
-  base::checked(::write(file.get(), bytes.data(), bytes.size()), "writing the jailer's order");
-  return file;
-}
-
-int milliseconds_until(base::Instant deadline) {
-  const auto left = std::chrono::ceil<base::Milliseconds>(deadline - base::now()).count();
-  return static_cast<int>(std::clamp<std::int64_t>(left, 0, INT_MAX));
-}
 
 class Launch {
  public:
-  Launch(const std::string& jailer, const Order& order, Input input, const Bounds& bounds)
-      : executable_(order.executable),
+  Launch(const Cell& cell, const Order& order, Input input, const Bounds& bounds)
+      : cell_(cell),
+        executable_(order.executable),
         deadline_(base::now() + bounds.time),
         input_(input),
         output_(bounds.stdout_bytes),
         errors_(bounds.stderr_bytes) {
-    auto [ours, theirs] = base::socket_pair(SOCK_SEQPACKET);
-    socket_ = std::move(ours);
-    const Descriptor file = file_holding(order.encode());
-    base::send_packet(socket_.get(), "in", std::array{file.get(), input_.program_end()});
-    base::send_packet(socket_.get(), "out",
-                      std::array{output_.program_end(), errors_.program_end()});
-    jailer_.emplace(jailer, theirs.get());
+    cell.start(order, input_, output_, errors_);
   }
 
-  Ending finish(const std::stop_token& stop) {
-    const std::stop_callback on_stop(stop, [this] { hang_up(); });
-    while (!has_jailer_gone_) {
+  // Returns nothing if the cell was outdated, and so nothing ran.
+  std::optional<Ending> finish(const std::stop_token& stop) {
+    const std::stop_callback on_stop(stop, [this] { cell_.hang_up(); });
+    while (!report_) {
       exchange();
       if (output_.overflowed() || errors_.overflowed()) end_for(Cause::OutputLimit);
       if (stop.stop_requested()) end_for(Cause::Stop);
@@ -60,22 +35,21 @@ class Launch {
       if (cause_ != Cause::Exit) throw std::runtime_error(executable_ + " cannot be killed");
       end_for(Cause::Timeout);
     }
+    if (report_->starts_with(static_cast<char>(Report::Outdated))) return std::nullopt;
     return ending();
   }
 
  private:
-  void hang_up() const { ::shutdown(socket_.get(), SHUT_WR); }
-
   void end_for(Cause cause) {
     if (cause_ != Cause::Exit) return;
     cause_ = cause;
     deadline_ = base::now() + kPatience;
-    hang_up();
+    cell_.hang_up();
   }
 
   void exchange() {
     std::array<pollfd, 4> awaited{
-        {input_.awaited(), output_.awaited(), errors_.awaited(), {socket_.get(), POLLIN, 0}}};
+        {input_.awaited(), output_.awaited(), errors_.awaited(), {cell_.socket(), POLLIN, 0}}};
     if (::poll(awaited.data(), awaited.size(), milliseconds_until(deadline_)) < 0) {
       if (errno != EINTR) base::throw_errno("waiting for a command");
     }
@@ -83,18 +57,15 @@ class Launch {
     if (awaited[1].revents != 0) output_.advance();
     if (awaited[2].revents != 0) errors_.advance();
     if (awaited[3].revents == 0) return;
-    const auto packet = base::receive_packet(socket_.get());
-    if (!packet) return;
-    has_jailer_gone_ = packet->text.empty();
-    if (report_.empty()) report_ = packet->text;
+    if (auto packet = base::receive_packet(cell_.socket())) report_ = std::move(packet->text);
   }
 
   int wait_status() const {
-    if (report_.empty()) throw std::runtime_error("mantlet-jailer ended without a report");
-    const auto kind = static_cast<Report>(report_.front());
+    if (report_->empty()) throw std::runtime_error("mantlet-jailer ended without a report");
+    const auto kind = static_cast<Report>(report_->front());
     if (kind == Report::Swapped) throw ExecutableSwapped(executable_);
-    if (kind == Report::Failed) throw std::runtime_error(report_.substr(1));
-    return std::stoi(report_.substr(1));
+    if (kind == Report::Failed) throw std::runtime_error(report_->substr(1));
+    return std::stoi(report_->substr(1));
   }
 
   Ending ending() {
@@ -109,25 +80,39 @@ class Launch {
     return ending;
   }
 
+  const Cell& cell_;
   std::string executable_;
   base::Instant deadline_;
   Feed input_;
   Capture output_;
   Capture errors_;
-  std::optional<base::Child> jailer_;
-  Descriptor socket_;
   Cause cause_ = Cause::Exit;
-  // The first that the jailer sent.
-  std::string report_;
-  bool has_jailer_gone_ = false;
+  // Empty if the jailer died.
+  std::optional<std::string> report_;
 };
+
+std::optional<Ending> launch_in_spare(Spares& spares, Order order, Input input,
+                                      const Bounds& bounds, const std::stop_token& stop) {
+  // What has been read from a stream cannot be offered to a second cell.
+  std::unique_ptr<Cell> cell = input.continuation < 0 ? spares.take(order.plan()) : nullptr;
+  if (!cell) return std::nullopt;
+  order.granted_files = order.confinement.identify_grants();
+  std::optional<Ending> ending = Launch(*cell, order, input, bounds).finish(stop);
+  spares.retire(std::move(cell));
+  return ending;
+}
 
 }  // namespace
 
 Ending launch(const std::string& jailer, const Order& order, Input input, const Bounds& bounds,
-              const std::stop_token& stop) {
+              const std::stop_token& stop, Spares* spares) {
   if (const auto rule = order.confinement.unenforceable_rule()) throw std::runtime_error(*rule);
-  return Launch(jailer, order, input, bounds).finish(stop);
+  if (spares != nullptr) {
+    if (auto ending = launch_in_spare(*spares, order, input, bounds, stop))
+      return std::move(*ending);
+  }
+  const Cell cell(jailer, order.plan());
+  return Launch(cell, order, input, bounds).finish(stop).value();
 }
 
 std::optional<std::string> obstacle_to(Tier tier, const std::string& jailer) {

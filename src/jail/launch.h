@@ -14,6 +14,8 @@
 
 namespace mantlet::jail {
 
+class Spares;
+
 struct Bounds {
   base::Milliseconds time;
   std::size_t stdout_bytes;
@@ -39,7 +41,7 @@ struct ExecutableSwapped : std::runtime_error {
 // Blocks until no process of the program is left. Throws ExecutableSwapped, or std::runtime_error
 // if the program could not be confined or started.
 Ending launch(const std::string& jailer, const Order& order, Input input, const Bounds& bounds,
-              const std::stop_token& stop = {});
+              const std::stop_token& stop = {}, Spares* spares = nullptr);
 
 // Why this host cannot enforce a tier. It finds out by building a whole jail, since some hosts
 // let a namespace be created and then refuse its mounts.

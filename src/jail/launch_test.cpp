@@ -22,6 +22,7 @@
 
 #include "jail/privileges.h"
 #include "jail/seccomp.h"
+#include "jail/spares.h"
 #include "jail/temporary_folder.h"
 
 namespace mantlet::jail {
@@ -328,6 +329,38 @@ TEST_P(Jail, RunsAScriptButNotOneThatChangedSinceItWasPinned) {
     launch(jailer, order, {}, bounds);
   };
   EXPECT_THROW(on_host(launch_changed), ExecutableSwapped);
+}
+
+TEST_P(Jail, AJailThatWasBuiltAheadIsNewAndUpToDate) {
+  write("docs/page", "old");
+  confinement.allow(path("docs"), Access::Read);
+  on_host([&] {
+    Spares spares(jailer);
+    const auto print = [&](const std::string& script) {
+      return launch(jailer, order_for({"/bin/sh", "-c", script}), {}, bounds, {}, &spares)
+          .standard_output;
+    };
+    const auto warm_up = [&] {
+      for (int round = 0; round < 6; ++round) {
+        EXPECT_EQ(print("cd ${TMPDIR:-/tmp}; cat mark; echo used >mark && echo new"), "new\n");
+      }
+    };
+    warm_up();
+    fs::rename(path("docs"), path("moved"));
+    write("docs/page", "new");
+    EXPECT_EQ(print("cat ../docs/page"), "new");
+
+    confinement.hidden = {path("docs/key")};
+    warm_up();
+    write("docs/key", "secret");
+    EXPECT_EQ(print("cat ../docs/key"), "");
+
+    confinement.hidden.clear();
+    warm_up();
+    const mode_t previous = ::umask(0137);
+    EXPECT_EQ(print("umask"), "0137\n");
+    ::umask(previous);
+  });
 }
 
 TEST_P(Jail, AHostWithoutNamespacesIsRecognised) {

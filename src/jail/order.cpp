@@ -2,7 +2,6 @@
 
 #include "jail/order.h"
 
-#include <cstring>
 #include <stdexcept>
 #include <type_traits>
 
@@ -52,7 +51,9 @@ struct Reader {
     return size;
   }
 
-  void field(Plain auto& value) { std::memcpy(&value, take(sizeof value).data(), sizeof value); }
+  void field(Plain auto& value) {
+    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
+  }
   void field(std::string& text) { text = take(take_size()); }
 
   void field(Grant& grant) {
@@ -81,6 +82,7 @@ void visit_fields(auto& order, auto& visitor) {
   visitor.field(order.arguments);
   visitor.field(order.environment);
   visitor.field(order.working_folder);
+  visitor.field(order.granted_files);
 }
 
 }  // namespace

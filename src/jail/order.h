@@ -1,7 +1,8 @@
 // What the host and mantlet-jailer say to each other, over the socket that base::Child passes.
 //
-//   host:    a packet with {the order as a file, stdin}, then one with {stdout, stderr}
-//   jailer:  Failed or Swapped if the program did not start, and Ended once nothing of it is left
+//   host:    a packet with {the plan as a file}, from which the jail is built
+//   host:    when there is a program to run, {the order as a file, stdin} and {stdout, stderr}
+//   jailer:  why the program did not start, or Ended once nothing of it is left
 //
 // When the host's end is shut or closed, the jailer ends the program.
 
@@ -20,6 +21,9 @@ struct Order {
   std::string encode() const;
   static Order decode(std::string_view bytes);
 
+  // The part from which a jail is built.
+  Order plan() const { return {.confinement = confinement, .working_folder = working_folder}; }
+
   Confinement confinement;
   // A real path. If it is empty, the jail is built and nothing is run.
   std::string executable;
@@ -30,6 +34,8 @@ struct Order {
   std::vector<std::string> environment;
   // A real path.
   std::string working_folder = "/";
+  // For a jail that was built ahead: what `identify_grants` finds on the host now.
+  std::vector<FileIdentity> granted_files;
 };
 
 // The first byte of a packet from the jailer.
@@ -38,6 +44,8 @@ enum class Report : char {
   Failed = 'F',
   // The executable no longer has its identity.
   Swapped = 'S',
+  // The jail was built ahead, and one of its grants has since been replaced.
+  Outdated = 'O',
   // The wait status follows, in decimal.
   Ended = 'E',
 };

@@ -82,7 +82,7 @@ bool ProcessTree::reap() {
 }
 
 bool ProcessTree::await_an_ending(int lifeline, int timeout_ms) const {
-  std::array<pollfd, 2> watched{{{endings_.get(), POLLIN, 0}, {lifeline, POLLIN, 0}}};
+  std::array<pollfd, 2> watched{{{endings_.get(), POLLIN, 0}, {lifeline, POLLRDHUP, 0}}};
   if (TEMP_FAILURE_RETRY(::poll(watched.data(), watched.size(), timeout_ms)) <= 0) return false;
   signalfd_siginfo ignored{};
   return watched[1].revents == 0 && ::read(endings_.get(), &ignored, sizeof ignored) > 0;

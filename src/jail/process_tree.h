@@ -18,14 +18,14 @@ class ProcessTree {
   ProcessTree& operator=(const ProcessTree&) = delete;
   ~ProcessTree() { kill_all(); }
 
-  // Waits until the child ends or `lifeline` becomes readable, then ends the whole tree. Returns
+  // Waits until the child ends or the socket `lifeline` is shut, then ends the whole tree. Returns
   // the child's wait status.
   int supervise(int lifeline);
 
  private:
   // Returns whether any process is left.
   bool reap();
-  // Returns false once `lifeline` is readable or the time is up.
+  // Returns false once `lifeline` is shut or the time is up.
   bool await_an_ending(int lifeline, int timeout_ms) const;
   void ask_to_end();
   void kill_all();

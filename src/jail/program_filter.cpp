@@ -107,7 +107,7 @@ void forbid_truncation_by_name(Rules& rules) {
   refuse(rules, EPERM, {SYS_truncate});
   for (const auto& [call, flags] : kOpenCalls) {
     // These are the two access modes that Landlock does not take for writing.
-    for (const std::uint32_t mode : {O_RDONLY, O_ACCMODE}) {
+    for (const std::uint32_t mode : {std::uint32_t{O_RDONLY}, std::uint32_t{O_ACCMODE}}) {
       rules.push_back({call, EPERM, {{flags, mode | O_TRUNC, O_ACCMODE | O_TRUNC}}});
     }
   }

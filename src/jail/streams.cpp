@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 
 namespace mantlet::jail {
 namespace {
@@ -28,6 +29,11 @@ void never_block(const Descriptor& end) {
 }
 
 }  // namespace
+
+int milliseconds_until(base::Instant deadline) {
+  const auto left = std::chrono::ceil<base::Milliseconds>(deadline - base::now()).count();
+  return static_cast<int>(std::clamp<std::int64_t>(left, 0, INT_MAX));
+}
 
 Feed::Feed(Input input) : rest_(input) {
   open_pipe(program_end_, host_end_);

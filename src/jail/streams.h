@@ -8,9 +8,13 @@
 #include <string>
 #include <string_view>
 
+#include "base/clock.h"
 #include "base/descriptor.h"
 
 namespace mantlet::jail {
+
+// As poll takes it.
+int milliseconds_until(base::Instant deadline);
 
 struct Input {
   std::string_view bytes;

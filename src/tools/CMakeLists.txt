@@ -4,6 +4,7 @@ mantlet_module(tools
     command.cpp
     command_tool.cpp
     executable.cpp
+    input.cpp
     package.cpp
     placeholders.cpp
     reading.cpp
@@ -12,3 +13,5 @@ mantlet_module(tools
     supervisor.cpp
   USES document gate jail pattern)
 target_link_libraries(mantlet_tools PRIVATE sodium)
+
+mantlet_test(tools SOURCES command_tool_test.cpp LIBRARIES mantlet_tools mantlet_test_jailer)

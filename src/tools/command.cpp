@@ -53,12 +53,17 @@ jail::Order order_for(const Command& command) {
   return order;
 }
 
-std::string breach_of(const jail::Ending& ending, const jail::Bounds& bounds) {
+std::string explain(const Result& result, const jail::Bounds& bounds) {
+  const jail::Ending& ending = result.ending;
+  if (ending.cause == Cause::Stop) return "The command was cancelled.";
+  if (ending.cause == Cause::Exit) {
+    return ending.signal ? "The command was killed by " + result.signal_name().as_string() + "."
+                         : "The command exited with code " + result.exit_code().dump() + ".";
+  }
   if (ending.cause == Cause::Timeout) {
     return "The command was ended at its time limit of " + std::to_string(bounds.time.count()) +
            " ms.";
   }
-  if (ending.cause != Cause::OutputLimit) return {};
   const bool is_stdout = ending.standard_output.size() == bounds.stdout_bytes;
   return "The command wrote more than its limit of " +
          std::to_string(is_stdout ? bounds.stdout_bytes : bounds.stderr_bytes) + " bytes to " +
@@ -94,14 +99,26 @@ Json Result::output() const {
   return output;
 }
 
+Json Result::to_json() const {
+  Json json =
+      Json::Object{{"status", status()}, {"exitCode", exit_code()}, {"signal", signal_name()}};
+  json.set("stdout", as_text(ending.standard_output));
+  json.set("stderr", as_text(ending.standard_error));
+  json.set("durationMs", duration_ms);
+  if (ending.cause != Cause::Exit) json.set("message", explanation);
+  return json;
+}
+
 Result launch(const gate::Permit& /*permit*/, const Command& command,
               const Surroundings& surroundings, const std::stop_token& stop) {
-  if (stop.stop_requested()) return {.ending = {.cause = Cause::Stop}};
   const base::Instant started = base::now();
-  Result result;
+  Result result{.ending = {.cause = Cause::Stop}};
   try {
-    result.ending = jail::launch(surroundings.jailer, order_for(command),
-                                 {command.input, command.input_continuation}, command.bounds, stop);
+    if (!stop.stop_requested()) {
+      result.ending = jail::launch(surroundings.jailer, order_for(command),
+                                   {command.input, command.input_continuation}, command.bounds,
+                                   stop, surroundings.spares.get());
+    }
   } catch (const jail::ExecutableSwapped&) {
     throw Error(command.executable.real_path + " has changed since it was checked.",
                 "stdio.executable_changed");
@@ -110,7 +127,7 @@ Result launch(const gate::Permit& /*permit*/, const Command& command,
                 "stdio.launch_failed");
   }
   result.duration_ms = std::chrono::duration<double, std::milli>(base::now() - started).count();
-  result.breach = breach_of(result.ending, command.bounds);
+  result.explanation = explain(result, command.bounds);
   return result;
 }
 

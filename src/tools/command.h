@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -44,11 +45,13 @@ struct Result {
   Json signal_name() const;
   // {stdout, stderr}, in which whatever is not UTF-8 has been replaced.
   Json output() const;
-  // The sentence that says which limit ended it, or empty.
-  std::string breach;
+  // {status, exitCode, signal, stdout, stderr, durationMs, message?}
+  Json to_json() const;
 
   jail::Ending ending;
   double duration_ms = 0;
+  // A sentence on how it ended.
+  std::string explanation;
 };
 
 // What commands learn from the place where they are configured.
@@ -59,6 +62,8 @@ struct Surroundings {
   std::vector<std::string> hidden_paths;
   // The path of mantlet-jailer.
   std::string jailer;
+  // Null to build each jail only when it is needed.
+  std::shared_ptr<jail::Spares> spares;
 };
 
 // Blocks until the command's whole process tree has ended. Throws Error if it cannot be started.

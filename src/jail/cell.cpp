@@ -1,0 +1,47 @@
+#include "jail/cell.h"
+
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+namespace mantlet::jail {
+namespace {
+
+// An order is larger than a packet.
+base::Descriptor file_holding(const Order& order) {
+  const std::string bytes = order.encode();
+  base::Descriptor file(
+      base::checked(::memfd_create("order", MFD_CLOEXEC), "making a file in memory"));
+  base::checked(::write(file.get(), bytes.data(), bytes.size()), "writing the jailer's order");
+  return file;
+}
+
+}  // namespace
+
+Cell::Cell(const std::string& jailer, const Order& plan) {
+  auto [ours, theirs] = base::socket_pair(SOCK_SEQPACKET);
+  socket_ = std::move(ours);
+  base::send_packet(socket(), "plan", std::array{file_holding(plan).get()});
+  jailer_.emplace(jailer, theirs.get());
+}
+
+Cell::~Cell() {
+  hang_up();
+  pollfd closing{socket(), POLLRDHUP, 0};
+  TEMP_FAILURE_RETRY(::poll(&closing, 1, static_cast<int>(kPatience.count())));
+}
+
+void Cell::start(const Order& order, const Feed& input, const Capture& output,
+                 const Capture& errors) const {
+  base::send_packet(socket(), "order", std::array{file_holding(order).get(), input.program_end()});
+  base::send_packet(socket(), "output", std::array{output.program_end(), errors.program_end()});
+}
+
+void Cell::hang_up() const {
+  ::shutdown(socket(), SHUT_WR);
+}
+
+}  // namespace mantlet::jail
