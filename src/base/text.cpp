@@ -38,8 +38,16 @@ void append_utf8(std::string& out, char32_t code) {
 }
 
 bool is_ascii(std::string_view text) {
-  // No early exit, so that the loop is vectorised.
+  // At -O2, GCC vectorises only a loop whose length it knows.
+  constexpr std::size_t kStride = 256;
   unsigned char seen = 0;
+  for (; text.size() >= kStride && seen < 0x80; text.remove_prefix(kStride)) {
+    const char* stride = text.data();
+#pragma GCC unroll 16
+    for (std::size_t at = 0; at < kStride; ++at)
+      seen |= static_cast<unsigned char>(stride[at]);
+  }
+  if (seen >= 0x80) return false;
   for (const char byte : text) {
     seen |= static_cast<unsigned char>(byte);
   }

@@ -120,7 +120,7 @@ std::optional<std::string> normalised(std::string_view text) {
 }
 
 std::optional<std::string> text_in_base64(std::string_view text) {
-  constexpr CharSet kWrappedDigits = kUrlSafe.with("+/\r\n");
+  static constexpr CharSet kWrappedDigits = kUrlSafe.with("+/\r\n");
   std::string out;
   for (std::size_t at = 0; at + kShortestBase64 <= text.size();) {
     const std::size_t end = kWrappedDigits.run_end(text, at);

@@ -45,7 +45,8 @@ OwnedContent to_content(const Napi::Value& content) {
     owned.data = to_encoded(data);
   } else {
     owned.form = form == "json" ? Form::Json : Form::Text;
-    owned.data = to_exact_text(data);
+    const bool is_latin1 = members.Get("isLatin1").ToBoolean();
+    owned.data = to_exact_text(data, is_latin1 ? Range::Latin1 : Range::Any);
   }
   return owned;
 }

@@ -58,13 +58,27 @@ std::size_t write_utf8(std::u16string_view units, char* start) {
   return static_cast<std::size_t>(out - start);
 }
 
+std::string latin1_of(const Napi::Value& string, std::size_t length) {
+  std::string text;
+  napi_status status = napi_ok;
+  text.resize_and_overwrite(length + 1, [&](char* bytes, std::size_t room) {
+    status = napi_get_value_string_latin1(string.Env(), string, bytes, room, nullptr);
+    return status == napi_ok ? length : 0;
+  });
+  if (status != napi_ok) throw Napi::Error::New(string.Env());
+  return text;
+}
+
 }  // namespace
 
-std::string to_exact_text(const Napi::Value& string) {
+std::string to_exact_text(const Napi::Value& string, Range range) {
   const Napi::Env env = string.Env();
   std::size_t length = 0;
   if (napi_get_value_string_utf16(env, string, nullptr, 0, &length) != napi_ok) {
     throw Napi::Error::New(env);
+  }
+  if (range == Range::Latin1) {
+    if (std::string bytes = latin1_of(string, length); base::is_ascii(bytes)) return bytes;
   }
   // One allocation holds both. A unit becomes at most three bytes, so with the units in its last
   // two thirds, what is written never reaches what is still to be read.
@@ -81,6 +95,13 @@ std::string to_exact_text(const Napi::Value& string) {
 }
 
 Napi::String to_exact_string(Napi::Env env, std::string_view text) {
+  if (!text.empty() && base::is_ascii(text)) {
+    napi_value string = nullptr;
+    if (napi_create_string_latin1(env, text.data(), text.size(), &string) != napi_ok) {
+      throw Napi::Error::New(env);
+    }
+    return {env, string};
+  }
   if (base::is_utf8(text))
     return Napi::String::New(env, text.empty() ? "" : text.data(), text.size());
   std::u16string units;

@@ -10,7 +10,10 @@
 
 namespace mantlet::node {
 
-std::string to_exact_text(const Napi::Value& string);
+// Latin1 promises that no character lies above U+00FF, which lets the string be copied as bytes.
+enum class Range { Any, Latin1 };
+
+std::string to_exact_text(const Napi::Value& string, Range range = Range::Any);
 Napi::String to_exact_string(Napi::Env env, std::string_view text);
 
 }  // namespace mantlet::node

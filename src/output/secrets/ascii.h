@@ -71,6 +71,11 @@ inline std::string_view between(std::string_view text, std::size_t begin, std::s
   return text.substr(begin, end - begin);
 }
 
+// Quicker than starts_with, which calls memcmp, where the first bytes nearly always differ.
+inline bool has_prefix(std::string_view text, std::string_view prefix) {
+  return std::ranges::mismatch(text, prefix).in2 == prefix.end();
+}
+
 inline constexpr auto kSameLetter = [](char any_case, char lower) {
   return (kUpper.has(any_case) ? any_case | 0x20 : any_case) == lower;
 };

@@ -54,10 +54,11 @@ std::size_t quote_size(std::string_view text, std::size_t at) {
   return char_at(text, at) == '\\' && kQuotes.has(char_at(text, at + 1)) ? 2 : 0;
 }
 
-std::size_t operator_size(std::string_view rest) {
-  if (rest.starts_with("==") || rest.starts_with("::")) return 0;
-  if (rest.starts_with(":=") || rest.starts_with("=>")) return 2;
-  return rest.starts_with('=') || rest.starts_with(':') ? 1 : 0;
+std::size_t operator_size(std::string_view text, std::size_t at) {
+  const char first = char_at(text, at);
+  const char second = char_at(text, at + 1);
+  if ((first != '=' && first != ':') || second == first) return 0;
+  return second == (first == ':' ? '=' : '>') ? 2 : 1;
 }
 
 struct Separator {
@@ -72,11 +73,11 @@ std::optional<Separator> separator_after(std::string_view text, std::size_t name
   std::size_t at = name_end + quote;
   if (quote > 0 && char_at(text, at) == ']') ++at;
   at = kBlanks.run_end(text, at);
-  const std::size_t size = operator_size(text.substr(at));
+  const std::size_t size = operator_size(text, at);
   if (size == 0) {
-    const bool takes_a_word =
-        name.starts_with("--") || ends_with_word(text.substr(0, name_start), "authorization: ");
-    if (!takes_a_word || at == name_end) return std::nullopt;
+    const bool is_scheme = char_at(text, name_start - 2) == ':' &&
+                           ends_with_word(text.substr(0, name_start), "authorization: ");
+    if (!(is_scheme || has_prefix(name, "--")) || at == name_end) return std::nullopt;
     return Separator{Syntax::Apart, at};
   }
   const std::size_t end = kBlanks.run_end(text, at + size);
@@ -100,7 +101,7 @@ std::optional<std::size_t> quoted_end(std::string_view text, std::size_t at,
 }
 
 std::size_t bare_end(std::string_view text, std::size_t start, const CharSet& characters) {
-  constexpr CharSet kPunctuation(".,;:?)}]");
+  static constexpr CharSet kPunctuation(".,;:?)}]");
   const std::string_view value = between(text, start, characters.run_end(text, start));
   return start + kPunctuation.run_start(value, value.size());
 }
@@ -113,12 +114,19 @@ bool is_long_enough(const Assignment& assignment) {
   return size >= (is_password && !is_one_word ? 7 : 12);
 }
 
+// As testRsa2048PrivateKey does.
+bool names_a_credential(std::string_view value) {
+  return value.ends_with("Key") || value.ends_with("Token");
+}
+
 // Whether a value without quotes is a variable, a type, a call or the start of a sentence.
 bool is_code_or_prose(const Assignment& assignment) {
-  constexpr CharSet kExpression = kAlphanumeric.with("_$.?!*");
+  static constexpr CharSet kExpression = kAlphanumeric.with("_$.?!*");
   const std::string_view value = assignment.value;
   const char next = char_at(assignment.rest, 0);
   if (assignment.syntax == Syntax::Variable) return value.contains('(') && !looks_random(value);
+  if (kExpression.has_all_of(value) && next == '(' && value.contains('.')) return true;
+  if (kExpression.has_all_of(value) && names_a_credential(value)) return true;
   if (kExpression.has_all_of(value) && !looks_random(value)) {
     if (next == '(' || next == '[' || next == '<' || value.contains("?.")) return true;
     if (value.starts_with('!') || value.starts_with('*') || value.contains("!.")) return true;
@@ -164,7 +172,8 @@ bool is_secret(Assignment assignment) {
     if (is_variable) return !is_phrase(value) && !(is_wordy(value) && value.contains('_'));
     const bool is_setting =
         assignment.syntax == Syntax::Tight || kVariableName.has_all_of(assignment.name);
-    return is_setting && looks_random(value) && kBase64.with("-_").has_all_of(value);
+    return is_setting && looks_random(value) && kTokenCharacters.has_all_of(value) &&
+           !value.contains('.');
   }
   if (assignment.holds != Holds::Password && !is_variable && !looks_random(value) &&
       !kTokenCharacters.has_all_of(value)) {
@@ -225,7 +234,7 @@ Look assignment_at(std::string_view text, std::size_t at) {
 
 bool is_secret_member(std::string_view key, std::string_view value) {
   // Every word that makes a name count has one of these, and most keys have none.
-  constexpr CharSet kTelltale("kKpPcC");
+  static constexpr CharSet kTelltale("kKpPcC");
   if (value.size() < 4 || key.size() > kLongestName || !kTelltale.has_any_of(key)) return false;
   const Holds holds = what_name_holds(key);
   if (holds == Holds::Nothing) return false;

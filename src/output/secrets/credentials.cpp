@@ -4,6 +4,7 @@
 #include "output/secrets/ascii.h"
 #include "output/secrets/names.h"
 #include "output/secrets/shapes.h"
+#include "output/secrets/signs.h"
 
 namespace mantlet::output {
 namespace {
@@ -64,7 +65,7 @@ Look private_key_at(std::string_view text, std::size_t at) {
   constexpr std::string_view kBegin = "-----BEGIN ";
   constexpr std::string_view kEnd = "-----END ";
   constexpr std::string_view kDashes = "-----";
-  constexpr CharSet kLabel = kUpper.with("0123456789 ");
+  static constexpr CharSet kLabel = kUpper.with("0123456789 ");
   constexpr std::size_t kLongestLabel = 48;
   // Between the data and the last line: a short line, and a checksum.
   constexpr std::size_t kLongestTail = 200;
@@ -83,7 +84,7 @@ Look private_key_at(std::string_view text, std::size_t at) {
       closing != std::string_view::npos && tail.substr(closing).starts_with(kEnd);
   if (end == body) {
     // Code and manuals name these lines with no key between them.
-    constexpr CharSet kKeyText = kBase64.with(" \r\n\\");
+    static constexpr CharSet kKeyText = kBase64.with(" \r\n\\");
     const std::string_view inside = tail.substr(0, closing);
     const bool is_key = inside.size() >= 8 && kKeyText.has_all_of(inside) && !inside.contains(' ');
     if (!is_closed || !is_key) return {};
@@ -97,13 +98,12 @@ Look private_key_at(std::string_view text, std::size_t at) {
 
 Look url_password_at(std::string_view text, std::size_t at) {
   // People leave # and ? unescaped in passwords.
-  constexpr CharSet kAuthority = kUrlSafe.with(".~%!$&*+=:@^#?(){}|;,");
-  constexpr CharSet kUser = kUrlSafe.with(".~%+@$={}");
-  if (!text.substr(at).starts_with("://")) return {};
+  static constexpr CharSet kAuthority = kUrlSafe.with(".~%!$&*+=:@^#?(){}|;,");
+  static constexpr CharSet kUser = kUrlSafe.with(".~%+@$={}");
   const std::size_t start = at + 3;
+  const std::size_t colon = kUser.run_end(text, start) - start;
+  if (char_at(text, start + colon) != ':') return {};
   const std::string_view authority = between(text, start, kAuthority.run_end(text, start));
-  const std::size_t colon = kUser.run_end(authority, 0);
-  if (char_at(authority, colon) != ':') return {};
   const std::size_t last_at = authority.rfind('@');
   if (last_at == std::string_view::npos || last_at <= colon + 1) return {};
 

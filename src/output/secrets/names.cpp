@@ -37,7 +37,7 @@ constexpr std::string_view kPlaceholderWords[] = {"your", "placeholder", "redact
 
 // Takes the last word off a name in snake, kebab or camel case, and any number after it.
 std::string_view take_last_word(std::string_view& name) {
-  constexpr CharSet kNotLetters = kDigits.with("_-.");
+  static constexpr CharSet kNotLetters = kDigits.with("_-.");
   const std::size_t end = kNotLetters.run_start(name, name.size());
   std::size_t start = kLower.run_start(name, end);
   if (start == end) {
@@ -51,8 +51,8 @@ std::string_view take_last_word(std::string_view& name) {
 }
 
 bool is_variable_reference(std::string_view value) {
-  constexpr CharSet kVariable = kLetters.with("_.:");
-  constexpr CharSet kUpperVariable = kUpper.with("_0123456789%");
+  static constexpr CharSet kVariable = kLetters.with("_.:");
+  static constexpr CharSet kUpperVariable = kUpper.with("_0123456789%");
   if (!value.starts_with('$') && !value.starts_with('%')) return false;
   const std::string_view name = value.substr(1);
   return kUpperVariable.has_all_of(name) || (value[0] == '$' && kVariable.has_all_of(name));
@@ -109,7 +109,7 @@ bool is_wordy(std::string_view value) {
 }
 
 bool is_phrase(std::string_view value) {
-  constexpr CharSet kLowerPhrase = kLower.with("0123456789-_");
+  static constexpr CharSet kLowerPhrase = kLower.with("0123456789-_");
   constexpr std::size_t kLongestWord = 15;
   if (!kLowerPhrase.has_all_of(value) || !kLower.has_any_of(value)) return false;
   std::size_t words = 0;
@@ -136,7 +136,7 @@ bool looks_random(std::string_view value) {
 }
 
 bool is_placeholder(std::string_view value) {
-  constexpr CharSet kMask("*xX.-_");
+  static constexpr CharSet kMask("*xX.-_");
   if (kMask.has_all_of(value) || is_variable_reference(value)) return true;
   const auto opens = [&](std::string_view start) { return value.starts_with(start); };
   if (std::ranges::any_of(kPlaceholderStarts, opens)) return true;

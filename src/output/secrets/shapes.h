@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <bitset>
 #include <optional>
 
 #include "output/secrets/secrets.h"
@@ -14,8 +15,13 @@ struct Look {
   std::size_t read_to = 0;
 };
 
-// No provider's token is shorter.
-inline constexpr std::size_t kShortestToken = 16;
+// The first two characters of every provider's token, by which most words are dismissed.
+using Openings = std::bitset<1 << 14>;
+const Openings& token_openings();
+
+inline std::size_t opening_of(const char* word) {
+  return std::size_t(word[0] & 0x7F) << 7 | std::size_t(word[1] & 0x7F);
+}
 
 // `at` starts a word.
 Look provider_token_at(std::string_view text, std::size_t at);

@@ -1,7 +1,5 @@
 // The tokens that can be told by how they start.
 
-#include <bitset>
-
 #include "output/secrets/ascii.h"
 #include "output/secrets/names.h"
 #include "output/secrets/shapes.h"
@@ -41,7 +39,7 @@ constexpr Format kFormats[] = {
     {"gitlab-token", "glpat- gldt- glrt- glptt- glcbt- gloas- glsoat- glagent-", kDotted, 20},
     {"google-api-key", "AIza", kUrlSafe, 30, 45},
     {"google-oauth-secret", "GOCSPX-", kUrlSafe, 20},
-    {"google-oauth-token", "ya29. 1//0", kDotted, 30},
+    {"google-oauth-token", "ya29.", kDotted, 30},
     {"grafana-token", "glsa_ glc_", kTokenCharacters, 32},
     {"groq-key", "gsk_", kAlphanumeric, 40},
     {"huggingface-token", "hf_", kAlphanumeric, 30},
@@ -72,35 +70,27 @@ constexpr Format kFormats[] = {
 
 constexpr std::string_view kJwtPrefix = "eyJ";
 
-// Most words are dismissed by their first two characters.
-class Prefixes {
- public:
+struct Prefixes {
   Prefixes() {
-    opens_one_.set(opening_of(kJwtPrefix));
+    openings.set(opening_of(kJwtPrefix.data()));
     for (const Format& format : kFormats) {
       for (std::string_view rest = format.prefixes; !rest.empty();) {
         const std::string_view prefix = rest.substr(0, rest.find(' '));
-        opens_one_.set(opening_of(prefix));
-        by_initial_[static_cast<unsigned char>(prefix[0])].emplace_back(prefix, &format);
+        openings.set(opening_of(prefix.data()));
+        by_initial[static_cast<unsigned char>(prefix[0])].emplace_back(prefix, &format);
         rest.remove_prefix(std::min(rest.size(), prefix.size() + 1));
       }
     }
   }
 
-  bool may_start(std::string_view word) const { return opens_one_[opening_of(word)]; }
-
-  const auto& with_initial(char initial) const {
-    return by_initial_[static_cast<unsigned char>(initial)];
-  }
-
- private:
-  static std::size_t opening_of(std::string_view word) {
-    return std::size_t(char_at(word, 0) & 0x7F) << 7 | std::size_t(char_at(word, 1) & 0x7F);
-  }
-
-  std::bitset<1 << 14> opens_one_;
-  std::array<std::vector<std::pair<std::string_view, const Format*>>, 256> by_initial_;
+  Openings openings;
+  std::array<std::vector<std::pair<std::string_view, const Format*>>, 256> by_initial;
 };
+
+const Prefixes& prefixes() {
+  static const Prefixes all;
+  return all;
+}
 
 // A header, a payload and a signature, or the five parts of an encrypted one.
 Look jwt_at(std::string_view text, std::size_t at) {
@@ -151,15 +141,18 @@ std::size_t after_escape(std::string_view text, std::size_t at) {
   }
 }
 
+const Openings& token_openings() {
+  return prefixes().openings;
+}
+
 Look provider_token_at(std::string_view text, std::size_t at) {
-  static const Prefixes prefixes;
   // A backslash may also be a path's, as in C:\npm_...
   for (const std::size_t start : {at, after_escape(text, at)}) {
     const std::string_view word = text.substr(start);
-    if (!prefixes.may_start(word)) continue;
-    if (word.starts_with(kJwtPrefix)) return jwt_at(text, start);
-    for (const auto& [prefix, format] : prefixes.with_initial(word[0])) {
-      if (word.starts_with(prefix)) return token_at(text, start, prefix.size(), *format);
+    if (has_prefix(word, kJwtPrefix)) return jwt_at(text, start);
+    for (const auto& [prefix, format] :
+         prefixes().by_initial[static_cast<unsigned char>(char_at(word, 0))]) {
+      if (has_prefix(word, prefix)) return token_at(text, start, prefix.size(), *format);
     }
   }
   return {};

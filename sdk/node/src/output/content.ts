@@ -8,7 +8,7 @@ import { encodable } from "./encodable.ts";
 
 /** binding/output.h reads it. */
 export type NativeContent = (
-  | { form: "text" | "json"; data: string }
+  | { form: "text" | "json"; data: string; isLatin1: boolean }
   | { form: "encoded"; data: Encoded }
   | { form: "bytes"; data: Uint8Array; original: ArrayBuffer | ArrayBufferView }
 ) & { contentType?: string | undefined; mediaType?: string | undefined };
@@ -16,9 +16,16 @@ export type NativeContent = (
 /** Bytes for bytes, and otherwise text. */
 export type Replacement = string | Uint8Array;
 
+/** Of a string that it keeps as bytes, V8 knows at once that this cannot match. */
+const BEYOND_LATIN1 = /[\u0100-\uffff]/;
+
+function written(form: "text" | "json", data: string): NativeContent {
+  return { form, data, isLatin1: !BEYOND_LATIN1.test(data) };
+}
+
 /** Throws a TypeError for what cannot be read now, such as a stream. */
 export function toContent(value: unknown): NativeContent {
-  if (typeof value === "string") return { form: "text", data: value };
+  if (typeof value === "string") return written("text", value);
   if (value instanceof ArrayBuffer) {
     return { form: "bytes", data: new Uint8Array(value), original: value };
   }
@@ -26,7 +33,7 @@ export function toContent(value: unknown): NativeContent {
     const data = new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
     return { form: "bytes", data, original: value };
   }
-  if (isPlainJson(value)) return { form: "json", data: JSON.stringify(value) };
+  if (isPlainJson(value)) return written("json", JSON.stringify(value));
   return { form: "encoded", data: encode(encodable(value)) };
 }
 
