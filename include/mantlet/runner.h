@@ -64,6 +64,11 @@ struct RunInput {
   std::map<std::string, Json> resolutions;
   /// Binds the token to, say, a user and a tenant. A resume must give the same.
   std::optional<Json> continuation_context;
+
+  /// For a guard: who is calling, such as {principal, tenant}. It overrides the configuration's.
+  Json::Object context;
+  /// With a guard, this resumes a stored run by its id, in place of a token, a source and an input.
+  std::optional<std::string> stored_run;
 };
 
 struct Interruption {
@@ -71,6 +76,8 @@ struct Interruption {
   std::string host_function_name;
   Json::Array arguments;
   Json payload;
+  /// Whether the gate made it, and not the host function. Resolve it with true or false.
+  bool is_approval = false;
 };
 
 struct Completed {
@@ -96,6 +103,12 @@ struct RunResult {
   std::uint32_t calls = 0;
 };
 
+struct GuardOptions {
+  /// A mantlet.yaml, which names the policy. By default, the one in the current folder, if any.
+  std::optional<std::string> config_path;
+  std::optional<std::string> state_directory;
+};
+
 struct RunnerOptions {
   /// At least 32 bytes. Without it, a run cannot be suspended.
   std::optional<std::string> continuation_secret;
@@ -103,13 +116,16 @@ struct RunnerOptions {
   std::string continuation_audience = "run";
   /// The path of mantlet-worker. By default it is found relative to this library.
   std::string worker_program;
+  /// With it, every call passes the gate, and a run that waits is stored.
+  std::optional<GuardOptions> guard;
 };
 
 /// Runs one program at a time, on the calling thread. Use one runner for each thread, and keep it:
 /// the first run starts a helper process, which later runs share.
 class MANTLET_API Runner {
  public:
-  /// Throws std::invalid_argument for a bad option.
+  /// Throws std::invalid_argument for a bad option or file, and std::runtime_error if a guard's
+  /// store cannot be opened.
   explicit Runner(const RunnerOptions& options = {});
   Runner(Runner&&) noexcept;
   Runner& operator=(Runner&&) noexcept;

@@ -4,7 +4,10 @@ mantlet_module(api
     commands.cpp
     config.cpp
     doctor.cpp
+    guard.cpp
+    guard_options.cpp
     host.cpp
+    operations.cpp
     policy_files.cpp
     runner.cpp
     state.cpp

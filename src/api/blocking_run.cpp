@@ -6,7 +6,9 @@
 #include <array>
 #include <stdexcept>
 
+#include "api/config.h"
 #include "base/overloaded.h"
+#include "base/text.h"
 #include "run/errors.h"
 #include "value/convert.h"
 
@@ -40,9 +42,10 @@ Outcome to_outcome(const run::Completed& completed) {
 
 Outcome to_outcome(const run::Interrupted& interrupted) {
   Interrupted outcome{.continuation = interrupted.token};
-  for (const auto& [id, function, arguments, payload] : interrupted.interruptions) {
+  for (const auto& [id, function, arguments, payload, awaits_approval] :
+       interrupted.interruptions) {
     outcome.interruptions.push_back({id, function, as_json("An argument", arguments).as_array(),
-                                     as_json("Interruption payload", payload)});
+                                     as_json("Interruption payload", payload), awaits_approval});
   }
   return outcome;
 }
@@ -133,6 +136,26 @@ class BlockingRun {
 };
 
 }  // namespace
+
+run::Request to_request(const RunInput& input, std::shared_ptr<const run::Settings> settings) {
+  if (!base::is_utf8(input.source)) throw std::invalid_argument("The source is not UTF-8.");
+  run::Request request{.settings = std::move(settings),
+                       .source = input.source,
+                       .limits = input.limits,
+                       .caller = read_context(document::Node::of(input.context, "context")),
+                       .token = input.continuation,
+                       .stored_id = input.stored_run};
+  if (input.is_module) request.source_type = run::SourceType::Module;
+  if (input.input) request.input = value::encode(*input.input);
+  if (input.continuation_context) request.context = value::encode(*input.continuation_context);
+  for (const auto& [path, function] : input.host_functions) {
+    request.functions.add_path(path);
+  }
+  for (const auto& [id, resolution] : input.resolutions) {
+    request.resolutions.push_back({id, value::encode(resolution)});
+  }
+  return request;
+}
 
 RunResult run_blocking(run::Engine& engine, run::Request request, const RunInput& input) {
   return BlockingRun(engine, std::move(request), input).finish();

@@ -5,7 +5,10 @@
 
 namespace mantlet::api {
 
-// Drives one run to its end on the calling thread.
+// Throws std::invalid_argument.
+run::Request to_request(const RunInput& input, std::shared_ptr<const run::Settings> settings);
+
+// Drives one run on this thread, with the functions and listeners of `input`.
 RunResult run_blocking(run::Engine& engine, run::Request request, const RunInput& input);
 
 }  // namespace mantlet::api

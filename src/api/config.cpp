@@ -49,19 +49,6 @@ std::string expand(const Node& node, std::vector<std::string>& values) {
   return text.append(rest);
 }
 
-Limits read_limits(const Node& node) {
-  Limits limits;
-  for (const auto& [name, member] : node.members()) {
-    const double number = member.number();
-    try {
-      run::set_limit(limits, name, number);
-    } catch (const std::invalid_argument& mistake) {
-      member.fail(mistake.what());
-    }
-  }
-  return limits;
-}
-
 void read_keys(const Node& root, Config& config) {
   root.allow_keys({"policy", "lockfile", "context", "output", "limits", "supervisor", "commands",
                    "tools", "store", "secretKey"});
@@ -111,6 +98,19 @@ Json read_context(const Node& node) {
   return node.json();
 }
 
+Limits read_limits(const Node& node) {
+  Limits limits;
+  for (const auto& [name, member] : node.members()) {
+    const double number = member.number();
+    try {
+      run::set_limit(limits, name, number);
+    } catch (const std::invalid_argument& mistake) {
+      member.fail(mistake.what());
+    }
+  }
+  return limits;
+}
+
 std::string store_location(const Node& node, const std::string& directory) {
   const std::string& text = node.text();
   if (text.empty() || text.contains("://")) node.fail("Give the path of an SQLite file.");
@@ -125,6 +125,12 @@ std::string read_secret_key(const Node& node) {
 std::vector<std::string> Config::private_paths() const {
   std::vector<std::string> paths{state_directory, path, policy_path.value_or(""),
                                  lockfile_path.value_or("")};
+  // A policy that requires a lockfile finds one of these by itself.
+  for (const char* name : {"mantlet.lock.json", "dvar.lock.json"}) {
+    if (!policy_path || lockfile_path) break;
+    const fs::path beside = fs::path(*policy_path).parent_path() / name;
+    if (fs::exists(beside)) paths.push_back(beside);
+  }
   if (store.starts_with('/')) {
     for (const char* suffix : {"", "-wal", "-shm", ".key"}) {
       paths.push_back(store + suffix);

@@ -48,6 +48,7 @@ Config default_config(const std::string& path, const std::optional<std::string>&
 
 // The keys that SDKs take as options too.
 Json read_context(const document::Node& node);
+Limits read_limits(const document::Node& node);
 std::string store_location(const document::Node& node, const std::string& directory);
 std::string read_secret_key(const document::Node& node);
 

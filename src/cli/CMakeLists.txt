@@ -10,7 +10,9 @@ mantlet_module(cli
     policy_command.cpp
     policy_init.cpp
     policy_inputs.cpp
+    records.cpp
     run_command.cpp
+    run_report.cpp
     runs_command.cpp
     units.cpp
   USES api)

@@ -1,11 +1,8 @@
-#include <iostream>
 #include <stdexcept>
 
-#include "base/clock.h"
-#include "base/text.h"
 #include "base/text_file.h"
 #include "cli/commands.h"
-#include "cli/error_report.h"
+#include "cli/run_report.h"
 #include "cli/units.h"
 #include "mantlet/runner.h"
 #include "run/limits.h"
@@ -13,8 +10,7 @@
 namespace mantlet::cli {
 namespace {
 
-Limits limits_of(const Invocation& options) {
-  Limits limits;
+Limits limits_of(const Invocation& options, Limits limits) {
   for (const std::string& setting : options.values("--limit")) {
     const std::size_t equals = setting.find('=');
     if (equals == std::string::npos) {
@@ -55,66 +51,26 @@ Json read_input(const std::string& path, const Limits& limits) {
   }
 }
 
-RunInput input_of(const Invocation& options) {
+RunInput input_of(const Invocation& options, const Limits& configured) {
   if (*options.value("FILE") == "-" && options.value("--input") == "-") {
     throw std::invalid_argument("The program and --input cannot both come from standard input.");
   }
   if (options.value("FILE")->ends_with(".py")) {
     throw std::invalid_argument("mantlet run takes JavaScript or TypeScript, not Python.");
   }
-  RunInput input{.is_module = options.has("--module"), .limits = limits_of(options)};
+  RunInput input{.is_module = options.has("--module"), .limits = limits_of(options, configured)};
   input.source = base::read_text_file(*options.value("FILE"), input.limits.max_source_bytes,
                                       "To allow more, pass --limit maxSourceBytes=BYTES.");
   if (options.value("--input")) input.input = read_input(*options.value("--input"), input.limits);
   return input;
 }
 
-Json error_json(const Error& error) {
-  Json::Object object{{"code", error.code}, {"name", error.name}, {"message", error.message}};
-  if (!error.details.is_null()) object.emplace_back("details", error.details);
-  if (!error.frames.empty()) object.emplace_back("stack", error.frames);
-  return object;
-}
-
-Json run_json(const RunResult& result, Json::Array console, base::Milliseconds duration) {
-  const auto* failed = std::get_if<Failed>(&result.outcome);
-  Json::Object run{{"id", result.id}, {"status", failed != nullptr ? "failed" : "completed"}};
-  if (failed != nullptr) {
-    run.emplace_back("error", error_json(failed->error));
-  } else if (const auto& value = std::get<Completed>(result.outcome).value) {
-    run.emplace_back("value", *value);
-  }
-  run.emplace_back("console", std::move(console));
-  run.emplace_back("usage",
-                   Json::Object{{"durationMs", duration.count()}, {"calls", result.calls}});
-  return run;
-}
-
 ExitCode run_program(const Invocation& options) {
-  RunInput input = input_of(options);
-  Json::Array console;
-  input.on_console = [&](std::string_view level, std::string_view text) {
-    if (options.wants_json()) {
-      console.emplace_back(Json::Object{{"level", level}, {"text", text}});
-    } else {
-      std::cerr << base::escape_controls(text, "\n") + '\n';
-    }
-  };
-
-  const base::Instant started = base::now();
-  const RunResult result = Runner().run(input);
-  const auto duration = std::chrono::ceil<base::Milliseconds>(base::now() - started);
-
-  const auto* failed = std::get_if<Failed>(&result.outcome);
-  if (options.wants_json()) {
-    print_json(run_json(result, std::move(console), duration), 0);
-  } else if (failed != nullptr) {
-    std::cerr << error_report(failed->error, base::display_name(*options.value("FILE")),
-                              input.source);
-  } else if (const auto& value = std::get<Completed>(result.outcome).value) {
-    print_json(*value, 2);
-  }
-  return failed != nullptr ? ExitCode::Failed : ExitCode::Done;
+  std::optional<api::Config> config = options.load_config();
+  RunInput input = input_of(options, config->limits);
+  if (config->path.empty()) config.reset();
+  return run_and_report(std::move(input), config, base::display_name(*options.value("FILE")),
+                        options);
 }
 
 }  // namespace

@@ -1,9 +1,81 @@
+#include <iostream>
+
 #include "cli/commands.h"
+#include "cli/records.h"
+#include "cli/run_report.h"
 
 namespace mantlet::cli {
+namespace {
+
+std::string detail_of(const Json& run) {
+  const Json* interruptions = run.find("interruptions");
+  if (interruptions == nullptr) return std::string(policy::text_at(run, "error.code"));
+  std::string names;
+  for (const Json& interruption : interruptions->as_array()) {
+    names += (names.empty() ? "waits at " : ", ") + interruption.at("hostFunctionName").as_string();
+  }
+  return names;
+}
+
+ExitCode list(const Invocation& invocation) {
+  const Json::Array items = list_all(invocation, "runs.list");
+  if (invocation.wants_json()) {
+    print_json(Json::Object{{"items", items}});
+  } else if (items.empty()) {
+    std::cerr << "There are none. A run is stored once it has to wait.\n";
+  } else {
+    std::vector<std::vector<std::string>> rows{{"ID", "STATUS", "CREATED", "DETAIL"}};
+    for (const Json& run : items) {
+      rows.push_back({run.at("id").as_string(), run.at("status").as_string(),
+                      run.at("createdAt").as_string(), detail_of(run)});
+    }
+    print_table(rows);
+  }
+  return ExitCode::Done;
+}
+
+ExitCode show(const Invocation& invocation) {
+  print_json(operate(invocation, "runs.get", id_input(invocation)),
+             invocation.wants_json() ? 0 : 2);
+  return ExitCode::Done;
+}
+
+ExitCode resume(const Invocation& invocation) {
+  const Json run = operate(invocation, "runs.get", id_input(invocation));
+  RunInput input{.stored_run = invocation.value("ID")};
+  if (const Json* limits = run.find("limits"))
+    input.limits = api::read_limits(document::Node::of(*limits, "limits"));
+  return run_and_report(std::move(input), invocation.load_config(), "run.js", invocation);
+}
+
+ExitCode cancel(const Invocation& invocation) {
+  const Json run = operate(invocation, "runs.cancel", id_input(invocation));
+  if (invocation.wants_json()) {
+    print_json(run);
+  } else {
+    print_line("cancelled: " + run.at("id").as_string());
+  }
+  return ExitCode::Done;
+}
+
+}  // namespace
 
 Command runs_command() {
-  return {.name = "runs"};
+  using enum Option::Kind;
+  const Option id{"ID", Required, "", "The run"};
+  const Option status{"--status", Optional, "STATUS",
+                      "running, interrupted, completed, failed, cancelled or expired"};
+  return {
+      .name = "runs",
+      .summary = "See and carry on the runs that have had to wait",
+      .subcommands =
+          {
+              {"list", "List stored runs, newest first", {status}, list},
+              {"show", "Show one run in full", {id}, show},
+              {"resume", "Carry on, with what the inbox has decided", {id}, resume},
+              {"cancel", "End a run and its approvals", {id}, cancel},
+          },
+  };
 }
 
 }  // namespace mantlet::cli

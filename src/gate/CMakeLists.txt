@@ -1,13 +1,22 @@
 mantlet_module(gate
   SOURCES
+    approval.cpp
     audit.cpp
     audit_verification.cpp
+    catalog.cpp
     control_checks.cpp
     controls.cpp
+    delivery.cpp
+    events.cpp
     gate.cpp
     grant_requests.cpp
     grants.cpp
+    hearing.cpp
+    inbox.cpp
+    journal.cpp
+    labels.cpp
     meters.cpp
+    proposal.cpp
     scoped_call.cpp
   USES crypto output policy store)
 

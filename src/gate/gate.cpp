@@ -1,1 +1,173 @@
 #include "gate/gate.h"
+
+#include "base/clock.h"
+#include "gate/events.h"
+#include "gate/hearing.h"
+#include "gate/labels.h"
+
+namespace mantlet::gate {
+namespace {
+
+using policy::Effect;
+using policy::Mode;
+using Occasion = Proposal::Occasion;
+
+bool waits(const policy::Decision& decision) {
+  return decision.effect == Effect::RequireApproval && decision.is_enforced();
+}
+
+bool concerns_approval(const Proposal& proposal, const policy::Decision& decision) {
+  return waits(decision) || proposal.verdict || proposal.occasion == Occasion::AfterApproval;
+}
+
+void note_pending(Hearing& hearing, Ruling& ruling) {
+  const std::optional<Approval> pending = hearing.take_pending();
+  if (!pending) return;
+  ruling.approval_id = pending->id;
+  ruling.approval_expires_at = pending->expires_at;
+}
+
+}  // namespace
+
+Gate::Gate(Parts parts)
+    : parts_(std::move(parts)), controls_(policy().runtime(), parts_.key_prefix, store().kind()) {}
+
+Ruling Gate::authorize(Proposal proposal) const {
+  Ruling ruling = decide(proposal);
+  commit(proposal, ruling, [&](store::Transaction& transaction, Ruling& draft) {
+    hear(transaction, proposal, draft);
+    admit(transaction, proposal, draft);
+  });
+  if (ruling.decision.goes_ahead()) {
+    ruling.permit = Permit(std::move(proposal.action), ruling.decision, std::move(proposal.run_id));
+  }
+  return ruling;
+}
+
+Ruling Gate::evaluate(Proposal proposal) const {
+  Ruling ruling = decide(proposal);
+  if (!proposal.grant || !waits(ruling.decision)) return ruling;
+  commit(proposal, ruling, [&](store::Transaction& transaction, Ruling& draft) {
+    hear(transaction, proposal, draft);
+  });
+  return ruling;
+}
+
+bool Gate::evaluation_blocks(const Proposal& proposal) const {
+  return proposal.grant || policy().reads_labels();
+}
+
+Ruling Gate::announce(Proposal proposal) const {
+  Ruling ruling = decide(proposal);
+  if (!waits(ruling.decision)) return ruling;
+  commit(proposal, ruling, [&](store::Transaction& transaction, Ruling& draft) {
+    Hearing hearing(transaction, proposal, draft.decision, draft.events, base::wall_time_ms());
+    hearing.prepare();
+    note_pending(hearing, draft);
+  });
+  return ruling;
+}
+
+Ruling Gate::charge(Proposal proposal, const std::string& rule_id,
+                    const std::string& reason_code) const {
+  Ruling ruling = decide(proposal);
+  if (waits(ruling.decision) && reason_code == "approval.grant_accepted") {
+    ruling.decision.overrule(Effect::Allow, rule_id, reason_code, "The call was approved.");
+    ruling.decision.details = Json::Object{};
+  }
+  commit(proposal, ruling, [&](store::Transaction& transaction, Ruling& draft) {
+    admit(transaction, proposal, draft);
+  });
+  return ruling;
+}
+
+// Rules are evaluated outside the transaction, so that a slow pattern holds no lock. A label that
+// lands in between is harmless: it is written before the result that it marks is delivered.
+Ruling Gate::decide(Proposal& proposal) const {
+  std::optional<std::string> store_failure;
+  if (proposal.action.is_object()) {
+    parts_.catalog.describe(proposal);
+    const auto read_labels = [&](store::Reader& reader) {
+      attach_labels(reader, proposal, base::wall_time_ms());
+    };
+    try {
+      if (policy().reads_labels()) store().read(read_labels);
+    } catch (const std::exception& failure) {
+      store_failure = failure.what();
+    }
+  }
+  if (proposal.verdict) proposal.verdict->reason = journal().scrub(proposal.verdict->reason);
+
+  const policy::Evidence evidence{parts_.lockfile ? &*parts_.lockfile : nullptr,
+                                  proposal.input_schema ? &*proposal.input_schema : nullptr};
+  Ruling ruling{.decision = policy::decide(policy(), proposal.action, evidence)};
+  policy::Decision& decision = ruling.decision;
+  if (store_failure) do_without_store(proposal, decision, store_failure->c_str());
+  attach_request(proposal.action, decision, parts_.provider, decision.evaluated_at_ms);
+  return ruling;
+}
+
+// INVARIANT: a ruling changes only together with the store and the audit log.
+void Gate::commit(const Proposal& proposal, Ruling& ruling, const Step& step) const {
+  const auto durability = concerns_approval(proposal, ruling.decision) ? store::Durability::Power
+                                                                       : store::Durability::Process;
+  Ruling draft{.decision = ruling.decision};
+  try {
+    draft.events =
+        journal().commit(durability, [&](store::Transaction& transaction, Json::Array& events) {
+          step(transaction, draft);
+          // Answers come before the decision that they lead to, and a question after it.
+          Json::Array decided = decision_events(proposal.action, proposal.run_id, draft.decision);
+          events.append_range(waits(draft.decision) ? decided : draft.events);
+          events.append_range(waits(draft.decision) ? draft.events : decided);
+        });
+    ruling = std::move(draft);
+  } catch (const std::exception& failure) {
+    do_without_store(proposal, ruling.decision, failure.what());
+    ruling.events = decision_events(proposal.action, proposal.run_id, ruling.decision);
+    journal().defer(ruling.events);
+  }
+}
+
+void Gate::hear(store::Transaction& transaction, const Proposal& proposal, Ruling& ruling) const {
+  if (!concerns_approval(proposal, ruling.decision)) return;
+  Hearing hearing(transaction, proposal, ruling.decision, ruling.events, base::wall_time_ms());
+  hearing.conclude(parts_.signer ? &*parts_.signer : nullptr);
+  note_pending(hearing, ruling);
+}
+
+void Gate::admit(store::Transaction& transaction, const Proposal& proposal, Ruling& ruling) const {
+  policy::Decision& decision = ruling.decision;
+  if (!decision.goes_ahead() || decision.mode == Mode::Off) return;
+  const std::int64_t now = base::wall_time_ms();
+  // A call that its tool interrupted has been charged.
+  if (proposal.occasion != Occasion::AfterInterruption) {
+    controls_.admit(transaction, proposal.action, decision, proposal.controls_time.value_or(now));
+  }
+  if (decision.goes_ahead()) add_labels(transaction, proposal, decision.labels, now);
+}
+
+void Gate::do_without_store(const Proposal& proposal, policy::Decision& decision,
+                            const char* why) const {
+  if (decision.effect == Effect::Deny && decision.is_enforced()) return;
+  // Whether a person has said no is in the store.
+  if (concerns_approval(proposal, decision) && !decision.is_enforced())
+    decision.mode = Mode::Enforce;
+  if (decision.mode == Mode::Off) return;
+
+  const policy::RuntimeSettings& runtime = policy().runtime();
+  const bool fails_open = decision.effect == Effect::Allow &&
+                          !concerns_approval(proposal, decision) &&
+                          runtime.on_runtime_store_error == Effect::Allow &&
+                          runtime.on_telemetry_error == Effect::Allow;
+  decision.overrule(fails_open ? Effect::Allow : Effect::Deny, "system.runtime_store",
+                    fails_open ? "runtime.store_error_fail_open" : "runtime.store_unavailable",
+                    why);
+  const Json::Object safety{{"status", "store_error"},
+                            {"control", "runtimeStore"},
+                            {"store", store().kind()},
+                            {"distributed", false}};
+  decision.details = Json::Object{{"runtimeSafety", safety}};
+}
+
+}  // namespace mantlet::gate

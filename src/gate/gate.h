@@ -10,9 +10,14 @@
 #include <optional>
 #include <string>
 
+#include "gate/catalog.h"
+#include "gate/controls.h"
+#include "gate/grants.h"
+#include "gate/inbox.h"
+#include "gate/journal.h"
+#include "gate/proposal.h"
 #include "output/filter.h"
 #include "policy/decision.h"
-#include "store/store.h"
 
 namespace mantlet::gate {
 
@@ -33,18 +38,12 @@ class Permit {
 
  private:
   friend class Gate;
-  Permit(Json action, policy::Decision decision)
-      : action_(std::move(action)), decision_(std::move(decision)) {}
+  Permit(Json action, policy::Decision decision, std::string run_id)
+      : action_(std::move(action)), decision_(std::move(decision)), run_id_(std::move(run_id)) {}
 
   Json action_;
   policy::Decision decision_;
-};
-
-struct Proposal {
-  Json action;
-  std::optional<schema::Schema> input_schema;
-  // A signed grant that the caller presents.
-  std::optional<std::string> grant;
+  std::string run_id_;
 };
 
 struct Ruling {
@@ -53,11 +52,15 @@ struct Ruling {
   std::optional<Permit> permit;
   // Set if it waits in the inbox. Once that is approved, the same call goes ahead, once.
   std::string approval_id;
+  std::int64_t approval_expires_at = 0;
   // What the audit log was told.
   Json::Array events;
 };
 
 struct Outcome {
+  // The tool has neither succeeded nor failed, so the breakers learn nothing.
+  enum class Unfinished { No, Interrupted, Abandoned };
+
   bool succeeded = true;
   double duration_ms = 0;
   std::string error_code;
@@ -66,6 +69,8 @@ struct Outcome {
   // What the tool returned, if it is to be filtered.
   std::optional<output::Content> result;
   output::Recipient recipient = output::Recipient::Outside;
+  Unfinished unfinished = Unfinished::No;
+  std::optional<std::int64_t> controls_time;
 };
 
 struct Delivery {
@@ -76,14 +81,73 @@ struct Delivery {
   Json::Array events;
 };
 
+struct Parts {
+  std::shared_ptr<const policy::Policy> policy;
+  std::optional<lockfile::Lockfile> lockfile;
+  Catalog catalog;
+  std::optional<output::Filter> filter;
+  std::optional<GrantSigner> signer;
+  // The name of the application's approval provider, or empty.
+  std::string provider;
+  // Starts the keys of quotas and breakers.
+  std::string key_prefix = "dvar:v1";
+  std::shared_ptr<const Journal> journal;
+};
+
 // Safe to share between threads. Its functions block on the store, whose failure is a denial and
 // never an exception.
 class Gate {
  public:
+  explicit Gate(Parts parts);
+
   Ruling authorize(Proposal proposal) const;
   Delivery conclude(const Permit& permit, const Outcome& outcome) const;
 
-  store::Store& store() const;
+  // A dry run: nothing is charged, spent or recorded, except that a grant is used up.
+  Ruling evaluate(Proposal proposal) const;
+  bool evaluation_blocks(const Proposal& proposal) const;
+
+  // A dry run, but a call that needs an approval is put in the inbox. For frameworks that ask
+  // their user first and call the tool afterwards.
+  Ruling announce(Proposal proposal) const;
+
+  // For callers that take the steps one by one: the controls for a call that `evaluate` allowed,
+  // and the outcome of one that they made without its permit.
+  Ruling charge(Proposal proposal, const std::string& rule_id,
+                const std::string& reason_code) const;
+  Json::Array record(Proposal proposal, const Outcome& outcome) const;
+
+  // Filters a run's own result. `context` says whose it is.
+  Delivery release(const Json& context, const std::string& run_id,
+                   const output::Content& result) const;
+
+  // An error's message or a console line, as it may be shown.
+  std::string screen(std::string_view text) const;
+
+  const policy::Policy& policy() const { return *parts_.policy; }
+  const std::optional<lockfile::Lockfile>& lockfile() const { return parts_.lockfile; }
+  const Controls& controls() const { return controls_; }
+  const Journal& journal() const { return *parts_.journal; }
+  store::Store& store() const { return journal().store(); }
+  Inbox inbox() const { return Inbox(journal()); }
+
+ private:
+  using Step = std::function<void(store::Transaction&, Ruling&)>;
+
+  Ruling decide(Proposal& proposal) const;
+  void commit(const Proposal& proposal, Ruling& ruling, const Step& step) const;
+  void hear(store::Transaction& transaction, const Proposal& proposal, Ruling& ruling) const;
+  void admit(store::Transaction& transaction, const Proposal& proposal, Ruling& ruling) const;
+  void do_without_store(const Proposal& proposal, policy::Decision& decision,
+                        const char* why) const;
+
+  // In delivery.cpp.
+  Delivery filter(const output::Content& result, output::Recipient recipient, Json& event) const;
+  Delivery finish(const Json& action, const std::string& run_id, const std::string& decision_id,
+                  const Outcome& outcome) const;
+
+  Parts parts_;
+  Controls controls_;
 };
 
 }  // namespace mantlet::gate

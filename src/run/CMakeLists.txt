@@ -3,6 +3,7 @@ mantlet_module(run
     admission.cpp
     answers.cpp
     attempt.cpp
+    background.cpp
     calls.cpp
     console.cpp
     continuation/decisions.cpp
@@ -16,16 +17,22 @@ mantlet_module(run
     engine.cpp
     errors.cpp
     execution.cpp
+    guard/desk.cpp
+    guard/keeper.cpp
+    guard/passage.cpp
+    guard/stored_runs.cpp
+    guard/translation.cpp
     ledger.cpp
     limits.cpp
     manifest.cpp
     payloads.cpp
     request.cpp
     timers.cpp
+    view.cpp
     workers/connection.cpp
     workers/poller.cpp
     workers/pool.cpp
-  USES base crypto value wire)
+  USES base crypto gate value wire)
 
 mantlet_test(run
   SOURCES

@@ -50,7 +50,8 @@ void fulfil(LedgerCall& call, std::string value, const Limits& limits) {
   call.value = std::move(value);
 }
 
-void interrupt(LedgerCall& call, std::string payload, const Limits& limits) {
+void interrupt(LedgerCall& call, answer::Interrupt answer, const Limits& limits) {
+  std::string& payload = answer.payload;
   if (!call.is_async()) throw protocol_error("Synchronous host functions cannot interrupt a run.");
   if (payload.size() > limits.max_host_function_output_bytes) {
     reject(call, too_large_error("Interruption payload", payload.size(),
@@ -59,6 +60,7 @@ void interrupt(LedgerCall& call, std::string payload, const Limits& limits) {
   }
   call.status = Status::Interrupted;
   call.value = std::move(payload);
+  call.awaits_approval = answer.awaits_approval;
 }
 
 }  // namespace
@@ -66,7 +68,7 @@ void interrupt(LedgerCall& call, std::string payload, const Limits& limits) {
 void apply_answer(LedgerCall& call, Answer answer, const Limits& limits) {
   std::visit(base::Overloaded{
                  [&](answer::Value& value) { fulfil(call, std::move(value.encoded), limits); },
-                 [&](answer::Interrupt& it) { interrupt(call, std::move(it.payload), limits); },
+                 [&](answer::Interrupt& it) { interrupt(call, std::move(it), limits); },
                  [&](answer::Refusal& refusal) { reject(call, refusal.rejection); },
                  [&](answer::Crash&) { reject_without_cause(call); },
                  [&](answer::Unserializable& output) {

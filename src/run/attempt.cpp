@@ -23,10 +23,13 @@ std::size_t max_frame_bytes(const Limits& limits) {
 
 }  // namespace
 
-Attempt::Attempt(Request request, Outlet outlet)
+Attempt::Attempt(Request request, Outlet outlet, Background& background)
     : request_(std::move(request)),
-      outlet_(outlet),
-      deadline_(base::now() + base::Milliseconds(request_.limits.timeout_ms)) {}
+      outlet_(std::move(outlet)),
+      background_(background),
+      deadline_(base::now() + base::Milliseconds(request_.limits.timeout_ms)) {
+  if (request_.settings->guard) keeper_.emplace(request_, ledger_, outlet_.run(), background);
+}
 
 base::Instant Attempt::next_wake() const {
   return phase_ == Phase::Executing ? std::min(deadline_, execution_->next_timer()) : deadline_;
@@ -56,40 +59,65 @@ void Attempt::begin() {
   request_.check_size("Continuation context", request_.context);
   request_.check_size("Input", request_.input);
 
-  if (!request_.token) {
-    if (!request_.resolutions.empty()) {
-      throw protocol_error("Interruption resolutions require a continuation.");
-    }
-    ledger_ = Ledger::begin();
-    execution_.emplace(request_, ledger_, Decisions{}, outlet_);
-    phase_ = Phase::AwaitingWorker;
-    return;
+  if (request_.stored_id) return load({.id = *request_.stored_id});
+  if (request_.token) return open_token();
+  if (!request_.resolutions.empty()) {
+    throw protocol_error("Interruption resolutions require a continuation.");
   }
-  check_codec();
-  check_token_size(request_.token->size(), limits().max_continuation_bytes);
-  if (const auto& tokens = request_.settings->sealed_tokens) {
-    restore(tokens->open(*request_.token));
-    phase_ = Phase::AwaitingWorker;
-  } else {
-    phase_ = Phase::Decoding;
-    outlet_.emit(DecodeToken{});
-  }
+  ledger_ = Ledger::begin();
+  prepare_execution({});
+  phase_ = Phase::AwaitingWorker;
 }
 
 void Attempt::check_codec() const {
   if (!request_.has_codec()) throw no_codec_error();
 }
 
-void Attempt::restore(const Json& state) {
-  ledger_ = read_state(state, request_);
-  execution_.emplace(request_, ledger_, match_resolutions(request_, ledger_), outlet_);
+void Attempt::open_token() {
+  check_codec();
+  check_token_size(request_.token->size(), limits().max_continuation_bytes);
+  phase_ = Phase::Decoding;
+  if (request_.settings->has_external_codec) return outlet_.emit(DecodeToken{});
+  const Json contents = request_.settings->sealed_tokens->open(*request_.token);
+  const std::optional<Reference> reference = Reference::read(contents);
+  if (reference) return load(*reference);
+  restore(contents, Source::Own);
+}
+
+void Attempt::load(const Reference& reference) {
+  if (!keeper_) throw needs_guard_error();
+  phase_ = Phase::Decoding;
+  keeper_->load(reference, [this](const Json& state) { restore(state, Source::Own); });
 }
 
 void Attempt::decoded(const std::string& state_json) {
+  if (phase_ == Phase::Decoding) restore(parse_state(state_json), Source::ExternalCodec);
+}
+
+// INVARIANT: a token is spent only once everything about the resume has been found sound.
+void Attempt::restore(const Json& state, Source source) {
   if (phase_ != Phase::Decoding) return;
-  restore(parse_state(state_json));
+  ledger_ = read_state(state, request_);
+  prepare_execution(match_resolutions(request_, ledger_));
   phase_ = Phase::Committing;
-  outlet_.emit(CommitToken{});
+  const auto commit = [this, source] {
+    if (source == Source::Own) return committed();
+    if (phase_ == Phase::Committing) outlet_.emit(CommitToken{});
+  };
+  if (keeper_) return keeper_->claim(commit);
+  commit();
+}
+
+void Attempt::prepare_execution(Decisions decisions) {
+  if (keeper_) {
+    Passage::Hooks hooks{
+        .on_call = [this] { keeper_->note_call(); },
+        .settle = [this](std::uint32_t index, Answer answer) { settle(index, std::move(answer)); },
+    };
+    passage_.emplace(request_, ledger_, outlet_, background_, std::move(hooks));
+  }
+  execution_.emplace(request_, ledger_, std::move(decisions),
+                     passage_ ? passage_->entrance() : outlet_);
 }
 
 void Attempt::committed() {
@@ -110,6 +138,12 @@ void Attempt::attach(Worker worker, const Poller& poller) {
 }
 
 void Attempt::answer(std::uint32_t index, Answer answer) {
+  if (phase_ != Phase::Executing || !execution_->awaits_answer(index)) return;
+  if (passage_) return passage_->answer(index, std::move(answer));
+  settle(index, std::move(answer));
+}
+
+void Attempt::settle(std::uint32_t index, Answer answer) {
   if (phase_ != Phase::Executing) return;
   execution_->answer(index, std::move(answer));
   end_if_done();
@@ -169,30 +203,61 @@ void Attempt::suspend() {
   if (request_.loader_identity && request_.loader_identity->empty()) {
     throw protocol_error("A moduleLoader needs a non-empty identity to suspend a run.");
   }
-  Json state = write_state(ledger_, request_);
-  if (const auto& tokens = request_.settings->sealed_tokens) {
-    std::string token = tokens->seal(std::move(state));
-    check_token_size(token.size(), limits().max_continuation_bytes);
-    end(Interrupted{std::move(token), execution_->interruptions()});
+  phase_ = Phase::Encoding;
+  if (!keeper_) return hand_over(write_state(ledger_, request_), std::nullopt);
+
+  ++ledger_.times_stored;
+  const Interrupted outcome{.interruptions = execution_->interruptions()};
+  keeper_->save(
+      write_state(ledger_, request_), outcome, passage_->console(), [this](std::int64_t until) {
+        if (phase_ != Phase::Encoding) return;
+        const Reference reference{ledger_.logical_run_id, ledger_.times_stored};
+        const bool is_external = request_.settings->has_external_codec;
+        hand_over(is_external ? write_state(ledger_, request_) : reference.to_json(), until);
+      });
+}
+
+void Attempt::hand_over(Json contents, std::optional<std::int64_t> stored_until) {
+  if (request_.settings->has_external_codec) return outlet_.emit(EncodeState{contents.dump()});
+  const SealedTokens& tokens = *request_.settings->sealed_tokens;
+  std::string token;
+  if (stored_until) {
+    const std::int64_t life = std::max<std::int64_t>(*stored_until - base::wall_time_ms(), 1);
+    token = tokens.seal(std::move(contents), {.max_age_ms = life});
   } else {
-    phase_ = Phase::Encoding;
-    outlet_.emit(EncodeState{state.dump()});
+    token = tokens.seal(std::move(contents));
   }
+  check_token_size(token.size(), limits().max_continuation_bytes);
+  end(Interrupted{std::move(token), execution_->interruptions()});
 }
 
 void Attempt::fail(Error error) {
   end(Failed{std::move(error)});
 }
 
-void Attempt::end(decltype(Ended::outcome) outcome) {
+void Attempt::end(Ended::Outcome outcome) {
   // No side effect starts once a run has been stopped. A program's own exception stops only that
   // program, and the calls that it made before stand.
   const auto* failed = std::get_if<Failed>(&outcome);
   if (failed != nullptr && failed->blame != Failed::Blame::Program) outlet_.withdraw_calls();
-  phase_ = Phase::Ended;
   connection_.reset();
-  outlet_.emit(
-      Ended{std::move(outcome), ledger_.logical_run_id, execution_ ? execution_->calls_made() : 0});
+  Ended ended{std::move(outcome), ledger_.logical_run_id,
+              execution_ ? execution_->calls_made() : 0};
+  if (!passage_ || phase_ == Phase::Closing) return announce(std::move(ended));
+
+  // The store has a time limit of its own.
+  phase_ = Phase::Closing;
+  deadline_ = base::kNever;
+  passage_->close(std::move(ended), [this](Ended released) {
+    const auto shared = std::make_shared<Ended>(std::move(released));
+    keeper_->finish(shared->outcome, passage_->console(),
+                    [this, shared] { announce(std::move(*shared)); });
+  });
+}
+
+void Attempt::announce(Ended ended) {
+  phase_ = Phase::Ended;
+  outlet_.emit(std::move(ended));
 }
 
 }  // namespace mantlet::run

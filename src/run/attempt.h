@@ -2,6 +2,8 @@
 // skips the second and third:
 //
 //   queued → decoding the token → committing it → awaiting a worker → executing → encoding a token
+//
+// A guarded attempt also loads, claims and saves its run in those phases, and ends by closing.
 
 #pragma once
 
@@ -9,6 +11,8 @@
 #include <string>
 
 #include "run/execution.h"
+#include "run/guard/keeper.h"
+#include "run/guard/passage.h"
 #include "run/workers/connection.h"
 
 namespace mantlet::run {
@@ -16,7 +20,7 @@ namespace mantlet::run {
 // Its functions throw Error when the run must fail, for the owner to pass to `fail`.
 class Attempt {
  public:
-  Attempt(Request request, Outlet outlet);
+  Attempt(Request request, Outlet outlet, Background& background);
   Attempt(const Attempt&) = delete;
   Attempt& operator=(const Attempt&) = delete;
 
@@ -45,20 +49,40 @@ class Attempt {
   void fail(Error error);
 
  private:
-  enum class Phase { Queued, Decoding, Committing, AwaitingWorker, Executing, Encoding, Ended };
+  enum class Phase {
+    Queued,
+    Decoding,
+    Committing,
+    AwaitingWorker,
+    Executing,
+    Encoding,
+    Closing,
+    Ended
+  };
+  enum class Source { Own, ExternalCodec };
 
   void check_codec() const;
-  void restore(const Json& state);
+  void open_token();
+  void load(const Reference& reference);
+  void restore(const Json& state, Source source);
+  void prepare_execution(Decisions decisions);
+  void settle(std::uint32_t index, Answer answer);
   void take_messages();
   void end_if_done();
   void suspend();
-  void end(decltype(Ended::outcome) outcome);
+  void hand_over(Json contents, std::optional<std::int64_t> stored_until);
+  void end(Ended::Outcome outcome);
+  void announce(Ended ended);
 
   Request request_;
   Outlet outlet_;
+  Background& background_;
   base::Instant deadline_;
   Phase phase_ = Phase::Queued;
   Ledger ledger_;
+  // Both only in a guarded attempt.
+  std::optional<Keeper> keeper_;
+  std::optional<Passage> passage_;
   std::optional<Execution> execution_;
   std::optional<Connection> connection_;
   int stillborn_workers_ = 0;

@@ -28,7 +28,7 @@ Calls::Calls(const Request& request, Ledger& ledger, Decisions decisions, Outlet
     : request_(request),
       ledger_(ledger),
       decisions_(std::move(decisions)),
-      outlet_(outlet),
+      outlet_(std::move(outlet)),
       recorded_(static_cast<std::uint32_t>(ledger.calls.size())),
       interrupted_(std::ranges::count(ledger.calls, Status::Interrupted, &LedgerCall::status)) {}
 
@@ -164,7 +164,8 @@ std::vector<Interruption> Calls::interruptions() const {
   for (const LedgerCall& call : ledger_.calls) {
     ++index;
     if (call.status != Status::Interrupted) continue;
-    found.push_back({interruption_id(index), call.name, call.arguments, call.value});
+    found.push_back(
+        {interruption_id(index), call.name, call.arguments, call.value, call.awaits_approval});
   }
   return found;
 }

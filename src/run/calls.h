@@ -16,7 +16,8 @@
 
 namespace mantlet::run {
 
-// The decisions that a resume brings, by the index of the interrupted call.
+// The decisions that a resume brings, by the index of the interrupted call. One that is empty
+// leaves an approval to the inbox.
 using Decisions = std::map<std::uint32_t, std::string>;
 
 // Its functions throw Error when the run must fail, and std::invalid_argument for a call that no

@@ -13,7 +13,7 @@ class Console {
  public:
   // `lines_shown` is the ledger's count, which this keeps up to date.
   Console(Outlet outlet, std::uint32_t max_bytes, std::uint32_t& lines_shown)
-      : outlet_(outlet), max_bytes_(max_bytes), lines_shown_(lines_shown) {}
+      : outlet_(std::move(outlet)), max_bytes_(max_bytes), lines_shown_(lines_shown) {}
 
   // Both throw std::invalid_argument if the worker has not kept to the limit.
   void print(wire::Print line);

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -42,6 +43,8 @@ struct Dispatch {
   std::string logical_run_id;
   std::string idempotency_key;
   std::optional<Resume> resume;
+  // Of a guarded run: {principal, tenant} as JSON.
+  std::string caller;
 };
 
 namespace answer {
@@ -52,6 +55,8 @@ struct Value {
 
 struct Interrupt {
   std::string payload;
+  // Only the gate sets this.
+  bool awaits_approval = false;
 };
 
 // It threw an error that is meant for the program's eyes.
@@ -76,6 +81,11 @@ struct ConsoleLine {
   std::string text;
 };
 
+// What the gate has told the audit log, as a JSON array. Those of a call come before its Dispatch.
+struct GateEvents {
+  std::string json;
+};
+
 // The three steps of an external codec.
 struct DecodeToken {};
 struct CommitToken {};
@@ -88,10 +98,13 @@ struct Completed {
 };
 
 struct Interruption {
+  const char* kind() const { return awaits_approval ? "approval" : "host"; }
+
   std::string id;
   std::string function;
   std::string arguments;
   std::string payload;
+  bool awaits_approval = false;
 };
 
 struct Interrupted {
@@ -117,23 +130,41 @@ struct Failed {
 
 // A run's last effect.
 struct Ended {
-  std::variant<Completed, Interrupted, Failed> outcome;
+  using Outcome = std::variant<Completed, Interrupted, Failed>;
+
+  Outcome outcome;
   std::string logical_run_id;
   std::uint32_t calls = 0;
 };
 
 struct Effect {
+  using What =
+      std::variant<Dispatch, ConsoleLine, GateEvents, DecodeToken, CommitToken, EncodeState, Ended>;
+
   RunId run;
-  std::variant<Dispatch, ConsoleLine, DecodeToken, CommitToken, EncodeState, Ended> what;
+  What what;
 };
 
 // Where one run puts its effects.
 class Outlet {
  public:
+  using Detour = std::function<void(Effect::What)>;
+
   Outlet(RunId run, std::deque<Effect>& effects) : run_(run), effects_(&effects) {}
 
+  // An outlet whose effects go to `detour` instead.
+  Outlet via(Detour detour) const {
+    Outlet outlet = *this;
+    outlet.detour_ = std::move(detour);
+    return outlet;
+  }
+
   RunId run() const { return run_; }
-  void emit(decltype(Effect::what) what) const { effects_->push_back({run_, std::move(what)}); }
+
+  void emit(Effect::What what) const {
+    if (detour_) return detour_(std::move(what));
+    effects_->push_back({run_, std::move(what)});
+  }
 
   // Takes back the calls that the front end has not started yet.
   void withdraw_calls() const {
@@ -145,6 +176,7 @@ class Outlet {
  private:
   RunId run_;
   std::deque<Effect>* effects_;
+  Detour detour_;
 };
 
 }  // namespace mantlet::run

@@ -10,13 +10,16 @@ namespace {
 
 // Runs are watched under their ids, which start at 1.
 constexpr std::uint64_t kZygoteKey = 0;
+constexpr std::uint64_t kBackgroundKey = Poller::kAlarm - 1;
 
 std::atomic<RunId> runs_started = 0;
 
 }  // namespace
 
 Engine::Engine(std::string worker_program, std::uint64_t memory_budget)
-    : pool_(std::move(worker_program), poller_, kZygoteKey), admission_(memory_budget) {}
+    : pool_(std::move(worker_program), poller_, kZygoteKey),
+      background_watch_(poller_, background_.descriptor(), kBackgroundKey),
+      admission_(memory_budget) {}
 
 Engine::~Engine() = default;
 
@@ -41,7 +44,11 @@ void Engine::advance(RunId run, Step step) {
   }
   wakes_.set(run, attempt.next_wake());
   unflushed_.insert(run);
-  if (attempt.awaits_worker()) awaiting_worker_.insert(run);
+  if (attempt.awaits_worker()) {
+    awaiting_worker_.insert(run);
+  } else {
+    awaiting_worker_.erase(run);
+  }
 }
 
 void Engine::cancel(RunId run) {
@@ -52,9 +59,11 @@ void Engine::cancel(RunId run) {
 }
 
 RunId Engine::start(Request request) {
+  request.declare_configured_tools();
   request.check();
   const RunId run = ++runs_started;
-  attempts_[run] = std::make_unique<Attempt>(std::move(request), Outlet(run, effects_));
+  attempts_[run] =
+      std::make_unique<Attempt>(std::move(request), Outlet(run, effects_), background_);
   advance(run, [&](Attempt& attempt) {
     attempt.check_feasible();
     admission_.enter(run, attempt.limits().memory_limit_bytes);
@@ -90,6 +99,8 @@ bool Engine::poll() {
   for (const epoll_event& event : events) {
     if (event.data.u64 == kZygoteKey) {
       pool_.receive();
+    } else if (event.data.u64 == kBackgroundKey) {
+      take_sequels();
     } else {
       advance(event.data.u64, [](Attempt& attempt) { attempt.read_worker(); });
     }
@@ -103,6 +114,12 @@ bool Engine::poll() {
   flush();
   poller_.wake_by(wakes_.earliest());
   return !events.empty();
+}
+
+void Engine::take_sequels() {
+  for (Background::Done& done : background_.take_done()) {
+    advance(done.run, [&](Attempt&) { done.sequel(); });
+  }
 }
 
 void Engine::start_admitted() {

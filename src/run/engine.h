@@ -14,6 +14,7 @@
 #include <string>
 
 #include "run/admission.h"
+#include "run/background.h"
 #include "run/effects.h"
 #include "run/request.h"
 #include "run/schedule.h"
@@ -57,12 +58,15 @@ class Engine {
  private:
   template <typename Step>
   void advance(RunId run, Step step);
+  void take_sequels();
   void start_admitted();
   void hand_out_workers();
   void flush();
 
   Poller poller_;
   Pool pool_;
+  Background background_;
+  Poller::Watch background_watch_;
   Admission admission_;
   std::deque<Effect> effects_;
   std::map<RunId, std::unique_ptr<Attempt>> attempts_;

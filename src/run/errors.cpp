@@ -91,6 +91,10 @@ Error token_error(std::string_view reason, std::string message) {
   return protocol_error(std::move(message), Json::Object{{"reason", reason}});
 }
 
+Error needs_guard_error() {
+  return token_error("mismatch", "The run was guarded, so only a runner with a guard resumes it.");
+}
+
 Error worker_lost_error() {
   return named("RunError", "RUN_WORKER_LOST",
                "The worker ended before its program did. It was killed, it crashed, or it tried "

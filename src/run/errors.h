@@ -16,6 +16,10 @@ inline constexpr std::string_view kProtocolCode = "RUN_PROTOCOL_ERROR";
 inline constexpr std::string_view kUserSourceCode = "RUN_USER_SOURCE_ERROR";
 inline constexpr std::string_view kSerializationCode = "RUN_SERIALIZATION_ERROR";
 inline constexpr std::string_view kHostFunctionCode = "RUN_HOST_FUNCTION_ERROR";
+// The gate refused a call, or withheld what a call or the program returned.
+inline constexpr std::string_view kPolicyDeniedCode = "RUN_POLICY_DENIED";
+inline constexpr std::string_view kOutputDeniedCode = "RUN_OUTPUT_DENIED";
+inline constexpr std::string_view kStoreCode = "RUN_STORE_UNAVAILABLE";
 inline constexpr std::string_view kNoCodecCode = "RUN_NO_CODEC";
 
 Error timeout_error(std::uint32_t timeout_ms);
@@ -36,8 +40,11 @@ Error too_large_error(const std::string& subject, std::size_t bytes, std::uint32
 Error continuation_too_large_error(const std::string& part, std::size_t bytes,
                                    std::size_t max_bytes);
 
-// `reason` is for programs: malformed, altered, foreign, expired or mismatch.
+// `reason` is for programs: malformed, altered, foreign, expired or mismatch, and of a stored run
+// also unknown, spent or cancelled.
 Error token_error(std::string_view reason, std::string message);
+
+Error needs_guard_error();
 
 Error worker_lost_error();
 Error worker_unavailable_error(const std::string& cause);

@@ -42,7 +42,8 @@ Error replay_diverged() {
 
 }  // namespace
 
-Execution::Execution(const Request& request, Ledger& ledger, Decisions decisions, Outlet outlet)
+Execution::Execution(const Request& request, Ledger& ledger, Decisions decisions,
+                     const Outlet& outlet)
     : request_(request),
       ledger_(ledger),
       calls_(request, ledger, std::move(decisions), outlet),

@@ -24,7 +24,7 @@ class Execution {
  public:
   using Ending = std::variant<Completed, Suspended, Failed>;
 
-  Execution(const Request& request, Ledger& ledger, Decisions decisions, Outlet outlet);
+  Execution(const Request& request, Ledger& ledger, Decisions decisions, const Outlet& outlet);
 
   // Begins with the program and its replay. It may be called again for another worker, as long as
   // nothing has been received.
@@ -48,6 +48,7 @@ class Execution {
   // How the attempt ends, if nothing more can happen in it.
   std::optional<Ending> take_ending();
 
+  bool awaits_answer(std::uint32_t index) const { return calls_.awaits_answer(index); }
   std::uint32_t calls_made() const { return calls_.made(); }
   std::vector<Interruption> interruptions() const { return calls_.interruptions(); }
 

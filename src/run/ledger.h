@@ -33,6 +33,8 @@ struct LedgerCall {
   wire::Rejection rejection;
   // Of asynchronous calls only.
   Settlement settlement;
+  // Whether its latest interruption is the gate's.
+  bool awaits_approval = false;
 };
 
 struct FiredTimer {
@@ -57,6 +59,8 @@ struct Ledger {
   std::map<std::uint32_t, std::uint32_t> pending_timers;
   // How many lines the caller has seen, so that a replay does not repeat them.
   std::uint32_t console_lines = 0;
+  // How many times it has been put in a store.
+  std::uint32_t times_stored = 0;
 };
 
 // Two resumes of one token can make different calls at the same index, so the key also depends on

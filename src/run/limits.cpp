@@ -69,6 +69,16 @@ void set_limit(Limits& limits, std::string_view name, double value) {
   limits.*(limit->member) = checked_limit(name, value);
 }
 
+Json to_json(const Limits& limits) {
+  Json::Object object;
+  for (const NamedLimit& limit : kLimits) {
+    object.emplace_back(limit.name, limits.*(limit.member));
+  }
+  if (const auto in_flight = limits.max_in_flight_bridge_requests)
+    object.emplace_back(kInFlight, *in_flight);
+  return object;
+}
+
 void check_limits(const Limits& limits) {
   for (const NamedLimit& limit : kLimits) {
     checked_limit(limit.name, limits.*(limit.member));

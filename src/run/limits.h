@@ -5,11 +5,15 @@
 #include <cstdint>
 #include <string_view>
 
+#include "mantlet/json.h"
 #include "mantlet/limits.h"
 
 namespace mantlet::run {
 
 void set_limit(Limits& limits, std::string_view name, double value);
+
+// Those that are set, as `set_limit` takes them.
+Json to_json(const Limits& limits);
 
 void check_limits(const Limits& limits);
 

@@ -73,6 +73,15 @@ void Manifest::add_function(std::string_view group, std::string_view name) {
   groups_.find(group)->second.emplace(name);
 }
 
+void Manifest::add_path(std::string_view path) {
+  const std::size_t dot = path.find('.');
+  if (dot == std::string_view::npos) {
+    throw std::invalid_argument("A host function's path is namespace.name, not " +
+                                std::string(path) + ".");
+  }
+  add_function(path.substr(0, dot), path.substr(dot + 1));
+}
+
 bool Manifest::has_function(std::string_view path) const {
   const std::size_t dot = path.find('.');
   if (dot == std::string_view::npos) return false;

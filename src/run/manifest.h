@@ -14,6 +14,8 @@ class Manifest {
   // A namespace may have no functions.
   void add_namespace(std::string_view name);
   void add_function(std::string_view group, std::string_view name);
+  // Takes `namespace.name`.
+  void add_path(std::string_view path);
 
   bool has_function(std::string_view path) const;
   bool has_namespace(std::string_view name) const { return groups_.contains(name); }

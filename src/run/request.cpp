@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "run/errors.h"
+#include "run/guard/guard.h"
 #include "run/limits.h"
 
 namespace mantlet::run {
@@ -31,10 +32,27 @@ void Request::check() const {
   if (loader_identity && loader_identity->size() > kMaxLabelBytes) {
     throw std::invalid_argument("moduleLoader.identity must contain at most 512 bytes.");
   }
-  if (token && loader_identity && loader_identity->empty()) {
+  if (stored_id && !settings->guard) {
+    throw std::invalid_argument(
+        "Only a runner with a guard stores runs, and can resume one by id.");
+  }
+  if ((token || stored_id) && loader_identity && loader_identity->empty()) {
     throw std::invalid_argument("A moduleLoader needs a non-empty identity to resume a run.");
   }
   check_limits(limits);
+}
+
+void Request::declare_configured_tools() {
+  if (!settings->guard) return;
+  const Manifest& configured = settings->guard->manifest;
+  for (const std::string& name : configured.namespaces()) {
+    if (!functions.has_namespace(name)) continue;
+    throw std::invalid_argument("Host functions cannot use the namespace " + name +
+                                ", which the configuration has.");
+  }
+  for (const std::string& path : configured.paths()) {
+    functions.add_path(path);
+  }
 }
 
 void Request::check_size(const std::string& subject, const std::string& value) const {

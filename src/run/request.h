@@ -7,11 +7,14 @@
 #include <string>
 #include <vector>
 
+#include "mantlet/json.h"
 #include "mantlet/limits.h"
 #include "run/continuation/sealed_tokens.h"
 #include "run/manifest.h"
 
 namespace mantlet::run {
+
+struct Guard;
 
 // What the runs of one runner share.
 struct Settings {
@@ -24,6 +27,11 @@ struct Settings {
 
   std::string audience = "run";
   Manifest sync_functions;
+
+  // With a guard, every call passes its gate, and a run that waits is kept in its store.
+  std::shared_ptr<const Guard> guard;
+  // How long it is kept. By default, until its approvals expire.
+  std::optional<std::int64_t> stored_life_ms;
 };
 
 enum class SourceType { FunctionBody, Module };
@@ -36,6 +44,7 @@ struct Resolution {
 struct Request {
   // Throws std::invalid_argument for a mistake that needs no running to be found.
   void check() const;
+  void declare_configured_tools();
   // Throws Error if one of the caller's values is too large. `subject` starts the message.
   void check_size(const std::string& subject, const std::string& value) const;
 
@@ -57,9 +66,13 @@ struct Request {
   // Each is empty if it is undefined.
   std::string input;
   std::string context;
+  // For the gate: the principal, the tenant and the like.
+  Json caller = Json::Object{};
 
   // Present on a resume. An external codec's token stays with the front end, and this is empty.
   std::optional<std::string> token;
+  // In place of a token, the source and the input: the id of a stored run.
+  std::optional<std::string> stored_id;
   std::vector<Resolution> resolutions;
 };
 

@@ -19,8 +19,8 @@ std::string encode(const Json& json);
 // std::invalid_argument for a cycle, or if shared references expand to an excessive size.
 Json to_json(std::string_view encoded);
 
-// The same for policies to judge. NaN and the infinities become text rather than null, so that a
-// comparison with one is undecidable, and negative zero stays.
+// The same for policies to judge, so that no value passes for another. NaN and the infinities
+// become text rather than null, bytes become {base64} rather than text, and negative zero stays.
 Json to_data(std::string_view encoded);
 
 enum class KeyOrder { AsWritten, Sorted };

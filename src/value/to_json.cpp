@@ -1,3 +1,4 @@
+#include <set>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -12,10 +13,10 @@ namespace {
 // Unfolds a graph into a tree. Sharing can make the tree exponentially larger, hence the budget.
 class Unfolder {
  public:
-  enum class OddNumbers { AsJson, Distinct };
+  enum class Purpose { Json, Data };
 
-  Unfolder(std::string_view encoded, OddNumbers odd_numbers)
-      : odd_numbers_(odd_numbers),
+  Unfolder(std::string_view encoded, Purpose purpose)
+      : purpose_(purpose),
         graph_(encoded),
         open_(graph_.size()),
         budget_(kSpareBytes + encoded.size() * sizeof(Json)) {}
@@ -46,7 +47,7 @@ class Unfolder {
   }
 
   [[gnu::noinline]] Json constant(Ref ref) const {
-    if (odd_numbers_ == OddNumbers::AsJson) return ref == kNegativeZero ? Json(0) : Json();
+    if (purpose_ == Purpose::Json) return ref == kNegativeZero ? Json(0) : Json();
     if (ref == kNegativeZero) return -0.0;
     if (ref == kNaN) return "NaN";
     if (ref == kInfinity) return "Infinity";
@@ -80,8 +81,9 @@ class Unfolder {
     switch (slot.kind) {
       case Kind::String:
       case Kind::BigInt:
-      case Kind::ArrayBuffer:
         return unescape(graph_.raw_string(slot));
+      case Kind::ArrayBuffer:
+        return bytes(unescape(graph_.raw_string(slot)));
       case Kind::Date:
         return graph_.raw_string(slot).empty() ? Json() : unescape(graph_.raw_string(slot));
       case Kind::RegExp:
@@ -94,7 +96,7 @@ class Unfolder {
   [[gnu::noinline]] Json unwrap(const Slot& slot, const Json& item) {
     switch (slot.kind) {
       case Kind::View:
-        return viewed_bytes(slot, item.as_string());
+        return bytes(viewed_bytes(slot, (item.is_object() ? item.at("base64") : item).as_string()));
       case Kind::Error:
         return error(item);
       case Kind::OwnProtoObject:
@@ -127,7 +129,19 @@ class Unfolder {
       if (link.target == kUndefined) continue;
       object.emplace_back(unescape(graph_.text(link.key)), unfold(link.target, depth));
     }
+    if (object.size() < slot.link_count) check_none_is_erased(slot, object);
     return object;
+  }
+
+  // A key that comes again as undefined would show a policy a member that the tool does not get.
+  [[gnu::noinline]] void check_none_is_erased(const Slot& slot, const Json::Object& object) const {
+    std::set<std::string> undefined;
+    for (const Link& link : graph_.links(slot)) {
+      if (link.target == kUndefined) undefined.insert(unescape(graph_.text(link.key)));
+    }
+    for (const auto& [key, member] : object) {
+      if (undefined.contains(key)) throw std::invalid_argument("an object has a key twice");
+    }
   }
 
   Json regular_expression(const Slot& slot) const {
@@ -136,7 +150,12 @@ class Unfolder {
     return "/" + parts.at(1).as_string() + "/" + flags;
   }
 
-  Json viewed_bytes(const Slot& slot, const std::string& buffer) const {
+  Json bytes(std::string base64) const {
+    if (purpose_ == Purpose::Json) return base64;
+    return Json::Object{{"base64", std::move(base64)}};
+  }
+
+  std::string viewed_bytes(const Slot& slot, const std::string& buffer) const {
     const Json parts = Json::parse(graph_.text(slot.text));
     if (parts.as_array().size() == 2) return buffer;
 
@@ -184,7 +203,7 @@ class Unfolder {
     return object;
   }
 
-  OddNumbers odd_numbers_;
+  Purpose purpose_;
   Graph graph_;
   std::vector<bool> open_;
   std::size_t budget_;
@@ -193,11 +212,11 @@ class Unfolder {
 }  // namespace
 
 Json to_json(std::string_view encoded) {
-  return Unfolder(encoded, Unfolder::OddNumbers::AsJson).unfold();
+  return Unfolder(encoded, Unfolder::Purpose::Json).unfold();
 }
 
 Json to_data(std::string_view encoded) {
-  return Unfolder(encoded, Unfolder::OddNumbers::Distinct).unfold();
+  return Unfolder(encoded, Unfolder::Purpose::Data).unfold();
 }
 
 }  // namespace mantlet::value

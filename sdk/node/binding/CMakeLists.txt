@@ -4,8 +4,20 @@ set(native ${package}/native/linux-x64)
 set(packages ${PROJECT_SOURCE_DIR}/node_modules)
 
 add_library(mantlet_node MODULE
-  define.cpp doorbell.cpp effects.cpp grants.cpp guard.cpp lockfile.cpp module.cpp output.cpp
-  policy.cpp promise.cpp requests.cpp supervisor.cpp wide_text.cpp)
+  audit.cpp
+  define.cpp
+  doorbell.cpp
+  effects.cpp
+  grants.cpp
+  guard.cpp
+  lockfile.cpp
+  module.cpp
+  output.cpp
+  policy.cpp
+  promise.cpp
+  requests.cpp
+  supervisor.cpp
+  wide_text.cpp)
 target_include_directories(mantlet_node SYSTEM PRIVATE
   ${packages}/node-addon-api ${packages}/node-api-headers/include)
 target_compile_definitions(mantlet_node PRIVATE

@@ -27,6 +27,10 @@ std::string to_text(const Napi::Value& string) {
   return string.As<Napi::String>().Utf8Value();
 }
 
+std::optional<std::string> to_optional_text(const Napi::Value& value) {
+  return value.IsUndefined() ? std::nullopt : std::optional(to_text(value));
+}
+
 std::string to_encoded(const Napi::Value& value) {
   if (value.IsString()) return to_text(value);
   std::string text = "[";

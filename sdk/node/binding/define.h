@@ -5,6 +5,7 @@
 #include <napi.h>
 
 #include <exception>
+#include <optional>
 #include <string>
 
 #include "mantlet/json.h"
@@ -24,8 +25,17 @@ Held& held_by(const Napi::Value& external) {
   return *external.As<Napi::External<Held>>().Data();
 }
 
+template <typename... Items>
+Napi::Value tuple(Napi::Env env, const Items&... items) {
+  auto array = Napi::Array::New(env, sizeof...(items));
+  std::uint32_t index = 0;
+  (array.Set(index++, items), ...);
+  return array;
+}
+
 std::int64_t to_integer(const Napi::Value& number);
 std::string to_text(const Napi::Value& string);
+std::optional<std::string> to_optional_text(const Napi::Value& value);
 // Reads an Encoded of native.ts.
 std::string to_encoded(const Napi::Value& value);
 // Reads a Data of guard/data.ts.

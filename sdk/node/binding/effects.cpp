@@ -1,17 +1,10 @@
 #include "effects.h"
 
 #include "base/overloaded.h"
+#include "define.h"
 
 namespace mantlet::node {
 namespace {
-
-template <typename... Items>
-Napi::Value tuple(Napi::Env env, const Items&... items) {
-  auto array = Napi::Array::New(env, sizeof...(items));
-  std::uint32_t index = 0;
-  (array.Set(index++, items), ...);
-  return array;
-}
 
 Napi::Value dispatch(Napi::Env env, double run, const run::Dispatch& call) {
   constexpr std::array kKinds{"async", "sync", "normalize", "load"};
@@ -19,15 +12,17 @@ Napi::Value dispatch(Napi::Env env, double run, const run::Dispatch& call) {
       call.resume ? tuple(env, call.resume->payload, call.resume->resolution) : env.Undefined();
   return tuple(env, "dispatch", run, kKinds.at(static_cast<std::size_t>(call.kind)), call.name,
                call.arguments, call.index, call.number, call.logical_run_id, call.idempotency_key,
-               resume);
+               resume, call.caller);
 }
 
-Napi::Value interrupted(Napi::Env env, double run, const run::Interrupted& outcome) {
+Napi::Value interrupted(Napi::Env env, double run, const run::Interrupted& outcome,
+                        const std::string& id) {
   auto interruptions = Napi::Array::New(env);
-  for (const auto& [id, function, arguments, payload] : outcome.interruptions) {
-    interruptions.Set(interruptions.Length(), tuple(env, id, function, arguments, payload));
+  for (const run::Interruption& each : outcome.interruptions) {
+    interruptions.Set(interruptions.Length(), tuple(env, each.id, each.function, each.arguments,
+                                                    each.payload, each.kind()));
   }
-  return tuple(env, "interrupted", run, outcome.token, interruptions);
+  return tuple(env, "interrupted", run, outcome.token, interruptions, id);
 }
 
 Napi::Value failed(Napi::Env env, double run, const run::Failed& outcome) {
@@ -37,35 +32,37 @@ Napi::Value failed(Napi::Env env, double run, const run::Failed& outcome) {
 }
 
 Napi::Value ended(Napi::Env env, double run, const run::Ended& end) {
-  return std::visit(
-      base::Overloaded{
-          [&](const run::Completed& outcome) {
-            return tuple(env, "completed", run, outcome.value);
-          },
-          [&](const run::Interrupted& outcome) { return interrupted(env, run, outcome); },
-          [&](const run::Failed& outcome) { return failed(env, run, outcome); },
-      },
-      end.outcome);
+  return std::visit(base::Overloaded{
+                        [&](const run::Completed& outcome) {
+                          return tuple(env, "completed", run, outcome.value);
+                        },
+                        [&](const run::Interrupted& outcome) {
+                          return interrupted(env, run, outcome, end.logical_run_id);
+                        },
+                        [&](const run::Failed& outcome) { return failed(env, run, outcome); },
+                    },
+                    end.outcome);
 }
 
 }  // namespace
 
 Napi::Value to_javascript(Napi::Env env, const run::Effect& effect) {
   const auto run = static_cast<double>(effect.run);
-  return std::visit(base::Overloaded{
-                        [&](const run::Dispatch& call) { return dispatch(env, run, call); },
-                        [&](const run::ConsoleLine& line) {
-                          return tuple(env, "console", run, std::string(name_of(line.level)),
-                                       line.text);
-                        },
-                        [&](const run::DecodeToken&) { return tuple(env, "decode", run); },
-                        [&](const run::CommitToken&) { return tuple(env, "commit", run); },
-                        [&](const run::EncodeState& state) {
-                          return tuple(env, "encode", run, state.state_json);
-                        },
-                        [&](const run::Ended& end) { return ended(env, run, end); },
-                    },
-                    effect.what);
+  return std::visit(
+      base::Overloaded{
+          [&](const run::Dispatch& call) { return dispatch(env, run, call); },
+          [&](const run::ConsoleLine& line) {
+            return tuple(env, "console", run, std::string(name_of(line.level)), line.text);
+          },
+          [&](const run::GateEvents& events) { return tuple(env, "events", run, events.json); },
+          [&](const run::DecodeToken&) { return tuple(env, "decode", run); },
+          [&](const run::CommitToken&) { return tuple(env, "commit", run); },
+          [&](const run::EncodeState& state) {
+            return tuple(env, "encode", run, state.state_json);
+          },
+          [&](const run::Ended& end) { return ended(env, run, end); },
+      },
+      effect.what);
 }
 
 Napi::Value to_javascript(Napi::Env env, const Error& error) {

@@ -1,7 +1,243 @@
+// guard/native.ts declares and explains each function.
+
+#include "guard.h"
+
+#include <thread>
+
+#include "api/guard_options.h"
+#include "api/operations.h"
+#include "api/state.h"
 #include "define.h"
+#include "gate/events.h"
+#include "output.h"
+#include "promise.h"
+#include "value/canonical.h"
 
 namespace mantlet::node {
+namespace {
 
-void define_guard(Napi::Object& /*exports*/) {}
+using SharedPermit = std::shared_ptr<const gate::Permit>;
+
+const GuardState& guard_of(Arguments arguments) {
+  return held_by<GuardState>(arguments[0]);
+}
+
+Napi::Value in_background(Arguments arguments, std::move_only_function<Finish()> work) {
+  Promised promised = promise_of(arguments.Env(), std::move(work));
+  guard_of(arguments).queue->post(std::move(promised.job));
+  return promised.promise;
+}
+
+Napi::Value text_or_undefined(Napi::Env env, const std::optional<std::string>& text) {
+  return text ? Napi::String::New(env, *text) : env.Undefined();
+}
+
+Napi::Value open_guard(Arguments arguments) {
+  std::optional<gate::GrantSigner> signer;
+  if (!arguments[1].IsUndefined()) signer = held_by<gate::GrantSigner>(arguments[1]);
+  auto work = [options = to_text(arguments[0]), signer,
+               jailer = to_text(arguments[2])]() -> Finish {
+    api::GuardRecipe recipe =
+        api::read_guard_options(document::Node::of(Json::parse(options), "options"));
+    recipe.extras.signer = signer;
+    recipe.extras.jailer = jailer;
+    // A store in memory has no other place for its key.
+    if (recipe.config.store == store::kInMemory)
+      recipe.config.secret_key = api::secret_key(recipe.config);
+    run::Guard guard = api::open_guard(recipe.config, recipe.extras);
+
+    return [description = api::describe_guard(*guard.gate, recipe).dump(),
+            state = GuardState{recipe.config, guard.gate, guard,
+                               std::make_shared<base::SerialQueue>()}](Napi::Env env) {
+      return tuple(env, hold(env, state), description);
+    };
+  };
+  Promised promised = promise_of(arguments.Env(), std::move(work));
+  std::thread(std::move(promised.job)).detach();
+  return promised.promise;
+}
+
+Napi::Value compile_schema(Arguments arguments) {
+  const schema::Schema schema(Json::parse(to_text(arguments[0])));
+  return tuple(arguments.Env(), hold(arguments.Env(), schema), value::hash(schema.source()));
+}
+
+// Reads an action and its Terms.
+gate::Proposal to_proposal(const GuardState& guard, const Napi::Value& action,
+                           const Napi::Value& value) {
+  const auto terms = value.As<Napi::Object>();
+  const auto time = [&](const char* key) {
+    const Napi::Value member = terms.Get(key);
+    return member.IsNumber() ? std::optional(to_integer(member)) : std::nullopt;
+  };
+  gate::Proposal proposal{.action = to_data(action),
+                          .call_id = to_optional_text(terms.Get("callId")).value_or(""),
+                          .grant = to_optional_text(terms.Get("grant")),
+                          .controls_time = time("controlsTime"),
+                          .grant_time = time("grantTime")};
+  if (proposal.action.is_object()) {
+    proposal.action = api::with_defaults(std::move(proposal.action), guard.config.context);
+  }
+  if (const Napi::Value schema = terms.Get("schema"); !schema.IsUndefined()) {
+    proposal.input_schema = held_by<schema::Schema>(schema);
+  }
+  if (const auto resolution = to_optional_text(terms.Get("resolution"))) {
+    gate::read_resolution(Json::parse(*resolution), proposal);
+    proposal.occasion = gate::Proposal::Occasion::AfterApproval;
+  }
+  return proposal;
+}
+
+// Dvar's sinks also hear of each proposal, which the audit log does without.
+Finish to_finish(gate::Ruling ruling, Json proposed) {
+  ruling.events.insert(ruling.events.begin(), std::move(proposed));
+  SharedPermit permit =
+      ruling.permit ? std::make_shared<gate::Permit>(std::move(*ruling.permit)) : nullptr;
+  return [decision = ruling.decision.dump(), events = Json(std::move(ruling.events)).dump(),
+          permit = std::move(permit)](Napi::Env env) {
+    return tuple(env, decision, events, permit ? hold(env, permit) : env.Undefined());
+  };
+}
+
+Napi::Value evaluate_at_once(Arguments arguments) {
+  const GuardState& guard = guard_of(arguments);
+  gate::Proposal proposal{.action = to_data(arguments[1])};
+  if (guard.gate->evaluation_blocks(proposal)) return arguments.Env().Undefined();
+  if (proposal.action.is_object()) {
+    proposal.action = api::with_defaults(std::move(proposal.action), guard.config.context);
+  }
+  return Napi::String::New(arguments.Env(),
+                           guard.gate->evaluate(std::move(proposal)).decision.dump());
+}
+
+Napi::Value judge(Arguments arguments) {
+  const GuardState& guard = guard_of(arguments);
+  auto work = [gate = guard.gate, step = to_text(arguments[1]),
+               proposal = to_proposal(guard, arguments[2], arguments[3])]() mutable {
+    const Json proposed = gate::action_event("action.proposed", proposal.action, {});
+    if (step == "authorize") return to_finish(gate->authorize(std::move(proposal)), proposed);
+    if (step == "announce") return to_finish(gate->announce(std::move(proposal)), proposed);
+    const Json action = proposal.action;
+    gate::Ruling ruling = gate->evaluate(std::move(proposal));
+    if (ruling.events.empty()) ruling.events = gate::decision_events(action, {}, ruling.decision);
+    return to_finish(std::move(ruling), proposed);
+  };
+  return in_background(arguments, std::move(work));
+}
+
+Napi::Value charge(Arguments arguments) {
+  const GuardState& guard = guard_of(arguments);
+  auto work = [gate = guard.gate, proposal = to_proposal(guard, arguments[1], arguments[2]),
+               decision = Json::parse(to_text(arguments[3]))]() mutable {
+    const Json proposed = gate::action_event("action.proposed", proposal.action, {});
+    return to_finish(gate->charge(std::move(proposal), decision.at("ruleId").as_string(),
+                                  decision.at("reasonCode").as_string()),
+                     proposed);
+  };
+  return in_background(arguments, std::move(work));
+}
+
+gate::Outcome to_outcome(const Napi::Value& text) {
+  const auto node = document::Node::of(Json::parse(to_text(text)), "outcome");
+  node.allow_keys({"success", "durationMs", "errorCode", "at", "forGuest"});
+  gate::Outcome outcome{.succeeded = node.at("success").boolean()};
+  if (const auto duration = node.find("durationMs")) outcome.duration_ms = duration->number();
+  if (const auto code = node.find("errorCode")) outcome.error_code = code->text();
+  if (const auto time = node.find("at"))
+    outcome.controls_time = static_cast<std::int64_t>(time->number());
+  if (const auto for_guest = node.find("forGuest"); for_guest && for_guest->boolean())
+    outcome.recipient = output::Recipient::Guest;
+  return outcome;
+}
+
+Finish to_finish(gate::Delivery delivery) {
+  return [delivery = std::move(delivery)](Napi::Env env) {
+    const auto refusal =
+        delivery.refusal.transform([](const auto& why) { return why.to_json().dump(); });
+    return tuple(env, Json(delivery.events).dump(), text_or_undefined(env, refusal),
+                 text_or_undefined(env, delivery.replacement));
+  };
+}
+
+output::Content as_tool_result(const OwnedContent& result) {
+  output::Content content = result.view();
+  content.is_tool_result = true;
+  return content;
+}
+
+Napi::Value release(Arguments arguments) {
+  const GuardState& guard = guard_of(arguments);
+  auto work = [gate = guard.gate,
+               context = api::with_defaults(to_data(arguments[1]), guard.config.context),
+               result = to_content(arguments[2])] {
+    return to_finish(gate->release(context, {}, as_tool_result(result)));
+  };
+  return in_background(arguments, std::move(work));
+}
+
+Napi::Value conclude(Arguments arguments) {
+  std::optional<OwnedContent> result;
+  if (!arguments[3].IsUndefined()) result = to_content(arguments[3]);
+  auto work = [gate = guard_of(arguments).gate, permit = held_by<SharedPermit>(arguments[1]),
+               outcome = to_outcome(arguments[2]), result = std::move(result)]() mutable -> Finish {
+    outcome.result = result.transform(as_tool_result);
+    return to_finish(gate->conclude(*permit, outcome));
+  };
+  return in_background(arguments, std::move(work));
+}
+
+Napi::Value record_outcome(Arguments arguments) {
+  const GuardState& guard = guard_of(arguments);
+  auto work = [gate = guard.gate,
+               proposal = to_proposal(guard, arguments[1], Napi::Object::New(arguments.Env())),
+               outcome = to_outcome(arguments[2])]() mutable -> Finish {
+    return [events = Json(gate->record(std::move(proposal), outcome)).dump()](Napi::Env env) {
+      return Napi::String::New(env, events);
+    };
+  };
+  return in_background(arguments, std::move(work));
+}
+
+Napi::Value screen(Arguments arguments) {
+  const std::string text = to_text(arguments[1]);
+  const std::string screened = guard_of(arguments).gate->screen(text);
+  return screened == text ? arguments[1] : Napi::String::New(arguments.Env(), screened);
+}
+
+Napi::Value locked_tool(Arguments arguments) {
+  const auto& lockfile = guard_of(arguments).gate->lockfile();
+  const Json* tool = lockfile ? lockfile->find_tool(to_text(arguments[1]), to_text(arguments[2]),
+                                                    to_text(arguments[3]))
+                              : nullptr;
+  return Napi::String::New(arguments.Env(), tool != nullptr ? tool->dump() : "null");
+}
+
+Napi::Value operate(Arguments arguments) {
+  auto work = [gate = guard_of(arguments).gate, name = to_text(arguments[1]),
+               input = to_text(arguments[2])]() -> Finish {
+    api::Operator operating{gate->journal()};
+    std::string result = operating.perform(name, Json::parse(input)).dump();
+    return [result = std::move(result), events = Json(operating.events).dump()](Napi::Env env) {
+      return tuple(env, result, events);
+    };
+  };
+  return in_background(arguments, std::move(work));
+}
+
+}  // namespace
+
+void define_guard(Napi::Object& exports) {
+  define<open_guard>(exports, "openGuard");
+  define<compile_schema>(exports, "compileSchema");
+  define<evaluate_at_once>(exports, "evaluateAtOnce");
+  define<judge>(exports, "judge");
+  define<charge>(exports, "charge");
+  define<conclude>(exports, "conclude");
+  define<release>(exports, "release");
+  define<record_outcome>(exports, "recordOutcome");
+  define<screen>(exports, "screen");
+  define<locked_tool>(exports, "lockedTool");
+  define<operate>(exports, "operate");
+}
 
 }  // namespace mantlet::node

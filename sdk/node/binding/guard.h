@@ -3,7 +3,8 @@
 #include <memory>
 
 #include "api/config.h"
-#include "gate/gate.h"
+#include "base/serial_queue.h"
+#include "run/guard/guard.h"
 
 namespace mantlet::node {
 
@@ -11,6 +12,10 @@ namespace mantlet::node {
 struct GuardState {
   api::Config config;
   std::shared_ptr<const gate::Gate> gate;
+  // For its runners.
+  run::Guard for_runs;
+  // Where its blocking work is done. No job may hold this.
+  std::shared_ptr<base::SerialQueue> queue;
 };
 
 }  // namespace mantlet::node

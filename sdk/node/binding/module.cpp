@@ -156,6 +156,7 @@ Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
   define<verify>(exports, "verify");
   define<printable>(exports, "printable");
   define<nearest_word>(exports, "nearestWord");
+  define_audit(exports);
   define_grants(exports);
   define_guard(exports);
   define_lockfile(exports);

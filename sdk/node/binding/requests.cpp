@@ -3,6 +3,8 @@
 #include <limits>
 #include <vector>
 
+#include "api/guard.h"
+#include "guard.h"
 #include "run/limits.h"
 
 namespace mantlet::node {
@@ -18,10 +20,6 @@ std::vector<Napi::Value> items_of(const Napi::Value& value) {
   return items;
 }
 
-std::optional<std::string> to_optional_text(const Napi::Value& value) {
-  return value.IsUndefined() ? std::nullopt : std::optional(to_text(value));
-}
-
 std::string to_bytes(const Napi::Value& value) {
   const auto bytes = value.As<Napi::Uint8Array>();
   return {reinterpret_cast<const char*>(bytes.Data()), bytes.ByteLength()};
@@ -33,6 +31,22 @@ void add_limits(Limits& limits, const Napi::Value& entries) {
     const double value = pair[1].IsNumber() ? pair[1].As<Napi::Number>().DoubleValue()
                                             : std::numeric_limits<double>::quiet_NaN();
     run::set_limit(limits, to_text(pair[0]), value);
+  }
+}
+
+Json to_caller(const Napi::Value& json, const run::Settings& settings, const Json& defaults) {
+  const auto text = to_optional_text(json);
+  if (!text) return defaults;
+  if (!settings.guard) {
+    throw std::invalid_argument(
+        "context is for a guard, and this runner has none. Did you mean continuationContext?");
+  }
+  try {
+    return api::with_defaults(api::read_context(document::Node::of(Json::parse(*text), "context")),
+                              defaults);
+  } catch (const document::Invalid& mistake) {
+    // As for any other bad option of a runner.
+    throw std::invalid_argument(mistake.what());
   }
 }
 
@@ -62,11 +76,25 @@ RunnerState to_runner(const Napi::Object& options) {
   if (const auto audience = to_optional_text(options.Get("audience"))) {
     settings->set_audience(*audience);
   }
+  if (const Napi::Value life = options.Get("maxAgeMs"); !life.IsUndefined()) {
+    settings->stored_life_ms = to_integer(life);
+  }
   if (const Napi::Value secret = options.Get("secret"); !secret.IsUndefined()) {
-    const run::Lifetime lifetime{.max_age_ms = to_integer(options.Get("maxAgeMs"))};
+    run::Lifetime lifetime;
+    lifetime.max_age_ms = settings->stored_life_ms.value_or(lifetime.max_age_ms);
     settings->sealed_tokens.emplace(to_bytes(secret), lifetime);
   }
-  RunnerState runner{.settings = std::move(settings)};
+
+  RunnerState runner{.settings = settings};
+  if (const Napi::Value handle = options.Get("guard"); !handle.IsUndefined()) {
+    const auto& guard = held_by<GuardState>(handle);
+    run::Guard for_runs = guard.for_runs;
+    for_runs.reports_events = options.Get("reportsEvents").As<Napi::Boolean>();
+    api::attach_guard(*settings, std::move(for_runs));
+    runner.limits = guard.config.limits;
+    runner.caller = guard.config.context;
+  }
+  runner.caller = to_caller(options.Get("caller"), *settings, runner.caller);
   add_limits(runner.limits, options.Get("limits"));
   return runner;
 }
@@ -79,7 +107,9 @@ run::Request to_request(const RunnerState& runner, const Napi::Object& input) {
                        .limits = runner.limits,
                        .input = to_encoded(input.Get("input")),
                        .context = to_encoded(input.Get("context")),
-                       .token = to_optional_text(input.Get("token"))};
+                       .caller = to_caller(input.Get("caller"), *runner.settings, runner.caller),
+                       .token = to_optional_text(input.Get("token")),
+                       .stored_id = to_optional_text(input.Get("storedId"))};
   if (const auto type = to_optional_text(input.Get("sourceType"))) {
     request.source_type =
         type == "module" ? run::SourceType::Module : run::SourceType::FunctionBody;

@@ -15,6 +15,7 @@ namespace mantlet::node {
 struct RunnerState {
   std::shared_ptr<const run::Settings> settings;
   Limits limits;
+  Json caller = Json::Object{};
 };
 
 run::Manifest to_manifest(const Napi::Value& groups);

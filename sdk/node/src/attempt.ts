@@ -8,6 +8,8 @@ import type { ContinuationCodec } from "./codecs/types.ts";
 import * as driver from "./driver.ts";
 import { RunAbortedError } from "./errors.ts";
 import { programFailure, runtimeFailure } from "./failures.ts";
+import type { GuardInternals } from "./guard/internals.ts";
+import { SINK_FAILURE, screened } from "./guard/steps.ts";
 import {
   type Blame,
   type CoreError,
@@ -25,6 +27,7 @@ export interface Plan extends Callees {
   request: Request;
   codec: ContinuationCodec<unknown> | undefined;
   input: RunInput<unknown>;
+  guard: GuardInternals | undefined;
 }
 
 type Result = RunResult<unknown, unknown>;
@@ -37,9 +40,11 @@ function writeToProcess({ level, text }: ConsoleEntry): void {
   });
 }
 
-function toInterruption([id, hostFunctionName, args, payload]: Interruption): RunInterruption {
+function toInterruption(interruption: Interruption, isGuarded: boolean): RunInterruption {
+  const [id, hostFunctionName, args, payload, kind] = interruption;
   return {
     id,
+    ...(isGuarded && { kind }),
     hostFunctionName,
     arguments: decodeOrRefuse("Host function arguments", args) as unknown[],
     payload: decodeOrRefuse("Interruption payload", payload),
@@ -57,6 +62,8 @@ export class Attempt implements driver.EffectTarget {
   readonly #failures = new Map<number, { cause: unknown }>();
   #controller: AbortController | undefined;
   #codec: CodecSession | undefined;
+  /** Resolves once the sink has had every event so far, to whether it heard the latest. */
+  #published: Promise<boolean> | undefined;
   #hasEnded = false;
 
   constructor(plan: Plan, resolve: (result: Result) => void, reject: (error: unknown) => void) {
@@ -88,6 +95,9 @@ export class Attempt implements driver.EffectTarget {
         const listener = this.#plan.input.onConsole ?? writeToProcess;
         return Promise.resolve(listener({ level: effect[2], text: effect[3] }));
       }
+      case "events":
+        this.#publish(effect[2]);
+        return;
       case "decode":
         return this.#codecSession().decode(this.#plan.input.continuation);
       case "commit":
@@ -103,8 +113,11 @@ export class Attempt implements driver.EffectTarget {
       case "interrupted":
         this.#finish({
           status: "interrupted",
+          ...(this.#plan.guard && { runId: effect[4] }),
           continuation: this.#plan.codec ? this.#codecSession().token : effect[2],
-          interruptions: effect[3].map(toInterruption),
+          interruptions: effect[3].map((each) =>
+            toInterruption(each, this.#plan.guard !== undefined),
+          ),
         });
         this.#controller?.abort();
         return;
@@ -113,8 +126,23 @@ export class Attempt implements driver.EffectTarget {
     }
   }
 
+  #publish(events: string): void {
+    const tell = () => this.#plan.guard?.publish(JSON.parse(events)) ?? true;
+    this.#published = Promise.resolve(this.#published).then(tell);
+  }
+
   async #call(call: Call): Promise<void> {
     const { index } = call;
+    if (this.#published !== undefined && !(await this.#published)) {
+      const refusal = [
+        "refusal",
+        "RunPolicyError",
+        SINK_FAILURE.message,
+        "RUN_POLICY_DENIED",
+      ] as const;
+      return driver.answer(this.#id, index, [...refusal]);
+    }
+    if (this.#hasEnded) return;
     const { answer, failure } = await perform(this.#plan, call, this.#signal());
     if (failure !== undefined) this.#failures.set(index, failure);
     driver.answer(this.#id, index, answer);
@@ -135,7 +163,9 @@ export class Attempt implements driver.EffectTarget {
   }
 
   #errorFor(error: CoreError, blame: Blame, callIndex: number): unknown {
-    const failure = this.#failures.get(callIndex);
+    const { guard } = this.#plan;
+    const original = this.#failures.get(callIndex);
+    const failure = guard && original ? { cause: screened(guard, original.cause) } : original;
     if (blame === "program") return programFailure(error, failure);
     return blame === "hostFunction" ? failure?.cause : runtimeFailure(error);
   }
@@ -148,7 +178,8 @@ export class Attempt implements driver.EffectTarget {
 
   #finish(result: Result): void {
     this.#end();
-    this.#resolve(result);
+    if (this.#published === undefined) this.#resolve(result);
+    else this.#published.then(() => this.#resolve(result));
   }
 
   readonly #abort = (): void => this.#fail(new RunAbortedError());
@@ -157,7 +188,8 @@ export class Attempt implements driver.EffectTarget {
     if (this.#hasEnded) return;
     this.#end();
     this.#controller?.abort(error);
-    if (this.#codec === undefined) this.#reject(error);
-    else this.#codec.abandon(error instanceof RunAbortedError).then(() => this.#reject(error));
+    const wasAborted = error instanceof RunAbortedError;
+    const pending = [this.#codec?.abandon(wasAborted), wasAborted ? undefined : this.#published];
+    Promise.all(pending).then(() => this.#reject(error));
   };
 }

@@ -51,8 +51,9 @@ export function toCall([
   logicalRunId,
   key,
   resume,
+  caller,
 ]: Dispatch) {
-  return { run, kind, name, args, index, number, logicalRunId, key, resume };
+  return { run, kind, name, args, index, number, logicalRunId, key, resume, caller };
 }
 
 function contextOf(call: Call, abortSignal: AbortSignal): HostFunctionContext {
@@ -67,6 +68,7 @@ function contextOf(call: Call, abortSignal: AbortSignal): HostFunctionContext {
     hostFunctionName: name,
     interrupt,
   };
+  if (call.caller !== "") Object.assign(context, JSON.parse(call.caller));
   if (resume === undefined) return context;
   const interruptionId = `interrupt-${index}`;
   const payload = decodeOrRefuse("Interruption payload", resume[0]);

@@ -8,10 +8,10 @@ import type { ConsoleLevel, RunSourceType } from "./types.ts";
 declare const handle: unique symbol;
 /** An object of the core's, which JavaScript only passes back. */
 export type Handle<Kind> = { [handle]: Kind };
-export type EngineHandle = { [handle]: "engine" };
-export type RunnerHandle = { [handle]: "runner" };
-export type ManifestHandle = { [handle]: "manifest" };
-type SignerHandle = { [handle]: "signer" };
+export type EngineHandle = Handle<"engine">;
+export type RunnerHandle = Handle<"runner">;
+export type ManifestHandle = Handle<"manifest">;
+type SignerHandle = Handle<"signer">;
 
 /** A value's text, or that in parts: arrays of slots, and between them strings to make slots of. */
 export type Encoded = string | string[];
@@ -24,8 +24,12 @@ export interface RunnerSettings {
   hasCodec: boolean;
   audience: string | undefined;
   secret: Uint8Array | undefined;
-  maxAgeMs: number;
+  maxAgeMs: number | undefined;
   limits: LimitEntries | undefined;
+  guard: Handle<"guard"> | undefined;
+  reportsEvents: boolean;
+  /** JSON. */
+  caller: string | undefined;
 }
 
 /** See src/run/request.h. */
@@ -38,6 +42,9 @@ export interface Request {
   input: Encoded;
   context: Encoded;
   token: string | undefined;
+  storedId: string | undefined;
+  /** JSON. */
+  caller: string | undefined;
   resolutions: [id: string, value: Encoded][] | undefined;
 }
 
@@ -61,9 +68,16 @@ export type Dispatch = [
   logicalRunId: string,
   idempotencyKey: string,
   resume: [payload: string, resolution: string] | undefined,
+  caller: string,
 ];
 
-export type Interruption = [id: string, name: string, args: string, payload: string];
+export type Interruption = [
+  id: string,
+  name: string,
+  args: string,
+  payload: string,
+  kind: "approval" | "host",
+];
 export type Blame = "runtime" | "program" | "hostFunction";
 
 /** See src/run/effects.h. */
@@ -72,8 +86,9 @@ export type Effect =
   | [type: "console", run: number, level: ConsoleLevel, text: string]
   | [type: "decode" | "commit", run: number]
   | [type: "encode", run: number, state: string]
+  | [type: "events", run: number, events: string]
   | [type: "completed", run: number, value: string]
-  | [type: "interrupted", run: number, token: string, interruptions: Interruption[]]
+  | [type: "interrupted", run: number, token: string, interruptions: Interruption[], runId: string]
   | [type: "failed", run: number, error: CoreError, blame: Blame, callIndex: number];
 
 export type Answer =

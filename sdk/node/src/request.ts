@@ -14,6 +14,8 @@ export const OPTION_KEYS: readonly (keyof RunnerOptions)[] = [
   "continuationCodec",
   "continuationAudience",
   "continuationMaxAgeMs",
+  "guard",
+  "context",
 ];
 
 export const INPUT_KEYS: readonly (keyof RunInput)[] = [
@@ -28,7 +30,11 @@ export const INPUT_KEYS: readonly (keyof RunInput)[] = [
   "continuation",
   "resolutions",
   "continuationContext",
+  "context",
 ];
+
+const STORED_KEYS = ["source", "sourceType", "input", "continuation"];
+export const RESUME_KEYS = INPUT_KEYS.filter((key) => !STORED_KEYS.includes(key));
 
 function isAbsentOr(type: string, value: unknown): boolean {
   return value === undefined || typeof value === type;
@@ -91,6 +97,7 @@ export function toRequest(
   input: RunInput<unknown>,
   functions: FunctionTable,
   hasCodec: boolean,
+  storedId: string | undefined,
 ): Request {
   const { sourceType, moduleLoader } = input;
   if (sourceType !== undefined && sourceType !== "module" && sourceType !== "function-body") {
@@ -108,6 +115,8 @@ export function toRequest(
     input: encodeIfPresent("Input", input.input),
     context: encodeIfPresent("Continuation context", input.continuationContext),
     token: toToken(input.continuation, hasCodec),
+    storedId,
+    caller: JSON.stringify(input.context),
     resolutions: toResolutions(input.resolutions),
   };
 }

@@ -1,10 +1,26 @@
 import { Attempt } from "./attempt.ts";
 import type { ContinuationCodec } from "./codecs/types.ts";
 import { tableOf } from "./functions.ts";
+import { internalsOf } from "./guard/internals.ts";
+import { consultingProvider } from "./guard/provider-loop.ts";
 import { native } from "./native.ts";
-import { checkKeys, isObject, ONE_HOUR_MS, positiveInteger, secretBytes } from "./options.ts";
-import { checkInput, INPUT_KEYS, limitEntries, OPTION_KEYS, toRequest } from "./request.ts";
-import type { RunInput, RunInterruptedResult, Runner, RunnerOptions, RunResult } from "./types.ts";
+import { checkKeys, isObject, positiveInteger, secretBytes } from "./options.ts";
+import {
+  checkInput,
+  INPUT_KEYS,
+  limitEntries,
+  OPTION_KEYS,
+  RESUME_KEYS,
+  toRequest,
+} from "./request.ts";
+import type {
+  ResumeInput,
+  RunInput,
+  RunInterruptedResult,
+  Runner,
+  RunnerOptions,
+  RunResult,
+} from "./types.ts";
 
 function checkOptions(options: RunnerOptions<unknown>): void {
   checkKeys("Runner options", options, OPTION_KEYS, { keys: INPUT_KEYS, place: "run()" });
@@ -28,20 +44,29 @@ export function createRunner<Token = string>(options: RunnerOptions<Token> = {})
   const codec: ContinuationCodec<unknown> | undefined = options.continuationCodec;
   const secret = codec ? undefined : (options.continuationSecret ?? environmentSecret());
   const syncFunctions = tableOf(options.syncHostFunctions);
+  const guard = options.guard === undefined ? undefined : internalsOf(options.guard);
+  const maxAgeMs = options.continuationMaxAgeMs ?? undefined;
   const runner = native().createRunner({
     syncFunctions: syncFunctions.manifest,
     hasCodec: codec !== undefined,
     audience: options.continuationAudience,
     secret: secret === undefined ? undefined : secretBytes(secret),
-    maxAgeMs: positiveInteger("continuationMaxAgeMs", options.continuationMaxAgeMs ?? ONE_HOUR_MS),
+    maxAgeMs:
+      maxAgeMs === undefined ? undefined : positiveInteger("continuationMaxAgeMs", maxAgeMs),
     limits: limitEntries(options.limits),
+    guard: guard?.handle,
+    reportsEvents: guard?.hasSink ?? false,
+    caller: JSON.stringify(options.context),
   });
 
-  function run(input: RunInput<Token>): Promise<RunResult<unknown, unknown>> {
+  function attempt(
+    input: RunInput<unknown>,
+    storedId?: string,
+  ): Promise<RunResult<unknown, unknown>> {
     return new Promise((resolve, reject) => {
       checkInput(input);
       const functions = tableOf(input.hostFunctions);
-      const request = toRequest(input, functions, codec !== undefined);
+      const request = toRequest(input, functions, codec !== undefined, storedId);
       const loader = input.moduleLoader;
       const plan = {
         runner,
@@ -51,11 +76,20 @@ export function createRunner<Token = string>(options: RunnerOptions<Token> = {})
         functions,
         syncFunctions,
         loader,
+        guard,
       };
       new Attempt(plan, resolve, reject);
     });
   }
-  return { run } as Runner<Token>;
+  const provider = guard?.provider;
+  const start = provider ? consultingProvider(provider, attempt) : attempt;
+
+  async function resume(runId: string, input: ResumeInput = {}) {
+    if (typeof runId !== "string") throw new TypeError("The id of a run must be a string.");
+    checkKeys("Resume input", input, RESUME_KEYS);
+    return await start({ ...input, source: "" }, runId);
+  }
+  return { run: (input) => start(input), resume } as Runner<Token>;
 }
 
 function environmentSecret(): string | undefined {

@@ -1,4 +1,6 @@
 import type { ContinuationCodec } from "./codecs/types.ts";
+import type { Guard } from "./guard/interface.ts";
+import type { ActionContext, Principal } from "./guard/types.ts";
 
 /** Its arguments come from the program, so check them before use. */
 // biome-ignore lint/suspicious/noExplicitAny: only `any` lets a function declare its parameters.
@@ -35,6 +37,9 @@ export interface HostFunctionContext {
   /** Unique to this call, and the same on every resume. Pass it to whatever has a side effect. */
   idempotencyKey: string;
   hostFunctionName: string;
+  /** In a guarded run, who is calling. The function must still check what they may do. */
+  principal?: Principal;
+  tenant?: { id: string };
   /** Suspends the run, by throwing an error that must escape the host function. */
   interrupt(payload: unknown): never;
   /** Present when the function is called again for an interruption of its own. */
@@ -108,10 +113,17 @@ export interface RunInput<Token = string> {
   resolutions?: readonly RunResolution[] | undefined;
   /** Binds the token to, say, a user and a tenant. A resume must give the same. */
   continuationContext?: unknown;
+  /** For the guard: who is calling. Each member overrides the runner's. */
+  context?: ActionContext | undefined;
 }
+
+/** The store has the rest. With no `resolutions`, approvals are looked up in the inbox. */
+export type ResumeInput = Omit<RunInput, "source" | "sourceType" | "input" | "continuation">;
 
 export interface RunInterruption<Payload = unknown> {
   id: string;
+  /** In a guarded run, who interrupted it: the gate, or the host function. It cannot be forged. */
+  kind?: "approval" | "host";
   hostFunctionName: string;
   arguments: unknown[];
   payload: Payload;
@@ -124,7 +136,9 @@ export interface RunCompletedResult<Output = unknown> {
 
 export interface RunInterruptedResult<Token = string> {
   status: "interrupted";
-  /** A bearer credential: until it expires, it can resume the run any number of times. */
+  /** Of a guarded run, which is stored. */
+  runId?: string;
+  /** A bearer credential. It resumes a guarded run once, and any other until it expires. */
   continuation: Token;
   interruptions: RunInterruption[];
 }
@@ -137,15 +151,21 @@ export interface RunnerOptions<Token = string> {
   syncHostFunctions?: SyncHostFunctions | undefined;
   /** At least 32 bytes. By default, the environment's `RUN_CONTINUATION_SECRET`. */
   continuationSecret?: string | Uint8Array | undefined;
-  /** The life of tokens made from the secret. Default one hour. */
+  /** The life of tokens. By default one hour, or with a guard, that of the run's approvals. */
   continuationMaxAgeMs?: number | undefined;
   /** Makes and reads tokens in place of the secret. */
   continuationCodec?: ContinuationCodec<Token> | undefined;
   /** A token resumes only under the same audience. Default `run`. */
   continuationAudience?: string | undefined;
+  /** Every call passes it, and a run that waits is kept in its store. */
+  guard?: Guard | undefined;
+  /** For the guard: who is calling. */
+  context?: ActionContext | undefined;
 }
 
 export interface Runner<Token = string> {
   /** Starts or resumes a program. Rejects with a RunError if it fails. */
   run<Output = unknown>(input: RunInput<Token>): Promise<RunResult<Output, Token>>;
+  /** Resumes a stored run, from any process that shares the guard's store. */
+  resume<Output = unknown>(runId: string, input?: ResumeInput): Promise<RunResult<Output, Token>>;
 }

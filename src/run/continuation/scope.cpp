@@ -4,6 +4,8 @@
 
 #include "base/crypto.h"
 #include "base/text.h"
+#include "policy/conditions.h"
+#include "value/canonical.h"
 
 namespace mantlet::run {
 
@@ -39,6 +41,21 @@ std::string scope_hash(const Request& request, value::KeyOrder order) {
 
   writer.fill_object(root, members);
   return base::to_hex(base::sha256(writer.finish(root)));
+}
+
+std::string stored_scope_hash(const Request& request) {
+  Request without_tools{
+      .settings = std::make_shared<Settings>(Settings{.audience = request.settings->audience}),
+      .source = request.source,
+      .source_type = request.source_type,
+      .loader_identity = request.loader_identity,
+      .input = request.input,
+      .context = request.context};
+  Json::Array parts{scope_hash(without_tools)};
+  for (const char* path : {"principal.id", "principal.type", "tenant.id"}) {
+    parts.push_back(policy::value_at(request.caller, path).value_or(nullptr));
+  }
+  return value::hash(parts);
 }
 
 }  // namespace mantlet::run

@@ -27,8 +27,8 @@ SealedTokens::SealedTokens(std::string_view secret, Lifetime lifetime)
       key_(base::hmac_sha256(secret, "mantlet.continuation.v1.key")),
       header_(header_for(secret)) {}
 
-std::string SealedTokens::seal(Json state) const {
-  Json::Object envelope = lifetime_.stamp();
+std::string SealedTokens::seal(Json state, const Lifetime& lifetime) const {
+  Json::Object envelope = lifetime.stamp();
   envelope.emplace_back("state", std::move(state));
   const std::string sealed = base::encrypt(key_, Json(std::move(envelope)).dump(), header_);
   return header_ + to_base64(sealed, Base64::Url);

@@ -13,7 +13,8 @@ class SealedTokens {
   // Throws std::invalid_argument for a short secret.
   SealedTokens(std::string_view secret, Lifetime lifetime);
 
-  std::string seal(Json state) const;
+  std::string seal(Json state) const { return seal(std::move(state), lifetime_); }
+  std::string seal(Json state, const Lifetime& lifetime) const;
 
   // Also opens what Run SDK signed with the same secret, so that runs which are waiting survive a
   // switch. Throws Error.

@@ -16,6 +16,34 @@ constexpr int kExtensionVersion = 1;
 constexpr std::string_view kRuntime = "run-replay-v2";
 constexpr std::string_view kEncoding = "run-js-v1";
 
+Json write_storage(const Ledger& ledger) {
+  Json::Array approvals;
+  std::uint32_t index = 0;
+  for (const LedgerCall& call : ledger.calls) {
+    ++index;
+    if (call.status == LedgerCall::Status::Interrupted && call.awaits_approval) {
+      approvals.emplace_back(Json::Object{{"call", index}});
+    }
+  }
+  return Json::Object{{"times", ledger.times_stored}, {"approvals", std::move(approvals)}};
+}
+
+void read_storage(const Json& storage, Ledger& ledger) {
+  allow_keys(storage, {"times", "approvals"});
+  ledger.times_stored = count_member(storage, "times");
+  for (const Json& approval : storage.at("approvals").as_array()) {
+    const std::uint32_t index = count_member(approval, "call");
+    if (index == 0 || index > ledger.calls.size())
+      throw std::invalid_argument("an approval has no call");
+    ledger.calls[index - 1].awaits_approval = true;
+  }
+}
+
+bool is_stored(const Json& state) {
+  const Json* extension = state.find("mantlet");
+  return extension != nullptr && extension->find("stored") != nullptr;
+}
+
 Json write_extension(const Ledger& ledger) {
   Json::Array fired;
   for (const auto& [id, settlement] : ledger.fired_timers) {
@@ -29,13 +57,16 @@ Json write_extension(const Ledger& ledger) {
   const Json::Object timers{{"created", ledger.timers_created},
                             {"fired", std::move(fired)},
                             {"pending", std::move(pending)}};
-  return Json::Object{
+  Json::Object extension{
       {"version", kExtensionVersion}, {"timers", timers}, {"console", ledger.console_lines}};
+  if (ledger.times_stored > 0) extension.emplace_back("stored", write_storage(ledger));
+  return extension;
 }
 
 void read_extension(const Json& extension, Ledger& ledger) {
   expect_member(extension, "version", kExtensionVersion);
-  allow_keys(extension, {"version", "timers", "console"});
+  allow_keys(extension, {"version", "timers", "console", "stored"});
+  if (const Json* storage = extension.find("stored")) read_storage(*storage, ledger);
   ledger.console_lines = count_member(extension, "console");
 
   const Json& timers = extension.at("timers");
@@ -68,23 +99,44 @@ void check_settlement_order(const Ledger& ledger) {
   }
 }
 
-void check_scope(const Json& state, const Request& request) {
+bool has_same_scope(const Json& state, const Request& request) {
   const std::string& hash = hex_member(state, "scopeHash", 64);
+  if (is_stored(state)) return hash == stored_scope_hash(request);
+  // Run SDK hashes the context with its keys as they were written.
+  return hash == scope_hash(request) || hash == scope_hash(request, value::KeyOrder::AsWritten);
+}
+
+void check_scope(const Json& state, const Request& request) {
+  if (is_stored(state) && !request.settings->guard) throw needs_guard_error();
+  const bool same_scope = has_same_scope(state, request);
   const bool same_runtime = state.at("version") == kVersion && state.at("runtime") == kRuntime &&
                             state.at("serde") == kEncoding;
   const bool same_source = state.at("source").as_string() == request.source;
-  // Run SDK hashes the context with its keys as they were written.
-  if (same_runtime && same_source &&
-      (hash == scope_hash(request) || hash == scope_hash(request, value::KeyOrder::AsWritten))) {
-    return;
-  }
-  std::string what = "input, context, audience, function names, loader identity or source type";
+  if (same_runtime && same_source && same_scope) return;
+  std::string what = "input, context, audience, ";
+  what += is_stored(state) ? "principal, tenant" : "function names";
+  what += ", loader identity or source type";
   if (!same_source) what = "source";
   if (!same_runtime) what = "runtime version";
   throw token_error(
       "mismatch",
       "Continuation does not match the supplied source, scope, or runtime version. The " + what +
           " changed.");
+}
+
+// A call that failed is replayed from the ledger, so it needs only its namespace.
+void check_called_tools(const Ledger& ledger, const Request& request) {
+  for (const LedgerCall& call : ledger.calls) {
+    if (call.is_to_loader()) continue;
+    const Manifest& offered =
+        call.is_async() ? request.functions : request.settings->sync_functions;
+    const bool is_offered = call.status == LedgerCall::Status::Rejected
+                                ? offered.has_namespace(call.name.substr(0, call.name.find('.')))
+                                : offered.has_function(call.name);
+    if (is_offered) continue;
+    throw token_error("mismatch",
+                      "The run has called " + call.name + ", which is not on offer now.");
+  }
 }
 
 Ledger read_ledger(const Json& state, const Limits& limits) {
@@ -127,12 +179,12 @@ Json write_state(const Ledger& ledger, const Request& request) {
       {"serde", kEncoding},
       {"source", request.source},
       {"logicalRunId", ledger.logical_run_id},
-      {"scopeHash", scope_hash(request)},
+      {"scopeHash", ledger.times_stored > 0 ? stored_scope_hash(request) : scope_hash(request)},
       {"determinism",
        Json::Object{{"dateNowMs", ledger.started_at_ms}, {"randomSeed", ledger.random_seed}}},
   };
   state.emplace_back("ledger", std::move(entries));
-  if (ledger.timers_created > 0 || ledger.console_lines > 0) {
+  if (ledger.timers_created > 0 || ledger.console_lines > 0 || ledger.times_stored > 0) {
     state.emplace_back("mantlet", write_extension(ledger));
   }
   return state;
@@ -151,7 +203,9 @@ Ledger read_state(const Json& state, const Request& request) {
     allow_keys(state, {"version", "runtime", "serde", "source", "logicalRunId", "scopeHash",
                        "determinism", "ledger", "mantlet"});
     check_scope(state, request);
-    return read_ledger(state, request.limits);
+    Ledger ledger = read_ledger(state, request.limits);
+    if (is_stored(state)) check_called_tools(ledger, request);
+    return ledger;
   } catch (const std::invalid_argument& problem) {
     throw malformed_state(problem);
   }

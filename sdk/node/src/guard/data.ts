@@ -35,11 +35,8 @@ export function toData(value: unknown): Data {
   return isPlainJson(value) ? JSON.stringify(value) : { encoded: encode(value) };
 }
 
-/** A copy that shares nothing with the value. */
-export function copyOf<Value>(value: Value): Value {
-  const data = toData(value);
-  if (typeof data === "string") return JSON.parse(data);
-  return decode(joined(data.encoded)) as Value;
+export function fromData(data: Data): unknown {
+  return typeof data === "string" ? JSON.parse(data) : decode(joined(data.encoded));
 }
 
 function joined(encoded: Encoded): string {

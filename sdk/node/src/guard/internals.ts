@@ -1,15 +1,21 @@
 // What the package's other parts need of a guard, and its users do not.
 
-import type { Handle } from "../native.ts";
-import type { GuardEvent } from "./types.ts";
+import type { GuardHandle, Terms } from "./native.ts";
+import type { ApprovalProvider, GuardEvent } from "./types.ts";
 
-export type GuardHandle = Handle<"guard">;
+export type { GuardHandle };
 
 export interface GuardInternals {
   /** It holds a GuardState of binding/guard.h. */
   handle: GuardHandle;
   /** Tells the application's event sink. Resolves to false if the call must not go ahead. */
   publish(events: GuardEvent[]): Promise<boolean>;
+  hasSink: boolean;
+  filtersOutput: boolean;
+  /** Present if calls ask it by themselves. */
+  provider: ApprovalProvider | undefined;
+  /** What the application's own clocks say. */
+  times(): Pick<Terms, "controlsTime" | "grantTime">;
 }
 
 const internals = new WeakMap<object, GuardInternals>();

@@ -170,6 +170,8 @@ export interface Decision {
     status: string;
     /** Its id in the inbox. */
     approvalId?: string;
+    /** Roles. With any, only the inbox decides. */
+    approvers?: string[];
     requestId?: string;
     grantId?: string;
     scope?: string;

@@ -1,0 +1,63 @@
+// The guard's part of the binding. Results are JSON text.
+
+import { type Handle, native } from "../native.ts";
+import type { NativeContent } from "../output/content.ts";
+import type { Data } from "./data.ts";
+
+export type GuardHandle = Handle<"guard">;
+export type SchemaHandle = Handle<"schema">;
+export type PermitHandle = Handle<"permit">;
+
+/** The rest of a Proposal of src/gate/proposal.h. */
+export interface Terms {
+  schema?: SchemaHandle | undefined;
+  callId?: string | undefined;
+  grant?: string | undefined;
+  /** JSON. */
+  resolution?: string | undefined;
+  controlsTime?: number | undefined;
+  grantTime?: number | undefined;
+}
+
+export type NativeRuling = [decision: string, events: string, permit: PermitHandle | undefined];
+export type NativeDelivery = [
+  events: string,
+  refusal: string | undefined,
+  replacement: string | undefined,
+];
+
+interface GuardBinding {
+  openGuard(
+    options: string,
+    signer: Handle<"grantSigner"> | undefined,
+    jailer: string,
+  ): Promise<[GuardHandle, description: string]>;
+  compileSchema(schema: string): [SchemaHandle, hash: string];
+  /** Returns nothing if it would have to wait for the store. */
+  evaluateAtOnce(guard: GuardHandle, action: Data): string | undefined;
+  judge(
+    guard: GuardHandle,
+    step: "evaluate" | "announce" | "authorize",
+    action: Data,
+    terms: Terms,
+  ): Promise<NativeRuling>;
+  charge(guard: GuardHandle, action: Data, terms: Terms, decision: string): Promise<NativeRuling>;
+  conclude(
+    guard: GuardHandle,
+    permit: PermitHandle,
+    outcome: string,
+    result: NativeContent | undefined,
+  ): Promise<NativeDelivery>;
+  /** Filters what leaves for the model, where that is not the one result of a call. */
+  release(guard: GuardHandle, context: Data, result: NativeContent): Promise<NativeDelivery>;
+  /** Resolves to the events. */
+  recordOutcome(guard: GuardHandle, action: Data, outcome: string): Promise<string>;
+  screen(guard: GuardHandle, text: string): string;
+  lockedTool(guard: GuardHandle, server: string, name: string, endpoint: string): string;
+  /** See src/api/operations.h. */
+  operate(guard: GuardHandle, name: string, input: string): Promise<[string, events: string]>;
+}
+
+export function core(): GuardBinding {
+  return native<GuardBinding>();
+}

@@ -1,0 +1,38 @@
+// A run whose guard has an approval provider goes on for as long as the provider has answers.
+
+import type { RunInput, RunInterruption, RunResolution, RunResult } from "../types.ts";
+import type { ApprovalPayload } from "./records.ts";
+import { resolutionFrom } from "./steps.ts";
+import type { ApprovalProvider } from "./types.ts";
+
+type Start = (input: RunInput<unknown>, storedId?: string) => Promise<RunResult<unknown, unknown>>;
+
+async function consult(
+  provider: ApprovalProvider,
+  interruptions: RunInterruption[],
+  asked: Set<string>,
+): Promise<RunResolution[]> {
+  const resolutions: RunResolution[] = [];
+  for (const { id, kind, payload } of interruptions) {
+    if (kind !== "approval") continue;
+    const { approvalId, approvers, request } = payload as ApprovalPayload;
+    if (approvers.length > 0 || asked.has(approvalId)) continue;
+    asked.add(approvalId);
+    const value = await resolutionFrom(provider, request);
+    if (value !== undefined) resolutions.push({ interruptionId: id, value });
+  }
+  return resolutions;
+}
+
+export function consultingProvider(provider: ApprovalProvider, start: Start): Start {
+  return async (input, storedId) => {
+    const asked = new Set<string>();
+    let result = await start(input, storedId);
+    while (result.status === "interrupted") {
+      const resolutions = await consult(provider, result.interruptions, asked);
+      if (resolutions.length === 0) break;
+      result = await start({ ...input, continuation: undefined, resolutions }, result.runId);
+    }
+    return result;
+  };
+}

@@ -1,0 +1,88 @@
+// The gate's steps, as promises that have told the event sink.
+
+import { askProvider } from "../approvals/provider.ts";
+import { messageOf } from "../failures.ts";
+import { screenError } from "../output/errors.ts";
+import type { Data } from "./data.ts";
+import { rejectingWithGuardErrors } from "./failures.ts";
+import type { GuardInternals } from "./internals.ts";
+import { core, type NativeRuling, type PermitHandle, type Terms } from "./native.ts";
+import type { ApprovalProvider, ApprovalRequest, Approver, Decision } from "./types.ts";
+
+export interface Ruling {
+  decision: Decision;
+  /** Present if the call goes ahead. */
+  permit: PermitHandle | undefined;
+}
+
+/** An answer to an approval. Text is a signed grant. */
+export type Resolution =
+  | boolean
+  | string
+  | { approved: boolean; approver?: Approver | undefined; reason?: string | undefined }
+  | { providerError: string };
+
+export const SINK_FAILURE = {
+  ruleId: "system.telemetry",
+  reasonCode: "runtime.telemetry_error",
+  message: "The event sink failed, and the policy says onTelemetryError: deny.",
+};
+
+export function publish(guard: GuardInternals, events: string): Promise<boolean> | true {
+  return !guard.hasSink || guard.publish(JSON.parse(events));
+}
+
+export async function toRuling(guard: GuardInternals, ruling: NativeRuling): Promise<Ruling> {
+  const [text, events, permit] = ruling;
+  const decision: Decision = JSON.parse(text);
+  if ((await publish(guard, events)) || decision.effect !== "allow") return { decision, permit };
+  if (permit !== undefined) {
+    const outcome = { success: false, errorCode: SINK_FAILURE.reasonCode };
+    await core().conclude(guard.handle, permit, JSON.stringify(outcome), undefined);
+  }
+  return { decision: { ...decision, effect: "deny", ...SINK_FAILURE }, permit: undefined };
+}
+
+export async function judge(
+  guard: GuardInternals,
+  step: "evaluate" | "announce" | "authorize",
+  action: Data,
+  terms: Terms,
+): Promise<Ruling> {
+  const ask = () => core().judge(guard.handle, step, action, { ...terms, ...guard.times() });
+  return await toRuling(guard, await rejectingWithGuardErrors(ask));
+}
+
+/** See src/api/operations.h. */
+export async function operate<Result>(
+  guard: GuardInternals,
+  name: string,
+  input: object,
+): Promise<Result> {
+  const ask = () => core().operate(guard.handle, name, JSON.stringify(input));
+  const [result, events] = await rejectingWithGuardErrors(ask);
+  await publish(guard, events);
+  return JSON.parse(result);
+}
+
+/** What a tool threw, as the application may see it. */
+export function screened(guard: GuardInternals, thrown: unknown): unknown {
+  if (!guard.filtersOutput) return thrown;
+  return screenError(thrown, (text) => core().screen(guard.handle, text));
+}
+
+/** Returns nothing while the provider has no answer. */
+export async function resolutionFrom(
+  provider: ApprovalProvider,
+  request: ApprovalRequest,
+): Promise<Resolution | undefined> {
+  try {
+    const { status, grant, approver, reason } = await askProvider(provider, request);
+    if (status === "rejected") return { approved: false, approver, reason };
+    return status === "approved" ? grant : undefined;
+  } catch (failure) {
+    // A rule that names another provider is a mistake, and no outage that may fail open.
+    if ((failure as { code?: string }).code === "approval.provider_mismatch") throw failure;
+    return { providerError: messageOf(failure) };
+  }
+}

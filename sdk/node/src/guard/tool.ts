@@ -1,0 +1,159 @@
+// One function's way through the gate, for `protectTool` and the adapters.
+
+import { randomUUID } from "node:crypto";
+import { performance } from "node:perf_hooks";
+import { checkKeys } from "../options.ts";
+import { fromReplacement, toContent } from "../output/content.ts";
+import { type Data, fromData, toData } from "./data.ts";
+import {
+  DvarApprovalRejectedError,
+  DvarApprovalRequiredError,
+  DvarConfigurationError,
+  DvarDeniedError,
+  DvarOutputPolicyError,
+} from "./errors.ts";
+import type { ToolContext, ToolDefinition } from "./interface.ts";
+import type { GuardInternals } from "./internals.ts";
+import { core, type PermitHandle, type SchemaHandle, type Terms } from "./native.ts";
+import { judge, publish, type Resolution, type Ruling, resolutionFrom, screened } from "./steps.ts";
+import type { Action, Decision, Server, Tool } from "./types.ts";
+
+const CONTEXT_KEYS = [
+  ...["principal", "agent", "environment", "tenant", "session", "task", "resources"],
+  ...["destination", "trace", "metadata", "usage", "approvalGrant"],
+];
+
+export interface CallOptions {
+  /** The id that a framework gave the call. An approval is bound to it. */
+  callId?: string | undefined;
+  /** The answer to the approval that `announce` asked for. */
+  resolution?: Resolution | undefined;
+  onDecision?: ((decision: Decision) => unknown) | undefined;
+}
+
+function compile(name: string, schema: unknown): [SchemaHandle, string] {
+  try {
+    return core().compileSchema(JSON.stringify(schema));
+  } catch (problem) {
+    throw new DvarConfigurationError(`The inputSchema of ${name}: ${(problem as Error).message}`);
+  }
+}
+
+function errorFor(decision: Decision): Error {
+  if (decision.effect === "require_approval") return new DvarApprovalRequiredError(decision);
+  const request = decision.approvalRequest;
+  if (decision.reasonCode !== "approval.rejected" || request === undefined) {
+    return new DvarDeniedError(decision);
+  }
+  const reason = decision.approval?.reason;
+  const result = { status: "rejected" as const, requestId: request.id, ...(reason && { reason }) };
+  return new DvarApprovalRejectedError(decision, request, result);
+}
+
+function codeOf(thrown: unknown): string | undefined {
+  const { code, name } = Object(thrown);
+  return [code, name].find((text) => typeof text === "string");
+}
+
+export class GuardedTool {
+  readonly #guard: GuardInternals;
+  readonly #server: Server;
+  readonly #tool: Tool;
+  readonly #schema: SchemaHandle | undefined;
+
+  constructor(guard: GuardInternals, definition: ToolDefinition) {
+    const { name, namespace, capabilities = [], annotations, inputSchema } = definition;
+    if (typeof name !== "string" || name === "") throw new TypeError("A tool needs a name.");
+    const [schema, schemaHash] = inputSchema === undefined ? [] : compile(name, inputSchema);
+    this.#guard = guard;
+    this.#server = definition.server ?? { id: "local", transport: "function" };
+    this.#tool = { name, namespace, capabilities, annotations, schemaHash } as Tool;
+    this.#schema = schema;
+  }
+
+  /** A dry run. With a `callId`, a call that needs an approval is put in the inbox. */
+  async announce(args: unknown, context: ToolContext, callId?: string): Promise<Decision> {
+    const step = callId === undefined ? "evaluate" : "announce";
+    const terms = { schema: this.#schema, callId };
+    return (await judge(this.#guard, step, this.#action(args, context), terms)).decision;
+  }
+
+  /** Judges a call, gives `execute` the arguments that were judged, and filters what comes back. */
+  async call<Arguments, Result>(
+    args: Arguments,
+    context: ToolContext,
+    execute: (checked: Arguments) => Result,
+    options: CallOptions = {},
+  ): Promise<Awaited<Result>> {
+    const action = this.#action(args, context);
+    const { decision, permit } = await this.#authorize(action, context, options);
+    await options.onDecision?.(decision);
+    if (permit === undefined) throw errorFor(decision);
+
+    const started = performance.now();
+    let result: Awaited<Result>;
+    try {
+      result = await execute((fromData(action) as Action).arguments as Arguments);
+    } catch (thrown) {
+      await this.#conclude(permit, started, { success: false, errorCode: codeOf(thrown) });
+      throw screened(this.#guard, thrown);
+    }
+    return (await this.#conclude(permit, started, { success: true }, result)) as Awaited<Result>;
+  }
+
+  #action(args: unknown, context: ToolContext): Data {
+    checkKeys("A call's context", context, CONTEXT_KEYS);
+    const { approvalGrant: _, ...who } = context;
+    const action = { id: randomUUID(), ...who, server: this.#server, tool: this.#tool };
+    try {
+      return toData({ ...action, arguments: args });
+    } catch (problem) {
+      const why = (problem as Error).message;
+      throw new TypeError(`A call of ${this.#tool.name} must be plain data to be judged: ${why}.`);
+    }
+  }
+
+  async #authorize(action: Data, context: ToolContext, options: CallOptions): Promise<Ruling> {
+    const terms: Terms = { schema: this.#schema, callId: options.callId };
+    const authorize = (answer: Terms) =>
+      judge(this.#guard, "authorize", action, { ...terms, ...answer });
+
+    const ruling = await authorize({
+      grant: context.approvalGrant,
+      resolution: JSON.stringify(options.resolution),
+    });
+    const { provider } = this.#guard;
+    const { effect, approvalRequest, approval } = ruling.decision;
+    const isForProvider = effect === "require_approval" && approval?.approvers === undefined;
+    if (!isForProvider || provider === undefined || approvalRequest === undefined) return ruling;
+
+    const resolution = await resolutionFrom(provider, approvalRequest);
+    if (resolution === undefined) return ruling;
+    return await authorize(
+      typeof resolution === "string"
+        ? { grant: resolution }
+        : { resolution: JSON.stringify(resolution) },
+    );
+  }
+
+  async #conclude(
+    permit: PermitHandle,
+    started: number,
+    ending: { success: boolean; errorCode?: string | undefined },
+    result?: unknown,
+  ): Promise<unknown> {
+    const { handle, filtersOutput, times } = this.#guard;
+    const outcome = {
+      ...ending,
+      durationMs: performance.now() - started,
+      at: times().controlsTime,
+    };
+    const content = filtersOutput && result !== undefined ? toContent(result) : undefined;
+    const delivery = await core().conclude(handle, permit, JSON.stringify(outcome), content);
+    const [events, refusal, replacement] = delivery;
+    await publish(this.#guard, events);
+    if (refusal !== undefined) throw new DvarOutputPolicyError(JSON.parse(refusal));
+    if (content === undefined || replacement === undefined) return result;
+    return fromReplacement(content, replacement);
+  }
+}

@@ -1,0 +1,134 @@
+#include "api/guard.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include "api/commands.h"
+#include "api/policy_files.h"
+#include "api/state.h"
+
+namespace mantlet::api {
+namespace {
+
+using document::Node;
+
+Node policy_document(const Config& config, const GuardExtras& extras) {
+  if (extras.policy) return *extras.policy;
+  if (config.policy_path) return Node::read_file(*config.policy_path);
+  const Json::Object allows_all{
+      {"schemaVersion", "1"}, {"mode", "enforce"}, {"defaultEffect", "allow"}};
+  return Node::of(allows_all, "policy");
+}
+
+std::optional<lockfile::Lockfile> read_lockfile(const policy::Policy& policy, const Config& config,
+                                                const GuardExtras& extras) {
+  if (extras.lockfile) return lockfile::Lockfile(*extras.lockfile);
+  const auto path = choose_lockfile(policy, config.lockfile_path, config.policy_path.value_or(""));
+  if (!path) return std::nullopt;
+  return lockfile::Lockfile(Node::read_file(*path));
+}
+
+// Unasked, the filter redacts secrets and refuses nothing.
+output::Filter read_filter(const Config& config) {
+  const Node lenient = Node::of(Json::Object{{"allowBinary", true}}, "output");
+  return output::Filter(config.output.value_or(lenient), config.secrets);
+}
+
+void check_store_suffices(const Node& document, const policy::Policy& policy,
+                          const GuardExtras& extras) {
+  if (policy.runtime().requires_distributed_store) {
+    document.at("runtime")
+        .at("requireDistributedStore")
+        .fail("SQLite is shared on one machine only.");
+  }
+  if (extras.deployment_instances > 1 &&
+      !gate::Controls(policy.runtime(), "", "").stateful().empty()) {
+    document.at("runtime").fail(
+        "With deploymentInstances above 1 these limits need a distributed store, and SQLite is "
+        "shared on one machine only.");
+  }
+}
+
+gate::Parts read_parts(const Config& config, const GuardExtras& extras) {
+  const Node document = policy_document(config, extras);
+  gate::Parts parts{.policy = std::make_shared<policy::Policy>(document),
+                    .signer = extras.signer,
+                    .provider = extras.provider};
+  check_store_suffices(document, *parts.policy, extras);
+  parts.lockfile = read_lockfile(*parts.policy, config, extras);
+  if (config.tools) parts.catalog = gate::Catalog(*config.tools);
+  if (extras.filters_output) parts.filter = read_filter(config);
+  if (extras.key_prefix) parts.key_prefix = *extras.key_prefix;
+  return parts;
+}
+
+void add_commands(const Config& config, const GuardExtras& extras, run::Guard& guard,
+                  gate::Catalog& catalog) {
+  const auto surroundings =
+      surroundings_of(config, extras.jailer.empty() ? installed_jailer() : extras.jailer);
+  for (const tools::CommandTool& tool : tools::read_command_tools(*config.commands, surroundings)) {
+    const std::string path = tool.group + '.' + tool.name;
+    try {
+      guard.add_tool(path, {"stdio", std::bind_front(&tools::CommandTool::call, tool)});
+    } catch (const std::invalid_argument& mistake) {
+      config.commands->at(tool.group).at(tool.name).fail(mistake.what());
+    }
+    gate::ToolFacts& facts = catalog.entry(path);
+    facts.capabilities.emplace_back("local.process");
+    if (tool.input_schema) facts.input_schema = tool.input_schema;
+  }
+}
+
+// The store is opened last, so that a bad file leaves nothing behind.
+std::shared_ptr<const gate::Gate> assemble(gate::Parts parts, const Config& config) {
+  parts.journal = open_journal(config);
+  return std::make_shared<gate::Gate>(std::move(parts));
+}
+
+std::string user_name() {
+  const passwd* user = ::getpwuid(::geteuid());
+  return user != nullptr ? user->pw_name : std::to_string(::geteuid());
+}
+
+}  // namespace
+
+std::shared_ptr<const gate::Journal> open_journal(const Config& config) {
+  std::shared_ptr<store::Store> store = open_store(config);
+  return std::make_shared<gate::Journal>(std::move(store), secret_key(config), config.secrets);
+}
+
+std::shared_ptr<const gate::Gate> open_gate(const Config& config, const GuardExtras& extras) {
+  return assemble(read_parts(config, extras), config);
+}
+
+run::Guard open_guard(const Config& config, const GuardExtras& extras) {
+  gate::Parts parts = read_parts(config, extras);
+  run::Guard guard;
+  if (config.commands) add_commands(config, extras, guard, parts.catalog);
+  guard.gate = assemble(std::move(parts), config);
+  return guard;
+}
+
+void attach_guard(run::Settings& settings, run::Guard guard) {
+  if (!settings.sealed_tokens && !settings.has_external_codec) {
+    settings.sealed_tokens.emplace(guard.gate->journal().derive_key("mantlet.stored-runs.v1"),
+                                   run::Lifetime{});
+  }
+  settings.guard = std::make_shared<run::Guard>(std::move(guard));
+}
+
+Json with_defaults(Json context, const Json& defaults) {
+  for (const auto& [key, member] : defaults.as_object()) {
+    if (context.find(key) == nullptr) context.set(key, member);
+  }
+  return context;
+}
+
+Json with_default_context(Json context) {
+  const Json::Object defaults{{"principal", Json::Object{{"id", user_name()}, {"type", "user"}}},
+                              {"agent", Json::Object{{"id", "mantlet"}}},
+                              {"environment", "local"}};
+  return with_defaults(std::move(context), defaults);
+}
+
+}  // namespace mantlet::api

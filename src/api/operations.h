@@ -1,0 +1,28 @@
+// What front ends do with stored approvals and runs, as JSON in and JSON out.
+//
+//   approvals.list, runs.list   {status?, pageSize?, pageToken?} → {items, nextPageToken?}
+//   approvals.get, runs.get, runs.cancel   {id}
+//   approvals.approve, approvals.deny      {id, approver?, reason?}
+//   notes.get {key}, notes.put {key, value, ttlMs} → the value before, or null
+//
+// A note is what an adapter must remember of a call, in every process.
+
+#pragma once
+
+#include <string_view>
+
+#include "gate/inbox.h"
+
+namespace mantlet::api {
+
+struct Operator {
+  // It blocks, and throws std::invalid_argument, Error or store::Unavailable.
+  Json perform(std::string_view operation, const Json& input);
+
+  const gate::Journal& journal;
+  gate::Standing standing = gate::Standing::Approver;
+  // What the audit log has been told of approvals.
+  Json::Array events;
+};
+
+}  // namespace mantlet::api

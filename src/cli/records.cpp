@@ -1,0 +1,32 @@
+#include "cli/records.h"
+
+#include "api/guard.h"
+#include "api/operations.h"
+
+namespace mantlet::cli {
+
+Json operate(const Invocation& invocation, std::string_view operation, const Json& input,
+             gate::Standing standing) {
+  const auto journal = api::open_journal(invocation.load_config());
+  return api::Operator{*journal, standing}.perform(operation, input);
+}
+
+Json::Array list_all(const Invocation& invocation, std::string_view operation) {
+  const auto journal = api::open_journal(invocation.load_config());
+  Json input = Json::Object{{"pageSize", 1000}};
+  if (const auto status = invocation.value("--status")) input.set("status", *status);
+  Json::Array items;
+  while (true) {
+    const Json page = api::Operator{*journal}.perform(operation, input);
+    items.append_range(page.at("items").as_array());
+    const Json* next = page.find("nextPageToken");
+    if (next == nullptr) return items;
+    input.set("pageToken", *next);
+  }
+}
+
+Json id_input(const Invocation& invocation) {
+  return Json::Object{{"id", *invocation.value("ID")}};
+}
+
+}  // namespace mantlet::cli

@@ -1,0 +1,22 @@
+// What the commands for approvals and for runs share.
+
+#pragma once
+
+#include <string_view>
+
+#include "cli/command.h"
+#include "gate/inbox.h"
+#include "policy/conditions.h"
+
+namespace mantlet::cli {
+
+// Performs an operation of api/operations.h on the store that the invocation names.
+Json operate(const Invocation& invocation, std::string_view operation, const Json& input,
+             gate::Standing standing = gate::Standing::Administrator);
+
+// Every page of a list, in one.
+Json::Array list_all(const Invocation& invocation, std::string_view operation);
+
+Json id_input(const Invocation& invocation);
+
+}  // namespace mantlet::cli

@@ -1,0 +1,114 @@
+#include "gate/approval.h"
+
+#include <algorithm>
+
+#include "base/clock.h"
+
+namespace mantlet::gate {
+namespace {
+
+using Status = Approval::Status;
+
+std::int64_t integer(const Json& object, std::string_view key) {
+  return static_cast<std::int64_t>(object.at(key).as_number());
+}
+
+Status status_named(std::string_view name) {
+  const auto* found = std::ranges::find(Approval::kStatusNames, name);
+  if (found == Approval::kStatusNames.end()) throw std::invalid_argument("an unknown status");
+  return static_cast<Status>(found - Approval::kStatusNames.begin());
+}
+
+}  // namespace
+
+std::string_view name_of(Status status) {
+  return Approval::kStatusNames.at(static_cast<std::size_t>(status));
+}
+
+Approval Approval::from_record(const store::ApprovalRecord& record, std::int64_t now) try {
+  Json body = Json::parse(record.body);
+  Approval approval{.id = record.id,
+                    .call_key = record.call_key,
+                    .scope_key = record.scope_key,
+                    .run_id = record.run_id,
+                    .status = status_named(record.status),
+                    .created_at = record.created_at,
+                    .expires_at = record.expires_at,
+                    .subject = body.take("subject"),
+                    .rule_id = body.at("ruleId").as_string(),
+                    .uses = integer(body, "uses"),
+                    .max_uses = integer(body, "maxUses"),
+                    .verdict = {.approves = body.at("approves").as_bool(),
+                                .approver = body.take("approver"),
+                                .reason = body.at("reason").as_string()},
+                    .decided_at = integer(body, "decidedAt"),
+                    .was_delivered = body.at("wasDelivered").as_bool()};
+  for (const Json& role : body.at("approvers").as_array()) {
+    approval.approvers.push_back(role.as_string());
+  }
+  if (approval.is_open() && now >= approval.expires_at) approval.status = Status::Expired;
+  return approval;
+} catch (const std::invalid_argument& problem) {
+  throw store::Unavailable("The stored approval " + record.id + " is damaged: " + problem.what());
+}
+
+store::ApprovalRecord Approval::to_record() const {
+  const Json body = Json::Object{
+      {"subject", subject},
+      {"ruleId", rule_id},
+      {"approvers", Json::Array(approvers.begin(), approvers.end())},
+      {"uses", uses},
+      {"maxUses", max_uses},
+      {"approves", verdict.approves},
+      {"approver", verdict.approver},
+      {"reason", verdict.reason},
+      {"decidedAt", decided_at},
+      {"wasDelivered", was_delivered},
+  };
+  return {id,         call_key,   scope_key,  run_id, std::string(name_of(status)),
+          created_at, expires_at, body.dump()};
+}
+
+Json Approval::to_json() const {
+  Json::Object shown{{"id", id}, {"status", name_of(status)}};
+  if (!run_id.empty()) shown.emplace_back("runId", run_id);
+  shown.append_range(subject.as_object());
+  shown.emplace_back("ruleId", rule_id);
+  shown.emplace_back("approvers", Json::Array(approvers.begin(), approvers.end()));
+  shown.emplace_back("uses", uses);
+  shown.emplace_back("maxUses", max_uses);
+  shown.emplace_back("createdAt", base::to_timestamp(created_at));
+  shown.emplace_back("expiresAt", base::to_timestamp(expires_at));
+  if (decided_at != 0) shown.emplace_back("decidedAt", base::to_timestamp(decided_at));
+  if (!verdict.approver.is_null()) shown.emplace_back("approver", verdict.approver);
+  if (!verdict.reason.empty()) shown.emplace_back("reason", verdict.reason);
+  return shown;
+}
+
+void Approval::decide(const Verdict& answer, std::int64_t now) {
+  status = answer.approves ? Status::Approved : Status::Denied;
+  verdict = answer;
+  decided_at = now;
+}
+
+void Approval::spend() {
+  if (++uses >= max_uses) status = Status::Spent;
+}
+
+void cancel_approvals(store::Transaction& transaction, const std::string& run_id,
+                      std::int64_t now) {
+  store::Query query{.run_id = run_id, .expires_after = now};
+  for (auto page = transaction.approvals(query); !page.empty();
+       page = transaction.approvals(query)) {
+    for (const store::ApprovalRecord& record : page) {
+      Approval approval = Approval::from_record(record, now);
+      // One that is in use for a whole session or task outlives the run that asked for it.
+      if (!approval.is_open() || approval.uses > 0) continue;
+      approval.status = Status::Cancelled;
+      transaction.put(approval.to_record());
+    }
+    query.after_id = page.back().id;
+  }
+}
+
+}  // namespace mantlet::gate

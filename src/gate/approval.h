@@ -1,0 +1,58 @@
+// The one record behind every way of saying yes.
+
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gate/proposal.h"
+#include "store/store.h"
+
+namespace mantlet::gate {
+
+struct Approval {
+  // Expired is never stored: it is what time makes of the first two.
+  enum class Status { Pending, Approved, Denied, Spent, Cancelled, Expired };
+  static constexpr std::array<std::string_view, 6> kStatusNames{"pending", "approved",  "denied",
+                                                                "spent",   "cancelled", "expired"};
+
+  static Approval from_record(const store::ApprovalRecord& record, std::int64_t now);
+  store::ApprovalRecord to_record() const;
+
+  // What people are shown. docs/approvals.md describes it.
+  Json to_json() const;
+
+  bool is_open() const { return status == Status::Pending || status == Status::Approved; }
+  void decide(const Verdict& answer, std::int64_t now);
+  void spend();
+
+  std::string id;
+  std::string call_key;
+  std::string scope_key;
+  std::string run_id;
+  Status status = Status::Pending;
+  std::int64_t created_at = 0;
+  std::int64_t expires_at = 0;
+
+  // The call, who made it, and why it waits.
+  Json subject;
+  std::string rule_id;
+  std::vector<std::string> approvers;
+  std::int64_t uses = 0;
+  std::int64_t max_uses = 1;
+
+  Verdict verdict;
+  std::int64_t decided_at = 0;
+  // Whether the call that asked has had its answer. Others of its scope may use it before.
+  bool was_delivered = false;
+};
+
+std::string_view name_of(Approval::Status status);
+
+// So that nobody is asked about a run that will never go on.
+void cancel_approvals(store::Transaction& transaction, const std::string& run_id, std::int64_t now);
+
+}  // namespace mantlet::gate

@@ -1,0 +1,40 @@
+// What the gate knows about tools beyond what a call says: the `tools:` of mantlet.yaml.
+
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "document/document.h"
+#include "gate/proposal.h"
+
+namespace mantlet::gate {
+
+struct ToolFacts {
+  std::vector<std::string> capabilities;
+  // Its `cost` and `monetaryValue` are each a number, or the path of one in the action.
+  Json::Object usage;
+  std::optional<schema::Schema> input_schema;
+};
+
+class Catalog {
+ public:
+  Catalog() = default;
+  // Throws document::Invalid.
+  explicit Catalog(const document::Node& tools);
+
+  // The entry for `server.tool`, which is made if there is none.
+  ToolFacts& entry(const std::string& name) { return tools_[name]; }
+
+  // Completes a proposal whose action is an object.
+  void describe(Proposal& proposal) const;
+
+ private:
+  const ToolFacts* find(const Json& action) const;
+
+  std::map<std::string, ToolFacts, std::less<>> tools_;
+};
+
+}  // namespace mantlet::gate

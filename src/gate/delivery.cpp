@@ -1,0 +1,117 @@
+// The way back through the gate.
+
+#include "base/clock.h"
+#include "gate/events.h"
+#include "gate/gate.h"
+
+namespace mantlet::gate {
+namespace {
+
+using policy::Mode;
+using Status = output::Summary::Status;
+
+std::string_view type_of(const Outcome& outcome) {
+  if (outcome.unfinished == Outcome::Unfinished::Interrupted) return "action.interrupted";
+  if (outcome.unfinished == Outcome::Unfinished::Abandoned) return "action.abandoned";
+  return outcome.succeeded ? "action.completed" : "action.failed";
+}
+
+bool enforces(const policy::Policy& policy) {
+  return policy.mode() == Mode::Enforce || policy.mode() == Mode::Strict;
+}
+
+output::Summary failure_summary(const std::exception& failure) {
+  return {.status = Status::Denied,
+          .reason_code = "output.filter_error",
+          .message = std::string("The output could not be checked: ") + failure.what()};
+}
+
+// What has happened is not undone by a failure to write it down, so its result is still delivered.
+void write_down(const Journal& journal, const Json::Array& events,
+                const std::function<void(store::Transaction&)>& also) {
+  try {
+    journal.commit(store::Durability::Process,
+                   [&](store::Transaction& transaction, Json::Array& entries) {
+                     if (also) also(transaction);
+                     entries.append_range(events);
+                   });
+  } catch (const std::exception&) {
+    journal.defer(events);
+  }
+}
+
+}  // namespace
+
+Delivery Gate::conclude(const Permit& permit, const Outcome& outcome) const {
+  return finish(permit.action_, permit.run_id_, permit.decision_.id, outcome);
+}
+
+Json::Array Gate::record(Proposal proposal, const Outcome& outcome) const {
+  parts_.catalog.describe(proposal);
+  return finish(proposal.action, {}, {}, outcome).events;
+}
+
+Delivery Gate::finish(const Json& action, const std::string& run_id, const std::string& decision_id,
+                      const Outcome& outcome) const {
+  Json event = action_event(type_of(outcome), action, run_id);
+  if (!decision_id.empty()) event.set("decisionId", decision_id);
+  event.set("durationMs", outcome.duration_ms);
+  if (!outcome.error_code.empty()) event.set("errorCode", journal().scrub(outcome.error_code));
+  for (const auto& [name, fact] : outcome.facts) {
+    event.set(name, fact);
+  }
+
+  Delivery delivery =
+      outcome.result ? filter(*outcome.result, outcome.recipient, event) : Delivery{};
+  delivery.events.push_back(std::move(event));
+  write_down(journal(), delivery.events, [&](store::Transaction& transaction) {
+    if (outcome.unfinished != Outcome::Unfinished::No || policy().mode() == Mode::Off) return;
+    controls_.record(transaction, action, outcome.succeeded,
+                     outcome.controls_time.value_or(base::wall_time_ms()));
+  });
+  return delivery;
+}
+
+Delivery Gate::release(const Json& context, const std::string& run_id,
+                       const output::Content& result) const {
+  Json event = action_event("run.result_filtered", context, run_id);
+  Delivery delivery = filter(result, output::Recipient::Outside, event);
+  if (!delivery.replacement && event.find("reasonCode") == nullptr) return delivery;
+  delivery.events.push_back(std::move(event));
+  write_down(journal(), delivery.events, nullptr);
+  return delivery;
+}
+
+Delivery Gate::filter(const output::Content& result, output::Recipient recipient,
+                      Json& event) const {
+  if (!parts_.filter) return {};
+  try {
+    output::Filtered filtered = parts_.filter->apply(result, recipient);
+    add_output_fields(event, filtered.summary.to_json());
+    if (filtered.summary.status != Status::Denied) {
+      return {.replacement = std::move(filtered.replacement)};
+    }
+    event.set("ruleId", "system.output_guard");
+    event.set("reasonCode", filtered.summary.reason_code);
+    if (enforces(policy())) return {.refusal = std::move(filtered.summary)};
+    return {.replacement = parts_.filter->redact(result)};
+  } catch (const std::exception& failure) {
+    const bool fails_open =
+        !enforces(policy()) || policy().runtime().on_output_filter_error == policy::Effect::Allow;
+    event.set("ruleId", "system.output_guard");
+    event.set("reasonCode", fails_open ? "output.filter_error_fail_open" : "output.filter_error");
+    return fails_open ? Delivery{} : Delivery{.refusal = failure_summary(failure)};
+  }
+}
+
+std::string Gate::screen(std::string_view text) const {
+  if (!parts_.filter) return std::string(text);
+  if (enforces(policy())) return parts_.filter->screen(text);
+  try {
+    return parts_.filter->redact({output::Content::Form::Text, text}).value_or(std::string(text));
+  } catch (const std::exception&) {
+    return std::string(text);
+  }
+}
+
+}  // namespace mantlet::gate

@@ -1,0 +1,95 @@
+#include "gate/inbox.h"
+
+#include <algorithm>
+
+#include "base/clock.h"
+#include "gate/events.h"
+#include "mantlet/error.h"
+
+namespace mantlet::gate {
+namespace {
+
+using Status = Approval::Status;
+
+Approval find(store::Reader& reader, const std::string& id, std::int64_t now) {
+  const auto record = reader.approval(id);
+  if (!record) throw Error("There is no approval " + id + ".", "approval.not_found");
+  return Approval::from_record(*record, now);
+}
+
+void check_may_decide(const Approval& approval, const Json& approver) {
+  if (approval.approvers.empty()) return;
+  const Json roles = policy::value_at(approver, "roles").value_or(Json::Array{});
+  const auto is_held = [&](const std::string& role) {
+    return std::ranges::contains(roles.as_array(), Json(role));
+  };
+  if (std::ranges::none_of(approval.approvers, is_held)) {
+    const Json wanted = Json::Array(approval.approvers.begin(), approval.approvers.end());
+    throw Error("Only an approver with one of the roles " + wanted.dump() + " decides this.",
+                "approval.not_an_approver");
+  }
+  if (policy::value_at(approver, "id") == policy::value_at(approval.subject, "principal.id")) {
+    throw Error("The principal who asked cannot decide this.", "approval.own_request");
+  }
+}
+
+store::Query query_for(std::optional<Status> status, std::int64_t now) {
+  if (!status) return {};
+  if (status == Status::Expired) return {.expires_by = now};
+  const bool can_expire = status == Status::Pending || status == Status::Approved;
+  return {.status = std::string(name_of(*status)), .expires_after = can_expire ? now : 0};
+}
+
+}  // namespace
+
+std::vector<Approval> Inbox::list(std::optional<Status> status, const std::string& after_id,
+                                  std::size_t limit) const {
+  const std::int64_t now = base::wall_time_ms();
+  store::Query query = query_for(status, now);
+  query.after_id = after_id;
+  query.limit = limit;
+  std::vector<Approval> found;
+  journal_->store().read([&](store::Reader& reader) {
+    while (found.size() < limit) {
+      const auto page = reader.approvals(query);
+      for (const store::ApprovalRecord& record : page) {
+        Approval approval = Approval::from_record(record, now);
+        const bool is_wanted = !status || approval.status == status;
+        if (is_wanted && found.size() < limit) found.push_back(std::move(approval));
+      }
+      if (page.size() < limit) break;
+      query.after_id = page.back().id;
+    }
+  });
+  return found;
+}
+
+Approval Inbox::get(const std::string& id) const {
+  Approval approval;
+  journal_->store().read(
+      [&](store::Reader& reader) { approval = find(reader, id, base::wall_time_ms()); });
+  return approval;
+}
+
+Approval Inbox::decide(const std::string& id, Verdict verdict, Standing standing,
+                       Json::Array& events) const {
+  verdict.reason = journal_->scrub(verdict.reason);
+  Approval approval;
+  const auto work = [&](store::Transaction& transaction, Json::Array& entries) {
+    const std::int64_t now = base::wall_time_ms();
+    approval = find(transaction, id, now);
+    if (approval.status != Status::Pending) {
+      throw Error(
+          "The approval is " + std::string(name_of(approval.status)) + " already.",
+          approval.status == Status::Expired ? "approval.expired" : "approval.already_decided");
+    }
+    if (standing == Standing::Approver) check_may_decide(approval, verdict.approver);
+    approval.decide(verdict, now);
+    transaction.put(approval.to_record());
+    entries.push_back(verdict_event(approval));
+  };
+  events.append_range(journal_->commit(store::Durability::Power, work));
+  return approval;
+}
+
+}  // namespace mantlet::gate

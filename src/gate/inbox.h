@@ -1,0 +1,40 @@
+// Where people see approvals and decide them. Its functions throw store::Unavailable, and Error
+// with a code that starts with `approval.`.
+
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gate/approval.h"
+#include "gate/journal.h"
+
+namespace mantlet::gate {
+
+enum class Standing {
+  // May decide what the rule gives to their roles, but never their own request.
+  Approver,
+  // Holds the store itself, so no rule could bind them.
+  Administrator,
+};
+
+class Inbox {
+ public:
+  explicit Inbox(const Journal& journal) : journal_(&journal) {}
+
+  // Newest first, from the one after `after_id`.
+  std::vector<Approval> list(std::optional<Approval::Status> status, const std::string& after_id,
+                             std::size_t limit) const;
+
+  Approval get(const std::string& id) const;
+
+  // The first decision stands. Adds what the audit log was told to `events`.
+  Approval decide(const std::string& id, Verdict verdict, Standing standing,
+                  Json::Array& events) const;
+
+ private:
+  const Journal* journal_;
+};
+
+}  // namespace mantlet::gate

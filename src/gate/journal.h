@@ -1,0 +1,50 @@
+// Writes to the store, so that no change is committed without its audit entries.
+
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "gate/audit.h"
+#include "output/filter.h"
+
+namespace mantlet::gate {
+
+// Safe to share between threads.
+class Journal {
+ public:
+  using Work = std::function<void(store::Transaction&, Json::Array& events)>;
+
+  // `secrets` are kept out of the log, as are the keys that the output filter knows.
+  Journal(std::shared_ptr<store::Store> store, std::string_view secret_key,
+          const std::vector<std::string>& secrets);
+  Journal(const Journal&) = delete;
+  ~Journal();
+
+  store::Store& store() const { return *store_; }
+
+  // Returns the events that `work` added. Throws store::Unavailable, and then nothing is written.
+  Json::Array commit(store::Durability durability, const Work& work) const;
+
+  // For what has happened although the store failed. These join the next commit.
+  void defer(const Json::Array& events) const;
+
+  // Redacts and shortens what a person or a tool wrote, before it is stored.
+  std::string scrub(std::string_view text) const;
+
+  // A key for another purpose, which all who share the store share too.
+  std::string derive_key(std::string_view purpose) const;
+
+ private:
+  std::shared_ptr<store::Store> store_;
+  std::string secret_key_;
+  AuditLog log_;
+  output::Filter scrubber_;
+  mutable std::mutex mutex_;
+  mutable Json::Array deferred_;
+  mutable std::size_t dropped_ = 0;
+};
+
+}  // namespace mantlet::gate

@@ -1,0 +1,20 @@
+// The marks that rules leave on a run or a session. Nothing here removes one.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "gate/proposal.h"
+#include "store/store.h"
+
+namespace mantlet::gate {
+
+// Gives the proposal's action the labels of its run and its session.
+void attach_labels(store::Reader& reader, Proposal& proposal, std::int64_t now);
+
+void add_labels(store::Transaction& transaction, const Proposal& proposal,
+                const std::vector<std::string>& labels, std::int64_t now);
+
+}  // namespace mantlet::gate

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "mantlet/json.h"
+#include "schema/schema.h"
+
+namespace mantlet::gate {
+
+// A person's answer to an approval.
+struct Verdict {
+  bool approves = false;
+  // {id, roles?}, or null if the caller does not say.
+  Json approver;
+  std::string reason;
+};
+
+// A call that somebody wants to make.
+struct Proposal {
+  enum class Occasion {
+    First,
+    // It has waited for an approval.
+    AfterApproval,
+    // It was let through, and then its tool interrupted the run.
+    AfterInterruption,
+  };
+
+  // Otherwise, two calls are the same call if their fingerprints are.
+  bool has_identity() const { return !call_id.empty(); }
+
+  Json action;
+  std::optional<schema::Schema> input_schema;
+
+  std::string run_id;
+  // Its position in the run, or the id that a framework gave it.
+  std::string call_id;
+  Occasion occasion = Occasion::First;
+  bool can_wait = true;
+
+  // At most one of these three answers its approval. With none, the inbox does.
+  std::optional<std::string> grant;
+  std::optional<Verdict> verdict;
+  std::optional<std::string> provider_failure;
+
+  // The time, for applications that bring clocks of their own.
+  std::optional<std::int64_t> controls_time;
+  std::optional<std::int64_t> grant_time;
+};
+
+// Takes true, false, a grant, {approved, approver?, reason?} or {providerError}. Throws
+// std::invalid_argument.
+void read_resolution(const Json& resolution, Proposal& proposal);
+
+// Takes {id, type?, roles?}. Throws std::invalid_argument.
+Json read_approver(const Json& approver);
+
+}  // namespace mantlet::gate

@@ -1,0 +1,101 @@
+#include "run/guard/desk.h"
+
+#include "run/errors.h"
+#include "run/guard/translation.h"
+
+namespace mantlet::run {
+namespace {
+
+double milliseconds_since(base::Instant start) {
+  return std::chrono::duration<double, std::milli>(base::now() - start).count();
+}
+
+}  // namespace
+
+Desk::Reply Desk::authorize(const Dispatch& call, bool awaited_approval) {
+  gate::Proposal proposal;
+  try {
+    proposal = to_proposal(call, awaited_approval, caller_, *guard_);
+  } catch (const std::invalid_argument& problem) {
+    const std::string why = "the policy cannot judge it, since " + std::string(problem.what());
+    return {.answer = refuse(call.index, unserializable_error("An argument of " + call.name, why))};
+  }
+
+  gate::Ruling ruling = gate().authorize(std::move(proposal));
+  Reply reply{.events = std::move(ruling.events)};
+  if (ruling.permit) {
+    reply.permit = std::make_shared<gate::Permit>(std::move(*ruling.permit));
+    open_calls_[call.index] = {call.name, reply.permit, base::now()};
+  } else if (!ruling.approval_id.empty()) {
+    reply.answer = to_interrupt(ruling);
+  } else {
+    reply.answer = refuse(call.index, denial_error(call.name, ruling.decision));
+  }
+  return reply;
+}
+
+Desk::Reply Desk::conclude(std::uint32_t index, Answer answer) {
+  const auto found = open_calls_.extract(index);
+  if (!found) return {};
+  const OpenCall& call = found.mapped();
+
+  gate::Outcome outcome = to_outcome(answer);
+  outcome.duration_ms = milliseconds_since(call.started);
+  gate::Delivery delivery = gate().conclude(*call.permit, outcome);
+  if (delivery.refusal) {
+    answer = refuse(index, withheld_error("The result of " + call.name, *delivery.refusal));
+  } else if (delivery.replacement) {
+    answer = answer::Value{std::move(*delivery.replacement)};
+  } else if (auto* refusal = std::get_if<answer::Refusal>(&answer)) {
+    wire::Rejection& why = refusal->rejection;
+    why = {gate().screen(why.name), gate().screen(why.message), gate().screen(why.code)};
+  } else if (auto* unserializable = std::get_if<answer::Unserializable>(&answer)) {
+    unserializable->reason = gate().screen(unserializable->reason);
+  }
+  return {.answer = std::move(answer), .events = std::move(delivery.events)};
+}
+
+Answer Desk::refuse(std::uint32_t index, Error error) {
+  refusals_[index] = std::move(error.details);
+  return answer::Refusal{{error.name, error.message, error.code}};
+}
+
+Json::Array Desk::abandon_calls() {
+  Json::Array events;
+  for (const auto& [index, call] : std::exchange(open_calls_, {})) {
+    const gate::Outcome outcome{.duration_ms = milliseconds_since(call.started),
+                                .unfinished = gate::Outcome::Unfinished::Abandoned};
+    events.append_range(gate().conclude(*call.permit, outcome).events);
+  }
+  return events;
+}
+
+Json::Array Desk::release(Ended& ended) {
+  if (auto* failed = std::get_if<Failed>(&ended.outcome)) {
+    const auto refusal = refusals_.find(failed->call_index);
+    // The program can change an error that it has caught, and then throw it on.
+    if (failed->blame != Failed::Blame::Runtime) screen(failed->error);
+    if (refusal != refusals_.end()) failed->error.details = refusal->second;
+  }
+  auto* completed = std::get_if<Completed>(&ended.outcome);
+  if (completed == nullptr) return {};
+
+  gate::Delivery delivery =
+      gate().release(caller_, ended.logical_run_id, as_content(completed->value));
+  if (delivery.replacement) completed->value = std::move(*delivery.replacement);
+  if (delivery.refusal)
+    ended.outcome = Failed{withheld_error("The program's result", *delivery.refusal)};
+  return std::move(delivery.events);
+}
+
+void Desk::screen(Error& error) const {
+  for (std::string* text : {&error.name, &error.message, &error.frames}) {
+    *text = gate().screen(*text);
+  }
+  const std::string details = error.details.dump();
+  if (std::string screened = gate().screen(details); screened != details) {
+    error.details = std::move(screened);
+  }
+}
+
+}  // namespace mantlet::run

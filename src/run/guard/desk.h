@@ -1,0 +1,56 @@
+// The blocking half of a Passage. Only errands in the background's queue touch it, so one at a
+// time.
+
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "base/clock.h"
+#include "run/effects.h"
+#include "run/guard/guard.h"
+
+namespace mantlet::run {
+
+class Desk {
+ public:
+  struct Reply {
+    // If the call goes ahead.
+    std::shared_ptr<const gate::Permit> permit;
+    // Otherwise, and once it has ended, what the program gets.
+    std::optional<Answer> answer;
+    Json::Array events;
+  };
+
+  Desk(std::shared_ptr<const Guard> guard, Json caller)
+      : guard_(std::move(guard)), caller_(std::move(caller)) {}
+
+  Reply authorize(const Dispatch& call, bool awaited_approval);
+  Reply conclude(std::uint32_t index, Answer answer);
+
+  // Records the calls whose end nobody will see.
+  Json::Array abandon_calls();
+
+  // Filters how the run ended.
+  Json::Array release(Ended& ended);
+
+ private:
+  struct OpenCall {
+    std::string name;
+    std::shared_ptr<const gate::Permit> permit;
+    base::Instant started;
+  };
+
+  const gate::Gate& gate() const { return *guard_->gate; }
+  Answer refuse(std::uint32_t index, Error error);
+  void screen(Error& error) const;
+
+  std::shared_ptr<const Guard> guard_;
+  Json caller_;
+  std::map<std::uint32_t, OpenCall> open_calls_;
+  // The details of each refusal, for the caller if the program lets it escape.
+  std::map<std::uint32_t, Json> refusals_;
+};
+
+}  // namespace mantlet::run

@@ -1,0 +1,133 @@
+#include "run/guard/passage.h"
+
+#include "run/guard/desk.h"
+#include "value/convert.h"
+
+namespace mantlet::run {
+namespace {
+
+Answer call_tool(const ConfiguredTool& tool, const gate::Permit& permit,
+                 const std::stop_token& stop) {
+  try {
+    return answer::Value{value::encode(tool.call(permit, stop))};
+  } catch (const Error& error) {
+    return answer::Refusal{{error.name, error.message, error.code}};
+  } catch (const std::exception&) {
+    return answer::Crash{};
+  }
+}
+
+std::string identity_of(const Json& caller) {
+  Json::Object identity;
+  for (const char* key : {"principal", "tenant"}) {
+    if (const Json* member = caller.find(key)) identity.emplace_back(key, *member);
+  }
+  return Json(std::move(identity)).dump();
+}
+
+}  // namespace
+
+Passage::Passage(const Request& request, const Ledger& ledger, Outlet outlet,
+                 Background& background, Hooks hooks)
+    : request_(request),
+      ledger_(ledger),
+      outlet_(std::move(outlet)),
+      background_(background),
+      hooks_(std::move(hooks)),
+      desk_(std::make_shared<Desk>(request.settings->guard, request.caller)) {}
+
+Passage::~Passage() {
+  if (!stop_.request_stop()) return;
+  background_.queue(outlet_.run(), [desk = desk_] {
+    desk->abandon_calls();
+    return Sequel();
+  });
+}
+
+Outlet Passage::entrance() {
+  return outlet_.via([this](Effect::What what) {
+    if (auto* call = std::get_if<Dispatch>(&what)) return submit(std::move(*call));
+    print(std::get<ConsoleLine>(std::move(what)));
+  });
+}
+
+// A module is part of the program, and no tool.
+bool Passage::is_for_loader(std::uint32_t index) const {
+  return ledger_.calls.at(index - 1).is_to_loader();
+}
+
+void Passage::submit(Dispatch call) {
+  if (is_for_loader(call.index)) return outlet_.emit(std::move(call));
+  hooks_.on_call();
+  const bool awaited_approval = call.resume && ledger_.calls.at(call.index - 1).awaits_approval;
+
+  auto errand = [this, desk = desk_, stop = stop_.get_token(), call = std::move(call),
+                 awaited_approval]() mutable -> Sequel {
+    if (stop.stop_requested()) return {};
+    Desk::Reply reply = desk->authorize(call, awaited_approval);
+    // The tool has not been called before, so the approval is none of its business.
+    if (awaited_approval) call.resume.reset();
+
+    return [this, call = std::move(call), reply = std::move(reply)]() mutable {
+      report(reply.events);
+      if (stop_.stop_requested()) return;
+      if (reply.answer) return hooks_.settle(call.index, std::move(*reply.answer));
+      go_ahead(std::move(call), std::move(reply.permit));
+    };
+  };
+  background_.queue(outlet_.run(), std::move(errand));
+}
+
+void Passage::go_ahead(Dispatch call, std::shared_ptr<const gate::Permit> permit) {
+  const std::shared_ptr<const Guard>& guard = request_.settings->guard;
+  if (!guard->tools.contains(call.name)) {
+    call.caller = identity_of(request_.caller);
+    return outlet_.emit(std::move(call));
+  }
+  auto errand = [this, guard, name = call.name, index = call.index, permit = std::move(permit),
+                 stop = stop_.get_token()]() -> Sequel {
+    Answer result = call_tool(guard->tools.at(name), *permit, stop);
+    return
+        [this, index, result = std::move(result)]() mutable { answer(index, std::move(result)); };
+  };
+  background_.spawn(outlet_.run(), std::move(errand));
+}
+
+void Passage::answer(std::uint32_t index, Answer answer) {
+  if (is_for_loader(index)) return hooks_.settle(index, std::move(answer));
+  auto errand = [this, desk = desk_, index, answer = std::move(answer)]() mutable -> Sequel {
+    return [this, index, reply = desk->conclude(index, std::move(answer))]() mutable {
+      report(reply.events);
+      if (reply.answer) hooks_.settle(index, std::move(*reply.answer));
+    };
+  };
+  background_.queue(outlet_.run(), std::move(errand));
+}
+
+void Passage::print(ConsoleLine line) {
+  line.text = request_.settings->guard->gate->screen(line.text);
+  console_.emplace_back(Json::Object{{"level", name_of(line.level)}, {"text", line.text}});
+  outlet_.emit(std::move(line));
+}
+
+void Passage::close(Ended ended, std::function<void(Ended)> then) {
+  stop_.request_stop();
+  auto errand = [this, desk = desk_, ended = std::move(ended),
+                 then = std::move(then)]() mutable -> Sequel {
+    Json::Array events = desk->abandon_calls();
+    events.append_range(desk->release(ended));
+    return [this, events = std::move(events), ended = std::move(ended),
+            then = std::move(then)]() mutable {
+      report(events);
+      then(std::move(ended));
+    };
+  };
+  background_.queue(outlet_.run(), std::move(errand));
+}
+
+void Passage::report(const Json::Array& events) const {
+  if (events.empty() || !request_.settings->guard->reports_events) return;
+  outlet_.emit(GateEvents{Json(events).dump()});
+}
+
+}  // namespace mantlet::run

@@ -1,0 +1,66 @@
+// Takes one attempt's calls through the gate, there and back.
+//
+// INVARIANT: a guarded attempt's Dispatch reaches the front end or a tool only from `go_ahead`.
+
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+
+#include "run/background.h"
+#include "run/ledger.h"
+#include "run/request.h"
+
+namespace mantlet::gate {
+class Permit;
+}
+
+namespace mantlet::run {
+
+class Desk;
+
+class Passage {
+ public:
+  struct Hooks {
+    // A call is about to be judged.
+    std::function<void()> on_call;
+    // Gives the program an answer.
+    std::function<void(std::uint32_t index, Answer)> settle;
+  };
+
+  Passage(const Request& request, const Ledger& ledger, Outlet outlet, Background& background,
+          Hooks hooks);
+  Passage(const Passage&) = delete;
+  ~Passage();
+
+  // For the execution to put its effects in.
+  Outlet entrance();
+
+  // Takes the host's answer.
+  void answer(std::uint32_t index, Answer answer);
+
+  // Starts no more calls, and gives `then` the ending as the caller may see it.
+  void close(Ended ended, std::function<void(Ended)> then);
+
+  // The lines that have passed, as JSON.
+  const Json::Array& console() const { return console_; }
+
+ private:
+  void submit(Dispatch call);
+  void go_ahead(Dispatch call, std::shared_ptr<const gate::Permit> permit);
+  void print(ConsoleLine line);
+  void report(const Json::Array& events) const;
+  bool is_for_loader(std::uint32_t index) const;
+
+  const Request& request_;
+  const Ledger& ledger_;
+  Outlet outlet_;
+  Background& background_;
+  Hooks hooks_;
+  std::shared_ptr<Desk> desk_;
+  std::stop_source stop_;
+  Json::Array console_;
+};
+
+}  // namespace mantlet::run

@@ -1,0 +1,112 @@
+#include "run/guard/translation.h"
+
+#include "base/clock.h"
+#include "base/overloaded.h"
+#include "run/errors.h"
+#include "value/convert.h"
+
+namespace mantlet::run {
+namespace {
+
+using Occasion = gate::Proposal::Occasion;
+
+Json to_action(const Dispatch& call, const Json& caller, const Guard& guard) {
+  const std::size_t dot = call.name.find('.');
+  const std::string group = call.name.substr(0, dot);
+  const auto configured = guard.tools.find(call.name);
+  const std::string transport =
+      configured == guard.tools.end() ? "function" : configured->second.transport;
+  Json args = value::to_data(call.arguments);
+
+  Json action = caller;
+  action.set("id", call.idempotency_key);
+  action.set("server", Json::Object{{"id", group}, {"transport", transport}});
+  action.set("tool", Json::Object{{"name", call.name.substr(dot + 1)}, {"namespace", group}});
+  action.set("arguments", args.as_array().empty() ? Json(Json::Object{}) : args.at(0));
+  action.set("args", std::move(args));
+  return action;
+}
+
+Error policy_error(std::string message, std::string_view code, Json details) {
+  Error error(std::move(message), std::string(code), std::move(details));
+  error.name = "RunPolicyError";
+  return error;
+}
+
+}  // namespace
+
+gate::Proposal to_proposal(const Dispatch& call, bool awaited_approval, const Json& caller,
+                           const Guard& guard) {
+  // The key holds the call's position and a hash of its exact arguments.
+  gate::Proposal proposal{.action = to_action(call, caller, guard),
+                          .run_id = call.logical_run_id,
+                          .call_id = call.idempotency_key,
+                          .can_wait = call.kind == wire::CallKind::Async};
+  if (!call.resume) return proposal;
+  proposal.occasion = awaited_approval ? Occasion::AfterApproval : Occasion::AfterInterruption;
+  if (awaited_approval && !call.resume->resolution.empty()) {
+    read_resolution(value::to_json(call.resume->resolution), proposal);
+  }
+  return proposal;
+}
+
+answer::Interrupt to_interrupt(const gate::Ruling& ruling) {
+  const policy::Decision& decision = ruling.decision;
+  const Json* approvers = decision.details.at("approval").find("approvers");
+  const Json payload = Json::Object{
+      {"kind", "approval"},
+      {"approvalId", ruling.approval_id},
+      {"ruleId", decision.rule_id},
+      {"reasonCode", decision.reason_code},
+      {"message", decision.message},
+      {"risk", decision.risk},
+      {"approvers", approvers != nullptr ? *approvers : Json::Array{}},
+      {"expiresAt", base::to_timestamp(ruling.approval_expires_at)},
+      {"request", decision.details.at("approvalRequest")},
+  };
+  return {.payload = value::encode(payload), .awaits_approval = true};
+}
+
+Error denial_error(const std::string& function, const policy::Decision& decision) {
+  const Json::Object details{{"hostFunctionName", function},
+                             {"decisionId", decision.id},
+                             {"ruleId", decision.rule_id},
+                             {"reasonCode", decision.reason_code}};
+  return policy_error(function + " was denied (" + decision.rule_id + ", " + decision.reason_code +
+                          "): " + decision.message,
+                      kPolicyDeniedCode, details);
+}
+
+Error withheld_error(const std::string& subject, const output::Summary& summary) {
+  const Json::Object details{{"ruleId", "system.output_guard"},
+                             {"reasonCode", summary.reason_code},
+                             {"summary", summary.to_json()}};
+  return policy_error(subject + " was withheld (" + summary.reason_code + "): " + summary.message,
+                      kOutputDeniedCode, details);
+}
+
+gate::Outcome to_outcome(const Answer& answer) {
+  const auto failure = [](std::string_view code) {
+    return gate::Outcome{.succeeded = false, .error_code = std::string(code)};
+  };
+  return std::visit(
+      base::Overloaded{
+          [](const answer::Value& value) {
+            return gate::Outcome{.result = as_content(value.encoded),
+                                 .recipient = output::Recipient::Guest};
+          },
+          [](const answer::Interrupt&) {
+            return gate::Outcome{.unfinished = gate::Outcome::Unfinished::Interrupted};
+          },
+          [&](const answer::Refusal& refusal) { return failure(refusal.rejection.code); },
+          [&](const answer::Crash&) { return failure(kHostFunctionCode); },
+          [&](const answer::Unserializable&) { return failure(kSerializationCode); },
+      },
+      answer);
+}
+
+output::Content as_content(const std::string& encoded) {
+  return {.form = output::Content::Form::Encoded, .data = encoded, .is_tool_result = true};
+}
+
+}  // namespace mantlet::run

@@ -1,0 +1,53 @@
+#include "run/view.h"
+
+#include <stdexcept>
+
+#include "value/convert.h"
+
+namespace mantlet::run {
+namespace {
+
+Json shown(const std::string& encoded) {
+  try {
+    return value::to_json(encoded);
+  } catch (const std::invalid_argument& problem) {
+    return std::string("[not shown: ") + problem.what() + ']';
+  }
+}
+
+Json::Object view_of(const Completed& completed) {
+  Json::Object view{{"status", "completed"}};
+  if (completed.value != value::kEncodedUndefined)
+    view.emplace_back("value", shown(completed.value));
+  return view;
+}
+
+Json::Object view_of(const Interrupted& interrupted) {
+  Json::Array interruptions;
+  for (const Interruption& interruption : interrupted.interruptions) {
+    interruptions.emplace_back(Json::Object{
+        {"id", interruption.id},
+        {"kind", interruption.kind()},
+        {"hostFunctionName", interruption.function},
+        {"arguments", shown(interruption.arguments)},
+        {"payload", shown(interruption.payload)},
+    });
+  }
+  return {{"status", "interrupted"}, {"interruptions", std::move(interruptions)}};
+}
+
+Json::Object view_of(const Failed& failed) {
+  const Error& error = failed.error;
+  Json::Object object{{"code", error.code}, {"name", error.name}, {"message", error.message}};
+  if (!error.details.is_null()) object.emplace_back("details", error.details);
+  if (!error.frames.empty()) object.emplace_back("stack", error.frames);
+  return {{"status", "failed"}, {"error", std::move(object)}};
+}
+
+}  // namespace
+
+Json::Object to_view(const Ended::Outcome& outcome) {
+  return std::visit([](const auto& ending) { return view_of(ending); }, outcome);
+}
+
+}  // namespace mantlet::run
