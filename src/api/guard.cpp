@@ -119,7 +119,12 @@ void attach_guard(run::Settings& settings, run::Guard guard) {
 
 Json with_defaults(Json context, const Json& defaults) {
   for (const auto& [key, member] : defaults.as_object()) {
-    if (context.find(key) == nullptr) context.set(key, member);
+    const Json* own = context.find(key);
+    if (own == nullptr) {
+      context.set(key, member);
+    } else if (key == "metadata" && own->is_object() && member.is_object()) {
+      context.set(key, with_defaults(*own, member));
+    }
   }
   return context;
 }

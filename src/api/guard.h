@@ -40,7 +40,7 @@ run::Guard open_guard(const Config& config, const GuardExtras& extras = {});
 // store's.
 void attach_guard(run::Settings& settings, run::Guard guard);
 
-// `context`, with each member that it lacks taken from `defaults`.
+// `context`, with each member that it lacks taken from `defaults`. So too within `metadata`.
 Json with_defaults(Json context, const Json& defaults);
 
 // On the command line, whoever the context does not name is the user who typed the command.

@@ -20,12 +20,6 @@ bool enforces(const policy::Policy& policy) {
   return policy.mode() == Mode::Enforce || policy.mode() == Mode::Strict;
 }
 
-output::Summary failure_summary(const std::exception& failure) {
-  return {.status = Status::Denied,
-          .reason_code = "output.filter_error",
-          .message = std::string("The output could not be checked: ") + failure.what()};
-}
-
 // What has happened is not undone by a failure to write it down, so its result is still delivered.
 void write_down(const Journal& journal, const Json::Array& events,
                 const std::function<void(store::Transaction&)>& also) {
@@ -61,8 +55,9 @@ Delivery Gate::finish(const Json& action, const std::string& run_id, const std::
     event.set(name, fact);
   }
 
-  Delivery delivery =
-      outcome.result ? filter(*outcome.result, outcome.recipient, event) : Delivery{};
+  Delivery delivery;
+  if (outcome.result) delivery = filter(*outcome.result, outcome.recipient, event);
+  if (!outcome.unreadable.empty()) delivery = do_without_filter(screen(outcome.unreadable), event);
   delivery.events.push_back(std::move(event));
   write_down(journal(), delivery.events, [&](store::Transaction& transaction) {
     if (outcome.unfinished != Outcome::Unfinished::No || policy().mode() == Mode::Off) return;
@@ -96,12 +91,19 @@ Delivery Gate::filter(const output::Content& result, output::Recipient recipient
     if (enforces(policy())) return {.refusal = std::move(filtered.summary)};
     return {.replacement = parts_.filter->redact(result)};
   } catch (const std::exception& failure) {
-    const bool fails_open =
-        !enforces(policy()) || policy().runtime().on_output_filter_error == policy::Effect::Allow;
-    event.set("ruleId", "system.output_guard");
-    event.set("reasonCode", fails_open ? "output.filter_error_fail_open" : "output.filter_error");
-    return fails_open ? Delivery{} : Delivery{.refusal = failure_summary(failure)};
+    return do_without_filter(failure.what(), event);
   }
+}
+
+Delivery Gate::do_without_filter(const std::string& why, Json& event) const {
+  const bool fails_open =
+      !enforces(policy()) || policy().runtime().on_output_filter_error == policy::Effect::Allow;
+  event.set("ruleId", "system.output_guard");
+  event.set("reasonCode", fails_open ? "output.filter_error_fail_open" : "output.filter_error");
+  if (fails_open) return {};
+  return {.refusal = output::Summary{.status = Status::Denied,
+                                     .reason_code = "output.filter_error",
+                                     .message = "The output could not be checked: " + why}};
 }
 
 std::string Gate::screen(std::string_view text) const {

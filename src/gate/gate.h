@@ -69,6 +69,8 @@ struct Outcome {
   // What the tool returned, if it is to be filtered.
   std::optional<output::Content> result;
   output::Recipient recipient = output::Recipient::Outside;
+  // Why the result could not be given to the filter, if it could not.
+  std::string unreadable;
   Unfinished unfinished = Unfinished::No;
   std::optional<std::int64_t> controls_time;
 };
@@ -143,6 +145,7 @@ class Gate {
 
   // In delivery.cpp.
   Delivery filter(const output::Content& result, output::Recipient recipient, Json& event) const;
+  Delivery do_without_filter(const std::string& why, Json& event) const;
   Delivery finish(const Json& action, const std::string& run_id, const std::string& decision_id,
                   const Outcome& outcome) const;
 

@@ -139,7 +139,7 @@ Napi::Value charge(Arguments arguments) {
 
 gate::Outcome to_outcome(const Napi::Value& text) {
   const auto node = document::Node::of(Json::parse(to_text(text)), "outcome");
-  node.allow_keys({"success", "durationMs", "errorCode", "at", "forGuest"});
+  node.allow_keys({"success", "durationMs", "errorCode", "at", "forGuest", "unreadable"});
   gate::Outcome outcome{.succeeded = node.at("success").boolean()};
   if (const auto duration = node.find("durationMs")) outcome.duration_ms = duration->number();
   if (const auto code = node.find("errorCode")) outcome.error_code = code->text();
@@ -147,15 +147,17 @@ gate::Outcome to_outcome(const Napi::Value& text) {
     outcome.controls_time = static_cast<std::int64_t>(time->number());
   if (const auto for_guest = node.find("forGuest"); for_guest && for_guest->boolean())
     outcome.recipient = output::Recipient::Guest;
+  if (const auto why = node.find("unreadable")) outcome.unreadable = why->text();
   return outcome;
 }
 
-Finish to_finish(gate::Delivery delivery) {
-  return [delivery = std::move(delivery)](Napi::Env env) {
+Finish to_finish(gate::Delivery delivery, output::Content::Form form) {
+  return [delivery = std::move(delivery), form](Napi::Env env) {
     const auto refusal =
         delivery.refusal.transform([](const auto& why) { return why.to_json().dump(); });
-    return tuple(env, Json(delivery.events).dump(), text_or_undefined(env, refusal),
-                 text_or_undefined(env, delivery.replacement));
+    return tuple(
+        env, Json(delivery.events).dump(), text_or_undefined(env, refusal),
+        delivery.replacement ? to_replacement(env, form, *delivery.replacement) : env.Undefined());
   };
 }
 
@@ -170,7 +172,7 @@ Napi::Value release(Arguments arguments) {
   auto work = [gate = guard.gate,
                context = api::with_defaults(to_data(arguments[1]), guard.config.context),
                result = to_content(arguments[2])] {
-    return to_finish(gate->release(context, {}, as_tool_result(result)));
+    return to_finish(gate->release(context, {}, as_tool_result(result)), result.form);
   };
   return in_background(arguments, std::move(work));
 }
@@ -181,7 +183,8 @@ Napi::Value conclude(Arguments arguments) {
   auto work = [gate = guard_of(arguments).gate, permit = held_by<SharedPermit>(arguments[1]),
                outcome = to_outcome(arguments[2]), result = std::move(result)]() mutable -> Finish {
     outcome.result = result.transform(as_tool_result);
-    return to_finish(gate->conclude(*permit, outcome));
+    return to_finish(gate->conclude(*permit, outcome),
+                     result ? result->form : output::Content::Form::Text);
   };
   return in_background(arguments, std::move(work));
 }

@@ -1,7 +1,7 @@
 // The guard's part of the binding. Results are JSON text.
 
 import { type Handle, native } from "../native.ts";
-import type { NativeContent } from "../output/content.ts";
+import type { NativeContent, Replacement } from "../output/content.ts";
 import type { Data } from "./data.ts";
 
 export type GuardHandle = Handle<"guard">;
@@ -23,7 +23,7 @@ export type NativeRuling = [decision: string, events: string, permit: PermitHand
 export type NativeDelivery = [
   events: string,
   refusal: string | undefined,
-  replacement: string | undefined,
+  replacement: Replacement | undefined,
 ];
 
 interface GuardBinding {

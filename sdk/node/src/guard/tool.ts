@@ -2,8 +2,9 @@
 
 import { randomUUID } from "node:crypto";
 import { performance } from "node:perf_hooks";
+import { messageOf } from "../failures.ts";
 import { checkKeys } from "../options.ts";
-import { fromReplacement, toContent } from "../output/content.ts";
+import { fromReplacement, type NativeContent, toContent } from "../output/content.ts";
 import { type Data, fromData, toData } from "./data.ts";
 import {
   DvarApprovalRejectedError,
@@ -33,6 +34,8 @@ export interface CallOptions {
 
 function compile(name: string, schema: unknown): [SchemaHandle, string] {
   try {
+    // As JSON, a Zod schema has no keyword that could refuse anything.
+    if (typeof Object(schema).parse === "function") throw new Error("It must be a JSON Schema.");
     return core().compileSchema(JSON.stringify(schema));
   } catch (problem) {
     throw new DvarConfigurationError(`The inputSchema of ${name}: ${(problem as Error).message}`);
@@ -53,6 +56,14 @@ function errorFor(decision: Decision): Error {
 function codeOf(thrown: unknown): string | undefined {
   const { code, name } = Object(thrown);
   return [code, name].find((text) => typeof text === "string");
+}
+
+function readResult(result: unknown): { content?: NativeContent; unreadable?: string } {
+  try {
+    return result === undefined ? {} : { content: toContent(result) };
+  } catch (problem) {
+    return { unreadable: `It cannot be read: ${messageOf(problem)}` };
+  }
 }
 
 export class GuardedTool {
@@ -143,12 +154,13 @@ export class GuardedTool {
     result?: unknown,
   ): Promise<unknown> {
     const { handle, filtersOutput, times } = this.#guard;
+    const { content, unreadable } = filtersOutput ? readResult(result) : {};
     const outcome = {
       ...ending,
+      unreadable,
       durationMs: performance.now() - started,
       at: times().controlsTime,
     };
-    const content = filtersOutput && result !== undefined ? toContent(result) : undefined;
     const delivery = await core().conclude(handle, permit, JSON.stringify(outcome), content);
     const [events, refusal, replacement] = delivery;
     await publish(this.#guard, events);

@@ -1,0 +1,139 @@
+import assert from "node:assert/strict";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { execute, folder, root } from "./support.mjs";
+
+const POLICY = `schemaVersion: "1"
+mode: enforce
+defaultEffect: deny
+rules:
+  - {id: say, effect: allow, when: {tool.name: say}}
+  - {id: pay, effect: require_approval, when: {tool.name: pay}, approval: {approvers: [manager]}}
+`;
+const CONFIG = `policy: policy.yaml
+context: {principal: {id: ops, type: service}}
+commands:
+  desk:
+    say:
+      command: /bin/echo
+      args: ["{text}"]
+      inputSchema: {type: object, properties: {text: {type: string}}, required: [text]}
+    pay: {command: /bin/sh, args: [-c, "echo paid >> ledger"], write: [.]}
+    purge: {command: /bin/true}
+`;
+const PAY = "console.log('asking'); await desk.pay({cents: input}); return 'done';";
+
+function createProject(config = CONFIG, env = {}) {
+  const cwd = mkdtempSync(join(folder, "project-"));
+  writeFileSync(join(cwd, "policy.yaml"), POLICY);
+  writeFileSync(join(cwd, "mantlet.yaml"), config);
+  writeFileSync(join(cwd, "input.json"), "700");
+  const mantlet = (args, input) =>
+    execute(join(root, "build/release/bin/mantlet"), args, {
+      cwd,
+      input,
+      env: { ...process.env, ...env },
+    });
+  const json = (args, input) => JSON.parse(mantlet([...args, "--json"], input).stdout);
+  const ledger = () =>
+    existsSync(join(cwd, "ledger")) ? readFileSync(join(cwd, "ledger"), "utf8") : "";
+  const waitingRun = () => json(["run", "-", "--input", "input.json"], PAY);
+  return { cwd, mantlet, json, ledger, waitingRun };
+}
+
+test("a program calls the configured commands, as far as the policy lets it", () => {
+  const { mantlet, json } = createProject();
+  assert.deepEqual(json(["run", "-"], "return await desk.say({text: 'hi'});").value, {
+    exitCode: 0,
+    stdout: "hi\n",
+    stderr: "",
+  });
+  for (const [source, reason] of [
+    ["await desk.purge();", /policy\.no_matching_allow/],
+    ["await desk.say({text: 1});", /argument\.schema_invalid/],
+  ]) {
+    const { status, stderr } = mantlet(["run", "-"], source);
+    assert.equal(status, 4);
+    assert.match(stderr, reason);
+  }
+});
+
+test("a run waits, is approved by another command, and is resumed once by a third", () => {
+  const { mantlet, json, ledger } = createProject();
+  const waiting = mantlet(["run", "-", "--input", "input.json"], PAY);
+  assert.equal(waiting.status, 3);
+  const [{ id, runId, tool }] = json(["approvals", "list"]).items;
+  assert.equal(tool, "desk.pay");
+  assert.ok(waiting.stderr.includes(`mantlet approvals approve ${id}`));
+  assert.match(mantlet(["approvals", "list"]).stdout, /desk\.pay +ops +pay +\{"cents":700\}/);
+  assert.match(mantlet(["runs", "list"]).stdout, /interrupted .* waits at desk\.pay/);
+  assert.equal(mantlet(["runs", "resume", runId]).status, 3);
+
+  assert.equal(mantlet(["approvals", "approve", id]).status, 0);
+  assert.equal(mantlet(["approvals", "deny", id]).status, 1);
+  const resumed = mantlet(["runs", "resume", runId]);
+  assert.deepEqual([resumed.status, resumed.stdout, resumed.stderr], [0, '"done"\n', ""]);
+  assert.equal(mantlet(["runs", "resume", runId]).status, 1);
+  assert.equal(ledger(), "paid\n");
+  assert.equal(json(["runs", "show", runId]).value, "done");
+  assert.equal(mantlet(["audit", "verify"]).status, 0);
+});
+
+test("a denial ends the run with exit code 4 and the reason", () => {
+  const { mantlet, ledger, waitingRun } = createProject();
+  const { id, interruptions } = waitingRun();
+  mantlet(["approvals", "deny", interruptions[0].payload.approvalId, "--reason", "No invoice."]);
+  const { status, stderr } = mantlet(["runs", "resume", id]);
+  assert.equal(status, 4);
+  assert.match(stderr, /No invoice\./);
+  assert.equal(ledger(), "");
+});
+
+test("whoever decides under a name is held to the rule's approvers", () => {
+  const { mantlet, waitingRun } = createProject();
+  const approve = ["approvals", "approve", waitingRun().interruptions[0].payload.approvalId];
+  assert.match(mantlet([...approve, "--as", "lee"]).stderr, /roles \["manager"\]/);
+  assert.match(mantlet([...approve, "--as", "ops", "--role", "manager"]).stderr, /who asked/);
+  assert.equal(mantlet([...approve, "--as", "lee", "--role", "manager"]).status, 0);
+});
+
+test("a cancelled run leaves the inbox, and other projects never saw it", () => {
+  const { mantlet, json, waitingRun } = createProject();
+  const { id } = waitingRun();
+  assert.deepEqual(createProject().json(["runs", "list"]).items, []);
+  assert.equal(json(["runs", "cancel", id]).status, "cancelled");
+  assert.deepEqual(json(["approvals", "list"]).items, []);
+  assert.match(mantlet(["runs", "resume", id]).stderr, /cancelled/);
+});
+
+test("a value from the environment reaches its command, and neither the program nor the store", () => {
+  const value = "plain words that no pattern knows";
+  const config = `commands:\n  desk:\n    say: {command: /bin/echo, args: ["\${DESK_TOKEN}"]}\n`;
+  const { cwd, json } = createProject(config, { DESK_TOKEN: value });
+  const run = json(["run", "-", "--state-dir", "state"], "return btoa((await desk.say()).stdout);");
+  assert.equal(atob(run.value), "[REDACTED]\n");
+  for (const name of readdirSync(join(cwd, "state"))) {
+    assert.ok(!readFileSync(join(cwd, "state", name), "latin1").includes(value));
+  }
+});
+
+test("a bad configuration or policy runs nothing, and says where it is wrong", () => {
+  for (const [config, message] of [
+    ["polcy: policy.yaml\n", /mantlet\.yaml:1:1.*policy/],
+    ["policy: missing.yaml\n", /missing\.yaml/],
+    ["policy:\n", /mantlet\.yaml:1/],
+    ["limits: {timeoutMs: -1}\n", /mantlet\.yaml:1:\d+.*timeoutMs/],
+    [`secretKey: \${NO_SUCH_VARIABLE}\n`, /NO_SUCH_VARIABLE is not set/],
+    ["commands: {my-tools: {x: {command: /bin/true}}}\n", /mantlet\.yaml:1:\d+.*my-tools/],
+  ]) {
+    const { status, stdout, stderr } = createProject(config).mantlet(["run", "-"], "return 1;");
+    assert.deepEqual([status, stdout], [2, ""], config);
+    assert.match(stderr, message);
+  }
+});
+
+test("a configuration with a byte order mark, CRLF and empty lines is the same", () => {
+  const { json } = createProject(`\uFEFF\r\n${CONFIG.replaceAll("\n", "\r\n\r\n")}`);
+  assert.equal(json(["run", "-"], "return (await desk.say({text: 'hi'})).stdout;").value, "hi\n");
+});
