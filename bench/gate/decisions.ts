@@ -3,7 +3,7 @@
 
 import assert from "node:assert/strict";
 import { preparsePolicySet, statefulIsAuthorized } from "@cedar-policy/cedar-wasm/nodejs";
-import { type Action, evaluatePolicy, type PolicyDocument, type PolicyRule, sha256 } from "mantlet";
+import { type Action, createGuard, type PolicyDocument, type PolicyRule } from "mantlet";
 import type { GateRow, Side } from "./row.ts";
 
 const LIMIT = 100;
@@ -58,8 +58,8 @@ function mantlet(ruleCount: number): Side {
   return {
     name: `${ruleCount.toLocaleString("en")} rules`,
     async prepare() {
-      const hash = sha256(policy);
-      const decide = () => evaluatePolicy(policy, hash, action);
+      const guard = await createGuard({ policy });
+      const decide = () => guard.evaluate(action);
       assert.equal((await decide()).ruleId, `allow-${action.tool.name}`);
       return decide;
     },

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { createGuard } from "mantlet";
 import { execute, folder, mantlet, root, save } from "./support.mjs";
 
 const HEAD = 'schemaVersion: "1"\nmode: enforce\ndefaultEffect: deny\n';
@@ -98,5 +99,22 @@ test("suggest allows what was seen, unless a rule denied it", () => {
   assert.deepEqual(
     decisions.map(({ effect }) => effect),
     ["allow", "allow", "deny", "deny"],
+  );
+});
+
+test("suggest learns from what monitor mode wrote to the audit log", async () => {
+  const policy = save("monitored.yaml", HEAD.replace("enforce", "monitor") + RULES);
+  const state = join(folder, "monitored");
+  process.env.MANTLET_STATE_DIR = state;
+  const guard = await createGuard({ policyPath: join(folder, policy) });
+  delete process.env.MANTLET_STATE_DIR;
+  const seen = [call("look"), call("purge")];
+  for (const action of seen) await guard.authorize(JSON.parse(action));
+
+  const { stdout } = mantlet(["policy", "suggest", "--policy", policy, "--state-dir", state]);
+  const decisions = replayed(save("learned.yaml", stdout), [...seen, call("pay", 1)].join("\n"));
+  assert.deepEqual(
+    decisions.map(({ effect }) => effect),
+    ["allow", "deny", "deny"],
   );
 });
