@@ -84,6 +84,9 @@ std::optional<Separator> separator_after(std::string_view text, std::size_t name
   if (kWhiteSpace.has(char_at(text, end))) {
     return Separator{Syntax::Apart, kWhiteSpace.run_end(text, end)};
   }
+  for (const std::string_view type : {"string = ", "str = ", "String = "}) {
+    if (has_prefix(text.substr(end), type)) return Separator{Syntax::Spaced, end + type.size()};
+  }
   if (text[at] == ':' && size == 1)
     return Separator{quote > 0 ? Syntax::Member : Syntax::Colon, end};
   if (end > name_end + 1) return Separator{Syntax::Spaced, end};
@@ -124,7 +127,11 @@ bool is_code_or_prose(const Assignment& assignment) {
   static constexpr CharSet kExpression = kAlphanumeric.with("_$.?!*");
   const std::string_view value = assignment.value;
   const char next = char_at(assignment.rest, 0);
-  if (assignment.syntax == Syntax::Variable) return value.contains('(') && !looks_random(value);
+  if (assignment.syntax == Syntax::Variable) {
+    const std::string_view head = value.substr(0, value.find_first_of("(["));
+    const bool reads_a_secret = head.contains('.') && what_name_holds(head) != Holds::Nothing;
+    return is_wordy(head) && (head.size() < value.size() || reads_a_secret);
+  }
   if (kExpression.has_all_of(value) && next == '(' && value.contains('.')) return true;
   if (kExpression.has_all_of(value) && names_a_credential(value)) return true;
   if (kExpression.has_all_of(value) && !looks_random(value)) {

@@ -62,7 +62,7 @@ class Scan {
   void look_at_word(std::size_t at) {
     static constexpr CharSet kOpensEscape("\\%[;");
     const char before = char_at(text_, at - 1);
-    if (!openings_[opening_of(text_.data() + at)] && !kOpensEscape.has(before)) return;
+    if (!openings_[opening_of(text_[at], text_[at + 1])] && !kOpensEscape.has(before)) return;
     if (!kAlphanumeric.has(before)) look(kToken, provider_token_at, at);
   }
 

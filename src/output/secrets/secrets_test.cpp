@@ -33,7 +33,10 @@ TEST(Secrets, TokensAreFoundAtEveryOffset) {
     for (std::size_t offset = 0; offset < 200; ++offset) {
       const std::string before(offset, ' ');
       ASSERT_EQ(marked(before + token), before + "#") << token;
-      ASSERT_EQ(marked(before + token + " " + before), before + "# " + before) << token;
+      const std::string after(offset + 1, ' ');
+      ASSERT_EQ(marked(std::string(before).append(token).append(after)),
+                (before + "#").append(after))
+          << token;
     }
   }
 }
@@ -53,11 +56,11 @@ TEST(Secrets, ValuesAreFoundByTheirNames) {
        {"export STRIPE_KEY=#", "SECRET_KEY_BASE='#'", "aws_secret_access_key = #",
         "PGPASSWORD=# psql", R"({"clientSecret": "#"})", R"({\"password\":\"#\"})",
         "AccountKey=#;Suffix=x", "/cb?access_token=#&state=1", "//r.example/:_authToken=#",
-        "login --password #", "Authorization: token #", "redis://:#@cache:6379",
-        "db_password: #\r\n"}) {
+        "login --password #", "appSecret: string = '#'", "Authorization: token #",
+        "redis://:#@cache:6379", "db_password: #\r\n"}) {
     EXPECT_EQ(marked(std::string(line).replace(line.find('#'), 1, fake(32))), line);
   }
-  EXPECT_EQ(marked("DB_PASSWORD=hunter2\n"), "DB_PASSWORD=#\n");
+  EXPECT_EQ(marked("DB_PASSWORD=s3cr3t(x)y\n"), "DB_PASSWORD=#\n");
   EXPECT_EQ(marked("DB_PASSWORD=\"two words\""), "DB_PASSWORD=\"#\"");
   EXPECT_EQ(marked("x password=correcthorsebattery y"), "x # y");
 }
@@ -79,7 +82,8 @@ TEST(Secrets, CodeAndProseAreLeftAlone) {
         "TOKEN_URL=https://auth.example/token", "if (token === expectedTokenValue)",
         "password: \"Enter your password\"", "sk-learn-compatible-estimators-guide",
         "postgres://app:${PASSWORD}@db/shop", "http://host:8080?to=kim@mail.example",
-        "Basic authentication", "privateKey: testRSA2048PrivateKey,", "MAX_TOKENS=1000000000"}) {
+        "Basic authentication", "API_KEY=process.env.API_KEY", "privateKey: testRSA2048PrivateKey,",
+        "MAX_TOKENS=1000000000"}) {
     EXPECT_EQ(marked(text), text);
   }
 }

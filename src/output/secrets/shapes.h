@@ -19,8 +19,8 @@ struct Look {
 using Openings = std::bitset<1 << 14>;
 const Openings& token_openings();
 
-inline std::size_t opening_of(const char* word) {
-  return std::size_t(word[0] & 0x7F) << 7 | std::size_t(word[1] & 0x7F);
+inline std::size_t opening_of(char first, char second) {
+  return std::size_t(first & 0x7F) << 7 | std::size_t(second & 0x7F);
 }
 
 // `at` starts a word.

@@ -72,11 +72,11 @@ constexpr std::string_view kJwtPrefix = "eyJ";
 
 struct Prefixes {
   Prefixes() {
-    openings.set(opening_of(kJwtPrefix.data()));
+    openings.set(opening_of(kJwtPrefix[0], kJwtPrefix[1]));
     for (const Format& format : kFormats) {
       for (std::string_view rest = format.prefixes; !rest.empty();) {
         const std::string_view prefix = rest.substr(0, rest.find(' '));
-        openings.set(opening_of(prefix.data()));
+        openings.set(opening_of(prefix[0], prefix[1]));
         by_initial[static_cast<unsigned char>(prefix[0])].emplace_back(prefix, &format);
         rest.remove_prefix(std::min(rest.size(), prefix.size() + 1));
       }
