@@ -1,13 +1,14 @@
-// The second process: has only the token and the decision. The two queries are not made again.
+// The second process: has only the run's id. The calls that had finished are not made again.
 
+import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { json } from "node:stream/consumers";
-import { type RunInput, run } from "mantlet";
-import { job } from "./job.ts";
+import { openRunner } from "./job.ts";
+import { shopFunctions } from "./shop.ts";
 
-const database = new DatabaseSync(process.argv[2] as string);
-const decision = (await json(process.stdin)) as Pick<RunInput, "continuation" | "resolutions">;
+const [folder = "", runId = ""] = process.argv.slice(2);
+const { runner } = await openRunner(folder);
+const hostFunctions = shopFunctions(new DatabaseSync(join(folder, "shop.db")));
 
 console.log(`\nProcess ${process.pid} resumes it.`);
-const result = await run({ ...job(database), ...decision });
-console.log(`  ${JSON.stringify(result)}`);
+const outcome = await runner.resume(runId, { hostFunctions }).then(JSON.stringify, String);
+console.log(`  ${outcome}`);

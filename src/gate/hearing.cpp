@@ -141,6 +141,7 @@ bool Hearing::turn_away() {
     const std::string& reason = says_no ? proposal_.verdict->reason : approval_->verdict.reason;
     refuse("approval.rejected", "The approval was denied" + (reason.empty() ? "." : ": " + reason));
     note("status", "rejected");
+    if (!reason.empty()) note("reason", reason);
     if (status != Status::Denied) return true;
     approval_->was_delivered = true;
     transaction_.put(approval_->to_record());

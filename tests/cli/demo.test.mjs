@@ -14,5 +14,8 @@ test("the demo queries once, resumes in a second process, and refunds once", () 
     "payments.refund",
   ]);
   assert.equal(new Set(stdout.match(/Process \d+/g)).size, 2);
+  assert.match(stdout, /by hand, with \[REDACTED\]/);
+  assert.match(stdout, /invoices\.remove was denied/);
+  assert.match(stdout, /approval\.approved +payments\.refund +you\n[^]*entries holds/);
   assert.match(stdout, /Refunds in the database: 1 /);
 });

@@ -51,6 +51,13 @@ for (const installer of ["npm", "pnpm"]) {
       await t.test(`on ${name} a run stops for approval and finishes in a second process`, () =>
         assertMainJobWorks(project, runtime),
       );
+      await t.test(
+        `on ${name} the guard denies, asks, redacts, supervises and audits`,
+        async () => {
+          const { stdout } = await project.run(runtime, [project.add("guarded.mjs")]);
+          assert.deepEqual(JSON.parse(stdout), ["RUN_POLICY_DENIED", "[REDACTED]", "hi\n", true]);
+        },
+      );
       await t.test(`on ${name} bad programs fail with their own codes`, () =>
         assertBadInputIsSurvived(project, runtime),
       );

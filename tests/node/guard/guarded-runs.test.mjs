@@ -213,6 +213,8 @@ test("the audit log has each decision and outcome, and no argument or result", a
     "action.denied",
   ]);
   assert.doesNotMatch(JSON.stringify(await guard.audit.tail()), /my-argument|my-result/);
+  const head = await guard.audit.head();
+  assert.partialDeepStrictEqual(await guard.audit.verify({ head }), { ok: true, entries: 3 });
 });
 
 test("a call that outlives its run is recorded as abandoned", async () => {

@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { promisify } from "node:util";
 import { createRunner, createSignedContinuationCodec } from "mantlet";
 import { hostFunctions as asking } from "../support/api.mjs";
+import { transparentCodec } from "../support/codecs.mjs";
 import {
   context,
   createShop,
@@ -16,6 +17,7 @@ import {
   waitingRun,
 } from "../support/guards.mjs";
 import { answering, SECRET } from "../support/runs.mjs";
+import { waitFor } from "../support/waiting.mjs";
 
 const refusedAs = (reason) => ({ code: "RUN_PROTOCOL_ERROR", details: { reason } });
 
@@ -122,9 +124,14 @@ test("a resume by id brings back the input, and the store shows how the run ende
 });
 
 test("a resume that is stopped before its first call loses nothing", async () => {
-  const { guard, first, resume } = await waitingRun();
-  await assert.rejects(resume(true, { limits: { memoryLimitBytes: 1024 } }));
-  assert.equal((await guard.runs.get(first.runId)).status, "interrupted");
+  const commits = [() => Promise.reject(new Error("down")), () => {}];
+  const continuationCodec = {
+    ...transparentCodec,
+    decodeTransaction: (state) => ({ state, commit: commits.shift(), rollback() {} }),
+  };
+  const { guard, first, resume } = await waitingRun({}, { continuationCodec });
+  await assert.rejects(resume(true), /down/);
+  await waitFor(async () => (await guard.runs.get(first.runId)).status === "interrupted");
   assert.equal((await resume(true)).value, "refunded 80");
 });
 
