@@ -25,5 +25,7 @@ if(NOT MANTLET_SANITIZE)
   mantlet_shipped(mantlet RPATH "$ORIGIN/mantlet")
 endif()
 
-mantlet_test(api SOURCES runner_test.cpp LIBRARIES mantlet_api mantlet_test_workers)
+mantlet_test(api
+  SOURCES guarded_runner_test.cpp runner_test.cpp
+  LIBRARIES mantlet_api mantlet_test_scratch mantlet_test_workers)
 mantlet_test(state SOURCES state_test.cpp LIBRARIES mantlet_api mantlet_test_scratch)

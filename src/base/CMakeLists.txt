@@ -9,6 +9,6 @@ target_link_libraries(mantlet_crypto PUBLIC mantlet_base PRIVATE sodium)
 mantlet_strict(mantlet_crypto)
 
 mantlet_test(base
-  SOURCES base64_test.cpp crypto_test.cpp descriptor_test.cpp process_test.cpp spelling_test.cpp
+  SOURCES base64_test.cpp clock_test.cpp crypto_test.cpp descriptor_test.cpp process_test.cpp spelling_test.cpp
           text_test.cpp
   LIBRARIES mantlet_crypto)

@@ -236,6 +236,16 @@ void damage(std::string& text, std::mt19937& random) {
   text.replace(at, removed, inserted, kCharacters[random() % kCharacters.size()]);
 }
 
+TEST(Data, NoValuePassesForAnother) {
+  EXPECT_EQ(to_data("[[-3,-4,-5]]").dump(), R"(["NaN","Infinity","-Infinity"])");
+  EXPECT_EQ(to_data(R"([["Uint8Array",1],["ArrayBuffer","YQ=="]])").dump(), R"({"base64":"YQ=="})");
+}
+
+TEST(Data, AMemberCannotBeShownAndThenErased) {
+  EXPECT_EQ(to_data(R"([{"a":1,"b":-1},5])").dump(), R"({"a":5})");
+  EXPECT_THROW(to_data(R"([{"a":1,"a":-1},5])"), std::invalid_argument);
+}
+
 TEST(Copy, DamagedTextIsRefusedOrCopiedFaithfully) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): failures must repeat.
   int accepted = 0;

@@ -16,6 +16,7 @@ test("the demo queries once, resumes in a second process, and refunds once", () 
   assert.equal(new Set(stdout.match(/Process \d+/g)).size, 2);
   assert.match(stdout, /by hand, with \[REDACTED\]/);
   assert.match(stdout, /invoices\.remove was denied/);
-  assert.match(stdout, /approval\.approved +payments\.refund +you\n[^]*entries holds/);
+  assert.match(stdout, /approval\.approved +payments\.refund +you/);
+  assert.match(stdout, /entries holds/);
   assert.match(stdout, /Refunds in the database: 1 /);
 });

@@ -17,7 +17,7 @@ import {
   waitingRun,
 } from "../support/guards.mjs";
 import { answering, SECRET } from "../support/runs.mjs";
-import { waitFor } from "../support/waiting.mjs";
+import { eventually } from "../support/waiting.mjs";
 
 const refusedAs = (reason) => ({ code: "RUN_PROTOCOL_ERROR", details: { reason } });
 
@@ -131,7 +131,9 @@ test("a resume that is stopped before its first call loses nothing", async () =>
   };
   const { guard, first, resume } = await waitingRun({}, { continuationCodec });
   await assert.rejects(resume(true), /down/);
-  await waitFor(async () => (await guard.runs.get(first.runId)).status === "interrupted");
+  await eventually(async () =>
+    assert.equal((await guard.runs.get(first.runId)).status, "interrupted"),
+  );
   assert.equal((await resume(true)).value, "refunded 80");
 });
 
