@@ -1,5 +1,6 @@
 // The guard under Dvar's names.
 
+export * from "./adapters/index.ts";
 export * from "./approvals/index.ts";
 export * from "./guard/errors.ts";
 export { createDvar } from "./guard/guard.ts";

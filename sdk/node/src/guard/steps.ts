@@ -2,11 +2,19 @@
 
 import { askProvider } from "../approvals/provider.ts";
 import { messageOf } from "../failures.ts";
+import { fromReplacement, type NativeContent, toContent } from "../output/content.ts";
 import { screenError } from "../output/errors.ts";
 import type { Data } from "./data.ts";
+import { DvarOutputPolicyError } from "./errors.ts";
 import { rejectingWithGuardErrors } from "./failures.ts";
 import type { GuardInternals } from "./internals.ts";
-import { core, type NativeRuling, type PermitHandle, type Terms } from "./native.ts";
+import {
+  core,
+  type NativeDelivery,
+  type NativeRuling,
+  type PermitHandle,
+  type Terms,
+} from "./native.ts";
 import type { ApprovalProvider, ApprovalRequest, Approver, Decision } from "./types.ts";
 
 export interface Ruling {
@@ -63,6 +71,31 @@ export async function operate<Result>(
   const [result, events] = await rejectingWithGuardErrors(ask);
   await publish(guard, events);
   return JSON.parse(result);
+}
+
+/** `result`, whose content the filter has read, as the filter lets it leave. */
+export async function delivered(
+  guard: GuardInternals,
+  [events, refusal, replacement]: NativeDelivery,
+  result: unknown,
+  content: NativeContent | undefined,
+): Promise<unknown> {
+  await publish(guard, events);
+  if (refusal !== undefined) throw new DvarOutputPolicyError(JSON.parse(refusal));
+  if (content === undefined || replacement === undefined) return result;
+  return fromReplacement(content, replacement);
+}
+
+/** Filters a value that ends no call, such as a program's result. */
+export async function released(
+  guard: GuardInternals,
+  context: Data,
+  result: unknown,
+): Promise<unknown> {
+  if (!guard.filtersOutput || result === undefined) return result;
+  const content = toContent(result);
+  const delivery = await core().release(guard.handle, context, content);
+  return await delivered(guard, delivery, result, content);
 }
 
 /** What a tool threw, as the application may see it. */

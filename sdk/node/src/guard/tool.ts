@@ -4,19 +4,26 @@ import { randomUUID } from "node:crypto";
 import { performance } from "node:perf_hooks";
 import { messageOf } from "../failures.ts";
 import { checkKeys } from "../options.ts";
-import { fromReplacement, type NativeContent, toContent } from "../output/content.ts";
+import { type NativeContent, toContent } from "../output/content.ts";
 import { type Data, fromData, toData } from "./data.ts";
 import {
   DvarApprovalRejectedError,
   DvarApprovalRequiredError,
   DvarConfigurationError,
   DvarDeniedError,
-  DvarOutputPolicyError,
 } from "./errors.ts";
 import type { ToolContext, ToolDefinition } from "./interface.ts";
 import type { GuardInternals } from "./internals.ts";
 import { core, type PermitHandle, type SchemaHandle, type Terms } from "./native.ts";
-import { judge, publish, type Resolution, type Ruling, resolutionFrom, screened } from "./steps.ts";
+import {
+  delivered,
+  judge,
+  type Resolution,
+  type Ruling,
+  released,
+  resolutionFrom,
+  screened,
+} from "./steps.ts";
 import type { Action, Decision, Server, Tool } from "./types.ts";
 
 const CONTEXT_KEYS = [
@@ -30,6 +37,14 @@ export interface CallOptions {
   /** The answer to the approval that `announce` asked for. */
   resolution?: Resolution | undefined;
   onDecision?: ((decision: Decision) => unknown) | undefined;
+  /** Whether a program receives the result, so that the limit on size does not apply. */
+  isForGuest?: boolean | undefined;
+}
+
+interface Ending {
+  success: boolean;
+  errorCode?: string | undefined;
+  forGuest?: boolean | undefined;
 }
 
 function compile(name: string, schema: unknown): [SchemaHandle, string] {
@@ -97,10 +112,7 @@ export class GuardedTool {
     options: CallOptions = {},
   ): Promise<Awaited<Result>> {
     const action = this.#action(args, context);
-    const { decision, permit } = await this.#authorize(action, context, options);
-    await options.onDecision?.(decision);
-    if (permit === undefined) throw errorFor(decision);
-
+    const permit = await this.#permit(action, context, options);
     const started = performance.now();
     let result: Awaited<Result>;
     try {
@@ -109,7 +121,38 @@ export class GuardedTool {
       await this.#conclude(permit, started, { success: false, errorCode: codeOf(thrown) });
       throw screened(this.#guard, thrown);
     }
-    return (await this.#conclude(permit, started, { success: true }, result)) as Awaited<Result>;
+    const ending = { success: true, forGuest: options.isForGuest };
+    return (await this.#conclude(permit, started, ending, result)) as Awaited<Result>;
+  }
+
+  /** `call`, for a tool that yields many results. Each is filtered. */
+  async *stream<Arguments>(
+    args: Arguments,
+    context: ToolContext,
+    execute: (checked: Arguments) => AsyncIterable<unknown>,
+    options: CallOptions = {},
+  ): AsyncGenerator<unknown> {
+    const action = this.#action(args, context);
+    const permit = await this.#permit(action, context, options);
+    const started = performance.now();
+    let ending: Ending = { success: true };
+    try {
+      for await (const result of execute((fromData(action) as Action).arguments as Arguments)) {
+        yield await released(this.#guard, action, result);
+      }
+    } catch (thrown) {
+      ending = { success: false, errorCode: codeOf(thrown) };
+      throw screened(this.#guard, thrown);
+    } finally {
+      await this.#conclude(permit, started, ending);
+    }
+  }
+
+  async #permit(action: Data, context: ToolContext, options: CallOptions): Promise<PermitHandle> {
+    const { decision, permit } = await this.#authorize(action, context, options);
+    await options.onDecision?.(decision);
+    if (permit === undefined) throw errorFor(decision);
+    return permit;
   }
 
   #action(args: unknown, context: ToolContext): Data {
@@ -150,7 +193,7 @@ export class GuardedTool {
   async #conclude(
     permit: PermitHandle,
     started: number,
-    ending: { success: boolean; errorCode?: string | undefined },
+    ending: Ending,
     result?: unknown,
   ): Promise<unknown> {
     const { handle, filtersOutput, times } = this.#guard;
@@ -162,10 +205,6 @@ export class GuardedTool {
       at: times().controlsTime,
     };
     const delivery = await core().conclude(handle, permit, JSON.stringify(outcome), content);
-    const [events, refusal, replacement] = delivery;
-    await publish(this.#guard, events);
-    if (refusal !== undefined) throw new DvarOutputPolicyError(JSON.parse(refusal));
-    if (content === undefined || replacement === undefined) return result;
-    return fromReplacement(content, replacement);
+    return await delivered(this.#guard, delivery, result, content);
   }
 }
