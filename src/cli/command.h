@@ -13,7 +13,8 @@
 namespace mantlet::cli {
 
 struct Option {
-  enum class Kind { Flag, Optional, Required, Repeated };
+  // Verbatim: all the words after `--`, just as they were typed.
+  enum class Kind { Flag, Optional, Required, Repeated, Verbatim };
 
   // "--timeout", or "FILE" for a positional argument.
   std::string name;

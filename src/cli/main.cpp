@@ -1,5 +1,7 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <iostream>
+#include <span>
 #include <stdexcept>
 
 #include "base/spelling.h"
@@ -36,7 +38,7 @@ void add_option(CLI::App& app, const Option& option) {
   }
   CLI::Option* added = app.add_option(option.name)->description(option.help);
   added->type_name(option.value_name)->required(option.kind == Kind::Required);
-  if (option.kind != Kind::Repeated) return;
+  if (option.kind != Kind::Repeated && option.kind != Kind::Verbatim) return;
   added->take_all();
   if (added->get_positional()) added->expected(0, -1)->allow_extra_args();
 }
@@ -77,6 +79,11 @@ void refuse_leftovers(const CLI::App& app, const Command& command) {
 
 ExitCode carry_out(const CLI::App& app, const Command& command, Invocation invocation) {
   refuse_leftovers(app, command);
+  for (const Option& option : command.options) {
+    if (option.kind != Kind::Verbatim || app.count(option.name) == 0) continue;
+    throw std::invalid_argument("Put -- before " + option.name +
+                                ", so that its options stay its own.");
+  }
   for (const CLI::Option* option : app.get_options()) {
     invocation.given[option->get_name()].append_range(option->results());
   }
@@ -89,18 +96,33 @@ ExitCode carry_out(const CLI::App& app, const Command& command, Invocation invoc
   return ExitCode::BadUsage;
 }
 
+// The parser reads meaning into words such as `[a,b]`, so another program's never reach it. Returns
+// how many words are left for it.
+int take_verbatim(const Command& root, std::span<char*> words, Invocation& invocation) {
+  const auto separator = std::ranges::find(words, std::string_view("--"));
+  const std::span ours(words.begin(), separator);
+  for (const Command& command : root.subcommands) {
+    const auto option = std::ranges::find(command.options, Kind::Verbatim, &Option::kind);
+    if (option == command.options.end() || !std::ranges::contains(ours, command.name)) continue;
+    if (separator != words.end()) invocation.given[option->name].assign(separator + 1, words.end());
+    return static_cast<int>(ours.size());
+  }
+  return static_cast<int>(words.size());
+}
+
 ExitCode dispatch(int count, char** arguments) {
   const Command root = root_command();
   CLI::App app(root.summary, root.name);
   app.allow_extras();
   app.set_version_flag("--version", "mantlet " MANTLET_VERSION);
   describe(app, root);
+  Invocation invocation;
   try {
-    app.parse(count, arguments);
+    app.parse(take_verbatim(root, {arguments, arguments + count}, invocation), arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitCode::Done : ExitCode::BadUsage;
   }
-  return carry_out(app, root, {});
+  return carry_out(app, root, std::move(invocation));
 }
 
 ExitCode complain(const char* message, ExitCode code) {

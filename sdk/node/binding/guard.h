@@ -8,6 +8,9 @@
 
 namespace mantlet::node {
 
+// What a PermitHandle holds.
+using SharedPermit = std::shared_ptr<const gate::Permit>;
+
 // What a GuardHandle holds.
 struct GuardState {
   api::Config config;

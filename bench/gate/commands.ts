@@ -1,0 +1,70 @@
+// A supervised command against a bare spawn of the same file.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { copyFileSync, mkdirSync, mkdtempSync, rmSync, truncateSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createGuard, createSupervisor } from "mantlet";
+import type { GateRow, Side } from "./row.ts";
+
+const EXECUTABLE_BYTES = 100_000_000;
+
+const folder = mkdtempSync(join(tmpdir(), "mantlet-bench-"));
+process.on("exit", () => rmSync(folder, { recursive: true }));
+const cwd = join(folder, "work");
+mkdirSync(cwd);
+
+// Padding leaves it as quick as `echo`, so that the supervisor's own cost is not diluted.
+const command = join(folder, "echo");
+copyFileSync("/bin/echo", command);
+truncateSync(command, EXECUTABLE_BYTES);
+
+function spawnBare(): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const child = spawn(command, ["hello"], { cwd, env: {} });
+    let stdout = "";
+    child.stdout.on("data", (chunk) => {
+      stdout += chunk;
+    });
+    child.on("error", reject).on("close", () => resolve(stdout));
+  });
+}
+
+const bare: Side = {
+  name: "`spawn`",
+  async prepare() {
+    assert.equal(await spawnBare(), "hello\n");
+    return spawnBare;
+  },
+};
+
+function supervised(name: string, openGuard?: () => Promise<object>): Side {
+  return {
+    name,
+    async prepare() {
+      const policy = { allowedExecutables: [{ command }] };
+      const supervisor = createSupervisor({ policy, guard: await openGuard?.() });
+      const run = () => supervisor.run({ command, args: ["hello"], cwd });
+      assert.equal((await run()).stdout, "hello\n");
+      return run;
+    },
+  };
+}
+
+const allowAll = { schemaVersion: "1", mode: "enforce", defaultEffect: "allow" } as const;
+
+export const rows: GateRow[] = [
+  {
+    title: "A supervised command with a 100 MB executable",
+    subject: supervised("jailed"),
+    peer: bare,
+    target: 1.3,
+  },
+  {
+    title: "The same, decided and audited by a guard",
+    subject: supervised("jailed", () => createGuard({ policy: allowAll })),
+    peer: bare,
+    target: 1.3,
+  },
+];

@@ -1,0 +1,43 @@
+#include "cli/interruption.h"
+
+#include <semaphore.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
+namespace mantlet::cli {
+namespace {
+
+// Posting one is among the few things that a signal handler may do.
+sem_t signalled;
+
+void handle_signals(void (*handler)(int)) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction action{};
+    ::sigaction(signal, nullptr, &action);
+    // As under nohup.
+    if (action.sa_handler == SIG_IGN) continue;
+    action.sa_handler = handler;
+    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+    ::sigaction(signal, &action, nullptr);
+  }
+}
+
+}  // namespace
+
+Interruption::Interruption() {
+  ::sem_init(&signalled, 0, 0);
+  listener_ = std::jthread([this] {
+    TEMP_FAILURE_RETRY(::sem_wait(&signalled));
+    source_.request_stop();
+  });
+  handle_signals([](int) { ::sem_post(&signalled); });
+}
+
+Interruption::~Interruption() {
+  handle_signals(SIG_DFL);
+  ::sem_post(&signalled);
+}
+
+}  // namespace mantlet::cli
