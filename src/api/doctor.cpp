@@ -101,7 +101,8 @@ Finding check_namespaces() {
 Finding check_landlock() {
   const auto obstacle = jail::obstacle_to(jail::Tier::Landlock, installed_jailer());
   if (!obstacle) {
-    return {"landlock", Status::Ok, "version " + std::to_string(jail::landlock_version()) + " confines commands"};
+    return {"landlock", Status::Ok,
+            "version " + std::to_string(jail::landlock_version()) + " confines commands"};
   }
   return {"landlock", Status::Warning, "commands run only with namespaces: " + *obstacle,
           "Use Linux 5.13 or later with landlock in its lsm= list. In a container, allow the "
@@ -120,7 +121,8 @@ Finding check_open_files() {
 }  // namespace
 
 std::vector<Finding> examine_host() {
-  std::vector<Finding> findings{check_process_control(), check_seccomp(), check_file("worker", installed_worker())};
+  std::vector<Finding> findings{check_process_control(), check_seccomp(),
+                                check_file("worker", installed_worker())};
   Runner runner;
   findings.push_back(check_run(runner, "run", {.source = "const n: number = 6; return n * 7"}, "42",
                                "a TypeScript program runs in the jail"));

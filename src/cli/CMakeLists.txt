@@ -7,7 +7,7 @@ mantlet_module(cli
     error_report.cpp
     exec_command.cpp
     filter_command.cpp
-    interruption.cpp
+    stop_signal.cpp
     policy_command.cpp
     policy_init.cpp
     policy_inputs.cpp

@@ -9,7 +9,7 @@
 #include "api/guard.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/interruption.h"
+#include "cli/stop_signal.h"
 #include "cli/units.h"
 #include "mantlet/error.h"
 #include "run/limits.h"
@@ -133,8 +133,8 @@ ExitCode execute(const Invocation& options) {
   api::CommandCall call{.request = request_of(options, commands.rules(), has_input),
                         .context = api::with_default_context(config.context)};
   try {
-    const Interruption interruption;
-    return report(options, commands.run(std::move(call), interruption.token()));
+    const StopSignal stop;
+    return report(options, commands.run(std::move(call), stop.token()));
   } catch (const Error& error) {
     return report_refusal(options, error.code, gate->screen(error.message));
   }

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/error_report.h"
+#include "cli/stop_signal.h"
 #include "run/errors.h"
 #include "run/view.h"
 
@@ -92,7 +93,10 @@ ExitCode run_and_report(RunInput input, const std::optional<api::Config>& config
   };
 
   const base::Instant started = base::now();
+  const StopSignal stop;
+  input.stop = stop.token();
   const RunResult result = carry_out(input, config);
+  stop.pass_on();
   const auto duration = std::chrono::ceil<base::Milliseconds>(base::now() - started);
 
   if (invocation.wants_json()) {

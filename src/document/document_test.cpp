@@ -139,6 +139,14 @@ TEST(JsonText, MistakesAreNamedAndPlaced) {
   EXPECT_EQ(json_complaint(repeated("[", 1024) + repeated("]", 1024)), "accepted");
 }
 
+TEST(JsonText, AColumnCountsCharactersHoweverLongTheLine) {
+  for (const int count : {1, 101, 102, 103, 5000}) {
+    const std::string text = "\n[" + repeated("\"é\",", count) + "7]";
+    const Diagnostic last = Node::parse_json(text, "p.json").items().back().diagnostic("");
+    EXPECT_EQ(std::pair(last.line, last.column), std::pair(2, 4 * count + 2));
+  }
+}
+
 TEST(Node, ComplaintsSayWhatWasExpectedAndHideText) {
   const Node root = yaml("mode: enforse\nrules:\n  - efect: hunter2\n    n: 1.5\nempty:\n\nz: 1");
   const Node rule = root.at("rules").items().at(0);

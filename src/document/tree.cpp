@@ -7,8 +7,13 @@
 namespace mantlet::document {
 namespace {
 
-bool starts_character(char byte) {
-  return (static_cast<unsigned char>(byte) & 0xC0) != 0x80;
+constexpr std::size_t kBytesPerCount = 512;
+
+std::size_t count_characters(std::string_view text) {
+  const auto starts_one = [](char byte) {
+    return (static_cast<unsigned char>(byte) & 0xC0) != 0x80;
+  };
+  return static_cast<std::size_t>(std::ranges::count_if(text, starts_one));
 }
 
 }  // namespace
@@ -33,6 +38,18 @@ Source::Source(std::string name, std::string_view text, std::size_t max_bytes)
     text_ += byte == '\r' ? '\n' : byte;
     if (text_.back() == '\n') line_starts_.push_back(text_.size());
   }
+
+  std::size_t characters = 0;
+  for (std::size_t start = 0; start <= text_.size(); start += kBytesPerCount) {
+    character_counts_.push_back(characters);
+    characters += count_characters(std::string_view(text_).substr(start, kBytesPerCount));
+  }
+}
+
+std::size_t Source::characters_before(std::size_t offset) const {
+  const std::size_t rest = offset % kBytesPerCount;
+  return character_counts_[offset / kBytesPerCount] +
+         count_characters(std::string_view(text_).substr(offset - rest, rest));
 }
 
 Diagnostic Source::diagnostic(std::size_t offset, std::string message) const {
@@ -42,9 +59,8 @@ Diagnostic Source::diagnostic(std::size_t offset, std::string message) const {
   offset = std::min(offset, text_.size());
   const auto next_line = std::ranges::upper_bound(line_starts_, offset);
   const std::size_t start = *std::prev(next_line);
-  const std::string_view before = std::string_view(text_).substr(start, offset - start);
   problem.line = static_cast<int>(next_line - line_starts_.begin());
-  problem.column = static_cast<int>(std::ranges::count_if(before, starts_character)) + 1;
+  problem.column = static_cast<int>(characters_before(offset) - characters_before(start)) + 1;
   return problem;
 }
 

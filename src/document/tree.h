@@ -30,10 +30,14 @@ class Source {
   [[noreturn]] void fail(std::size_t offset, std::string message) const;
 
  private:
+  std::size_t characters_before(std::size_t offset) const;
+
   std::string name_;
   std::string text_;
   // Empty if there was no text.
   std::vector<std::size_t> line_starts_;
+  // Running totals at even distances, so that a column is found quickly even in one long line.
+  std::vector<std::size_t> character_counts_;
 };
 
 // Mirrors one value. A reader sets the offsets and the children, and Node sets the pointers.

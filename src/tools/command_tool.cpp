@@ -136,8 +136,7 @@ Json CommandTool::call(const gate::Permit& permit, const std::stop_token& stop) 
   const Command command = command_for(*recipe, permit.action().at("arguments"));
   const Result result = launch(permit, command, recipe->surroundings, stop);
   if (result.ending.cause != jail::Ending::Cause::Exit) {
-    throw Error(result.explanation,
-                std::string("stdio.") + result.status());
+    throw Error(result.explanation, std::string("stdio.") + result.status());
   }
   Json output = result.output();
   Json::Object reply{{"exitCode", result.exit_code()}};

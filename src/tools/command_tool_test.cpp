@@ -78,7 +78,8 @@ TEST_F(CommandTools, ReturnTheExitCodeAndBothStreamsAsText) {
 TEST_F(CommandTools, AValueIsOnlyEverTextWithinOneArgument) {
   const CommandTool tool = printer("'{a}', '--count={n}', 5");
   EXPECT_EQ(call(tool, R"({"a": "x y; $(id) {n}", "n": -2})"), "[x y; $(id) {n}][--count=-2][5]");
-  for (const char* wrong : {R"({"n": 1})", R"({"a": {}, "n": 1})", R"({"a": "\u0000", "n": 1})", "7"}) {
+  for (const char* wrong :
+       {R"({"n": 1})", R"({"a": {}, "n": 1})", R"({"a": "\u0000", "n": 1})", "7"}) {
     EXPECT_EQ(call(tool, wrong), "stdio.arg_invalid") << wrong;
   }
 }
@@ -95,8 +96,9 @@ TEST_F(CommandTools, AValueCannotBecomeAnOption) {
 }
 
 TEST_F(CommandTools, OptionalValuesAreLeftOutAndArraysRepeated) {
-  const CommandTool tool = printer("'{mode}', [-n, '{count}'], [-e, '{words}']",
-      "inputSchema: {properties: {mode: {default: fast}, count: {}, words: {}}}");
+  const CommandTool tool =
+      printer("'{mode}', [-n, '{count}'], [-e, '{words}']",
+              "inputSchema: {properties: {mode: {default: fast}, count: {}, words: {}}}");
   EXPECT_EQ(call(tool), "[fast]");
   EXPECT_EQ(call(tool, R"({"mode": "slow", "count": 0, "words": ["a", "b"]})"),
             "[slow][-n][0][-e][a][-e][b]");
@@ -123,7 +125,8 @@ TEST_F(CommandTools, RootsSayWhatIsReadAndWhatIsWritten) {
   write("work/key", "secret");
   write("mantlet.yaml", "secret");
   hidden = {folder.path() + "/mantlet.yaml"};
-  EXPECT_EQ(call(shell("cat mantlet.yaml work/key work/page", "read: [.], deny: [work/key]")), "text");
+  EXPECT_EQ(call(shell("cat mantlet.yaml work/key work/page", "read: [.], deny: [work/key]")),
+            "text");
   call(shell("cp work/page out; touch work/new", "read: [work], write: [out]"));
   EXPECT_TRUE(fs::exists(folder.path() + "/out/page"));
   EXPECT_FALSE(fs::exists(folder.path() + "/work/new"));
@@ -154,7 +157,8 @@ TEST_F(CommandTools, MistakesAreFoundWhenTheyAreLoaded) {
       {"command: out/script, write: [out]", "may write"},
   };
   for (const auto& [keys, complaint] : mistakes) {
-    EXPECT_THAT(load_error(keys), testing::AllOf(HasSubstr("mantlet.yaml:1:"), HasSubstr(complaint)));
+    EXPECT_THAT(load_error(keys),
+                testing::AllOf(HasSubstr("mantlet.yaml:1:"), HasSubstr(complaint)));
   }
 }
 

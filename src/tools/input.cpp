@@ -24,7 +24,8 @@ bool read_to_end(int descriptor, std::string& input, base::Milliseconds patience
     if (TEMP_FAILURE_RETRY(::poll(&source, 1, jail::milliseconds_until(deadline))) == 0) break;
     const ssize_t size = ::read(descriptor, chunk.data(), chunk.size());
     if (size == 0) return true;
-    if (size < 0 && errno != EAGAIN && errno != EINTR) base::throw_errno("reading the command's input");
+    if (size < 0 && errno != EAGAIN && errno != EINTR)
+      base::throw_errno("reading the command's input");
     if (size > 0) input.append(chunk.data(), static_cast<std::size_t>(size));
   }
   return false;

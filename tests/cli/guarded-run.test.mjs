@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { eventually } from "../node/support/waiting.mjs";
 import { execute, folder, root } from "./support.mjs";
 
 const POLICY = `schemaVersion: "1"
@@ -105,6 +108,17 @@ test("a cancelled run leaves the inbox, and other projects never saw it", () => 
   assert.equal(json(["runs", "cancel", id]).status, "cancelled");
   assert.deepEqual(json(["approvals", "list"]).items, []);
   assert.match(mantlet(["runs", "resume", id]).stderr, /cancelled/);
+});
+
+test("Ctrl-C cancels a resumed run, and ends the command by that signal", async () => {
+  const { cwd, mantlet, json, ledger } = createProject();
+  const { id, interruptions } = json(["run", "-"], "await desk.pay(); for (;;);");
+  mantlet(["approvals", "approve", interruptions[0].payload.approvalId]);
+  const child = spawn(join(root, "build/release/bin/mantlet"), ["runs", "resume", id], { cwd });
+  await eventually(() => assert.equal(ledger(), "paid\n"));
+  child.kill("SIGINT");
+  assert.deepEqual(await once(child, "close"), [null, "SIGINT"]);
+  assert.equal(json(["runs", "show", id]).status, "cancelled");
 });
 
 test("a value from the environment reaches its command, and neither the program nor the store", () => {

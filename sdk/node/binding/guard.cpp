@@ -16,7 +16,6 @@
 namespace mantlet::node {
 namespace {
 
-
 const GuardState& guard_of(Arguments arguments) {
   return held_by<GuardState>(arguments[0]);
 }

@@ -1,8 +1,9 @@
-#include "cli/interruption.h"
+#include "cli/stop_signal.h"
 
 #include <semaphore.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 
@@ -11,6 +12,7 @@ namespace {
 
 // Posting one is among the few things that a signal handler may do.
 sem_t signalled;
+std::atomic<int> received = 0;
 
 void handle_signals(void (*handler)(int)) {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
@@ -26,16 +28,24 @@ void handle_signals(void (*handler)(int)) {
 
 }  // namespace
 
-Interruption::Interruption() {
+StopSignal::StopSignal() {
   ::sem_init(&signalled, 0, 0);
   listener_ = std::jthread([this] {
     TEMP_FAILURE_RETRY(::sem_wait(&signalled));
     source_.request_stop();
   });
-  handle_signals([](int) { ::sem_post(&signalled); });
+  handle_signals([](int signal) {
+    received = signal;
+    ::sem_post(&signalled);
+  });
 }
 
-Interruption::~Interruption() {
+void StopSignal::pass_on() const {
+  // The handler was reset when it ran.
+  if (received != 0) std::raise(received);
+}
+
+StopSignal::~StopSignal() {
   handle_signals(SIG_DFL);
   ::sem_post(&signalled);
 }
