@@ -22,7 +22,10 @@ import_archive(yaml_cpp libyaml-cpp.a yaml-cpp/yaml.h)
 # What is packaged only as a shared library travels as a copy, beside the worker.
 function(import_shared name prefix)
   file(REAL_PATH ${prefix}/lib/lib${name}.so file)
-  string(REGEX MATCH "lib${name}\\.so\\.[0-9]+" soname ${file})
+  # The loader looks for the name that is written inside the library.
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${file}
+    OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX REPLACE ".*SONAME +([^\n]+).*" "\\1" soname "${headers}")
   set(copy ${PROJECT_BINARY_DIR}/${MANTLET_PRIVATE_DIR}/${soname})
   configure_file(${file} ${copy} COPYONLY)
   set(MANTLET_SHARED_COPIES ${MANTLET_SHARED_COPIES} ${copy} PARENT_SCOPE)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "api/guard.h"
 #include "api/host.h"
 #include "api/state.h"
 #include "base/crypto.h"
@@ -96,6 +97,7 @@ Commands::Commands(const document::Node& options, const Config& config,
                    std::shared_ptr<const gate::Gate> gate, std::string jailer)
     : supervisor_(options, surroundings_of(config, std::move(jailer))),
       gate_(std::move(gate)),
+      context_(config.context),
       digest_key_(gate_ ? base::hmac_sha256(secret_key(config), "mantlet command digests")
                         : base::random_bytes(32)) {}
 
@@ -112,7 +114,7 @@ CommandOutcome Commands::run(CommandCall call, const std::stop_token& stop) cons
 }
 
 CheckedCommand Commands::check(CommandCall call) const {
-  tools::Command command = supervisor_.prepare(std::move(call.request));
+  tools::Command command = prepare(call);
   Json arguments = arguments_of(command);
   Json action = std::move(call.context);
   action.set("id", base::random_uuid());
@@ -120,6 +122,19 @@ CheckedCommand Commands::check(CommandCall call) const {
   action.set("tool", tool_of(call, command.executable, arguments));
   action.set("arguments", std::move(arguments));
   return {std::move(command), std::move(action)};
+}
+
+tools::Command Commands::prepare(CommandCall& call) const {
+  const std::string name = call.tool_name.value_or(call.request.command);
+  try {
+    return supervisor_.prepare(std::move(call.request));
+  } catch (const Error& refusal) {
+    if (!gate_) throw;
+    Json action = with_defaults(call.context, context_);
+    action.set("tool", Json::Object{{"name", gate_->screen(name)}});
+    gate_->record_refusal(action, {}, "stdio.policy", refusal.code);
+    throw;
+  }
 }
 
 // The digests are absent when there is nothing to bind, so that such an action hashes as Dvar's.

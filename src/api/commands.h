@@ -70,12 +70,14 @@ class Commands {
   const tools::Rules& rules() const { return supervisor_.rules(); }
 
  private:
+  tools::Command prepare(CommandCall& call) const;
   Json arguments_of(const tools::Command& command) const;
   void wait_for_input_if_it_matters(CheckedCommand& checked) const;
   gate::Delivery conclude(const gate::Permit& permit, tools::Result& result) const;
 
   tools::Supervisor supervisor_;
   std::shared_ptr<const gate::Gate> gate_;
+  Json context_;
   // For the digests of input and variables, which could otherwise be guessed.
   std::string digest_key_;
 };

@@ -56,7 +56,9 @@ void read_keys(const Node& root, Config& config) {
     const auto expanded = [&](const Node& text) { return expand(text, values); };
     return root.find(key).transform([&](const Node& node) { return node.with_texts(expanded); });
   };
-  const auto to_path = [&](const Node& node) { return resolved(config.directory, node.text()); };
+  const auto to_path = [&](const Node& node) {
+    return resolved(config.directory, node.file_path());
+  };
 
   // These are named in messages and in the audit log, so they cannot be secrets.
   std::vector<std::string> public_values;
@@ -72,7 +74,13 @@ void read_keys(const Node& root, Config& config) {
   config.supervisor = find("supervisor", config.secrets);
   config.commands = find("commands", config.secrets);
   config.tools = find("tools", config.secrets);
-  config.secret_key = find("secretKey", config.secrets).transform(read_secret_key);
+  std::optional<Node> key;
+  try {
+    key = find("secretKey", config.secrets);
+  } catch (const document::Invalid& unset) {
+    config.secret_key_problem = unset.diagnostic;
+  }
+  config.secret_key = key.transform(read_secret_key);
 }
 
 std::string default_state_directory(const fs::path& config_path) {
@@ -114,7 +122,7 @@ Limits read_limits(const Node& node) {
 std::string store_location(const Node& node, const std::string& directory) {
   const std::string& text = node.text();
   if (text.empty() || text.contains("://")) node.fail("Give the path of an SQLite file.");
-  return text == ":memory:" ? text : resolved(directory, text);
+  return text == ":memory:" ? text : resolved(directory, node.file_path());
 }
 
 std::string read_secret_key(const Node& node) {

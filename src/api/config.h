@@ -35,6 +35,8 @@ struct Config {
   // What store::open takes, or empty for the default in the state folder.
   std::string store;
   std::optional<std::string> secret_key;
+  // Why the file's key could not be read. That matters only to what needs the key.
+  std::optional<document::Diagnostic> secret_key_problem;
   // The values that came from the environment.
   std::vector<std::string> secrets;
 };

@@ -73,8 +73,9 @@ void add_commands(const Config& config, const GuardExtras& extras, run::Guard& g
     } catch (const std::invalid_argument& mistake) {
       config.commands->at(tool.group).at(tool.name).fail(mistake.what());
     }
-    gate::ToolFacts& facts = catalog.entry(path);
+    gate::ToolFacts& facts = catalog.entry(tool.group, tool.name);
     facts.capabilities.emplace_back("local.process");
+    facts.defaults = tool.defaults;
     if (tool.input_schema) facts.input_schema = tool.input_schema;
   }
 }
@@ -94,7 +95,15 @@ std::string user_name() {
 
 std::shared_ptr<const gate::Journal> open_journal(const Config& config) {
   std::shared_ptr<store::Store> store = open_store(config);
-  return std::make_shared<gate::Journal>(std::move(store), secret_key(config), config.secrets);
+  const std::string key = secret_key(config);
+  // One entry under another key would fail every later verification.
+  if (gate::AuditLog(key).is_of_another_key(gate::audit_head(*store).mac)) {
+    throw store::Unavailable(
+        "The audit log in " + database_location(config) +
+        " is sealed with another key. Set `secretKey` to that one or, to start "
+        "a new log, move the database away.");
+  }
+  return std::make_shared<gate::Journal>(std::move(store), key, config.secrets);
 }
 
 std::shared_ptr<const gate::Gate> open_gate(const Config& config, const GuardExtras& extras) {

@@ -17,8 +17,8 @@ std::optional<std::string> first_existing(std::initializer_list<fs::path> paths)
 
 }  // namespace
 
-std::optional<std::string> find_policy_file() {
-  return first_existing({"policy.yaml", "dvar.yaml"});
+std::optional<std::string> find_policy_file(const std::string& directory) {
+  return first_existing({fs::path(directory) / "policy.yaml", fs::path(directory) / "dvar.yaml"});
 }
 
 std::optional<std::string> choose_lockfile(const policy::Policy& policy,

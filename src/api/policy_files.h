@@ -10,7 +10,7 @@
 namespace mantlet::api {
 
 // policy.yaml or dvar.yaml in the current folder.
-std::optional<std::string> find_policy_file();
+std::optional<std::string> find_policy_file(const std::string& directory = "");
 
 // The one that is `named`. Failing that, and only if the policy requires one, mantlet.lock.json or
 // dvar.lock.json beside the policy or in the current folder. `policy_path` may be empty.

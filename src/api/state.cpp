@@ -113,6 +113,7 @@ std::shared_ptr<store::Store> open_store(const Config& config) {
 
 std::string secret_key(const Config& config) {
   if (config.secret_key) return *config.secret_key;
+  if (config.secret_key_problem) throw document::Invalid(*config.secret_key_problem);
   const std::string location = database_location(config);
   if (location == store::kInMemory) return new_key();
 

@@ -29,7 +29,8 @@ ExitCode list(const Invocation& invocation) {
   if (invocation.wants_json()) {
     print_json(Json::Object{{"items", items}});
   } else if (items.empty()) {
-    std::cerr << (invocation.has("--status") ? "There are none.\n" : "No approval is pending.\n");
+    std::cerr << (invocation.has("--status") ? "There are none. " : "No approval is pending. ")
+              << name_the_store(invocation) << '\n';
   } else {
     std::vector<std::vector<std::string>> rows{
         {"ID", "STATUS", "TOOL", "ASKED BY", "RULE", "ARGUMENTS"}};
@@ -68,7 +69,10 @@ ExitCode decide(const Invocation& invocation, std::string_view operation) {
   print_line(text(approval, "status") + ": " + text(approval, "tool") + ' ' +
              arguments_of(approval));
   const std::string run = text(approval, "runId");
-  if (!run.empty()) std::cerr << "To carry on: mantlet runs resume " << run << '\n';
+  if (!run.empty()) {
+    std::cerr << "To carry on: "
+              << base::escape_controls(invocation.next_command("runs resume " + run)) << '\n';
+  }
   return ExitCode::Done;
 }
 

@@ -42,7 +42,10 @@ std::string to_line(const Json& entry) {
   std::string line = std::format("{:>5}  {}  {:<24}", entry.at("sequence").dump(),
                                  text_at(entry, "timestamp"), text_at(entry, "type"));
   if (const std::string_view tool = text_at(entry, "toolName"); !tool.empty()) {
-    line += std::format("  {}.{}", text_at(entry, "serverId"), tool);
+    // A supervised command's server is only its path again.
+    const std::string_view server = text_at(entry, "serverId");
+    const bool names_server = !server.empty() && !server.starts_with("stdio:");
+    line += names_server ? std::format("  {}.{}", server, tool) : std::format("  {}", tool);
   }
   for (const char* name : {"principalId", "observedEffect", "ruleId", "reasonCode", "approvalId",
                            "approverId", "errorCode", "exitCode", "outputStatus"}) {
@@ -87,6 +90,11 @@ gate::AuditHead read_head(const std::string& given) {
 ExitCode verify(const Invocation& invocation) {
   const auto exported = invocation.value("--head").transform(read_head);
   const api::Config config = invocation.load_config();
+  const std::string location = api::database_location(config);
+  // A scheduled check that looks in the wrong place must not pass.
+  if (!exported && !std::filesystem::exists(location)) {
+    throw std::runtime_error("Nothing has been recorded in " + location + ".");
+  }
   const gate::AuditVerdict verdict = api::verify_audit_log(config, *open_to_read(config), exported);
   if (invocation.wants_json()) {
     print_json(verdict.to_json());

@@ -32,6 +32,8 @@ struct Invocation {
 
   bool wants_json() const { return has("--json"); }
   api::Config load_config() const;
+  // For a person to paste: `mantlet WORDS`, with the options that lead to the same store.
+  std::string next_command(const std::string& words) const;
 
   std::map<std::string, std::vector<std::string>> given;
 };
@@ -51,5 +53,7 @@ void print_json(const Json& json, int indent = 0);
 
 // The first row is the heading.
 void print_table(const std::vector<std::vector<std::string>>& rows);
+
+void warn_of_unused_policy(const api::Config& config);
 
 }  // namespace mantlet::cli

@@ -76,7 +76,9 @@ std::string error_report(const Error& error, std::string_view file, std::string_
     frames += frame + '\n';
   }
   const std::string heading = run::printable(error.name + ": " + error.message) + '\n';
-  return heading + (fault ? excerpt(line_of(source, fault->line), *fault) : "") + frames;
+  // A stored run's source is not at hand.
+  return heading + (fault && !source.empty() ? excerpt(line_of(source, fault->line), *fault) : "") +
+         frames;
 }
 
 }  // namespace mantlet::cli

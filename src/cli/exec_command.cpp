@@ -87,7 +87,7 @@ ExitCode report_waiting(const Invocation& options, const gate::Ruling& ruling) {
   } else {
     print_line(ruling.approval_id);
     tell("The rule " + ruling.decision.rule_id + " asks for an approval. Run this again after: " +
-         "mantlet approvals approve " + ruling.approval_id);
+         options.next_command("approvals approve " + ruling.approval_id));
   }
   return ExitCode::Waiting;
 }
@@ -128,6 +128,7 @@ ExitCode execute(const Invocation& options) {
                           "No command is allowed. List them in mantlet.yaml, as in `supervisor: "
                           "{allowedExecutables: [{command: /usr/bin/git}]}`.");
   }
+  warn_of_unused_policy(config);
   const auto gate = api::open_gate(config);
   const api::Commands commands(*config.supervisor, config, gate);
   api::CommandCall call{.request = request_of(options, commands.rules(), has_input),

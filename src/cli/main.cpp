@@ -78,12 +78,12 @@ void refuse_leftovers(const CLI::App& app, const Command& command) {
 }
 
 ExitCode carry_out(const CLI::App& app, const Command& command, Invocation invocation) {
-  refuse_leftovers(app, command);
   for (const Option& option : command.options) {
     if (option.kind != Kind::Verbatim || app.count(option.name) == 0) continue;
     throw std::invalid_argument("Put -- before " + option.name +
                                 ", so that its options stay its own.");
   }
+  refuse_leftovers(app, command);
   for (const CLI::Option* option : app.get_options()) {
     invocation.given[option->get_name()].append_range(option->results());
   }

@@ -44,7 +44,7 @@ Json to_json(const document::Diagnostic& diagnostic) {
 
 ExitCode report_warnings(const Invocation& invocation, const LoadedPolicy& loaded) {
   const policy::Policy& policy = loaded.policy;
-  std::vector<document::Diagnostic> warnings = policy::find_warnings(policy);
+  std::vector<document::Diagnostic> warnings = policy::find_warnings(policy, loaded.command_tools);
   if (policy.integrity() && !loaded.lockfile) {
     const char* outcome =
         policy.integrity()->requires_lockfile ? "every call is denied" : "this checks nothing";
@@ -139,6 +139,12 @@ ExitCode explain(const Invocation& invocation) {
 ExitCode replay(const Invocation& invocation) {
   const LoadedPolicy loaded = require_policy(invocation);
   read_actions(*invocation.value("ACTIONS"), [&](const Json& action, int line) {
+    if (is_audit_entry(action)) {
+      throw std::invalid_argument(
+          "Line " + std::to_string(line) +
+          " is an entry of the audit log, which holds no arguments. Give "
+          "actions, such as {\"tool\": {\"name\": \"log\"}, \"arguments\": {}}.");
+    }
     const policy::Decision decision =
         policy::decide(loaded.policy, action, {loaded.lockfile_or_null()});
     if (invocation.wants_json()) return print_line(decision.dump());
@@ -153,7 +159,10 @@ ExitCode suggest(const Invocation& invocation) {
   policy::Drafter drafter(present ? &present->policy : nullptr,
                           present ? present->lockfile_or_null() : nullptr);
   if (const auto path = invocation.value("ACTIONS")) {
-    read_actions(*path, [&drafter](const Json& action, int) { drafter.see_action(action); });
+    read_actions(*path, [&drafter](const Json& line, int) {
+      if (is_audit_entry(line)) return drafter.see_audit_entry(line);
+      drafter.see_action(line);
+    });
   } else {
     gate::read_audit_log(*api::open_store(invocation.load_config()), 0,
                          [&drafter](const Json& entry) { drafter.see_audit_entry(entry); });

@@ -20,7 +20,7 @@ constexpr std::string_view kStarter =
 schemaVersion: "1"
 
 # monitor blocks nothing, and records what enforce would do. Once it has seen your agent at work,
-# `mantlet policy suggest` drafts the rules that allow just that.
+# `mantlet policy suggest > draft.yaml` drafts the rules that allow just that.
 mode: monitor
 
 # For a call that no rule matches.
@@ -32,8 +32,9 @@ rules:
     effect: allow
     when:
       tool.capabilities:
-        containsAny: [data.read, data.search]
-        allElements: [data.read, data.search]
+        containsAny: [data.read, data.search, repository.read]
+        # Every command has local.process.
+        allElements: [data.read, data.search, repository.read, local.process]
 
   - id: review-deletion
     effect: require_approval

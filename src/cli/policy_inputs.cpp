@@ -1,5 +1,6 @@
 #include "cli/policy_inputs.h"
 
+#include <format>
 #include <stdexcept>
 
 #include "api/policy_files.h"
@@ -18,6 +19,16 @@ std::optional<std::string> named_policy(const Invocation& invocation) {
     throw std::invalid_argument("Name the policy once, with or without --policy.");
   }
   return invocation.value(has_positional ? "POLICY" : "--policy");
+}
+
+std::set<std::string> tool_names(const Node& commands) {
+  std::set<std::string> names;
+  for (const auto& [group, tools] : commands.members()) {
+    for (const auto& [name, tool] : tools.members()) {
+      names.insert(std::format("{}.{}", group, name));
+    }
+  }
+  return names;
 }
 
 // An action, or an object with one as its `action`.
@@ -45,6 +56,7 @@ std::optional<LoadedPolicy> find_policy(const Invocation& invocation) {
   const api::Config config = invocation.load_config();
   std::optional<std::string> path = named_policy(invocation);
   if (!path) path = config.policy_path;
+  if (!path) warn_of_unused_policy(config);
   if (!path) path = api::find_policy_file();
   if (!path) return std::nullopt;
 
@@ -54,6 +66,7 @@ std::optional<LoadedPolicy> find_policy(const Invocation& invocation) {
   if (const auto chosen = api::choose_lockfile(loaded.policy, named, *path)) {
     loaded.lockfile.emplace(Node::read_file(*chosen));
   }
+  if (config.commands) loaded.command_tools = tool_names(*config.commands);
   return loaded;
 }
 
@@ -67,6 +80,11 @@ LoadedPolicy require_policy(const Invocation& invocation) {
 Json read_action(const std::string& source) {
   if (source.starts_with('{')) return parse_action(source, "The argument");
   return parse_action(base::read_text_file(source, kMostActionBytes), base::display_name(source));
+}
+
+bool is_audit_entry(const Json& line) {
+  return line.find("sequence") != nullptr && line.find("type") != nullptr &&
+         line.find("tool") == nullptr;
 }
 
 void read_actions(const std::string& path, const std::function<void(const Json&, int)>& visit) {

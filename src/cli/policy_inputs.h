@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "cli/command.h"
@@ -17,6 +18,8 @@ struct LoadedPolicy {
   std::string path;
   policy::Policy policy;
   std::optional<lockfile::Lockfile> lockfile;
+  // Those of the configuration, as `namespace.name`.
+  std::set<std::string> command_tools;
 };
 
 // The policy that the options or the configuration name, else the one in the current folder.
@@ -25,6 +28,8 @@ LoadedPolicy require_policy(const Invocation& invocation);
 
 // `source` is a JSON file, "-" for standard input, or JSON itself.
 Json read_action(const std::string& source);
+
+bool is_audit_entry(const Json& line);
 
 // Calls `visit` with each action of a JSON Lines file, and the number of its line.
 void read_actions(const std::string& path, const std::function<void(const Json&, int)>& visit);

@@ -19,4 +19,7 @@ Json::Array list_all(const Invocation& invocation, std::string_view operation);
 
 Json id_input(const Invocation& invocation);
 
+// Each configuration has its own, which surprises whoever is in another folder.
+std::string name_the_store(const Invocation& invocation);
+
 }  // namespace mantlet::cli

@@ -41,7 +41,8 @@ void tell(const std::string& line) {
   std::cerr << base::escape_controls(line) << '\n';
 }
 
-void report_waiting(const std::string& id, const Interrupted& outcome) {
+void report_waiting(const std::string& id, const Interrupted& outcome,
+                    const Invocation& invocation) {
   tell("The run " + id + " is waiting.");
   for (const Interruption& each : outcome.interruptions) {
     if (!each.is_approval) continue;
@@ -51,10 +52,14 @@ void report_waiting(const std::string& id, const Interrupted& outcome) {
     tell("  " + each.host_function_name + ' ' + base::to_bounded_utf8(arguments, kMaxShownBytes) +
          (is_long ? "... (see mantlet approvals show)" : ""));
     tell("  " + each.payload.at("message").as_string());
-    tell("  mantlet approvals approve " + each.payload.at("approvalId").as_string());
+    const Json& roles = each.payload.at("approvers");
+    if (!roles.as_array().empty())
+      tell("  It is for one of the roles " + roles.dump() + " to decide.");
+    const std::string& approval = each.payload.at("approvalId").as_string();
+    tell("  " + invocation.next_command("approvals approve " + approval));
   }
   tell("");
-  tell("Once that is decided: mantlet runs resume " + id);
+  tell("Once that is decided: " + invocation.next_command("runs resume " + id));
 }
 
 ExitCode exit_code_of(const RunResult& result) {
@@ -69,6 +74,7 @@ ExitCode exit_code_of(const RunResult& result) {
 RunResult carry_out(RunInput& input, const std::optional<api::Config>& config) {
   auto settings = std::make_shared<run::Settings>();
   if (config) {
+    warn_of_unused_policy(*config);
     api::attach_guard(*settings, api::open_guard(*config));
     // A stored run knows whose it is.
     const Json context =
@@ -109,7 +115,7 @@ ExitCode run_and_report(RunInput input, const std::optional<api::Config>& config
   } else if (const auto* failed = std::get_if<Failed>(&result.outcome)) {
     std::cerr << error_report(failed->error, file_name, input.source);
   } else if (const auto* interrupted = std::get_if<Interrupted>(&result.outcome)) {
-    report_waiting(result.id, *interrupted);
+    report_waiting(result.id, *interrupted, invocation);
   } else if (const auto& value = std::get<Completed>(result.outcome).value) {
     print_json(*value, 2);
   }

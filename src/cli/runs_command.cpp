@@ -22,7 +22,8 @@ ExitCode list(const Invocation& invocation) {
   if (invocation.wants_json()) {
     print_json(Json::Object{{"items", items}});
   } else if (items.empty()) {
-    std::cerr << "There are none. A run is stored once it has to wait.\n";
+    std::cerr << "There are none. A run is stored once it has to wait. "
+              << name_the_store(invocation) << '\n';
   } else {
     std::vector<std::vector<std::string>> rows{{"ID", "STATUS", "CREATED", "DETAIL"}};
     for (const Json& run : items) {

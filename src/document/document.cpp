@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <cstdlib>
 #include <unordered_set>
 
 #include "base/spelling.h"
@@ -210,6 +211,13 @@ const std::string& Node::text() const {
   if (json().is_number() || json().is_bool()) fail_expecting("a string (in quotes)");
   if (!json().is_string()) fail_expecting("a string");
   return json().as_string();
+}
+
+std::string Node::file_path() const {
+  if (text() != "~" && !text().starts_with("~/")) return text();
+  const char* home = std::getenv("HOME");
+  if (home == nullptr || *home != '/') fail("~ stands for HOME, which is not set");
+  return home + text().substr(1);
 }
 
 bool Node::boolean() const {

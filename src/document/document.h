@@ -68,6 +68,8 @@ class Node {
   std::vector<std::string> texts() const;
 
   const std::string& text() const;
+  // A text in which a leading `~` stands for the home folder.
+  std::string file_path() const;
   bool boolean() const;
   double number() const;
   std::int64_t integer(std::int64_t least, std::int64_t most) const;

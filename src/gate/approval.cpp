@@ -34,6 +34,7 @@ Approval Approval::from_record(const store::ApprovalRecord& record, std::int64_t
                     .status = status_named(record.status),
                     .created_at = record.created_at,
                     .expires_at = record.expires_at,
+                    .fingerprint = body.at("fingerprint").as_string(),
                     .subject = body.take("subject"),
                     .rule_id = body.at("ruleId").as_string(),
                     .uses = integer(body, "uses"),
@@ -54,6 +55,7 @@ Approval Approval::from_record(const store::ApprovalRecord& record, std::int64_t
 
 store::ApprovalRecord Approval::to_record() const {
   const Json body = Json::Object{
+      {"fingerprint", fingerprint},
       {"subject", subject},
       {"ruleId", rule_id},
       {"approvers", Json::Array(approvers.begin(), approvers.end())},

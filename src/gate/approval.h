@@ -38,6 +38,7 @@ struct Approval {
   std::int64_t expires_at = 0;
 
   // The call, who made it, and why it waits.
+  std::string fingerprint;
   Json subject;
   std::string rule_id;
   std::vector<std::string> approvers;

@@ -1,6 +1,7 @@
 #include "gate/catalog.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "policy/conditions.h"
 #include "value/canonical.h"
@@ -62,12 +63,34 @@ void add_usage(Json& action, const Json::Object& sources) {
   action.set("usage", std::move(usage));
 }
 
+void add_defaults(Json& action, const Json::Object& defaults) {
+  const Json* given = action.find("arguments");
+  if (defaults.empty() || given == nullptr || !given->is_object()) return;
+  Json arguments = action.take("arguments");
+  for (const auto& [name, fallback] : defaults) {
+    const Json* member = arguments.find(name);
+    if (member == nullptr || member->is_null()) arguments.set(name, fallback);
+  }
+  if (const Json* all = action.find("args"); all != nullptr && all->is_array()) {
+    Json::Array args{arguments};
+    args.append_range(all->as_array() | std::views::drop(1));
+    action.set("args", std::move(args));
+  }
+  action.set("arguments", std::move(arguments));
+}
+
 }  // namespace
 
 Catalog::Catalog(const Node& tools) {
   for (const auto& [name, node] : tools.members()) {
     tools_[name] = read_facts(node);
   }
+}
+
+ToolFacts& Catalog::entry(const std::string& group, const std::string& name) {
+  const auto bare = tools_.find(name);
+  const ToolFacts start = bare == tools_.end() ? ToolFacts() : bare->second;
+  return tools_.try_emplace(group + '.' + name, start).first->second;
 }
 
 const ToolFacts* Catalog::find(const Json& action) const {
@@ -96,6 +119,7 @@ void Catalog::describe(Proposal& proposal) const {
     }
   }
   action.set("tool", std::move(tool));
+  add_defaults(action, facts->defaults);
   add_usage(action, facts->usage);
 }
 

@@ -17,6 +17,8 @@ struct ToolFacts {
   // Its `cost` and `monetaryValue` are each a number, or the path of one in the action.
   Json::Object usage;
   std::optional<schema::Schema> input_schema;
+  // What the tool would use for an absent argument. The policy and the approver must see that.
+  Json::Object defaults;
 };
 
 class Catalog {
@@ -25,8 +27,8 @@ class Catalog {
   // Throws document::Invalid.
   explicit Catalog(const document::Node& tools);
 
-  // The entry for `server.tool`, which is made if there is none.
-  ToolFacts& entry(const std::string& name) { return tools_[name]; }
+  // The entry for `group.name`. If there is none, it is made from that for the bare name.
+  ToolFacts& entry(const std::string& group, const std::string& name);
 
   // Completes a proposal whose action is an object.
   void describe(Proposal& proposal) const;

@@ -20,21 +20,21 @@ bool enforces(const policy::Policy& policy) {
   return policy.mode() == Mode::Enforce || policy.mode() == Mode::Strict;
 }
 
+}  // namespace
+
 // What has happened is not undone by a failure to write it down, so its result is still delivered.
-void write_down(const Journal& journal, const Json::Array& events,
-                const std::function<void(store::Transaction&)>& also) {
+void Gate::write_down(const Json::Array& events,
+                      const std::function<void(store::Transaction&)>& also) const {
   try {
-    journal.commit(store::Durability::Process,
-                   [&](store::Transaction& transaction, Json::Array& entries) {
-                     if (also) also(transaction);
-                     entries.append_range(events);
-                   });
+    journal().commit(store::Durability::Process,
+                     [&](store::Transaction& transaction, Json::Array& entries) {
+                       if (also) also(transaction);
+                       entries.append_range(events);
+                     });
   } catch (const std::exception&) {
-    journal.defer(events);
+    journal().defer(events);
   }
 }
-
-}  // namespace
 
 Delivery Gate::conclude(const Permit& permit, const Outcome& outcome) const {
   return finish(permit.action_, permit.run_id_, permit.decision_.id, outcome);
@@ -59,7 +59,7 @@ Delivery Gate::finish(const Json& action, const std::string& run_id, const std::
   if (outcome.result) delivery = filter(*outcome.result, outcome.recipient, event);
   if (!outcome.unreadable.empty()) delivery = do_without_filter(screen(outcome.unreadable), event);
   delivery.events.push_back(std::move(event));
-  write_down(journal(), delivery.events, [&](store::Transaction& transaction) {
+  write_down(delivery.events, [&](store::Transaction& transaction) {
     if (outcome.unfinished != Outcome::Unfinished::No || policy().mode() == Mode::Off) return;
     controls_.record(transaction, action, outcome.succeeded,
                      outcome.controls_time.value_or(base::wall_time_ms()));
@@ -73,7 +73,7 @@ Delivery Gate::release(const Json& context, const std::string& run_id,
   Delivery delivery = filter(result, output::Recipient::Outside, event);
   if (!delivery.replacement && event.find("reasonCode") == nullptr) return delivery;
   delivery.events.push_back(std::move(event));
-  write_down(journal(), delivery.events, nullptr);
+  write_down(delivery.events, nullptr);
   return delivery;
 }
 
@@ -114,6 +114,11 @@ std::string Gate::screen(std::string_view text) const {
   } catch (const std::exception&) {
     return std::string(text);
   }
+}
+
+std::optional<std::string> Gate::replacement_at(std::span<const std::string> path,
+                                                std::optional<std::string_view> string) const {
+  return parts_.filter ? parts_.filter->replacement_at(path, string) : std::nullopt;
 }
 
 }  // namespace mantlet::gate

@@ -12,6 +12,8 @@ using policy::Effect;
 using policy::Mode;
 using Occasion = Proposal::Occasion;
 
+constexpr const char* kGranted = "approval.grant_accepted";
+
 bool waits(const policy::Decision& decision) {
   return decision.effect == Effect::RequireApproval && decision.is_enforced();
 }
@@ -60,25 +62,43 @@ bool Gate::evaluation_blocks(const Proposal& proposal) const {
 Ruling Gate::announce(Proposal proposal) const {
   Ruling ruling = decide(proposal);
   if (!waits(ruling.decision)) return ruling;
-  commit(proposal, ruling, [&](store::Transaction& transaction, Ruling& draft) {
-    Hearing hearing(transaction, proposal, draft.decision, draft.events, base::wall_time_ms());
-    hearing.prepare();
-    note_pending(hearing, draft);
-  });
+  commit(
+      proposal, ruling,
+      [&](store::Transaction& transaction, Ruling& draft) {
+        Hearing hearing(transaction, proposal, draft.decision, draft.events, base::wall_time_ms());
+        hearing.prepare();
+        note_pending(hearing, draft);
+      },
+      Logged::IfItWaits);
   return ruling;
 }
 
-Ruling Gate::charge(Proposal proposal, const std::string& rule_id,
-                    const std::string& reason_code) const {
+Ruling Gate::charge(Proposal proposal, const Json& evaluated) const {
   Ruling ruling = decide(proposal);
-  if (waits(ruling.decision) && reason_code == "approval.grant_accepted") {
-    ruling.decision.overrule(Effect::Allow, rule_id, reason_code, "The call was approved.");
+  const auto earlier = [&](std::string_view key) { return policy::text_at(evaluated, key); };
+  const bool was_granted = earlier("reasonCode") == kGranted &&
+                           earlier("actionHash") == ruling.decision.action_hash &&
+                           earlier("ruleId") == ruling.decision.rule_id;
+  if (waits(ruling.decision) && was_granted) {
+    ruling.decision.overrule(Effect::Allow, ruling.decision.rule_id, kGranted,
+                             "The call was approved.");
     ruling.decision.details = Json::Object{};
   }
   commit(proposal, ruling, [&](store::Transaction& transaction, Ruling& draft) {
     admit(transaction, proposal, draft);
   });
   return ruling;
+}
+
+Json::Array Gate::record_refusal(const Json& action, const std::string& run_id,
+                                 std::string_view rule_id, std::string_view reason_code) const {
+  Json event = action_event("action.denied", action, run_id);
+  event.set("effect", name_of(Effect::Deny));
+  event.set("ruleId", rule_id);
+  event.set("reasonCode", reason_code);
+  Json::Array events{std::move(event)};
+  write_down(events, nullptr);
+  return events;
 }
 
 // Rules are evaluated outside the transaction, so that a slow pattern holds no lock. A label that
@@ -103,12 +123,12 @@ Ruling Gate::decide(Proposal& proposal) const {
   Ruling ruling{.decision = policy::decide(policy(), proposal.action, evidence)};
   policy::Decision& decision = ruling.decision;
   if (store_failure) do_without_store(proposal, decision, store_failure->c_str());
-  attach_request(proposal.action, decision, parts_.provider, decision.evaluated_at_ms);
+  attach_request(proposal, decision, parts_.provider, decision.evaluated_at_ms);
   return ruling;
 }
 
 // INVARIANT: a ruling changes only together with the store and the audit log.
-void Gate::commit(const Proposal& proposal, Ruling& ruling, const Step& step) const {
+void Gate::commit(const Proposal& proposal, Ruling& ruling, const Step& step, Logged logged) const {
   const auto durability = concerns_approval(proposal, ruling.decision) ? store::Durability::Power
                                                                        : store::Durability::Process;
   Ruling draft{.decision = ruling.decision};
@@ -116,6 +136,7 @@ void Gate::commit(const Proposal& proposal, Ruling& ruling, const Step& step) co
     draft.events =
         journal().commit(durability, [&](store::Transaction& transaction, Json::Array& events) {
           step(transaction, draft);
+          if (logged == Logged::IfItWaits && !waits(draft.decision)) return;
           // Answers come before the decision that they lead to, and a question after it.
           Json::Array decided = decision_events(proposal.action, proposal.run_id, draft.decision);
           events.append_range(waits(draft.decision) ? decided : draft.events);

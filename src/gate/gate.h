@@ -115,9 +115,12 @@ class Gate {
 
   // For callers that take the steps one by one: the controls for a call that `evaluate` allowed,
   // and the outcome of one that they made without its permit.
-  Ruling charge(Proposal proposal, const std::string& rule_id,
-                const std::string& reason_code) const;
+  Ruling charge(Proposal proposal, const Json& evaluated) const;
   Json::Array record(Proposal proposal, const Outcome& outcome) const;
+
+  // For a call that was refused before it could be put to the policy. Returns the events.
+  Json::Array record_refusal(const Json& action, const std::string& run_id,
+                             std::string_view rule_id, std::string_view reason_code) const;
 
   // Filters a run's own result. `context` says whose it is.
   Delivery release(const Json& context, const std::string& run_id,
@@ -125,6 +128,9 @@ class Gate {
 
   // An error's message or a console line, as it may be shown.
   std::string screen(std::string_view text) const;
+  // See output::Filter.
+  std::optional<std::string> replacement_at(std::span<const std::string> path,
+                                            std::optional<std::string_view> string) const;
 
   const policy::Policy& policy() const { return *parts_.policy; }
   const std::optional<lockfile::Lockfile>& lockfile() const { return parts_.lockfile; }
@@ -135,15 +141,19 @@ class Gate {
 
  private:
   using Step = std::function<void(store::Transaction&, Ruling&)>;
+  enum class Logged { Always, IfItWaits };
 
   Ruling decide(Proposal& proposal) const;
-  void commit(const Proposal& proposal, Ruling& ruling, const Step& step) const;
+  void commit(const Proposal& proposal, Ruling& ruling, const Step& step,
+              Logged logged = Logged::Always) const;
   void hear(store::Transaction& transaction, const Proposal& proposal, Ruling& ruling) const;
   void admit(store::Transaction& transaction, const Proposal& proposal, Ruling& ruling) const;
   void do_without_store(const Proposal& proposal, policy::Decision& decision,
                         const char* why) const;
 
   // In delivery.cpp.
+  void write_down(const Json::Array& events,
+                  const std::function<void(store::Transaction&)>& also) const;
   Delivery filter(const output::Content& result, output::Recipient recipient, Json& event) const;
   Delivery do_without_filter(const std::string& why, Json& event) const;
   Delivery finish(const Json& action, const std::string& run_id, const std::string& decision_id,

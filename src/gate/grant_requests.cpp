@@ -8,6 +8,7 @@
 #include "base/crypto.h"
 #include "gate/grants.h"
 #include "value/canonical.h"
+#include "value/convert.h"
 
 namespace mantlet::gate {
 namespace {
@@ -16,6 +17,7 @@ using policy::ApprovalSettings;
 using policy::text_at;
 
 constexpr std::int64_t kDefaultLifetimeSeconds = 300;
+constexpr std::size_t kMaxActionBytes = 16 << 20;
 constexpr const char* kFingerprintPath = "$actionHash";
 
 constexpr std::array kIdentifyingMembers{"principal", "agent",       "tenant",      "session",
@@ -26,7 +28,8 @@ constexpr std::array kAlwaysBound{"principal.id", "agent.id", "environment", "se
 constexpr std::array kBoundByDefault{"tenant.id", "server.endpoint", "arguments",
                                      "resources", "destination",     "usage"};
 
-std::vector<std::string> bound_paths(const Json& action, const ApprovalSettings& settings) {
+std::vector<std::string> bound_paths(const Json& action, const ApprovalSettings& settings,
+                                     Place place) {
   std::vector<std::string> paths =
       settings.bind.value_or(std::vector<std::string>(std::from_range, kBoundByDefault));
   // `arguments` is only the first of `args`.
@@ -35,6 +38,8 @@ std::vector<std::string> bound_paths(const Json& action, const ApprovalSettings&
   }
   paths.append_range(kAlwaysBound);
   paths.push_back(settings.scope == "once" ? kFingerprintPath : settings.scope + ".id");
+  // In a run, the id stands for the run and the call's position.
+  if (place == Place::InRun && settings.scope == "once") paths.emplace_back("id");
   std::ranges::sort(paths, value::collates_before);
   paths.erase(std::ranges::unique(paths).begin(), paths.end());
   return paths;
@@ -73,6 +78,18 @@ void describe_action(const Json& action, Json& request) {
   }
 }
 
+// The inbox keeps the whole call, and every approver's list loads it.
+void check_fits_inbox(const Json& action) {
+  try {
+    // An approval holds the action a few levels down.
+    value::check_storable(Json::Array{Json::Array{action}});
+    if (action.dump().size() > kMaxActionBytes) throw std::invalid_argument("it is over 16 MiB");
+  } catch (const std::invalid_argument& problem) {
+    throw Error(std::format("The call cannot be put to a person, since {}.", problem.what()),
+                "approval.request_invalid");
+  }
+}
+
 }  // namespace
 
 std::string fingerprint(const Json& action) {
@@ -85,10 +102,11 @@ std::string fingerprint(const Json& action) {
 }
 
 Json approval_request(const Json& action, const policy::Decision& decision,
-                      std::string_view provider, std::int64_t now) {
+                      std::string_view provider, std::int64_t now, Place place) {
   if (text_at(action, "tool.name").empty()) {
     throw Error("An approval needs an action that names its tool.", "approval.request_invalid");
   }
+  check_fits_inbox(action);
   const ApprovalSettings settings = decision.approval ? *decision.approval : ApprovalSettings{};
   const bool is_once = settings.scope == "once";
   if (!is_once && text_at(action, settings.scope + ".id").empty()) {
@@ -98,7 +116,7 @@ Json approval_request(const Json& action, const policy::Decision& decision,
   }
 
   const Json action_hash = fingerprint(action);
-  const std::vector<std::string> paths = bound_paths(action, settings);
+  const std::vector<std::string> paths = bound_paths(action, settings, place);
   const std::int64_t lifetime = settings.expires_in_seconds.value_or(kDefaultLifetimeSeconds);
   Json request = Json::Object{
       {"version", "1"},

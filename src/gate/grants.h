@@ -16,10 +16,12 @@ namespace mantlet::gate {
 // The hash of what makes two calls the same call.
 std::string fingerprint(const Json& action);
 
+enum class Place { Alone, InRun };
+
 // `provider` is the configured provider's name, or empty. Throws Error, with the code
 // approval.scope_context_missing or approval.request_invalid.
 Json approval_request(const Json& action, const policy::Decision& decision,
-                      std::string_view provider, std::int64_t now);
+                      std::string_view provider, std::int64_t now, Place place = Place::Alone);
 
 // What an approver grants. It is capped at what the request asks for.
 struct GrantTerms {

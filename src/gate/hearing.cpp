@@ -33,11 +33,12 @@ Json subject_of(const Json& action, const policy::Decision& decision) {
 
 }  // namespace
 
-void attach_request(const Json& action, policy::Decision& decision, std::string_view provider,
+void attach_request(const Proposal& proposal, policy::Decision& decision, std::string_view provider,
                     std::int64_t now) {
   if (decision.effect != Effect::RequireApproval || !decision.is_enforced()) return;
   try {
-    Json request = approval_request(action, decision, provider, now);
+    const Place place = proposal.run_id.empty() ? Place::Alone : Place::InRun;
+    Json request = approval_request(proposal.action, decision, provider, now, place);
     Json::Object approval{{"status", "required"},
                           {"requestId", request.at("id")},
                           {"scope", request.at("scope")},
@@ -60,18 +61,22 @@ Hearing::Hearing(store::Transaction& transaction, const Proposal& proposal,
       decision_(decision),
       events_(events),
       now_(now),
-      call_key_(value::hash(
-          Json::Array{proposal.run_id, proposal.call_id, fingerprint(proposal.action)})) {
+      fingerprint_(fingerprint(proposal.action)),
+      // A call in a run stays that call if a resume changes its context, so that a no holds.
+      call_key_(value::hash(Json::Array{proposal.run_id, proposal.call_id,
+                                        proposal.run_id.empty() ? fingerprint_ : ""})) {
   const auto records = transaction.approvals({.call_key = call_key_, .limit = 1});
   if (!records.empty()) approval_ = Approval::from_record(records.front(), now);
   drop_if_outdated();
 }
 
-// A yes to one rule, or from one set of approvers, is no yes to another.
+// A yes in one context, to one rule or from one set of approvers, is no yes to another.
 void Hearing::drop_if_outdated() {
-  if (!approval_ || !approval_->is_open() || !needs_approval()) return;
-  if (approval_->rule_id == decision_.rule_id && approval_->approvers == settings().approvers)
-    return;
+  if (!approval_ || approval_->status == Status::Denied) return;
+  const bool has_same_terms =
+      approval_->rule_id == decision_.rule_id && approval_->approvers == settings().approvers;
+  const bool terms_matter = approval_->is_open() && needs_approval();
+  if (approval_->fingerprint == fingerprint_ && (has_same_terms || !terms_matter)) return;
   close(Status::Cancelled);
   approval_.reset();
 }
@@ -235,6 +240,10 @@ void Hearing::refuse(std::string reason_code, std::string message) {
 }
 
 void Hearing::prepare() {
+  // The denial is left for the call itself to collect.
+  if (approval_ && approval_->status == Status::Denied && !approval_->was_delivered) {
+    return refuse("approval.rejected", "The approval was denied.");
+  }
   if (!find_one_of_scope()) return ask();
   decision_.effect = Effect::Allow;
 }
@@ -267,6 +276,7 @@ Approval Hearing::new_approval() const {
           .run_id = proposal_.run_id,
           .created_at = now_,
           .expires_at = now_ + 1000 * settings().expires_in_seconds.value_or(kInboxSeconds),
+          .fingerprint = fingerprint_,
           .subject = subject_of(proposal_.action, decision_),
           .rule_id = decision_.rule_id,
           .approvers = settings().approvers,

@@ -12,7 +12,7 @@
 namespace mantlet::gate {
 
 // Adds Dvar's approval request to a decision that requires one, or denies if none can be made.
-void attach_request(const Json& action, policy::Decision& decision, std::string_view provider,
+void attach_request(const Proposal& proposal, policy::Decision& decision, std::string_view provider,
                     std::int64_t now);
 
 // It changes the decision that it is given, and adds to the events.
@@ -24,8 +24,8 @@ class Hearing {
   // Allows, denies or leaves waiting. `signer` is null if there is none.
   void conclude(const GrantSigner* signer);
 
-  // Spends nothing. Unless an approval of its scope will cover the call, the inbox gets the
-  // question.
+  // Spends nothing. Unless the call has been denied, or an approval of its scope will cover it,
+  // the inbox gets the question.
   void prepare();
 
   // The approval for which the call waits, if it does.
@@ -55,6 +55,7 @@ class Hearing {
   policy::Decision& decision_;
   Json::Array& events_;
   std::int64_t now_;
+  std::string fingerprint_;
   std::string call_key_;
   // The latest for this exact call.
   std::optional<Approval> approval_;

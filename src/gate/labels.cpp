@@ -34,7 +34,8 @@ std::vector<Holder> holders_of(const Proposal& proposal, std::int64_t now) {
   if (!proposal.run_id.empty()) holders.push_back({"labels:run:" + proposal.run_id});
   if (has(action, "session.id")) {
     holders.push_back({key_of(action, "session", {"tenant.id", "session.id"})});
-  } else if (has(action, "task.id")) {
+  }
+  if (has(action, "task.id")) {
     holders.push_back({key_of(action, "task", {"tenant.id", "task.id"})});
   }
   // A mark with nothing to stick to would be lost without a word.

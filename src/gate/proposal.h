@@ -27,14 +27,12 @@ struct Proposal {
     AfterInterruption,
   };
 
-  // Otherwise, two calls are the same call if their fingerprints are.
-  bool has_identity() const { return !call_id.empty(); }
-
   Json action;
   std::optional<schema::Schema> input_schema;
 
   std::string run_id;
-  // Its position in the run, or the id that a framework gave it.
+  // Its position in the run, or the id that a framework gave it. Without one, two calls are the
+  // same call if their fingerprints are.
   std::string call_id;
   Occasion occasion = Occasion::First;
   bool can_wait = true;

@@ -1,6 +1,8 @@
 #include "output/filter.h"
 
 #include <algorithm>
+#include <format>
+#include <list>
 #include <stdexcept>
 
 #include "base/spelling.h"
@@ -133,6 +135,15 @@ Filtered size_denial(const Summary& summary) {
                     std::to_string(*summary.max_bytes) + ".");
 }
 
+std::string cut_to_size(std::string text, std::optional<std::size_t> max_bytes) {
+  // An error's name and code must come through, however low the limit.
+  constexpr std::size_t kLeastBytes = 1024;
+  const std::size_t limit = std::max(max_bytes.value_or(SIZE_MAX), kLeastBytes);
+  if (text.size() <= limit) return text;
+  const std::string notice = std::format(" [Cut by maxBytes: it had {} bytes.]", text.size());
+  return base::to_bounded_utf8(text, limit - notice.size()) + notice;
+}
+
 }  // namespace
 
 Filter::Filter(const document::Node& options, const std::vector<std::string>& secrets)
@@ -182,10 +193,21 @@ std::string Filter::screen(std::string_view text) const {
   try {
     std::string redacted = redact({Form::Text, text}).value_or(std::string(text));
     const DenyRule* rule = find_denial(options_->deny, Form::Text, redacted);
-    return rule == nullptr ? redacted : "[Withheld: it matches the deny rule " + rule->id + ".]";
+    if (rule != nullptr) return "[Withheld: it matches the deny rule " + rule->id + ".]";
+    return cut_to_size(std::move(redacted), options_->max_bytes);
   } catch (const std::exception&) {
     return "[Withheld: the output filter could not finish.]";
   }
+}
+
+std::optional<std::string> Filter::replacement_at(std::span<const std::string> path,
+                                                  std::optional<std::string_view> string) const {
+  Redactor redactor(*options_);
+  std::list<Redactor::Step> steps;
+  for (const std::string& key : path) {
+    steps.emplace_back(redactor, key, key);
+  }
+  return redactor.replacement_here(string).transform([](const Rewritten& it) { return it.text; });
 }
 
 bool is_json_container(std::string_view text) {

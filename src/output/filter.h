@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -77,9 +78,14 @@ class Filter {
   // The redactions alone: it refuses nothing. Returns nothing if nothing changed.
   std::optional<std::string> redact(const Content& content) const;
 
-  // For an error's message or a console line, which have no content type or size limit. Returns it
-  // redacted, or a notice that says why it was withheld. It never throws.
+  // For an error's message or a console line, which have no content type. Returns it redacted and
+  // cut to size, or a notice that says why it was withheld. It never throws.
   std::string screen(std::string_view text) const;
+
+  // For a front end that must walk a value itself, as it must a thrown object: what replaces all
+  // that lies at this path, if anything. `string` is that value, if it is a string.
+  std::optional<std::string> replacement_at(std::span<const std::string> path,
+                                            std::optional<std::string_view> string) const;
 
  private:
   std::shared_ptr<const Options> options_;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "policy/action_shape.h"
 #include "policy/clause.h"
 #include "policy/reading.h"
 
@@ -123,11 +124,24 @@ std::vector<Check> read_checks(const Node& condition) {
   return checks;
 }
 
+// As in `tool: {name: x}`, for which the nearest operator would be no help.
+void refuse_nested_path(const std::string& path, const Node& condition) {
+  if (!condition.json().is_object()) return;
+  for (const auto& [key, member] : condition.members()) {
+    const std::string joined = path + '.' + key;
+    const bool is_member = kind_at(Path(path)) == Kind::Mapping && kind_at(Path(joined));
+    if (is_member && !std::ranges::contains(kOperatorNames, key)) {
+      throw document::Invalid(member.key_diagnostic("a path is written with dots, as " + joined));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Clause> read_clauses(const Node& map) {
   std::vector<Clause> clauses;
   for (const auto& [path, condition] : map.members()) {
+    refuse_nested_path(path, condition);
     clauses.push_back({Path(path), condition, read_checks(condition)});
   }
   return clauses;

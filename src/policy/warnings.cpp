@@ -34,7 +34,8 @@ bool ends_within_a_host(std::string_view prefix) {
 
 class Reviewer {
  public:
-  explicit Reviewer(const Policy& policy) : policy_(policy) {
+  Reviewer(const Policy& policy, const std::set<std::string>& known_tools)
+      : policy_(policy), known_tools_(known_tools) {
     for (const Rule& rule : policy.rules()) {
       labels_.insert_range(rule.labels);
     }
@@ -127,12 +128,34 @@ class Reviewer {
     });
     for (const Check* check : demands.checks) {
       if (check->op == Operator::EqualsContext) review_path(check->node);
+      if (demands.clause->path.text() == "tool.name") review_tool_names(*check);
       if (check->op == Operator::Prefix && !is_parsed) review_prefix(demands.clause->path, *check);
       if (const auto* inner = std::get_if<std::vector<Clause>>(&check->prepared)) {
         for (const auto& [path, of_element] : demands_by_path(*inner)) {
           review_operands(of_element);
         }
       }
+    }
+  }
+
+  void review_tool_names(const Check& check) {
+    if (check.op == Operator::Equals || check.op == Operator::NotEquals)
+      review_tool_name(check.node);
+    if (check.op != Operator::In && check.op != Operator::NotIn) return;
+    for (const document::Node& name : check.node.items()) {
+      review_tool_name(name);
+    }
+  }
+
+  void review_tool_name(const document::Node& node) {
+    if (!node.json().is_string()) return;
+    const std::string& name = node.text();
+    if (name.contains('*')) {
+      warn(node, "this is compared as it stands, and * is no wildcard; use glob");
+    } else if (known_tools_.contains(name)) {
+      const std::size_t dot = name.find('.');
+      warn(node, "no tool has this name; write tool.namespace: " + name.substr(0, dot) +
+                     " and tool.name: " + name.substr(dot + 1));
     }
   }
 
@@ -169,14 +192,16 @@ class Reviewer {
   }
 
   const Policy& policy_;
+  const std::set<std::string>& known_tools_;
   std::set<std::string_view> labels_;
   std::vector<Diagnostic> warnings_;
 };
 
 }  // namespace
 
-std::vector<Diagnostic> find_warnings(const Policy& policy) {
-  Reviewer reviewer(policy);
+std::vector<Diagnostic> find_warnings(const Policy& policy,
+                                      const std::set<std::string>& known_tools) {
+  Reviewer reviewer(policy, known_tools);
   for (const Rule& rule : policy.rules()) {
     reviewer.review(rule);
   }

@@ -7,12 +7,19 @@
 namespace mantlet::run {
 namespace {
 
-Json shown(const std::string& encoded) {
+template <typename Make>
+Json shown_if_storable(Make make) {
   try {
-    return value::to_json(encoded);
+    Json json = make();
+    value::check_storable(json);
+    return json;
   } catch (const std::invalid_argument& problem) {
     return std::string("[not shown: ") + problem.what() + ']';
   }
+}
+
+Json shown(const std::string& encoded) {
+  return shown_if_storable([&] { return value::to_json(encoded, value::kSpareStoredBytes); });
 }
 
 Json::Object view_of(const Completed& completed) {
@@ -39,7 +46,9 @@ Json::Object view_of(const Interrupted& interrupted) {
 Json::Object view_of(const Failed& failed) {
   const Error& error = failed.error;
   Json::Object object{{"code", error.code}, {"name", error.name}, {"message", error.message}};
-  if (!error.details.is_null()) object.emplace_back("details", error.details);
+  if (!error.details.is_null()) {
+    object.emplace_back("details", shown_if_storable([&] { return error.details; }));
+  }
   if (!error.frames.empty()) object.emplace_back("stack", error.frames);
   return {{"status", "failed"}, {"error", std::move(object)}};
 }

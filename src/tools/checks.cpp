@@ -159,8 +159,10 @@ std::string path_of(const Rules& rules, const Request& request) {
   }
   if (request.command.starts_with('/')) return request.command;
   if (rules.requires_absolute_command) {
-    refuse("command_not_absolute",
-           "The command \"" + request.command + "\" is not an absolute path.");
+    refuse(
+        "command_not_absolute",
+        "The command \"" + request.command + "\" is not an absolute path" +
+            (listed_command(rules, request.command) ? "." : ", and none of that name is listed."));
   }
   if (auto listed = listed_command(rules, request.command)) return *listed;
   return locate(request.command, working_folder_of(rules, request), rules.search_path);

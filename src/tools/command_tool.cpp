@@ -156,8 +156,11 @@ std::vector<CommandTool> read_command_tools(const Node& commands,
       tool.allow_keys({"description", "command", "args", "inputSchema", "stdin", "allowLeadingDash",
                        "cwd", "env", "read", "write", "deny", "network", "sha256", "timeoutMs",
                        "maxOutputBytes"});
-      const auto description = tool.find("description");
-      tools.emplace_back(group, name, description ? description->text() : "", read_schema(tool));
+      // It is for the file's readers.
+      if (const auto description = tool.find("description")) description->text();
+      // Parameters relies on a schema that has been checked.
+      std::optional<schema::Schema> schema = read_schema(tool);
+      tools.emplace_back(group, name, std::move(schema), Parameters(tool).defaults);
       settings.push_back(tool);
       pinned.push_back(read_command(tool.at("command"), surroundings.directory));
     }

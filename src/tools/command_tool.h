@@ -20,8 +20,9 @@ struct CommandTool {
   // Guest code calls it as `group.name`.
   std::string group;
   std::string name;
-  std::string description;
   std::optional<schema::Schema> input_schema;
+  // From that schema. The gate fills them in, before it decides.
+  Json::Object defaults;
 
   struct Recipe;
   std::shared_ptr<const Recipe> recipe;

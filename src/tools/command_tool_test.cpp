@@ -85,10 +85,12 @@ TEST_F(CommandTools, AValueIsOnlyEverTextWithinOneArgument) {
 }
 
 TEST_F(CommandTools, AValueCannotBecomeAnOption) {
+  const std::string schema = "inputSchema: {properties: {a: {type: [string, number, array]}}}";
+  EXPECT_EQ(call(printer("'{a}'", schema), R"({"a": ["a", "b"]})"), "[a][b]");
   for (const char* value : {R"("--output=x")", "-5", R"(["a", "-b"])"}) {
     const std::string arguments = std::string(R"({"a": )") + value + "}";
-    EXPECT_EQ(call(printer("'{a}'"), arguments), "stdio.arg_invalid") << value;
-    EXPECT_EQ(call(printer("--, '{a}.txt'"), arguments), "stdio.arg_invalid") << value;
+    EXPECT_EQ(call(printer("'{a}'", schema), arguments), "stdio.arg_invalid") << value;
+    EXPECT_EQ(call(printer("--, '{a}.txt'", schema), arguments), "stdio.arg_invalid") << value;
   }
   EXPECT_EQ(call(printer("'{a}-{b}'"), R"({"a": "", "b": "rf"})"), "stdio.arg_invalid");
   EXPECT_EQ(call(printer("'{a}'"), R"({"a": "a-b"})"), "[a-b]");
@@ -98,8 +100,9 @@ TEST_F(CommandTools, AValueCannotBecomeAnOption) {
 TEST_F(CommandTools, OptionalValuesAreLeftOutAndArraysRepeated) {
   const CommandTool tool =
       printer("'{mode}', [-n, '{count}'], [-e, '{words}']",
-              "inputSchema: {properties: {mode: {default: fast}, count: {}, words: {}}}");
-  EXPECT_EQ(call(tool), "[fast]");
+              "inputSchema: {properties: {mode: {}, count: {}, words: {type: array}}}");
+  EXPECT_EQ(call(tool, R"({"mode": "fast"})"), "[fast]");
+  EXPECT_EQ(call(tool, R"({"mode": ["fast"]})"), "stdio.arg_invalid");
   EXPECT_EQ(call(tool, R"({"mode": "slow", "count": 0, "words": ["a", "b"]})"),
             "[slow][-n][0][-e][a][-e][b]");
 }

@@ -1,6 +1,7 @@
 #include "tools/placeholders.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "mantlet/error.h"
@@ -34,6 +35,17 @@ const Json* member_of(const Json* json, std::string_view key) {
   return json != nullptr && json->is_object() ? json->find(key) : nullptr;
 }
 
+bool declares_array(const Json& property) {
+  if (const Json* type = member_of(&property, "type")) {
+    return type->is_array() ? std::ranges::contains(type->as_array(), Json("array"))
+                            : *type == "array";
+  }
+  return std::ranges::any_of(std::array{"anyOf", "oneOf"}, [&](const char* keyword) {
+    const Json* choices = member_of(&property, keyword);
+    return choices != nullptr && std::ranges::any_of(choices->as_array(), declares_array);
+  });
+}
+
 std::string scalar_text(const std::string& name, const Json& value) {
   if (value.is_number() || value.is_bool()) return value.dump();
   if (!value.is_string())
@@ -53,7 +65,9 @@ Parameters::Parameters(const Node& tool) {
     Parameter& parameter = known[name];
     parameter.is_optional =
         required == nullptr || !std::ranges::contains(required->as_array(), Json(name));
-    if (const Json* fallback = member_of(&property, "default")) parameter.fallback = *fallback;
+    parameter.may_be_array = declares_array(property);
+    if (const Json* fallback = member_of(&property, "default"))
+      defaults.emplace_back(name, *fallback);
   }
   if (const auto list = tool.find("allowLeadingDash")) {
     for (const Node& item : list->items()) {
@@ -100,8 +114,9 @@ Template::Word Template::parse(const Node& node, const Parameters& parameters) {
 
 // Null if it is absent.
 const Json& Template::value_of(const Piece& piece, const Json& values) {
+  static const Json kAbsent;
   const Json* given = member_of(&values, piece.text);
-  const Json& value = given != nullptr && !given->is_null() ? *given : piece.parameter->fallback;
+  const Json& value = given != nullptr ? *given : kAbsent;
   if (value.is_null() && !piece.parameter->is_optional) refuse(piece.text, "is missing.");
   return value;
 }
@@ -114,6 +129,9 @@ std::size_t Template::copies(const Json& values) const {
       const Json& value = value_of(piece, values);
       if (value.is_null()) return 0;
       if (!value.is_array()) continue;
+      if (!piece.parameter->may_be_array) {
+        refuse(piece.text, "is an array, and inputSchema does not give it that type.");
+      }
       if (array != nullptr && array != &value)
         refuse(piece.text, "is a second array in one argument.");
       array = &value;

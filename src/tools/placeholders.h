@@ -17,13 +17,15 @@ struct Parameters {
   struct Parameter {
     bool is_optional = false;
     bool may_start_with_dash = false;
-    Json fallback;
+    // An array passes a rule that is written for a string, so it is taken only where declared.
+    bool may_be_array = false;
   };
 
   // Of a tool's settings.
   explicit Parameters(const document::Node& tool);
 
   std::map<std::string, Parameter> known;
+  Json::Object defaults;
   // Set if the schema lists its properties, so that any other name is a mistake.
   bool is_complete = false;
 };

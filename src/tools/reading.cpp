@@ -15,8 +15,8 @@ using document::Node;
 constexpr std::int64_t kMaxOutputBytes = 256 * 1024 * 1024;
 constexpr std::size_t kSha256Digits = 64;
 
-const std::string& read_name(const Node& node) {
-  const std::string& text = node.text();
+std::string read_name(const Node& node) {
+  std::string text = node.file_path();
   if (text.empty() || text.contains('\0')) node.fail("A path cannot be empty or hold NUL.");
   return text;
 }

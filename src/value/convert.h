@@ -15,13 +15,20 @@ inline constexpr std::string_view kEncodedUndefined = "-1";
 Ref write_json(Writer& writer, const Json& json);
 std::string encode(const Json& json);
 
+inline constexpr std::size_t kSpareJsonBytes = 128 << 20;
+inline constexpr std::size_t kSpareStoredBytes = 8 << 20;
+
 // The plain JSON nearest to an encoded value; docs/formats.md has the table. Throws
-// std::invalid_argument for a cycle, or if shared references expand to an excessive size.
-Json to_json(std::string_view encoded);
+// std::invalid_argument for a cycle, or if shared references add more than `spare_bytes`.
+Json to_json(std::string_view encoded, std::size_t spare_bytes = kSpareJsonBytes);
 
 // The same for policies to judge, so that no value passes for another. NaN and the infinities
 // become text rather than null, bytes become {base64} rather than text, and negative zero stays.
-Json to_data(std::string_view encoded);
+Json to_data(std::string_view encoded, std::size_t spare_bytes = kSpareStoredBytes);
+
+// Throws std::invalid_argument if it is nested so deeply that a record which holds it might not be
+// read back.
+void check_storable(const Json& json);
 
 enum class KeyOrder { AsWritten, Sorted };
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <ranges>
 #include <set>
 #include <stdexcept>
 #include <utility>
@@ -15,17 +17,15 @@ class Unfolder {
  public:
   enum class Purpose { Json, Data };
 
-  Unfolder(std::string_view encoded, Purpose purpose)
+  Unfolder(std::string_view encoded, Purpose purpose, std::size_t spare_bytes)
       : purpose_(purpose),
         graph_(encoded),
         open_(graph_.size()),
-        budget_(kSpareBytes + encoded.size() * sizeof(Json)) {}
+        budget_(spare_bytes + encoded.size() * sizeof(Json)) {}
 
   Json unfold() { return unfold(graph_.root(), 0); }
 
  private:
-  static constexpr std::size_t kSpareBytes = 128 * 1024 * 1024;
-
   void spend(std::size_t bytes) {
     if (bytes > budget_) throw std::invalid_argument("the value is too large as plain JSON");
     budget_ -= bytes;
@@ -209,14 +209,30 @@ class Unfolder {
   std::size_t budget_;
 };
 
-}  // namespace
+constexpr int kMaxStoredDepth = 256;
 
-Json to_json(std::string_view encoded) {
-  return Unfolder(encoded, Unfolder::Purpose::Json).unfold();
+bool is_deeper_than(const Json& json, int depth) {
+  if (!json.is_array() && !json.is_object()) return false;
+  if (depth == 0) return true;
+  const auto is_too_deep = [depth](const Json& item) { return is_deeper_than(item, depth - 1); };
+  if (json.is_array()) return std::ranges::any_of(json.as_array(), is_too_deep);
+  return std::ranges::any_of(json.as_object() | std::views::values, is_too_deep);
 }
 
-Json to_data(std::string_view encoded) {
-  return Unfolder(encoded, Unfolder::Purpose::Data).unfold();
+}  // namespace
+
+Json to_json(std::string_view encoded, std::size_t spare_bytes) {
+  return Unfolder(encoded, Unfolder::Purpose::Json, spare_bytes).unfold();
+}
+
+Json to_data(std::string_view encoded, std::size_t spare_bytes) {
+  return Unfolder(encoded, Unfolder::Purpose::Data, spare_bytes).unfold();
+}
+
+void check_storable(const Json& json) {
+  if (!is_deeper_than(json, kMaxStoredDepth)) return;
+  throw std::invalid_argument("the value is nested more than " + std::to_string(kMaxStoredDepth) +
+                              " levels deep");
 }
 
 }  // namespace mantlet::value

@@ -103,11 +103,11 @@ test("a missing key is reported, and none is made", (t) => {
   assert.equal(existsSync(`${path}.key`), false);
 });
 
-test("a log that does not exist is empty, and is not created", () => {
+test("a log that does not exist is not created, and does not verify", () => {
   const state = join(folder, "nowhere");
   for (const command of ["tail", "head", "verify"]) {
     const { status, stderr } = mantlet(["audit", command, "--state-dir", state]);
-    assert.equal(status, 0);
+    assert.equal(status, command === "verify" ? 1 : 0);
     assert.match(stderr, /Nothing has been recorded in .*nowhere/);
   }
   assert.equal(existsSync(state), false);

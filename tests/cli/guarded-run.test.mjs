@@ -151,3 +151,87 @@ test("a configuration with a byte order mark, CRLF and empty lines is the same",
   const { json } = createProject(`\uFEFF\r\n${CONFIG.replaceAll("\n", "\r\n\r\n")}`);
   assert.equal(json(["run", "-"], "return (await desk.say({text: 'hi'})).stdout;").value, "hi\n");
 });
+
+const PUSH = `policy: policy.yaml
+tools: {wipe: {capabilities: [data.delete]}}
+commands:
+  git:
+    push: {command: /bin/echo, args: ["{branch}"], inputSchema: {properties: {branch: {default: main}}}}
+    wipe: {command: /bin/true}
+`;
+
+function createProjectDenying(when) {
+  const project = createProject(PUSH);
+  const rules = [{ id: "no", effect: "deny", when }];
+  const policy = { schemaVersion: "1", mode: "enforce", defaultEffect: "allow", rules };
+  writeFileSync(join(project.cwd, "policy.yaml"), JSON.stringify(policy));
+  return project;
+}
+
+test("the policy sees the value that a command gets, also if that is a default", () => {
+  const push = ({ json }, input) => json(["run", "-"], `return await git.push(${input});`);
+  const guarded = createProjectDenying({ "arguments.branch": "main" });
+  for (const input of ["", "{}", "{branch: null}", "{branch: 'main'}"]) {
+    assert.equal(push(guarded, input).error.code, "RUN_POLICY_DENIED", input);
+  }
+  assert.match(push(guarded, "{branch: ['main']}").error.message, /is an array/);
+  assert.equal(push(guarded, "{branch: 'dev'}").value.stdout, "dev\n");
+  assert.equal(
+    push(createProjectDenying({ "arguments.branch": "dev" }), "").value.stdout,
+    "main\n",
+  );
+});
+
+test("what `tools` says under a bare name applies to a command", () => {
+  const { mantlet } = createProjectDenying({
+    "tool.capabilities": { containsAny: ["data.delete"] },
+  });
+  assert.equal(mantlet(["run", "-"], "await git.wipe();").status, 4);
+  assert.equal(mantlet(["run", "-"], "await git.push();").status, 0);
+});
+
+test("validate warns of a tool's name that has its namespace or a star in it", () => {
+  const warnings = (name) =>
+    createProjectDenying({ "tool.name": name }).mantlet(["policy", "validate"]).stderr;
+  assert.match(warnings("git.push"), /tool\.namespace: git and tool\.name: push/);
+  assert.match(warnings(["wipe", "delete_*"]), /no wildcard/);
+  assert.equal(warnings(["push", "billing.refund"]), "");
+});
+
+test("a policy that the configuration does not name is pointed out", () => {
+  const { mantlet } = createProject(CONFIG.replace("policy: policy.yaml", ""));
+  assert.match(mantlet(["run", "-"], "").stderr, /policy\.yaml does not apply/);
+  assert.match(mantlet(["policy", "validate"]).stderr, /policy\.yaml does not apply/);
+  assert.equal(createProject().mantlet(["run", "-"], "").stderr, "");
+});
+
+test("the key is needed only by what seals or verifies", () => {
+  const { mantlet } = createProject(`${CONFIG}secretKey: \${NO_SUCH_VARIABLE}\n`);
+  assert.equal(mantlet(["policy", "validate"]).status, 0);
+  assert.equal(mantlet(["audit", "tail"]).status, 0);
+  assert.match(mantlet(["run", "-"], "").stderr, /NO_SUCH_VARIABLE is not set/);
+});
+
+test("~ is the home folder, and a missing approval names the store", () => {
+  const HOME = mkdtempSync(join(folder, "home-"));
+  const { mantlet } = createProject("store: ~/m.db\n", { HOME });
+  assert.ok(mantlet(["approvals", "approve", "7"]).stderr.includes(join(HOME, "m.db")));
+});
+
+test("suggest learns from an exported audit log, and replay says why it cannot", () => {
+  const { mantlet, json } = createProject();
+  mantlet(["run", "-"], "await desk.say({text: 'hi'});");
+  const log = mantlet(["audit", "tail", "--json"]).stdout;
+  assert.deepEqual(json(["policy", "suggest", "-"], log), json(["policy", "suggest"]));
+  assert.match(mantlet(["policy", "replay", "-"], log).stderr, /Line 1 is an entry of the audit/);
+});
+
+test("the commands that a waiting run prints can be pasted, whatever its state folder", () => {
+  const { cwd, mantlet, ledger } = createProject();
+  const { stderr } = mantlet(["run", "-", "--state-dir", "kim's $state"], "await desk.pay();");
+  const env = { ...process.env, PATH: `${join(root, "build/release/bin")}:${process.env.PATH}` };
+  for (const command of stderr.match(/mantlet (approvals|runs) .*/g)) {
+    assert.equal(execute("/bin/sh", ["-c", command], { cwd, env }).status, 0, command);
+  }
+  assert.equal(ledger(), "paid\n");
+});

@@ -28,6 +28,16 @@ test("a moved installation passes its doctor, unprivileged and with no environme
   assert.equal(report.checks.find(({ name }) => name === "seccomp").status, "ok");
 });
 
+test("it takes no library from the host but glibc", () => {
+  const GLIBC = /^lib(c|m|dl|rt|pthread)\.so/;
+  for (const binary of [mantlet, join(prefix, "lib/libmantlet.so")]) {
+    const libraries = [...succeed("ldd", [binary]).matchAll(/(\S+) => (.*)/g)];
+    const ours = libraries.filter(([, name]) => !GLIBC.test(name));
+    assert.notEqual(ours.length, 0);
+    for (const [, name, place] of ours) assert.ok(place.startsWith(prefix), `${name}: ${place}`);
+  }
+});
+
 test("the doctor names a worker that cannot be executed, and the remedy", (context) => {
   const worker = join(prefix, "lib/mantlet/mantlet-worker");
   chmodSync(worker, 0o644);

@@ -118,3 +118,11 @@ test("suggest learns from what monitor mode wrote to the audit log", async () =>
     ["allow", "deny", "deny"],
   );
 });
+
+test("a path that is written as nested mappings gets the dotted form as its remedy", () => {
+  const nested = save(
+    "nested.yaml",
+    `${HEAD}rules: [{id: a, effect: deny, when: {tool: {name: x}}}]`,
+  );
+  assert.match(mantlet(["policy", "validate", nested]).stderr, /with dots, as tool\.name/);
+});

@@ -52,4 +52,6 @@ if (cases) {
   )) {
     test(`output: ${row.name}`, () => checkOutput(mantlet, row));
   }
+} else {
+  test("sample policies and outputs", { skip: "MANTLET_CASES is not set" });
 }

@@ -1,9 +1,13 @@
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { installProject, ROOT, tarball } from "./support/project.mjs";
 
 const project = await installProject({ dependencies: { mantlet: tarball() } });
-const files = [project.add("consumer.ts"), project.add("additions.ts")];
+const sample = join(project.folder, "readme.ts");
+writeFileSync(sample, /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, "README.md"), "utf8"))[1]);
+const files = [project.add("consumer.ts"), project.add("additions.ts"), sample];
 
 function compile(flags) {
   const strict = "--noEmit --strict --exactOptionalPropertyTypes --target es2023";
@@ -22,3 +26,9 @@ test("a strict Node project can use every exported type", () =>
 
 test("so can a bundler's project that lacks Node's types", () =>
   compile("--module esnext --moduleResolution bundler --lib es2023,dom"));
+
+test("the README's sample gives what it says", async () => {
+  const ownState = "data:text/javascript,process.env.MANTLET_STATE_DIR = 'state'";
+  const { stdout } = await project.run(process.execPath, ["--import", ownState, sample]);
+  assert.match(stdout, /value: 'refunded 7'/);
+});

@@ -128,9 +128,7 @@ Napi::Value charge(Arguments arguments) {
   auto work = [gate = guard.gate, proposal = to_proposal(guard, arguments[1], arguments[2]),
                decision = Json::parse(to_text(arguments[3]))]() mutable {
     const Json proposed = gate::action_event("action.proposed", proposal.action, {});
-    return to_finish(gate->charge(std::move(proposal), decision.at("ruleId").as_string(),
-                                  decision.at("reasonCode").as_string()),
-                     proposed);
+    return to_finish(gate->charge(std::move(proposal), decision), proposed);
   };
   return in_background(arguments, std::move(work));
 }
@@ -205,6 +203,12 @@ Napi::Value screen(Arguments arguments) {
   return screened == text ? arguments[1] : Napi::String::New(arguments.Env(), screened);
 }
 
+Napi::Value replacement_at(Arguments arguments) {
+  const auto path = document::Node::of(to_data(arguments[1]), "path").texts();
+  const std::optional<std::string> string = to_optional_text(arguments[2]);
+  return text_or_undefined(arguments.Env(), guard_of(arguments).gate->replacement_at(path, string));
+}
+
 Napi::Value locked_tool(Arguments arguments) {
   const auto& lockfile = guard_of(arguments).gate->lockfile();
   const Json* tool = lockfile ? lockfile->find_tool(to_text(arguments[1]), to_text(arguments[2]),
@@ -237,6 +241,7 @@ void define_guard(Napi::Object& exports) {
   define<release>(exports, "release");
   define<record_outcome>(exports, "recordOutcome");
   define<screen>(exports, "screen");
+  define<replacement_at>(exports, "replacementAt");
   define<locked_tool>(exports, "lockedTool");
   define<operate>(exports, "operate");
 }

@@ -1,6 +1,7 @@
 import { Attempt } from "./attempt.ts";
 import type { ContinuationCodec } from "./codecs/types.ts";
 import { tableOf } from "./functions.ts";
+import type { Guard } from "./guard/interface.ts";
 import { internalsOf } from "./guard/internals.ts";
 import { consultingProvider } from "./guard/provider-loop.ts";
 import { native } from "./native.ts";
@@ -14,6 +15,7 @@ import {
   toRequest,
 } from "./request.ts";
 import type {
+  GuardedRunner,
   ResumeInput,
   RunInput,
   RunInterruptedResult,
@@ -39,6 +41,10 @@ function checkOptions(options: RunnerOptions<unknown>): void {
 }
 
 /** Makes a runner whose runs share these options. Throws a TypeError for a bad one. */
+export function createRunner<Token = string>(
+  options: RunnerOptions<Token> & { guard: Guard },
+): GuardedRunner<Token>;
+export function createRunner<Token = string>(options?: RunnerOptions<Token>): Runner<Token>;
 export function createRunner<Token = string>(options: RunnerOptions<Token> = {}): Runner<Token> {
   checkOptions(options);
   const codec: ContinuationCodec<unknown> | undefined = options.continuationCodec;

@@ -169,3 +169,14 @@ export interface Runner<Token = string> {
   /** Resumes a stored run, from any process that shares the guard's store. */
   resume<Output = unknown>(runId: string, input?: ResumeInput): Promise<RunResult<Output, Token>>;
 }
+
+export type GuardedRunResult<Output = unknown, Token = string> =
+  RunCompletedResult<Output> | (RunInterruptedResult<Token> & { runId: string });
+
+export interface GuardedRunner<Token = string> extends Runner<Token> {
+  run<Output = unknown>(input: RunInput<Token>): Promise<GuardedRunResult<Output, Token>>;
+  resume<Output = unknown>(
+    runId: string,
+    input?: ResumeInput,
+  ): Promise<GuardedRunResult<Output, Token>>;
+}

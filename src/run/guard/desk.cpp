@@ -13,12 +13,15 @@ double milliseconds_since(base::Instant start) {
 }  // namespace
 
 Desk::Reply Desk::authorize(const Dispatch& call, bool awaited_approval) {
+  const auto bare_action = [&] { return to_bare_action(call, caller_, *guard_); };
   gate::Proposal proposal;
   try {
-    proposal = to_proposal(call, awaited_approval, caller_, *guard_);
+    proposal = to_proposal(call, awaited_approval, bare_action(), max_argument_bytes_);
   } catch (const std::invalid_argument& problem) {
     const std::string why = "the policy cannot judge it, since " + std::string(problem.what());
-    return {.answer = refuse(call.index, unserializable_error("An argument of " + call.name, why))};
+    return {.answer = refuse(call.index, unserializable_error("An argument of " + call.name, why)),
+            .events = gate().record_refusal(bare_action(), call.logical_run_id,
+                                            "system.evaluation_error", "runtime.internal_error")};
   }
 
   gate::Ruling ruling = gate().authorize(std::move(proposal));

@@ -23,8 +23,10 @@ class Desk {
     Json::Array events;
   };
 
-  Desk(std::shared_ptr<const Guard> guard, Json caller)
-      : guard_(std::move(guard)), caller_(std::move(caller)) {}
+  Desk(std::shared_ptr<const Guard> guard, Json caller, std::size_t max_argument_bytes)
+      : guard_(std::move(guard)),
+        caller_(std::move(caller)),
+        max_argument_bytes_(max_argument_bytes) {}
 
   Reply authorize(const Dispatch& call, bool awaited_approval);
   Reply conclude(std::uint32_t index, Answer answer);
@@ -48,6 +50,7 @@ class Desk {
 
   std::shared_ptr<const Guard> guard_;
   Json caller_;
+  std::size_t max_argument_bytes_;
   std::map<std::uint32_t, OpenCall> open_calls_;
   // The details of each refusal, for the caller if the program lets it escape.
   std::map<std::uint32_t, Json> refusals_;

@@ -10,23 +10,6 @@ namespace {
 
 using Occasion = gate::Proposal::Occasion;
 
-Json to_action(const Dispatch& call, const Json& caller, const Guard& guard) {
-  const std::size_t dot = call.name.find('.');
-  const std::string group = call.name.substr(0, dot);
-  const auto configured = guard.tools.find(call.name);
-  const std::string transport =
-      configured == guard.tools.end() ? "function" : configured->second.transport;
-  Json args = value::to_data(call.arguments);
-
-  Json action = caller;
-  action.set("id", call.idempotency_key);
-  action.set("server", Json::Object{{"id", group}, {"transport", transport}});
-  action.set("tool", Json::Object{{"name", call.name.substr(dot + 1)}, {"namespace", group}});
-  action.set("arguments", args.as_array().empty() ? Json(Json::Object{}) : args.at(0));
-  action.set("args", std::move(args));
-  return action;
-}
-
 Error policy_error(std::string message, std::string_view code, Json details) {
   Error error(std::move(message), std::string(code), std::move(details));
   error.name = "RunPolicyError";
@@ -35,10 +18,28 @@ Error policy_error(std::string message, std::string_view code, Json details) {
 
 }  // namespace
 
-gate::Proposal to_proposal(const Dispatch& call, bool awaited_approval, const Json& caller,
-                           const Guard& guard) {
+Json to_bare_action(const Dispatch& call, const Json& caller, const Guard& guard) {
+  const std::size_t dot = call.name.find('.');
+  const std::string group = call.name.substr(0, dot);
+  const auto configured = guard.tools.find(call.name);
+  const std::string transport =
+      configured == guard.tools.end() ? "function" : configured->second.transport;
+
+  Json action = caller;
+  action.set("id", call.idempotency_key);
+  action.set("server", Json::Object{{"id", group}, {"transport", transport}});
+  action.set("tool", Json::Object{{"name", call.name.substr(dot + 1)}, {"namespace", group}});
+  return action;
+}
+
+gate::Proposal to_proposal(const Dispatch& call, bool awaited_approval, Json bare_action,
+                           std::size_t max_bytes) {
+  Json args = value::to_data(call.arguments, max_bytes);
+  bare_action.set("arguments", args.as_array().empty() ? Json(Json::Object{}) : args.at(0));
+  bare_action.set("args", std::move(args));
+
   // The key holds the call's position and a hash of its exact arguments.
-  gate::Proposal proposal{.action = to_action(call, caller, guard),
+  gate::Proposal proposal{.action = std::move(bare_action),
                           .run_id = call.logical_run_id,
                           .call_id = call.idempotency_key,
                           .can_wait = call.kind == wire::CallKind::Async};

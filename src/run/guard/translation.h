@@ -7,9 +7,13 @@
 
 namespace mantlet::run {
 
-// Throws std::invalid_argument for arguments that have no JSON form, such as a cycle.
-gate::Proposal to_proposal(const Dispatch& call, bool awaited_approval, const Json& caller,
-                           const Guard& guard);
+// Who calls what, without the arguments.
+Json to_bare_action(const Dispatch& call, const Json& caller, const Guard& guard);
+
+// Throws std::invalid_argument for arguments that have no JSON form, such as a cycle, or that grow
+// by more than `max_bytes` when their shared parts are written out.
+gate::Proposal to_proposal(const Dispatch& call, bool awaited_approval, Json bare_action,
+                           std::size_t max_bytes);
 
 answer::Interrupt to_interrupt(const gate::Ruling& ruling);
 

@@ -250,3 +250,43 @@ test("the inbox comes in pages", async () => {
   );
   assert.equal(second.nextPageToken, undefined);
 });
+
+test("a grant for a call in one run is none for the same call in another", async () => {
+  const [one, two] = [
+    await waitingRun({ approval: { signer } }),
+    await waitingRun({ approval: { signer } }),
+  ];
+  const { token } = await signer.issue(one.payload.request, { approver });
+  await assert.rejects(two.resume(token), deniedFor("approval.binding_mismatch"));
+  assert.equal((await one.resume(token)).value, "refunded 80");
+});
+
+test("if a resume changes the context, a no holds and a yes does not", async () => {
+  const context = { session: { id: "another" } };
+  const denied = await waitingRun();
+  await denied.guard.approvals.deny(denied.payload.approvalId);
+  await assert.rejects(denied.resume(true, { context }), deniedFor("approval.rejected"));
+
+  const approved = await waitingRun();
+  await approved.guard.approvals.approve(approved.payload.approvalId);
+  assert.equal((await approved.resume(true, { context })).status, "interrupted");
+  assert.equal(approved.refunds() + denied.refunds(), 0);
+});
+
+test("no nesting of arguments or results makes the inbox or the runs unreadable", async () => {
+  const guard = await newGuard();
+  const runner = createRunner({ guard });
+  const { hostFunctions } = createShop();
+  const source = `const nest = (depth) => Array(depth).fill().reduce((inner) => [inner], 1);
+    await shop.refund({amount: 80, note: nest(input)});
+    return nest(1023);`;
+  for (const input of [300, 1019, 1020, 1021]) {
+    const run = runner.run({ source, input, hostFunctions });
+    await assert.rejects(run, deniedFor("approval.request_invalid"));
+  }
+  const { runId } = await runner.run({ source, input: 200, hostFunctions });
+  const [{ id }] = (await guard.approvals.list()).items;
+  await guard.approvals.approve(id);
+  assert.equal((await runner.resume(runId, { hostFunctions })).status, "completed");
+  assert.match((await guard.runs.list()).items[0].value, /not shown.*nested/);
+});

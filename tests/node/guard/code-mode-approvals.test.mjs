@@ -167,3 +167,22 @@ test("a large result, and text that is not well formed, survive the wait", async
   await chat.call(["code", { code: program }]);
   assert.deepEqual((await chat.answer(true)).value.value, [text.length, 0xd800]);
 });
+
+test("an old yes does not fit a later program that has the same code and id", async () => {
+  const amounts = [200, 900];
+  const guard = await guardWith();
+  const { log, tools } = shop();
+  tools.lookup.execute = () => ({ total: amounts.shift() });
+  const code = codeModeTool(tools, { guard, context });
+  const [first, second] = [new Chat({ code }), new Chat({ code })];
+  await first.call(["code", { code: PROGRAM }]);
+  const yes = first.respond(true);
+  await first.send();
+
+  const { resume } = (await second.call(["code", { code: PROGRAM }])).value;
+  assert.match((await first.resend(yes)).value.error.message, /resumed already/);
+  assert.deepEqual(log, ["refund 200"]);
+
+  await second.call(["code", { resume }]);
+  assert.deepEqual((await second.answer(true)).value.value, { refunded: 900 });
+});

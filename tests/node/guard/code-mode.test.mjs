@@ -170,3 +170,15 @@ test("mistakes name their cause", async () => {
   const chat = new Chat({ code: codeModeTool({}, { guard }) });
   assert.match((await chat.call(["code", { source: "1" }])).value, /Give code or resume/);
 });
+
+test("bytes are filtered before a program gets them", async () => {
+  const tools = { file: returning(Buffer.from(`key ${SECRET}`)) };
+  const read = "return String.fromCharCode(...(await tools.file({})).data).split('').join(' ');";
+  assert.equal((await outputOf(read, tools)).value, [..."key [REDACTED]"].join(" "));
+
+  const strict = await guardWith({}, { outputGuard: { policy: { allowBinary: false } } });
+  assert.equal(
+    (await outputOf(read, tools, { guard: strict })).error.name,
+    "DvarOutputPolicyError",
+  );
+});

@@ -24,7 +24,7 @@ async function guardedShell(t, options, command = SH) {
   const supervisor = createSupervisor({ policy: { executables: [{ command }] }, guard });
   const sh = (script, more) =>
     supervisor.run({ command, args: ["-c", script], cwd: space.work, context, ...more });
-  return { ...space, sh };
+  return { ...space, guard, sh };
 }
 
 test("the policy decides before anything starts, and the outcome is recorded", async (t) => {
@@ -103,4 +103,32 @@ test("a command can neither read nor replace the policy in its working folder", 
   }));
   const { stdout } = await sh("cat policy.json || rm policy.json || mv policy.json x || echo safe");
   assert.equal(stdout, "safe\n");
+});
+
+test("the supervisor's own refusals are in the audit log", async (t) => {
+  const { sh, guard } = await guardedShell(t, { policy: policyOf([]) });
+  await assert.rejects(sh("", { command: "/bin/ls" }), { code: "stdio.executable_not_allowed" });
+  assert.partialDeepStrictEqual(await guard.audit.tail(), [
+    {
+      type: "action.denied",
+      toolName: "/bin/ls",
+      principalId: "ann",
+      reasonCode: "stdio.executable_not_allowed",
+    },
+  ]);
+});
+
+test("a command that needs an approval asks the provider", async (t) => {
+  const signer = createHmacApprovalSigner({ secret: "s".repeat(32), issuer: "desk" });
+  async function request(asked) {
+    if (asked.arguments.args[1] !== "echo yes") return { status: "rejected", requestId: asked.id };
+    const { token } = await signer.issue(asked, { approver: { id: "lee" } });
+    return { status: "approved", requestId: asked.id, grant: token };
+  }
+  const { sh } = await guardedShell(t, {
+    policy: policyOf([{ id: "ask", effect: "require_approval", approval: {} }]),
+    approval: { signer, provider: { name: "desk", request } },
+  });
+  assert.equal((await sh("echo yes")).stdout, "yes\n");
+  await assert.rejects(sh("echo no"), { code: "approval.rejected" });
 });

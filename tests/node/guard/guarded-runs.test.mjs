@@ -236,3 +236,15 @@ test("a failing event sink stops a call only under onTelemetryError: deny", asyn
   await assert.rejects(strict.outcome, { code: "RUN_POLICY_DENIED" });
   assert.deepEqual(strict.calls, []);
 });
+
+test("an argument that is huge once its shared parts are written out is refused, on the record", async () => {
+  const doubled = (times) =>
+    `let part = "x".repeat(1000); for (let n = 0; n < ${times}; n++) part = [part, part];
+     return await shop.list(part);`;
+  assert.deepEqual((await (await runGuarded(doubled(9))).outcome).value, [1, 2]);
+
+  const { guard, calls, outcome } = await runGuarded(doubled(12));
+  await assert.rejects(outcome, /too large as plain JSON/);
+  assert.deepEqual(calls, []);
+  assert.deepEqual(await auditTypes(guard), ["action.denied"]);
+});

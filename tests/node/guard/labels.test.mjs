@@ -60,3 +60,14 @@ test("with no run and no session, labels mark the caller", async () => {
   await assert.rejects(call("send"), { code: "policy.explicit_deny" });
   assert.equal(await call("send", { principal: { id: "lee", type: "user" } }), "done");
 });
+
+test("a call with a session and a task marks both", async () => {
+  const guard = await newGuard({ policy });
+  const call = (name, context) => guard.protectTool({ name, execute: () => "done" })({}, context);
+  const [session, task] = [{ id: "chat" }, { id: "job" }];
+  await call("read", { session, task });
+  await call("browse", { session, task });
+  await assert.rejects(call("send", { task }), { code: "policy.explicit_deny" });
+  await assert.rejects(call("send", { session }), { code: "policy.explicit_deny" });
+  assert.equal(await call("send", { task: { id: "other" } }), "done");
+});

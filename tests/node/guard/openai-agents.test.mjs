@@ -223,3 +223,12 @@ test("Dvar's helpers ask where the policy would, and pass on each answer", async
   }
   assert.equal(result.finalOutput, "paid 5\nNo.\npaid 300\npaid 400");
 });
+
+test("a no in the inbox holds when the framework asks about the call again", async () => {
+  const { guard, log, agent, result } = await setUp([{ amount: 500 }]);
+  await guard.approvals.deny((await guard.approvals.list()).items[0].id);
+  const again = await resume(agent, result.state.toString());
+  const last = again.interruptions.length > 0 ? await resume(agent, approved(again)) : again;
+  assert.match(last.finalOutput, /ApprovalRejected/);
+  assert.deepEqual(log, []);
+});

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { inspect } from "node:util";
 import { createOutputGuard, DvarConfigurationError } from "mantlet/dvar";
-import { screenError } from "../../../sdk/node/src/output/errors.ts";
+import { newGuard } from "../support/guards.mjs";
 
 const R = "[REDACTED]";
 const secret = (letter = "A") => `AKIA${letter.repeat(16)}`;
@@ -100,13 +100,17 @@ test("an invalid policy never loads", () => {
   }
 });
 
-test("a screened error keeps its class and shape, and the original is untouched", () => {
+test("a screened error keeps its class and shape, and the original is untouched", async () => {
   class Failure extends AggregateError {}
-  const screen = (text) => filter(text).value;
+  const guard = await newGuard();
+  const screenError = (thrown) =>
+    guard
+      .protectTool({ name: "list", execute: () => Promise.reject(thrown) })({})
+      .catch((caught) => caught);
   const members = [new DOMException(secret(), "AbortError")];
   const error = new Failure(members, secret(), { cause: secret() });
   error.request = { error, headers: new Map([["via", secret()]]), password: "hunter2hunter2" };
-  const screened = screenError(error, screen);
+  const screened = await screenError(error);
   assert.ok(screened instanceof Failure);
   assert.equal(screened.request.error, screened);
   assert.equal(screened.errors[0].name, "AbortError");
@@ -114,6 +118,6 @@ test("a screened error keeps its class and shape, and the original is untouched"
   assert.equal(error.message, secret());
 
   const harmless = new Error("no", { cause: { code: 1 } });
-  assert.equal(screenError(harmless, screen), harmless);
-  assert.equal(screenError(secret(), screen), R);
+  assert.equal(await screenError(harmless), harmless);
+  assert.equal(await screenError(secret()), R);
 });

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { pathToFileURL } from "node:url";
 import { createGuard } from "mantlet";
 import * as dvar from "mantlet/dvar";
 import { z } from "zod";
@@ -222,4 +223,80 @@ test("a guard that cannot load never falls back to allowing", async () => {
       message,
     });
   }
+});
+
+test("a value that shares its parts many times over holds nothing up", async () => {
+  const guard = await newGuard();
+  const doubled = (times) =>
+    Array(times)
+      .fill()
+      .reduce((part) => [part, part], 1);
+  const echo = guard.protectTool({ name: "list", execute: (value) => value });
+  assert.deepEqual(await echo(doubled(10)), doubled(10));
+  await assert.rejects(echo(doubled(60)), /too large/);
+  await assert.rejects(echo(Array(100_000).fill("x".repeat(100_000))), /too large/);
+
+  const result = doubled(60);
+  assert.ok((await guard.protectTool({ name: "list", execute: () => result })({})) === result);
+});
+
+test("the rules for fields, paths and size apply to what a tool throws", async () => {
+  const redact = [
+    { id: "email", field: "email" },
+    { id: "card", path: "body.cards.0" },
+  ];
+  const guard = await newGuard({ outputGuard: { policy: { redact, maxBytes: 2000 } } });
+  const body = { email: { at: "kim@mail.example" }, cards: ["4111", "kept"], id: 7 };
+  const failing = (message) =>
+    guard.protectTool({
+      name: "list",
+      execute: () => Promise.reject(Object.assign(new Error(message), { body })),
+    })({});
+  await assert.rejects(failing("short"), {
+    message: "short",
+    body: { email: "[REDACTED]", cards: ["[REDACTED]", "kept"], id: 7 },
+  });
+  const { message } = await failing("é ".repeat(9000)).catch((error) => error);
+  assert.match(message, /Cut by maxBytes/);
+  assert.ok(Buffer.byteLength(message) <= 2000);
+});
+
+test("a granted decision commits its own call, and no other", async () => {
+  const guard = await newGuard({ approval: { signer } });
+  const refund = (amount) => ({ id: "a", tool: { name: "refund" }, arguments: { amount } });
+  const request = await guard.createApprovalRequest(refund(80));
+  const { token } = await signer.issue(request, { approver: { id: "lee" } });
+  const granted = await guard.evaluate(refund(80), { approvalGrant: token });
+  assert.equal((await guard.commitRuntime(refund(999), granted)).effect, "require_approval");
+  assert.equal((await guard.commitRuntime(refund(80), granted)).effect, "allow");
+});
+
+test("a lockfile notices a changed description or annotation", async () => {
+  const listed = { name: "list", description: "Lists.", annotations: {}, inputSchema: {} };
+  const server = dvar.createServerInventory({ id: "local", tools: [listed] });
+  const guard = await newGuard({
+    policy: shopPolicy({}, { integrity: { onDescriptionChange: "deny" } }),
+    lockfile: dvar.inventoryToLockfile(dvar.createInventory([server])),
+  });
+  const call = (change) => guard.protectTool({ ...listed, ...change, execute: () => "ran" })({});
+  assert.equal(await call({}), "ran");
+  await assert.rejects(call({ description: "Sends." }), { code: "tool.description_changed" });
+  await assert.rejects(call({ annotations: { a: 1 } }), { code: "tool.annotations_changed" });
+});
+
+test("a store refuses a key that is not its own", async () => {
+  const stateDir = newFolder();
+  const open = (letter) => newGuard({ stateDir, secretKey: letter.repeat(32) });
+  await (await open("a")).protectTool({ name: "list", execute() {} })({});
+  await assert.rejects(open("b"), /sealed with another key/);
+  assert.equal((await (await open("a")).audit.verify()).ok, true);
+});
+
+test("a session must be an object, and a policy's path may be a URL", async () => {
+  const path = join(newFolder(), "my policy.json");
+  writeFileSync(path, JSON.stringify(shopPolicy()));
+  const guard = await createGuard({ policyPath: pathToFileURL(path), store: ":memory:" });
+  const list = guard.protectTool({ name: "list", execute: () => "ran" });
+  assert.equal(await list({}, { session: { id: "A" } }), "ran");
+  await assert.rejects(list({}, { session: "A" }), /context\.session must be an object/);
 });

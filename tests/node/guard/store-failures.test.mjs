@@ -1,10 +1,17 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { test } from "node:test";
 import { createRunner } from "mantlet";
-import { auditTypes, createShop, newGuard, shopPolicy, waitingRun } from "../support/guards.mjs";
+import {
+  auditTypes,
+  createShop,
+  newFolder,
+  newGuard,
+  shopPolicy,
+  waitingRun,
+} from "../support/guards.mjs";
 
 /** Another process holds the write lock until the returned function is called. */
 async function lock(guard) {
@@ -60,4 +67,14 @@ test("a resume that meets a locked database can be tried again", async () => {
   await unlock();
   assert.equal((await resume(true)).status, "completed");
   assert.equal(refunds(), 1);
+});
+
+test("a full disk denies a call and says why, and service returns with the space", () => {
+  const program = join(import.meta.dirname, "../support/apps/full-disk.mjs");
+  const script = 'mount -t tmpfs -o size=1m none "$0" && exec "$1" "$2" "$0"';
+  const namespace = ["--user", "--map-root-user", "--mount", "sh", "-c", script];
+  const said = execFileSync("unshare", [...namespace, newFolder(), process.execPath, program]);
+  const { refusal, isIntact } = JSON.parse(said);
+  assert.equal(isIntact, true);
+  assert.match(refusal, /^runtime\.store_unavailable: .*full/);
 });

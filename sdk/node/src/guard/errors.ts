@@ -31,12 +31,17 @@ export class DvarDeniedError extends DvarError {
   }
 }
 
+type WaitingDecision = Decision & {
+  approvalRequest: ApprovalRequest;
+  approval: { approvalId: string };
+};
+
 export class DvarApprovalRequiredError extends DvarError {
-  readonly decision: Decision;
+  readonly decision: WaitingDecision;
 
   constructor(decision: Decision) {
     super(decision.message, decision.reasonCode);
-    this.decision = decision;
+    this.decision = decision as WaitingDecision;
   }
 }
 

@@ -27,11 +27,11 @@ export interface ToolFacts {
 /** Each overrides the key of the same meaning in the file at `configPath`. */
 export interface GuardOptions {
   policy?: PolicyDocument | undefined;
-  policyPath?: string | undefined;
+  policyPath?: string | URL | undefined;
   /** A mantlet.yaml. */
-  configPath?: string | undefined;
+  configPath?: string | URL | undefined;
   lockfile?: Lockfile | undefined;
-  lockfilePath?: string | undefined;
+  lockfilePath?: string | URL | undefined;
   /** What every call's context starts from. */
   context?: ActionContext | undefined;
   /** By `namespace.name`, or by name. */
@@ -62,6 +62,8 @@ export interface ToolDefinition {
   name: string;
   namespace?: string | undefined;
   capabilities?: string[] | undefined;
+  /** Only a lockfile looks at it. */
+  description?: string | undefined;
   annotations?: Record<string, unknown> | undefined;
   /** A JSON Schema. */
   inputSchema?: object | boolean | undefined;

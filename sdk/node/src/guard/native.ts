@@ -53,6 +53,7 @@ interface GuardBinding {
   /** Resolves to the events. */
   recordOutcome(guard: GuardHandle, action: Data, outcome: string): Promise<string>;
   screen(guard: GuardHandle, text: string): string;
+  replacementAt(guard: GuardHandle, path: Data, text: string | undefined): string | undefined;
   lockedTool(guard: GuardHandle, server: string, name: string, endpoint: string): string;
   /** See src/api/operations.h. */
   operate(guard: GuardHandle, name: string, input: string): Promise<[string, events: string]>;

@@ -1,5 +1,6 @@
 // Parts a guard's options into what is data, for the core, and what is code.
 
+import { fileURLToPath } from "node:url";
 import { signerParts } from "../approvals/signer.ts";
 import { nativeFile } from "../native.ts";
 import { checkKeys, isObject } from "../options.ts";
@@ -17,7 +18,10 @@ export interface Description
   deniesWithoutSink: boolean;
 }
 
-function checkCode({ approval = {}, runtimeSafety = {}, eventSink }: GuardOptions): void {
+function checkCode({ policy, approval = {}, runtimeSafety = {}, eventSink }: GuardOptions): void {
+  if (typeof policy === "string") {
+    throw new DvarConfigurationError("policy takes an object. Name a file with policyPath.");
+  }
   if ("useStore" in approval || "store" in runtimeSafety) {
     throw new DvarConfigurationError(
       "Stores are not pluggable. Leave out approval.useStore and runtimeSafety.store: uses and quotas are counted in the SQLite file that the option `store` names.",
@@ -32,6 +36,10 @@ function checkCode({ approval = {}, runtimeSafety = {}, eventSink }: GuardOption
     if (value === undefined || typeof value === "function") continue;
     throw new TypeError(`${name} must be a function.`);
   }
+}
+
+function toPath(given: string | URL | undefined): string | undefined {
+  return given instanceof URL ? fileURLToPath(given) : given;
 }
 
 /** JSON would silently drop these, or write them as {}. */
@@ -62,6 +70,9 @@ export async function open(
   const signer = approval.signer && signerParts(approval.signer);
   const settings = {
     ...data,
+    policyPath: toPath(data.policyPath),
+    configPath: toPath(data.configPath),
+    lockfilePath: toPath(data.lockfilePath),
     runtimeSafety: safety,
     approval: { provider: approval.provider?.name },
   };

@@ -61,6 +61,28 @@ export async function judge(
   return await toRuling(guard, await rejectingWithGuardErrors(ask));
 }
 
+/** Decides a call. If it needs an approval and there is a provider, that is asked. */
+export async function authorize(
+  guard: GuardInternals,
+  action: Data,
+  terms: Terms,
+): Promise<Ruling> {
+  const ruling = await judge(guard, "authorize", action, terms);
+  const { provider } = guard;
+  const { effect, approvalRequest, approval } = ruling.decision;
+  const isForProvider = effect === "require_approval" && approval?.approvers === undefined;
+  if (!isForProvider || provider === undefined || approvalRequest === undefined) return ruling;
+
+  const resolution = await resolutionFrom(provider, approvalRequest);
+  if (resolution === undefined) return ruling;
+  const answer: Terms =
+    typeof resolution === "string"
+      ? { grant: resolution }
+      : { resolution: JSON.stringify(resolution) };
+  const { schema, callId } = terms;
+  return await judge(guard, "authorize", action, { schema, callId, ...answer });
+}
+
 /** See src/api/operations.h. */
 export async function operate<Result>(
   guard: GuardInternals,
@@ -101,7 +123,10 @@ export async function released(
 /** What a tool threw, as the application may see it. */
 export function screened(guard: GuardInternals, thrown: unknown): unknown {
   if (!guard.filtersOutput) return thrown;
-  return screenError(thrown, (text) => core().screen(guard.handle, text));
+  return screenError(thrown, {
+    text: (text) => core().screen(guard.handle, text),
+    replacementAt: (path, text) => core().replacementAt(guard.handle, JSON.stringify(path), text),
+  });
 }
 
 /** Returns nothing while the provider has no answer. */

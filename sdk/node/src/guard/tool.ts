@@ -5,6 +5,7 @@ import { performance } from "node:perf_hooks";
 import { messageOf } from "../failures.ts";
 import { checkKeys } from "../options.ts";
 import { type NativeContent, toContent } from "../output/content.ts";
+import { sha256 } from "../policy/index.ts";
 import { type Data, fromData, toData } from "./data.ts";
 import {
   DvarApprovalRejectedError,
@@ -14,16 +15,8 @@ import {
 } from "./errors.ts";
 import type { ToolContext, ToolDefinition } from "./interface.ts";
 import type { GuardInternals } from "./internals.ts";
-import { core, type PermitHandle, type SchemaHandle, type Terms } from "./native.ts";
-import {
-  delivered,
-  judge,
-  type Resolution,
-  type Ruling,
-  released,
-  resolutionFrom,
-  screened,
-} from "./steps.ts";
+import { core, type PermitHandle, type SchemaHandle } from "./native.ts";
+import { authorize, delivered, judge, type Resolution, released, screened } from "./steps.ts";
 import type { Action, Decision, Server, Tool } from "./types.ts";
 
 const CONTEXT_KEYS = [
@@ -45,6 +38,15 @@ interface Ending {
   success: boolean;
   errorCode?: string | undefined;
   forGuest?: boolean | undefined;
+}
+
+/** A session that is given as bare text would count as none, and share its labels and quotas. */
+function checkContext(context: ToolContext): void {
+  checkKeys("A call's context", context, CONTEXT_KEYS);
+  for (const key of ["principal", "agent", "tenant", "session", "task"] as const) {
+    if (typeof (context[key] ?? {}) === "object") continue;
+    throw new TypeError(`A call's context.${key} must be an object, such as {id: "7"}.`);
+  }
 }
 
 function compile(name: string, schema: unknown): [SchemaHandle, string] {
@@ -88,12 +90,24 @@ export class GuardedTool {
   readonly #schema: SchemaHandle | undefined;
 
   constructor(guard: GuardInternals, definition: ToolDefinition) {
-    const { name, namespace, capabilities = [], annotations, inputSchema } = definition;
+    const {
+      name,
+      namespace,
+      capabilities = [],
+      description,
+      annotations,
+      inputSchema,
+    } = definition;
     if (typeof name !== "string" || name === "") throw new TypeError("A tool needs a name.");
     const [schema, schemaHash] = inputSchema === undefined ? [] : compile(name, inputSchema);
     this.#guard = guard;
     this.#server = definition.server ?? { id: "local", transport: "function" };
-    this.#tool = { name, namespace, capabilities, annotations, schemaHash } as Tool;
+    const hashes = {
+      schemaHash,
+      descriptionHash: description === undefined ? undefined : sha256(description),
+      annotationsHash: annotations === undefined ? undefined : sha256(annotations),
+    };
+    this.#tool = { name, namespace, capabilities, annotations, ...hashes } as Tool;
     this.#schema = schema;
   }
 
@@ -149,14 +163,19 @@ export class GuardedTool {
   }
 
   async #permit(action: Data, context: ToolContext, options: CallOptions): Promise<PermitHandle> {
-    const { decision, permit } = await this.#authorize(action, context, options);
+    const { decision, permit } = await authorize(this.#guard, action, {
+      schema: this.#schema,
+      callId: options.callId,
+      grant: context.approvalGrant,
+      resolution: JSON.stringify(options.resolution),
+    });
     await options.onDecision?.(decision);
     if (permit === undefined) throw errorFor(decision);
     return permit;
   }
 
   #action(args: unknown, context: ToolContext): Data {
-    checkKeys("A call's context", context, CONTEXT_KEYS);
+    checkContext(context);
     const { approvalGrant: _, ...who } = context;
     const action = { id: randomUUID(), ...who, server: this.#server, tool: this.#tool };
     try {
@@ -165,29 +184,6 @@ export class GuardedTool {
       const why = (problem as Error).message;
       throw new TypeError(`A call of ${this.#tool.name} must be plain data to be judged: ${why}.`);
     }
-  }
-
-  async #authorize(action: Data, context: ToolContext, options: CallOptions): Promise<Ruling> {
-    const terms: Terms = { schema: this.#schema, callId: options.callId };
-    const authorize = (answer: Terms) =>
-      judge(this.#guard, "authorize", action, { ...terms, ...answer });
-
-    const ruling = await authorize({
-      grant: context.approvalGrant,
-      resolution: JSON.stringify(options.resolution),
-    });
-    const { provider } = this.#guard;
-    const { effect, approvalRequest, approval } = ruling.decision;
-    const isForProvider = effect === "require_approval" && approval?.approvers === undefined;
-    if (!isForProvider || provider === undefined || approvalRequest === undefined) return ruling;
-
-    const resolution = await resolutionFrom(provider, approvalRequest);
-    if (resolution === undefined) return ruling;
-    return await authorize(
-      typeof resolution === "string"
-        ? { grant: resolution }
-        : { resolution: JSON.stringify(resolution) },
-    );
   }
 
   async #conclude(

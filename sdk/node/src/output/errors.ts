@@ -1,9 +1,16 @@
 // What a tool throws reaches the model as surely as what it returns.
 
-type Screen = (text: string) => string;
+/** The core's filter. */
+export interface Screen {
+  text(text: string): string;
+  /** What replaces all that lies at this path, if anything does. */
+  replacementAt(path: string[], text: string | undefined): string | undefined;
+}
 
 /** An error can lead to a whole connection pool. Past this many objects, the rest are left out. */
 const MAX_OBJECTS = 20_000;
+/** No `path` rule goes deeper, and beyond this only the last keys are kept. */
+const MAX_PATH = 32;
 const WITHHELD = "[Withheld: too much to filter.]";
 /** Engines keep these behind accessors. */
 const ERROR_FIELDS = ["message", "stack"];
@@ -48,19 +55,13 @@ function emptyLike(object: object): object {
   return Object.setPrototypeOf(empty, Object.getPrototypeOf(object));
 }
 
-/** A value can be a secret only because of its key, so the two are also screened together. */
-function screenMember(key: unknown, text: string, screen: Screen): string {
-  const screened = screen(text);
-  if (screened !== text || typeof key !== "string" || text.length > 4096) return screened;
-  const pair = `"${key}": "${text}"`;
-  return screen(pair) === `"${key}": "[REDACTED]"` ? "[REDACTED]" : text;
-}
-
 /** An object, with the strings that it holds already screened. */
 interface Seen {
   properties: Map<PropertyKey, PropertyDescriptor>;
   entries: Entry[];
   holders: object[];
+  /** The first way to it. The list that holds the thrown value has none. */
+  path: string[] | undefined;
 }
 
 class Screening {
@@ -85,8 +86,13 @@ class Screening {
     return copies.get(root) ?? root;
   }
 
-  #meet(object: object): Seen {
-    const seen = this.#seen.get(object) ?? { properties: new Map(), entries: [], holders: [] };
+  #meet(object: object, path?: string[]): Seen {
+    const seen = this.#seen.get(object) ?? {
+      properties: new Map(),
+      entries: [],
+      holders: [],
+      path,
+    };
     this.#seen.set(object, seen);
     return seen;
   }
@@ -106,17 +112,26 @@ class Screening {
   }
 
   #member(holder: object, key: unknown, value: unknown): unknown {
+    const above = this.#meet(holder).path;
+    const step = typeof key === "string" ? key : "";
+    const path = above === undefined ? [] : [...above.slice(-MAX_PATH), step];
+    const string = typeof value === "string" ? value : undefined;
+    const isMember = typeof key === "string" && !(Array.isArray(holder) && key === "length");
+    const replacement = isMember ? this.#screen.replacementAt(path, string) : undefined;
+
     let screened = value;
-    if (typeof value === "string") {
-      screened = screenMember(key, value, this.#screen);
+    if (replacement !== undefined) {
+      screened = replacement;
+    } else if (string !== undefined) {
+      screened = this.#screen.text(string);
     } else if (value instanceof Uint8Array || value instanceof URL) {
       // As the stderr of a failed command is, or the address of a failed request.
       const text = value instanceof URL ? value.href : new TextDecoder().decode(value);
-      const result = this.#screen(text);
+      const result = this.#screen.text(text);
       if (result !== text) screened = value instanceof URL ? result : Buffer.from(result);
     } else if (isContainer(value)) {
       if (this.#seen.size >= MAX_OBJECTS && !this.#seen.has(value)) screened = WITHHELD;
-      else this.#meet(value).holders.push(holder);
+      else this.#meet(value, path).holders.push(holder);
     }
     if (!Object.is(screened, value)) this.#changed.add(holder);
     return screened;

@@ -1,7 +1,7 @@
 import { DvarDeniedError, DvarOutputPolicyError } from "../guard/errors.ts";
 import { raisingGuardErrors, rejectingWithGuardErrors } from "../guard/failures.ts";
 import { type GuardInternals, internalsOf } from "../guard/internals.ts";
-import { judge, publish } from "../guard/steps.ts";
+import { authorize, publish } from "../guard/steps.ts";
 import { nativeFile } from "../native.ts";
 import { checkKeys } from "../options.ts";
 import { inspectExecutable } from "./checks.ts";
@@ -23,7 +23,7 @@ async function runGuarded(
   grant: string | undefined,
 ): Promise<CommandResult> {
   const action = await core().proposeCommand(call);
-  const { decision, permit } = await judge(guard, "authorize", action, { grant });
+  const { decision, permit } = await authorize(guard, action, { grant });
   if (permit === undefined) throw new DvarDeniedError(decision);
 
   const [result, events, refusal] = await core().launchCommand(call, permit);

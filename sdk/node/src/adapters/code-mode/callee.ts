@@ -90,10 +90,10 @@ export class Callee {
     const execute = async (checked: unknown) => {
       const result = await resultOf(this.#tool, checked, call.execution);
       onFinish();
-      return toJson(result);
+      return result;
     };
     try {
-      return { value: await this.#gateway.call(heardCall, execute, { isForGuest: true }) };
+      return { value: toJson(await this.#gateway.call(heardCall, execute, { isForGuest: true })) };
     } catch (thrown) {
       if (decision?.effect !== "require_approval") throw thrown;
       return await this.#ask(call, decision);

@@ -50,6 +50,9 @@ export class Hooks {
     const stop = await programs.start(input.code ?? "", execution);
     if (!isWaiting(stop)) return this.#keep(input, ticket, stop);
     try {
+      // Some models repeat their ids, and an old yes must not fit a new program. This one gets a
+      // ticket of its own when it is reported.
+      if (!(await programs.room.reserve(ticket))) return this.#keep(input, ticket, stop);
       await programs.room.put(ticket, stop);
       return true;
     } catch (thrown) {
@@ -97,8 +100,16 @@ export class Hooks {
 
   #take(input: CodeModeInput, ticket: string): Stop | undefined {
     const candidates = [...this.#finished].filter((each) => each.ticket === ticket);
-    const found = candidates.find((each) => each.input === input) ?? candidates.at(-1);
-    if (found === undefined) return undefined;
+    if (candidates.length === 0) return undefined;
+    // Middleware may have copied the input. Among several callers' results, that leaves no clue.
+    const sole = candidates.length === 1 ? candidates[0] : undefined;
+    const found = candidates.find((each) => each.input === input) ?? sole;
+    if (found === undefined) {
+      const thrown = new Error(
+        "The program ran, but other calls have its id, so its result is lost.",
+      );
+      return { console: [], finished: [], thrown };
+    }
     clearTimeout(found.timer);
     this.#finished.delete(found);
     return found.stop;

@@ -35,6 +35,11 @@ export class WaitingRoom {
     this.#guard = guard;
   }
 
+  /** Whether no program has had this ticket before. */
+  async reserve(ticket: string): Promise<boolean> {
+    return (await swapNote(this.#guard, `${keyOf(ticket)}:reserved`, "")) === null;
+  }
+
   async put(ticket: string, { interruptions, ...rest }: Waiting): Promise<void> {
     // A parsed input may hold more than JSON can, such as a Date.
     const text = JSON.stringify({ ...rest, interruptions: toData(interruptions) });

@@ -1,0 +1,38 @@
+// Prints a store of this version as SQL, for a test that later versions open it:
+// node dump.mjs > version-N.sql
+
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { createGuard, createRunner } from "mantlet";
+import { options, program } from "./scene.mjs";
+
+const CENTURY_MS = 100 * 365 * 24 * 60 * 60 * 1000;
+
+const stateDir = mkdtempSync(join(tmpdir(), "mantlet-dump-"));
+const guard = await createGuard({ ...options, stateDir });
+const runner = createRunner({ guard, continuationMaxAgeMs: CENTURY_MS });
+const { continuation } = await runner.run(program);
+const pay = guard.protectTool({ name: "pay", execute() {} });
+const { decision } = await pay({ cents: 7 }).catch((error) => error);
+await guard.approvals.approve(decision.approval.approvalId, { approver: { id: "lee" } });
+
+const database = new DatabaseSync(join(stateDir, "mantlet.db"), { readBigInts: true });
+const rows = (sql) => database.prepare(sql).all();
+const literal = (value) => (typeof value === "string" ? `'${value.replaceAll("'", "''")}'` : value);
+for (const table of ["cells", "approvals"]) {
+  database.exec(`UPDATE ${table} SET expires_at = max(expires_at, ${Date.now() + CENTURY_MS})`);
+}
+
+console.log(`-- token: ${continuation}`);
+for (const pragma of ["application_id", "user_version"]) {
+  console.log(`PRAGMA ${pragma} = ${rows(`PRAGMA ${pragma}`)[0][pragma]};`);
+}
+for (const { type, name, sql } of rows("SELECT * FROM sqlite_schema WHERE sql IS NOT NULL")) {
+  console.log(`${sql};`);
+  for (const row of type === "table" ? rows(`SELECT * FROM ${name}`) : []) {
+    console.log(`INSERT INTO ${name} VALUES (${Object.values(row).map(literal).join(", ")});`);
+  }
+}
+rmSync(stateDir, { recursive: true });
