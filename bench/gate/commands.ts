@@ -13,7 +13,9 @@ const EXECUTABLE_BYTES = 100_000_000;
 const folder = mkdtempSync(join(tmpdir(), "mantlet-bench-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 const cwd = join(folder, "work");
+const otherCwd = join(folder, "other");
 mkdirSync(cwd);
+mkdirSync(otherCwd);
 
 // Padding leaves it as quick as `echo`, so that the supervisor's own cost is not diluted.
 const command = join(folder, "echo");
@@ -39,13 +41,15 @@ const bare: Side = {
   },
 };
 
-function supervised(name: string, openGuard?: () => Promise<object>): Side {
+function supervised(folders: string[], openGuard?: () => Promise<object>): Side {
   return {
-    name,
+    name: "jailed",
     async prepare() {
       const policy = { allowedExecutables: [{ command }] };
       const supervisor = createSupervisor({ policy, guard: await openGuard?.() });
-      const run = () => supervisor.run({ command, args: ["hello"], cwd });
+      let launches = 0;
+      const run = () =>
+        supervisor.run({ command, args: ["hello"], cwd: folders[launches++ % folders.length] });
       assert.equal((await run()).stdout, "hello\n");
       return run;
     },
@@ -57,13 +61,20 @@ const allowAll = { schemaVersion: "1", mode: "enforce", defaultEffect: "allow" }
 export const rows: GateRow[] = [
   {
     title: "A supervised command with a 100 MB executable",
-    subject: supervised("jailed"),
+    subject: supervised([cwd]),
     peer: bare,
     target: 1.3,
   },
   {
     title: "The same, decided and audited by a guard",
-    subject: supervised("jailed", () => createGuard({ policy: allowAll })),
+    subject: supervised([cwd], () => createGuard({ policy: allowAll })),
+    peer: bare,
+    target: 1.3,
+  },
+  {
+    // With the folder changing, no jail can be built ahead.
+    title: "The same with no guard, and each jail built on demand",
+    subject: supervised([cwd, otherCwd]),
     peer: bare,
     target: 1.3,
   },

@@ -18,7 +18,7 @@ std::string text(const Json& approval, std::string_view path) {
 std::string arguments_of(const Json& approval) {
   const Json* all = approval.find("args");
   const bool has_several = all != nullptr && all->is_array() && all->as_array().size() > 1;
-  const std::string json =
+  std::string json =
       policy::value_at(approval, has_several ? "args" : "arguments").value_or(nullptr).dump();
   if (json.size() <= kMaxListedBytes) return json;
   return base::to_bounded_utf8(json, kMaxListedBytes) + "... (cut; see approvals show)";

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <iostream>
+#include <ranges>
 #include <span>
 #include <stdexcept>
 
@@ -65,10 +66,8 @@ void refuse_leftovers(const CLI::App& app, const Command& command) {
     throw std::invalid_argument("Unexpected argument \"" + word + "\".");
   }
 
-  std::vector<std::string> known;
-  for (const Command& subcommand : command.subcommands) {
-    known.push_back(subcommand.name);
-  }
+  auto known =
+      std::ranges::to<std::vector>(command.subcommands | std::views::transform(&Command::name));
   for (const CLI::Option* option : app.get_options()) {
     known.push_back(option->get_name());
   }

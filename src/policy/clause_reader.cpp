@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <format>
 #include <stdexcept>
 
 #include "policy/action_shape.h"
@@ -128,7 +129,7 @@ std::vector<Check> read_checks(const Node& condition) {
 void refuse_nested_path(const std::string& path, const Node& condition) {
   if (!condition.json().is_object()) return;
   for (const auto& [key, member] : condition.members()) {
-    const std::string joined = path + '.' + key;
+    const std::string joined = std::format("{}.{}", path, key);
     const bool is_member = kind_at(Path(path)) == Kind::Mapping && kind_at(Path(joined));
     if (is_member && !std::ranges::contains(kOperatorNames, key)) {
       throw document::Invalid(member.key_diagnostic("a path is written with dots, as " + joined));

@@ -8,8 +8,9 @@ function(mantlet_test_worker name)
 endfunction()
 
 mantlet_test_worker(rogue_worker)
+# Declared in either build, so that the linter knows how it is compiled.
+mantlet_test_worker(sanitized_worker)
 if(MANTLET_SANITIZE)
-  mantlet_test_worker(sanitized_worker)
   set(sound_worker sanitized_worker)
 else()
   set(sound_worker mantlet-worker)

@@ -93,6 +93,13 @@ std::optional<Separator> separator_after(std::string_view text, std::size_t name
   return Separator{kVariableName.has_all_of(name) ? Syntax::Variable : Syntax::Tight, end};
 }
 
+// Most signs are such words, so they are dismissed first.
+bool is_in_a_sentence(std::string_view text, std::size_t start, std::size_t end) {
+  const bool follows_a_word = char_at(text, start - 1) == ' ' && char_at(text, start - 2) != ':';
+  return follows_a_word && text[start] != '-' && char_at(text, end) == ' ' &&
+         kLetters.has(char_at(text, end + 1));
+}
+
 // Nothing unless the quote closes on its line.
 std::optional<std::size_t> quoted_end(std::string_view text, std::size_t at,
                                       std::string_view quote) {
@@ -203,7 +210,9 @@ std::optional<std::size_t> dvar_name_offset(std::string_view name) {
 Look assignment_at(std::string_view text, std::size_t at) {
   const std::size_t name_end = kUrlSafe.run_end(text, at);
   const Look nothing{.read_to = name_end};
-  const std::size_t name_start = std::min(at, after_escape(text, kUrlSafe.run_start(text, at)));
+  const std::size_t word_start = kUrlSafe.run_start(text, at);
+  if (is_in_a_sentence(text, word_start, name_end)) return nothing;
+  const std::size_t name_start = std::min(at, after_escape(text, word_start));
   const auto separator = separator_after(text, name_start, name_end);
   if (!separator || name_end - name_start > kLongestName) return nothing;
 

@@ -37,15 +37,38 @@ template <Block (&Test)(const char*)>
   return bits;
 }
 
-// It goes by the first and the third letter. Those pairs are rare in other words.
+// A keyword's first character, and two that may be its third. Those pairs are rare in other words,
+// and the first characters all differ in their low four bits.
+constexpr char kKeywords[][4] = {"kyy", "tkk", "scc", "://", "psd", "bsa"};
+
+// One column of that, by those bits, in each half of a block.
+consteval Block table_of(std::size_t column) {
+  struct {
+    char bytes[sizeof(Block)];
+  } table{};
+  for (std::size_t half = 0; half < sizeof(Block); half += 16) {
+    for (const char* keyword : kKeywords)
+      table.bytes[half + (keyword[0] & 15U)] = keyword[column];
+  }
+  return __builtin_bit_cast(Block, table);
+}
+
+Block look_up(Block table, Block keys) {
+#ifdef __AVX2__
+  return __builtin_ia32_pshufb256(table, keys);
+#else
+  Block found;
+  for (std::size_t at = 0; at < sizeof(Block); ++at)
+    found[at] = table[keys[at] & 15];
+  return found;
+#endif
+}
+
 [[gnu::always_inline]] inline Block may_start_keyword(const char* bytes) {
   const Block first = load(bytes) | 0x20;
   const Block third = load(bytes + 2) | 0x20;
-  const auto is_s = third == 's';
-  return Block(((first == 'k') & (third == 'y')) | ((first == 't') & (third == 'k')) |
-               ((first == 's') & (third == 'c')) | ((first == ':') & (third == '/')) |
-               ((first == 'p') & (is_s | (third == 'd'))) |
-               ((first == 'b') & (is_s | (third == 'a'))));
+  return Block((look_up(table_of(0), first) == first) &
+               ((look_up(table_of(1), first) == third) | (look_up(table_of(2), first) == third)));
 }
 
 // Neither white space, nor a double quote, nor beyond ASCII.

@@ -77,14 +77,20 @@ struct Prefixes {
       for (std::string_view rest = format.prefixes; !rest.empty();) {
         const std::string_view prefix = rest.substr(0, rest.find(' '));
         openings.set(opening_of(prefix[0], prefix[1]));
-        by_initial[static_cast<unsigned char>(prefix[0])].emplace_back(prefix, &format);
+        buckets[bucket_of(prefix)].emplace_back(prefix, &format);
         rest.remove_prefix(std::min(rest.size(), prefix.size() + 1));
       }
     }
   }
 
+  static constexpr std::size_t kBuckets = 251;
+
+  static std::size_t bucket_of(std::string_view word) {
+    return opening_of(char_at(word, 0), char_at(word, 1)) % kBuckets;
+  }
+
   Openings openings;
-  std::array<std::vector<std::pair<std::string_view, const Format*>>, 256> by_initial;
+  std::array<std::vector<std::pair<std::string_view, const Format*>>, kBuckets> buckets;
 };
 
 const Prefixes& prefixes() {
@@ -122,6 +128,16 @@ Look token_at(std::string_view text, std::size_t at, std::size_t prefix_size,
   return {Finding{at, end, format.rule_id}};
 }
 
+// Nothing if no provider's prefix is there.
+std::optional<Look> prefixed_token_at(std::string_view text, std::size_t at) {
+  const std::string_view word = text.substr(at);
+  if (has_prefix(word, kJwtPrefix)) return jwt_at(text, at);
+  for (const auto& [prefix, format] : prefixes().buckets[Prefixes::bucket_of(word)]) {
+    if (has_prefix(word, prefix)) return token_at(text, at, prefix.size(), *format);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::size_t after_escape(std::string_view text, std::size_t at) {
@@ -147,15 +163,9 @@ const Openings& token_openings() {
 
 Look provider_token_at(std::string_view text, std::size_t at) {
   // A backslash may also be a path's, as in C:\npm_...
-  for (const std::size_t start : {at, after_escape(text, at)}) {
-    const std::string_view word = text.substr(start);
-    if (has_prefix(word, kJwtPrefix)) return jwt_at(text, start);
-    for (const auto& [prefix, format] :
-         prefixes().by_initial[static_cast<unsigned char>(char_at(word, 0))]) {
-      if (has_prefix(word, prefix)) return token_at(text, start, prefix.size(), *format);
-    }
-  }
-  return {};
+  if (const auto look = prefixed_token_at(text, at)) return *look;
+  const std::size_t start = after_escape(text, at);
+  return start == at ? Look() : prefixed_token_at(text, start).value_or(Look());
 }
 
 }  // namespace mantlet::output
