@@ -7,7 +7,8 @@ import { median } from "../statistics.ts";
 import { printCells, rounded } from "../table.ts";
 import type { GateRow } from "./row.ts";
 
-const TOPICS = ["decisions", "output", "commands", "calls"];
+// Commands come first, since a bare spawn gets slower as the heap grows.
+const TOPICS = ["commands", "decisions", "output", "calls"];
 const BATCH_MS = 100;
 const WARM_UP_ROUNDS = 3;
 const ROUNDS = 15;
@@ -42,6 +43,7 @@ function duration(ms: number): string {
 }
 
 function comparison(share: number): string {
+  if (Math.abs(share - 1) < 0.005) return "the same";
   return share < 1 ? `${rounded(1 / share)}× faster` : `${rounded(share)}× as long`;
 }
 

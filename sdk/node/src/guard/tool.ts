@@ -1,6 +1,5 @@
 // One function's way through the gate, for `protectTool` and the adapters.
 
-import { randomUUID } from "node:crypto";
 import { performance } from "node:perf_hooks";
 import { messageOf } from "../failures.ts";
 import { checkKeys } from "../options.ts";
@@ -177,7 +176,7 @@ export class GuardedTool {
   #action(args: unknown, context: ToolContext): Data {
     checkContext(context);
     const { approvalGrant: _, ...who } = context;
-    const action = { id: randomUUID(), ...who, server: this.#server, tool: this.#tool };
+    const action = { id: crypto.randomUUID(), ...who, server: this.#server, tool: this.#tool };
     try {
       return toData({ ...action, arguments: args });
     } catch (problem) {

@@ -1,4 +1,3 @@
-import { rename, rm, writeFile } from "node:fs/promises";
 import { type Data, toData } from "../guard/data.ts";
 import { raisingGuardErrors } from "../guard/failures.ts";
 import { native } from "../native.ts";
@@ -50,6 +49,8 @@ export async function writeLockfile(
   path: string = DEFAULT_PATH,
 ): Promise<void> {
   const text = raisingGuardErrors(() => native<Functions>().lockfileText(toData(lockfile)));
+  // Loading it would slow every import of the package.
+  const { rename, rm, writeFile } = await import("node:fs/promises");
   const draft = `${path}.${crypto.randomUUID()}.tmp`;
   try {
     await writeFile(draft, text, { flag: "wx", flush: true });
