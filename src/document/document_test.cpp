@@ -103,6 +103,11 @@ TEST(Yaml, MistakesAreNamedAndPlaced) {
   }
 }
 
+TEST(Yaml, ANoBreakSpaceIsPointedOut) {
+  EXPECT_THAT(yaml_complaint("a:\u00A0x\nb: y\n"), HasSubstr("line 1 has a no-break space"));
+  EXPECT_EQ(yaml_complaint("a: x\u00A0y\n"), "accepted");
+}
+
 TEST(Yaml, BombsAreRefused) {
   std::string laughs = "a0: &a0 x\n";
   std::string tower = laughs;

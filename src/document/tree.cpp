@@ -65,7 +65,15 @@ Diagnostic Source::diagnostic(std::size_t offset, std::string message) const {
 }
 
 void Source::fail(std::size_t offset, std::string message) const {
-  throw Invalid(diagnostic(offset, std::move(message)));
+  Diagnostic problem = diagnostic(offset, std::move(message));
+  // Text that is pasted from a web page has them, and a parser may stumble only on the next line.
+  const auto line = static_cast<std::size_t>(problem.line);
+  for (std::size_t number = line; number > 0 && number + 1 >= line; --number) {
+    const std::string_view rest = std::string_view(text_).substr(line_starts_[number - 1]);
+    if (!rest.substr(0, rest.find('\n')).contains("\u00A0")) continue;
+    problem.message += " (line " + std::to_string(number) + " has a no-break space)";
+  }
+  throw Invalid(std::move(problem));
 }
 
 std::string quote(std::string_view text) {
