@@ -23,3 +23,16 @@ dependencies:
   - libutf8proc=2.11
   # The Node package
   - nodejs=24
+  # The server
+  - libboost-headers=1.91
+  - openssl=3.6
+  # Python sandboxes: the driver's one dependency, a runtime to test them with, and their checks.
+  - cloudpickle=3.1
+  - python=3.13
+  - numpy=2.5
+  - pandas=3.0
+  - matplotlib-base=3.11
+  - openpyxl=3.1
+  - pytest=9.1
+  - ruff=0.16
+  - mypy=1.20
