@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/clock.h"
+#include "policy/conditions.h"
 
 namespace mantlet::gate {
 namespace {
@@ -67,8 +68,19 @@ store::ApprovalRecord Approval::to_record() const {
       {"decidedAt", decided_at},
       {"wasDelivered", was_delivered},
   };
-  return {id,         call_key,   scope_key,  run_id, std::string(name_of(status)),
-          created_at, expires_at, body.dump()};
+  return {.id = id,
+          .call_key = call_key,
+          .scope_key = scope_key,
+          .run_id = run_id,
+          .status = std::string(name_of(status)),
+          .created_at = created_at,
+          .expires_at = expires_at,
+          .body = body.dump(),
+          .tenant = tenant()};
+}
+
+std::string Approval::tenant() const {
+  return std::string(policy::text_at(subject, "tenant.id"));
 }
 
 Json Approval::to_json() const {

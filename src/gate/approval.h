@@ -25,6 +25,9 @@ struct Approval {
   // What people are shown. docs/approvals.md describes it.
   Json to_json() const;
 
+  // Empty if the call has none.
+  std::string tenant() const;
+
   bool is_open() const { return status == Status::Pending || status == Status::Approved; }
   void decide(const Verdict& answer, std::int64_t now);
   void spend();

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "mantlet/json.h"
 #include "schema/schema.h"
@@ -36,6 +37,9 @@ struct Proposal {
   std::string call_id;
   Occasion occasion = Occasion::First;
   bool can_wait = true;
+  // If present, any other tool is denied whatever the policy says. Each is a tool's dotted name, or
+  // `namespace.*`.
+  std::optional<std::vector<std::string>> allowed_tools;
 
   // At most one of these three answers its approval. With none, the inbox does.
   std::optional<std::string> grant;

@@ -19,6 +19,12 @@ struct Filter {
     parameters.push_back(parameter);
   }
 
+  void require_common(const auto& query) {
+    if (query.tenant) require("tenant = ?", *query.tenant);
+    if (query.expires_after != 0) require("expires_at > ?", query.expires_after);
+    if (query.expires_by != kForever) require("expires_at <= ?", query.expires_by);
+  }
+
   std::string sql = "true";
   Parameters parameters;
 };
@@ -36,8 +42,7 @@ Filter filter_of(const Query& query) {
   for (const auto& [column, wanted] : text_columns(query)) {
     if (!wanted.empty()) filter.require(std::string(column) + " = ?", wanted);
   }
-  if (query.expires_after != 0) filter.require("expires_at > ?", query.expires_after);
-  if (query.expires_by != kForever) filter.require("expires_at <= ?", query.expires_by);
+  filter.require_common(query);
   return filter;
 }
 
@@ -45,6 +50,9 @@ std::string best_index(Connection& connection, std::string_view table, const Que
                        const Filter& filter) {
   for (const auto& [column, wanted] : text_columns(query)) {
     if (column != "status" && !wanted.empty()) return std::format("{}_by_{}", table, column);
+  }
+  if (query.tenant) {
+    return std::format("{}_by_tenant_{}age", table, query.status.empty() ? "" : "status_");
   }
   const std::string stem = std::format("{}_by_{}", table, query.status.empty() ? "" : "status_");
   if (query.expires_after == 0 && query.expires_by == kForever) return stem + "age";
@@ -54,6 +62,13 @@ std::string best_index(Connection& connection, std::string_view table, const Que
       std::format("SELECT count(*) FROM (SELECT 1 FROM {} INDEXED BY {}expiry WHERE {} LIMIT {})",
                   table, stem, filter.sql, kFewRows);
   return stem + (connection.integer(count, filter.parameters) < kFewRows ? "expiry" : "age");
+}
+
+std::string_view best_index(const ResourceQuery& query) {
+  if (!query.name.empty()) return "name";
+  if (query.expires_by != kForever) return "expiry";
+  if (query.tenant) return query.status.empty() ? "tenant" : "tenant_status";
+  return query.status.empty() ? "age" : "status";
 }
 
 }  // namespace
@@ -74,6 +89,26 @@ void list(Connection& connection, std::string_view table, std::string_view colum
   const std::string select = std::format(
       "SELECT {} FROM {} INDEXED BY {} WHERE {} ORDER BY created_at DESC, position DESC LIMIT +?",
       columns, table, index, filter.sql);
+  connection.run(select, filter.parameters, visit);
+}
+
+void list_resources(Connection& connection, std::string_view columns, const ResourceQuery& query,
+                    const std::function<void(const Row&)>& visit) {
+  Filter filter;
+  filter.require("kind = ?", query.kind);
+  filter.require_common(query);
+  if (!query.name.empty()) filter.require("name = ?", query.name);
+  if (!query.status.empty()) filter.require("status = ?", query.status);
+  if (query.after_position) filter.require("position < ?", *query.after_position);
+  if (!query.after_id.empty()) {
+    filter.require("position < (SELECT position FROM resources WHERE kind = ?1 AND id = ?)",
+                   query.after_id);
+  }
+  filter.parameters.emplace_back(static_cast<std::int64_t>(query.limit));
+  const std::string select = std::format(
+      "SELECT {} FROM resources INDEXED BY resources_by_{} WHERE {} ORDER BY position DESC LIMIT "
+      "+?",
+      columns, best_index(query), filter.sql);
   connection.run(select, filter.parameters, visit);
 }
 

@@ -12,4 +12,7 @@ namespace mantlet::store {
 void list(Connection& connection, std::string_view table, std::string_view columns,
           const Query& query, const std::function<void(const Row&)>& visit);
 
+void list_resources(Connection& connection, std::string_view columns, const ResourceQuery& query,
+                    const std::function<void(const Row&)>& visit);
+
 }  // namespace mantlet::store

@@ -60,6 +60,38 @@ CREATE TABLE audit (
   entry TEXT NOT NULL
 ) STRICT;
 )sql",
+    R"sql(
+CREATE TABLE resources (
+  position INTEGER PRIMARY KEY AUTOINCREMENT,
+  kind TEXT NOT NULL,
+  id TEXT NOT NULL,
+  tenant TEXT NOT NULL,
+  name TEXT NOT NULL,
+  status TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  expires_at INTEGER NOT NULL,
+  body TEXT NOT NULL,
+  UNIQUE (kind, id)
+) STRICT;
+CREATE INDEX resources_by_age ON resources (kind);
+CREATE INDEX resources_by_expiry ON resources (kind, expires_at);
+CREATE INDEX resources_by_name ON resources (kind, name, tenant);
+CREATE INDEX resources_by_status ON resources (kind, status);
+CREATE INDEX resources_by_tenant ON resources (kind, tenant);
+CREATE INDEX resources_by_tenant_status ON resources (kind, tenant, status);
+
+ALTER TABLE approvals ADD COLUMN tenant TEXT NOT NULL DEFAULT '';
+UPDATE approvals SET tenant = coalesce(body ->> '$.subject.tenant.id', '') WHERE json_valid(body);
+CREATE INDEX approvals_by_tenant_age ON approvals (tenant, created_at, position, expires_at);
+CREATE INDEX approvals_by_tenant_status_age
+  ON approvals (tenant, status, created_at, position, expires_at);
+
+-- A run that has ended no longer says whose it was, so it is left with no tenant.
+ALTER TABLE runs ADD COLUMN tenant TEXT NOT NULL DEFAULT '';
+UPDATE runs SET tenant = coalesce(state ->> '$.caller.tenant.id', '') WHERE json_valid(state);
+CREATE INDEX runs_by_tenant_age ON runs (tenant, created_at, position, expires_at);
+CREATE INDEX runs_by_tenant_status_age ON runs (tenant, status, created_at, position, expires_at);
+)sql",
 };
 
 constexpr std::int64_t kVersion = kMigrations.size();

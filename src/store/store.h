@@ -34,6 +34,7 @@ struct ApprovalRecord {
   std::int64_t created_at = 0;
   std::int64_t expires_at = 0;
   std::string body;
+  std::string tenant;
 };
 
 struct RunRecord {
@@ -47,6 +48,21 @@ struct RunRecord {
   std::string body;
   // What a resume needs. A list leaves it out.
   std::string state;
+  std::string tenant;
+};
+
+// A token, a sandbox, a snapshot or the like. Its key is `kind` and `id`.
+struct Resource {
+  std::string kind;
+  std::string id;
+  std::string tenant;
+  std::string name;
+  std::string status;
+  std::int64_t created_at = 0;
+  std::int64_t expires_at = kForever;
+  std::string body;
+  // The store sets it: later resources have greater ones, and none is used twice.
+  std::int64_t position = 0;
 };
 
 struct AuditRecord {
@@ -69,6 +85,22 @@ struct Query {
   // The id that ended the page before.
   std::string after_id;
   std::size_t limit = 100;
+  // The empty text selects the records that have no tenant.
+  std::optional<std::string> tenant;
+};
+
+// Selects resources of one kind, newest first, as Query does other records.
+struct ResourceQuery {
+  std::string kind;
+  std::optional<std::string> tenant;
+  std::string name;
+  std::string status;
+  std::int64_t expires_after = 0;
+  std::int64_t expires_by = kForever;
+  // Either names the resource that ended the page before. Only its position outlives an erasure.
+  std::string after_id;
+  std::size_t limit = 100;
+  std::optional<std::int64_t> after_position;
 };
 
 class Reader {
@@ -84,6 +116,9 @@ class Reader {
   virtual std::optional<RunRecord> run(std::string_view id) = 0;
   virtual std::vector<RunRecord> runs(const Query& query) = 0;
 
+  virtual std::optional<Resource> resource(std::string_view kind, std::string_view id) = 0;
+  virtual std::vector<Resource> resources(const ResourceQuery& query) = 0;
+
   virtual std::optional<AuditRecord> last_audit_record() = 0;
   // In order, from the first whose sequence is above `after`.
   virtual std::vector<AuditRecord> audit_records(std::int64_t after, std::size_t limit) = 0;
@@ -96,6 +131,8 @@ class Transaction : public Reader {
   virtual void erase_cell(std::string_view key) = 0;
   virtual void put(const ApprovalRecord& approval) = 0;
   virtual void put(const RunRecord& run) = 0;
+  virtual void put(const Resource& resource) = 0;
+  virtual void erase_resource(std::string_view kind, std::string_view id) = 0;
   virtual void append(const AuditRecord& record) = 0;
 };
 

@@ -8,8 +8,11 @@ namespace mantlet::store {
 namespace {
 
 constexpr std::string_view kApprovalColumns =
-    "id, call_key, scope_key, run_id, status, created_at, expires_at, body";
-constexpr std::string_view kListedRunColumns = "id, status, attempt, created_at, expires_at, body";
+    "id, call_key, scope_key, run_id, status, created_at, expires_at, body, tenant";
+constexpr std::string_view kListedRunColumns =
+    "id, status, attempt, created_at, expires_at, body, tenant";
+constexpr std::string_view kResourceColumns =
+    "kind, id, tenant, name, status, created_at, expires_at, body, position";
 
 ApprovalRecord to_approval(const Row& row) {
   return {.id = row.text(0),
@@ -19,7 +22,8 @@ ApprovalRecord to_approval(const Row& row) {
           .status = row.text(4),
           .created_at = row.integer(5),
           .expires_at = row.integer(6),
-          .body = row.text(7)};
+          .body = row.text(7),
+          .tenant = row.text(8)};
 }
 
 RunRecord to_listed_run(const Row& row) {
@@ -28,7 +32,20 @@ RunRecord to_listed_run(const Row& row) {
           .attempt = row.integer(2),
           .created_at = row.integer(3),
           .expires_at = row.integer(4),
-          .body = row.text(5)};
+          .body = row.text(5),
+          .tenant = row.text(6)};
+}
+
+Resource to_resource(const Row& row) {
+  return {.kind = row.text(0),
+          .id = row.text(1),
+          .tenant = row.text(2),
+          .name = row.text(3),
+          .status = row.text(4),
+          .created_at = row.integer(5),
+          .expires_at = row.integer(6),
+          .body = row.text(7),
+          .position = row.integer(8)};
 }
 
 AuditRecord to_audit_record(const Row& row) {
@@ -64,7 +81,7 @@ std::optional<RunRecord> Tables::run(std::string_view id) {
   connection_.run("SELECT " + std::string(kListedRunColumns) + ", state FROM runs WHERE id = ?",
                   {id}, [&](const Row& row) {
                     found = to_listed_run(row);
-                    found->state = row.text(6);
+                    found->state = row.text(7);
                   });
   return found;
 }
@@ -75,6 +92,21 @@ std::vector<RunRecord> Tables::runs(const Query& query) {
   std::vector<RunRecord> found;
   list(connection_, "runs", kListedRunColumns, for_runs,
        [&](const Row& row) { found.push_back(to_listed_run(row)); });
+  return found;
+}
+
+std::optional<Resource> Tables::resource(std::string_view kind, std::string_view id) {
+  std::optional<Resource> found;
+  connection_.run(
+      "SELECT " + std::string(kResourceColumns) + " FROM resources WHERE kind = ? AND id = ?",
+      {kind, id}, [&](const Row& row) { found = to_resource(row); });
+  return found;
+}
+
+std::vector<Resource> Tables::resources(const ResourceQuery& query) {
+  std::vector<Resource> found;
+  list_resources(connection_, kResourceColumns, query,
+                 [&](const Row& row) { found.push_back(to_resource(row)); });
   return found;
 }
 
@@ -109,20 +141,35 @@ void Tables::erase_cell(std::string_view key) {
 void Tables::put(const ApprovalRecord& approval) {
   change(
       "INSERT INTO approvals (id, call_key, scope_key, run_id, status, created_at, expires_at, "
-      "body) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) "
+      "body, tenant) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) "
       "ON CONFLICT (id) DO UPDATE SET call_key = ?2, scope_key = ?3, run_id = ?4, status = ?5, "
-      "created_at = ?6, expires_at = ?7, body = ?8",
+      "created_at = ?6, expires_at = ?7, body = ?8, tenant = ?9",
       {approval.id, approval.call_key, approval.scope_key, approval.run_id, approval.status,
-       approval.created_at, approval.expires_at, approval.body});
+       approval.created_at, approval.expires_at, approval.body, approval.tenant});
 }
 
 void Tables::put(const RunRecord& run) {
   change(
-      "INSERT INTO runs (id, status, attempt, created_at, expires_at, body, state) "
-      "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) "
+      "INSERT INTO runs (id, status, attempt, created_at, expires_at, body, state, tenant) "
+      "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) "
       "ON CONFLICT (id) DO UPDATE SET status = ?2, attempt = ?3, created_at = ?4, "
-      "expires_at = ?5, body = ?6, state = ?7",
-      {run.id, run.status, run.attempt, run.created_at, run.expires_at, run.body, run.state});
+      "expires_at = ?5, body = ?6, state = ?7, tenant = ?8",
+      {run.id, run.status, run.attempt, run.created_at, run.expires_at, run.body, run.state,
+       run.tenant});
+}
+
+void Tables::put(const Resource& resource) {
+  change(
+      "INSERT INTO resources (kind, id, tenant, name, status, created_at, expires_at, body) "
+      "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) "
+      "ON CONFLICT (kind, id) DO UPDATE SET tenant = ?3, name = ?4, status = ?5, "
+      "created_at = ?6, expires_at = ?7, body = ?8",
+      {resource.kind, resource.id, resource.tenant, resource.name, resource.status,
+       resource.created_at, resource.expires_at, resource.body});
+}
+
+void Tables::erase_resource(std::string_view kind, std::string_view id) {
+  change("DELETE FROM resources WHERE kind = ? AND id = ?", {kind, id});
 }
 
 void Tables::append(const AuditRecord& record) {

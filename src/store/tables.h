@@ -15,6 +15,8 @@ class Tables final : public Transaction {
   std::vector<ApprovalRecord> approvals(const Query& query) override;
   std::optional<RunRecord> run(std::string_view id) override;
   std::vector<RunRecord> runs(const Query& query) override;
+  std::optional<Resource> resource(std::string_view kind, std::string_view id) override;
+  std::vector<Resource> resources(const ResourceQuery& query) override;
   std::optional<AuditRecord> last_audit_record() override;
   std::vector<AuditRecord> audit_records(std::int64_t after, std::size_t limit) override;
 
@@ -22,6 +24,8 @@ class Tables final : public Transaction {
   void erase_cell(std::string_view key) override;
   void put(const ApprovalRecord& approval) override;
   void put(const RunRecord& run) override;
+  void put(const Resource& resource) override;
+  void erase_resource(std::string_view kind, std::string_view id) override;
   void append(const AuditRecord& record) override;
 
   std::int64_t cells_written() const { return cells_written_; }

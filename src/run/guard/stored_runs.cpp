@@ -129,6 +129,7 @@ std::int64_t StoredRuns::save(const std::string& id, std::uint32_t times, const 
     if (record.status == kCancelled) throw token_error(kCancelled, "The run was cancelled.");
     apply(progress, record);
     record.attempt = times;
+    record.tenant = policy::text_at(state, "caller.tenant.id");
     record.expires_at = expiry;
     record.state = std::move(text);
     transaction.put(record);
