@@ -1,6 +1,7 @@
 mantlet_module(api
   SOURCES
     blocking_run.cpp
+    caller.cpp
     commands.cpp
     config.cpp
     doctor.cpp

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <exception>
+#include <string>
+
+namespace mantlet::server {
+
+// What a client is told when its request fails.
+struct Failure {
+  int status = 500;
+  std::string code;
+  std::string message;
+};
+
+// An Error gets the status that its code has in failure.cpp. What is not the client's business is
+// written to standard error, and the client gets a reference to it.
+Failure to_failure(const std::exception_ptr& thrown);
+
+}  // namespace mantlet::server

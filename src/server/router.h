@@ -1,0 +1,101 @@
+// The routes of the HTTP API. Each is declared once, with what the OpenAPI document says of it.
+
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/caller.h"
+#include "server/failure.h"
+#include "server/request.h"
+#include "server/response.h"
+
+namespace mantlet::server {
+
+// It blocks for as long as it needs, on a thread of its own. What it throws becomes a Failure.
+using Handler = std::function<void(Request&, Response&)>;
+
+// Who may use a route. An admin token may use them all.
+enum class Access { Admins, Agents, Approvers, AnyToken, Public };
+
+bool admits(Access access, api::Role role);
+
+inline constexpr std::uint64_t kMiB = 1 << 20;
+inline constexpr std::uint64_t kUnlimited = std::numeric_limits<std::uint64_t>::max();
+
+// In place of a schema's name, for a body of raw bytes.
+inline constexpr std::string_view kRawBytes = "(bytes)";
+
+// How a family of routes takes its token and words its errors.
+struct Dialect {
+  // The paths that start with this are of the family, whether or not a route has them.
+  std::string prefix;
+  // A header that may hold the token, in place of `Authorization`.
+  std::string token_header;
+  std::function<Json(const Failure&)> error_body;
+  bool ignores_unknown_query = false;
+};
+
+struct QueryParameter {
+  std::string name;
+  std::string description;
+  // As JSON Schema names it.
+  std::string type = "string";
+};
+
+// `pageSize` and `pageToken`, and then `filters`.
+std::vector<QueryParameter> paged(const std::vector<QueryParameter>& filters = {});
+
+struct Route {
+  std::string method;
+  // `{id}` matches one segment, `{id}:verb` one with that ending, and `{path...}` all that remain.
+  std::string pattern;
+  Access access = Access::Admins;
+  // Such as "createRun".
+  std::string operation_id;
+  std::string summary;
+  // Any other is refused.
+  std::vector<QueryParameter> query;
+  // The names of schemas. Empty for no body, and for a reply of 204.
+  std::string_view body;
+  std::string_view reply;
+  bool offers_events = false;
+  std::uint64_t max_body_bytes = kMiB;
+  Handler handler;
+};
+
+class Router {
+ public:
+  struct Match {
+    const Route* route = nullptr;
+    Parameters parameters;
+    // If there is no route: the methods that this path has.
+    std::vector<std::string> other_methods;
+  };
+
+  Router();
+
+  void add(Route route) { routes_.push_back(std::move(route)); }
+  void add(Dialect dialect) { dialects_.push_back(std::move(dialect)); }
+  // A YAML mapping of names to JSON Schemas, in static storage. One refers to another as
+  // `{$ref: Name}`.
+  void add_schemas(std::string_view yaml) { schemas_.push_back(yaml); }
+
+  // The first route that fits. Throws std::invalid_argument for a malformed path.
+  Match match(std::string_view method, std::string_view path) const;
+  const Dialect& dialect_of(std::string_view path) const;
+
+  const std::vector<Route>& routes() const { return routes_; }
+  const std::vector<std::string_view>& schemas() const { return schemas_; }
+
+ private:
+  std::vector<Route> routes_;
+  std::vector<Dialect> dialects_;
+  std::vector<std::string_view> schemas_;
+};
+
+}  // namespace mantlet::server
