@@ -3,7 +3,10 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS mantlet_program RUNTIME DESTINATION bin)
-install(TARGETS mantlet-worker mantlet-jailer RUNTIME DESTINATION ${MANTLET_PRIVATE_DIR})
+install(TARGETS mantlet-worker mantlet-jailer mantlet-warden mantlet-entry
+  DESTINATION ${MANTLET_PRIVATE_DIR})
+install(DIRECTORY ${PROJECT_BINARY_DIR}/${MANTLET_PRIVATE_DIR}/python
+  DESTINATION ${MANTLET_PRIVATE_DIR} PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS ${MANTLET_SHARED_COPIES} DESTINATION ${MANTLET_PRIVATE_DIR})
 install(TARGETS mantlet EXPORT mantlet LIBRARY DESTINATION lib)
 install(DIRECTORY include/mantlet DESTINATION include)

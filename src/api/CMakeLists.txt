@@ -11,8 +11,10 @@ mantlet_module(api
     operations.cpp
     policy_files.cpp
     runner.cpp
+    sandbox_service.cpp
+    sandbox_settings.cpp
     state.cpp
-  USES gate jail run tools)
+  USES gate jail run sandbox tools)
 target_link_libraries(mantlet_api PUBLIC dl)
 target_compile_definitions(mantlet_api PRIVATE MANTLET_PRIVATE_DIR="${MANTLET_PRIVATE_DIR}")
 

@@ -51,7 +51,7 @@ std::string expand(const Node& node, std::vector<std::string>& values) {
 
 void read_keys(const Node& root, Config& config) {
   root.allow_keys({"policy", "lockfile", "context", "output", "limits", "supervisor", "commands",
-                   "tools", "store", "secretKey"});
+                   "tools", "sandbox", "store", "secretKey"});
   const auto find = [&](std::string_view key, std::vector<std::string>& values) {
     const auto expanded = [&](const Node& text) { return expand(text, values); };
     return root.find(key).transform([&](const Node& node) { return node.with_texts(expanded); });
@@ -65,6 +65,7 @@ void read_keys(const Node& root, Config& config) {
   config.policy_path = find("policy", public_values).transform(to_path);
   config.lockfile_path = find("lockfile", public_values).transform(to_path);
   if (const auto context = find("context", public_values)) config.context = read_context(*context);
+  config.sandbox = find("sandbox", public_values);
   if (const auto store = find("store", public_values)) {
     config.store = store_location(*store, config.directory);
   }

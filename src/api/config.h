@@ -32,6 +32,7 @@ struct Config {
   std::optional<document::Node> supervisor;
   std::optional<document::Node> commands;
   std::optional<document::Node> tools;
+  std::optional<document::Node> sandbox;
   // What store::open takes, or empty for the default in the state folder.
   std::string store;
   std::optional<std::string> secret_key;

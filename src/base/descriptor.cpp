@@ -1,5 +1,6 @@
 #include "base/descriptor.h"
 
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -13,7 +14,7 @@ namespace mantlet::base {
 namespace {
 
 constexpr std::size_t kMaxPacketBytes = 1024;
-constexpr std::size_t kMaxDescriptors = 2;
+constexpr std::size_t kMaxDescriptors = 4;
 
 struct alignas(cmsghdr) ControlBuffer {
   std::array<char, CMSG_SPACE(kMaxDescriptors * sizeof(int))> bytes{};
@@ -32,6 +33,29 @@ Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
+}
+
+void write_all(int descriptor, std::string_view bytes, const char* operation) {
+  while (!bytes.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(::write(descriptor, bytes.data(), bytes.size()));
+    bytes.remove_prefix(static_cast<std::size_t>(checked(written, operation)));
+  }
+}
+
+Descriptor memory_file(std::string_view bytes) {
+  const char* operation = "making a file in memory";
+  Descriptor file(checked(::memfd_create("mantlet", MFD_CLOEXEC | MFD_ALLOW_SEALING), operation));
+  write_all(file.get(), bytes, operation);
+  checked(::lseek(file.get(), 0, SEEK_SET), operation);
+  return file;
+}
+
+std::string read_all(const Descriptor& file) {
+  const off_t size = checked(::lseek(file.get(), 0, SEEK_END), "measuring a file");
+  std::string bytes(static_cast<std::size_t>(size), '\0');
+  const ssize_t got = checked(::pread(file.get(), bytes.data(), bytes.size(), 0), "reading a file");
+  bytes.resize(static_cast<std::size_t>(got));
+  return bytes;
 }
 
 std::pair<Descriptor, Descriptor> socket_pair(int type) {

@@ -35,6 +35,15 @@ class Descriptor {
   int number_ = -1;
 };
 
+// Writes all of `bytes`. Throws std::system_error.
+void write_all(int descriptor, std::string_view bytes, const char* operation);
+
+// A file in memory that holds `bytes`, and is at its start.
+Descriptor memory_file(std::string_view bytes);
+
+// All that a file holds, from its start.
+std::string read_all(const Descriptor& file);
+
 // Two connected Unix sockets of the given type, closed on exec.
 std::pair<Descriptor, Descriptor> socket_pair(int type);
 
@@ -44,7 +53,7 @@ struct Packet {
   std::vector<Descriptor> descriptors;
 };
 
-// Takes at most two descriptors. Returns false if the peer has gone.
+// Takes at most four descriptors. Returns false if the peer has gone.
 bool send_packet(int socket, std::string_view text, std::span<const int> descriptors = {});
 
 // Never waits: returns nothing if no packet has arrived.

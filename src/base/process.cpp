@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <csignal>
 
@@ -21,7 +20,18 @@ constexpr long kSysCloseRange = 436;
 
 const unsigned kForkFlags = kClonePidfd | SIGCHLD;
 
-Child::Child(const std::string& path, int socket) {
+std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (const std::string& text : texts) {
+    pointers.push_back(const_cast<char*>(text.c_str()));
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+Child::Child(const std::string& path, int socket, std::vector<std::string> arguments,
+             const std::vector<std::string>& environment) {
   // Before 2.29, glibc leaves close-on-exec set when a descriptor is duplicated onto itself.
   const Descriptor moved(
       checked(::fcntl(socket, F_DUPFD_CLOEXEC, kInheritedSocket + 1), "duplicating a descriptor"));
@@ -40,10 +50,9 @@ Child::Child(const std::string& path, int socket) {
   posix_spawnattr_setflags(&attributes,
                            POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
-  const std::array<char*, 2> arguments{const_cast<char*>(path.c_str()), nullptr};
-  const std::array<char*, 1> environment{nullptr};
-  const int failure = ::posix_spawn(&pid_, path.c_str(), &actions, &attributes, arguments.data(),
-                                    environment.data());
+  arguments.insert(arguments.begin(), path);
+  const int failure = ::posix_spawn(&pid_, path.c_str(), &actions, &attributes,
+                                    pointers_to(arguments).data(), pointers_to(environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) {

@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/descriptor.h"
 
@@ -15,8 +16,10 @@ inline constexpr int kInheritedSocket = 3;
 // A program that this process started. Dropping it kills and reaps it.
 class Child {
  public:
-  // Starts `path` in a session of its own, with no environment and default signal handling.
-  Child(const std::string& path, int socket);
+  // Starts `path` in a session of its own, with default signal handling and no variables but
+  // those of `environment`, each NAME=VALUE.
+  Child(const std::string& path, int socket, std::vector<std::string> arguments = {},
+        const std::vector<std::string>& environment = {});
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
@@ -36,6 +39,9 @@ class ProcessHandle {
  private:
   Descriptor pidfd_;
 };
+
+// As `execve` takes them. They point into `texts`.
+std::vector<char*> pointers_to(const std::vector<std::string>& texts);
 
 // Forks. The parent gets a pidfd for the child, and the child gets nothing.
 std::optional<Descriptor> fork_with_pidfd();

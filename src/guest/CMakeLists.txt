@@ -54,3 +54,21 @@ if(NOT MANTLET_SANITIZE)
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${MANTLET_PRIVATE_DIR})
   mantlet_shipped(mantlet-worker STATIC)
 endif()
+
+# The Python driver, with its one dependency inside it, where no user's copy can clash with it.
+find_program(PYTHON_EXECUTABLE python3 REQUIRED)
+execute_process(COMMAND ${PYTHON_EXECUTABLE} -c "import cloudpickle; print(*cloudpickle.__path__)"
+  OUTPUT_VARIABLE cloudpickle OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set(driver ${PROJECT_BINARY_DIR}/${MANTLET_PRIVATE_DIR}/python)
+file(GLOB modules CONFIGURE_DEPENDS python/mantlet_guest/*.py)
+file(GLOB pickling_modules ${cloudpickle}/*.py)
+add_custom_command(
+  OUTPUT ${driver}/start.py
+  COMMAND ${CMAKE_COMMAND} -E rm -rf ${driver}
+  COMMAND install -D -m 644 -t ${driver}/mantlet_guest ${modules}
+  COMMAND install -D -m 644 -t ${driver}/mantlet_guest/cloudpickle ${pickling_modules}
+  COMMAND install -m 644 -t ${driver} ${CMAKE_CURRENT_SOURCE_DIR}/python/start.py
+  DEPENDS python/start.py ${modules}
+  COMMENT "Assembling the Python driver"
+  VERBATIM)
+add_custom_target(python_driver ALL DEPENDS ${driver}/start.py)

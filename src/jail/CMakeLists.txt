@@ -13,6 +13,8 @@ mantlet_module(jail
     privileges.cpp
     process_tree.cpp
     program_filter.cpp
+    sandbox/census.cpp
+    sandbox/enclosure.cpp
     seccomp.cpp
     spares.cpp
     streams.cpp
@@ -26,6 +28,19 @@ target_link_libraries(mantlet-jailer PRIVATE mantlet_jail)
 set_target_properties(mantlet-jailer PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${MANTLET_PRIVATE_DIR})
 mantlet_shipped(mantlet-jailer STATIC)
+
+add_executable(mantlet-warden sandbox/warden.cpp)
+target_link_libraries(mantlet-warden PRIVATE mantlet_jail)
+set_target_properties(mantlet-warden PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${MANTLET_PRIVATE_DIR})
+mantlet_shipped(mantlet-warden STATIC)
+
+# What an interpreter loads to confine itself.
+add_library(mantlet-entry MODULE sandbox/entry.cpp)
+target_link_libraries(mantlet-entry PRIVATE mantlet_jail)
+set_target_properties(mantlet-entry PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${MANTLET_PRIVATE_DIR})
+mantlet_shipped(mantlet-entry RPATH "$ORIGIN")
 
 # Tests that link this learn where the jailer is.
 add_library(mantlet_test_jailer INTERFACE)

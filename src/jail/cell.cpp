@@ -1,6 +1,5 @@
 #include "jail/cell.h"
 
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -12,11 +11,7 @@ namespace {
 
 // An order is larger than a packet.
 base::Descriptor file_holding(const Order& order) {
-  const std::string bytes = order.encode();
-  base::Descriptor file(
-      base::checked(::memfd_create("order", MFD_CLOEXEC), "making a file in memory"));
-  base::checked(::write(file.get(), bytes.data(), bytes.size()), "writing the jailer's order");
-  return file;
+  return base::memory_file(order.encode());
 }
 
 }  // namespace

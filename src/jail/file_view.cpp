@@ -25,10 +25,6 @@ namespace {
 using base::checked;
 using base::Descriptor;
 
-// What the private folders hold together. It is memory.
-constexpr const char* kScratchSize = "1g";
-constexpr const char* kScratchFolders[] = {"/tmp", "/dev/shm"};
-
 constexpr std::pair<const char*, const char*> kDescriptorLinks[] = {
     {"/dev/fd", "/proc/self/fd"},
     {"/dev/stdin", "/proc/self/fd/0"},
@@ -97,10 +93,10 @@ std::vector<Source> open_sources(const Confinement& confinement, const std::vect
 }
 
 void build_skeleton(const Confinement& confinement, const std::vector<Source>& sources,
-                    const std::string& working_folder) {
+                    const std::string& working_folder, const Scratch& scratch) {
   const mode_t mask = ::umask(0);
   Skeleton skeleton;
-  for (const char* folder : kScratchFolders) {
+  for (const std::string& folder : scratch.folders) {
     skeleton.add_folder(folder, 0700);
   }
   skeleton.add_folder("/proc");
@@ -169,18 +165,19 @@ void cover(const Confinement& confinement, const std::vector<Trail>& hidden) {
 
 }  // namespace
 
-void enter_file_view(const Confinement& confinement, const std::string& working_folder) {
+void enter_file_view(const Confinement& confinement, const std::string& working_folder,
+                     const Scratch& scratch) {
   checked(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "making mounts private");
   std::vector<Trail> hidden;
   std::ranges::transform(confinement.hidden, std::back_inserter(hidden), follow);
   const std::vector<Source> sources = open_sources(confinement, hidden);
 
-  const Descriptor root = new_memory_file_system(kScratchSize);
+  const Descriptor root = new_memory_file_system(scratch.bytes, scratch.files);
   attach(root, open_without_links("/"));
   checked(::fchdir(root.get()), "entering the jail's root");
-  build_skeleton(confinement, sources, working_folder);
+  build_skeleton(confinement, sources, working_folder, scratch);
 
-  std::ranges::for_each(kScratchFolders, mount_on_itself);
+  std::ranges::for_each(scratch.folders, mount_on_itself);
   if (const Descriptor proc = new_process_file_system()) attach(proc, place_in_view("/proc"));
   attach_sources(sources);
   anchor_steps(confinement, sources, hidden);
@@ -191,9 +188,9 @@ void enter_file_view(const Confinement& confinement, const std::string& working_
   checked(::umount2(".", MNT_DETACH), "detaching the host's files");
 }
 
-std::vector<Grant> grants_within_view(const Confinement& confinement) {
+std::vector<Grant> grants_within_view(const Confinement& confinement, const Scratch& scratch) {
   std::vector<Grant> grants{{"/", Access::Read}};
-  for (const char* folder : kScratchFolders) {
+  for (const std::string& folder : scratch.folders) {
     grants.emplace_back(folder, Access::Write);
   }
   std::ranges::copy_if(confinement.grants, std::back_inserter(grants),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -7,11 +8,20 @@
 
 namespace mantlet::jail {
 
+// The private folders of a jail. They are memory.
+struct Scratch {
+  std::vector<std::string> folders{"/tmp", "/dev/shm"};
+  // What they hold together.
+  std::uint64_t bytes = 1 << 30;
+  std::uint64_t files = 1'000'000;
+};
+
 // Replaces this mount namespace's files by what `confinement` grants, each at its usual path, with
-// a private /tmp, /dev/shm and /proc. `working_folder` exists there, though it may be empty.
-void enter_file_view(const Confinement& confinement, const std::string& working_folder);
+// `scratch` and a /proc of its own. `working_folder` exists there, though it may be empty.
+void enter_file_view(const Confinement& confinement, const std::string& working_folder,
+                     const Scratch& scratch = {});
 
 // The same rights as Landlock would put them from inside that view, for a second line of defence.
-std::vector<Grant> grants_within_view(const Confinement& confinement);
+std::vector<Grant> grants_within_view(const Confinement& confinement, const Scratch& scratch = {});
 
 }  // namespace mantlet::jail

@@ -41,16 +41,6 @@ constexpr int kHost = base::kInheritedSocket;
   ::_exit(0);
 }
 
-std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (const std::string& text : texts) {
-    pointers.push_back(const_cast<char*>(text.c_str()));
-  }
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 [[noreturn]] void execute(const Order& order) {
   const char* path = order.executable.c_str();
   const Descriptor file(::open(path, O_PATH | O_CLOEXEC));
@@ -58,8 +48,8 @@ std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
   const bool is_there = file && ::fstat(file.get(), &status) == 0;
   if (!is_there || FileIdentity::of(status) != order.identity) exit_with(Report::Swapped);
 
-  const std::vector<char*> arguments = pointers_to(order.arguments);
-  const std::vector<char*> environment = pointers_to(order.environment);
+  const std::vector<char*> arguments = base::pointers_to(order.arguments);
+  const std::vector<char*> environment = base::pointers_to(order.environment);
   ::syscall(SYS_execveat, file.get(), "", arguments.data(), environment.data(), AT_EMPTY_PATH);
   // A script cannot be run from a descriptor that closes, since its interpreter must open it.
   if (errno == ENOENT) ::execve(path, arguments.data(), environment.data());
@@ -76,10 +66,7 @@ std::vector<Descriptor> receive_descriptors(std::size_t count) {
 }
 
 Order read_order(const Descriptor& file) {
-  const off_t size = checked(::lseek(file.get(), 0, SEEK_END), "measuring the order");
-  std::string bytes(static_cast<std::size_t>(size), '\0');
-  checked(::pread(file.get(), bytes.data(), bytes.size(), 0), "reading the order");
-  return Order::decode(bytes);
+  return Order::decode(base::read_all(file));
 }
 
 Order await_order_and_streams() {

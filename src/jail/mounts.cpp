@@ -51,9 +51,10 @@ void set_attributes(const Descriptor& mount, unsigned reach, std::uint64_t set) 
 
 }  // namespace
 
-Descriptor new_memory_file_system(const char* size) {
+Descriptor new_memory_file_system(std::uint64_t bytes, std::uint64_t files) {
   const Descriptor context = open_file_system("tmpfs");
-  configure(context, "size", size);
+  configure(context, "size", std::to_string(bytes).c_str());
+  configure(context, "nr_inodes", std::to_string(files).c_str());
   configure(context, "mode", "0755");
   Descriptor mount = try_to_mount(context, 0);
   if (!mount) base::throw_errno("mounting a tmpfs");

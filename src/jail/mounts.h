@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "base/descriptor.h"
@@ -10,7 +11,7 @@
 namespace mantlet::jail {
 
 // Each of these three returns a mount that is attached nowhere yet.
-base::Descriptor new_memory_file_system(const char* size);
+base::Descriptor new_memory_file_system(std::uint64_t bytes, std::uint64_t files);
 // Read-only. Returns none where the kernel refuses, as when a container masks parts of /proc.
 base::Descriptor new_process_file_system();
 // Of a place and the mounts beneath it.

@@ -40,10 +40,14 @@ void die_with(pid_t parent) {
   if (parent_is_gone) ::_exit(1);
 }
 
-void limit_address_space(std::uint64_t bytes) {
-  const bool failed = set_own_limit(RLIMIT_AS, bytes) < 0;
+void limit_resource(int resource, std::uint64_t value) {
+  const bool failed = set_own_limit(resource, value) < 0;
   // EPERM means that a tighter limit was inherited.
-  if (failed && errno != EPERM) base::throw_errno("limiting the address space");
+  if (failed && errno != EPERM) base::throw_errno("setting a resource limit");
+}
+
+void limit_address_space(std::uint64_t bytes) {
+  limit_resource(RLIMIT_AS, bytes);
 }
 
 }  // namespace mantlet::jail

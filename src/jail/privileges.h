@@ -10,6 +10,9 @@ namespace mantlet::jail {
 // Even root can then neither raise a limit nor regain a capability.
 void drop_privileges();
 
+// Lowers both the soft and the hard limit. One that is lower already stays.
+void limit_resource(int resource, std::uint64_t value);
+
 // A dump would write a program's data to disk.
 void forbid_core_dumps();
 

@@ -95,11 +95,14 @@ void forbid_set_user_id_files(Rules& rules) {
   }
 }
 
-void stand_in_for_namespaces(Rules& rules) {
+void forbid_system_v_ipc(Rules& rules) {
   refuse(rules, EPERM,
          {SYS_shmget, SYS_shmat, SYS_shmctl, SYS_semget, SYS_semop, SYS_semtimedop, SYS_semctl,
           SYS_msgget, SYS_msgsnd, SYS_msgrcv, SYS_msgctl, SYS_mq_open, SYS_mq_unlink});
-  // Lowering another process's limits can kill it.
+}
+
+// Lowering another process's limits can kill it.
+void forbid_limiting_others(Rules& rules) {
   allow_only(rules, SYS_prlimit64, {{.argument = 0, .value = 0}});
 }
 
@@ -137,10 +140,25 @@ Filter program_filter(const Confinement& confinement, int landlock_version) {
   limit_sockets(rules, confinement.has_network);
   forbid_set_user_id_files(rules);
   if (confinement.tier == Tier::Landlock) {
-    stand_in_for_namespaces(rules);
+    forbid_system_v_ipc(rules);
+    forbid_limiting_others(rules);
     if (landlock_version < kLandlockTruncation) forbid_truncation_by_name(rules);
     if (landlock_version < kLandlockSignals) limit_signals(rules);
   }
+  return {rules, kSysLandlockRestrictSelf};
+}
+
+Filter sandbox_filter() {
+  Rules rules;
+  close_kernel_interfaces(rules);
+  limit_sockets(rules, false);
+  forbid_set_user_id_files(rules);
+  // The warden may be the same user.
+  forbid_limiting_others(rules);
+  // These hold memory that belongs to no process and no folder. Programs fall back on /dev/shm.
+  forbid_system_v_ipc(rules);
+  refuse(rules, ENOSYS, {SYS_memfd_create});
+  refuse(rules, EPERM, {SYS_sched_setaffinity});
   return {rules, kSysLandlockRestrictSelf};
 }
 

@@ -9,4 +9,7 @@ namespace mantlet::jail {
 // calling process, which leads a process group, and its descendants.
 Filter program_filter(const Confinement& confinement, int landlock_version);
 
+// The same for a sandbox, without the ways around its limits either.
+Filter sandbox_filter();
+
 }  // namespace mantlet::jail

@@ -48,7 +48,7 @@ consteval Block table_of(std::size_t column) {
   } table{};
   for (std::size_t half = 0; half < sizeof(Block); half += 16) {
     for (const char* keyword : kKeywords)
-      table.bytes[half + (keyword[0] & 15U)] = keyword[column];
+      table.bytes[half + static_cast<std::size_t>(keyword[0] & 15)] = keyword[column];
   }
   return __builtin_bit_cast(Block, table);
 }

@@ -1,0 +1,205 @@
+#include "api/sandbox_service.h"
+
+#include <array>
+#include <charconv>
+#include <format>
+#include <ranges>
+
+#include "api/sandbox_settings.h"
+#include "base/base64.h"
+#include "base/text.h"
+#include "sandbox/errors.h"
+#include "value/convert.h"
+
+namespace mantlet::api {
+namespace {
+
+using document::Node;
+using sandbox::kSandboxKind;
+using sandbox::Record;
+
+constexpr std::size_t kMaxNameBytes = 256;
+constexpr std::size_t kMaxMetadataBytes = 16 << 10;
+constexpr std::size_t kMaxCodeBytes = 4 << 20;
+constexpr std::size_t kMaxInputBytes = 16 << 20;
+constexpr std::size_t kMaxFiles = 1000;
+
+const std::string& read_text(const Node& node, std::size_t max_bytes) {
+  if (node.text().size() > max_bytes) {
+    throw Error(node.diagnostic(std::format("It has over {} bytes.", max_bytes)).text(),
+                sandbox::kTooLarge);
+  }
+  if (!base::is_utf8(node.text())) node.fail("It holds half of a surrogate pair.");
+  return node.text();
+}
+
+Json read_metadata(const Node& node) {
+  node.members();
+  value::check_storable(node.json());
+  if (node.json().dump().size() > kMaxMetadataBytes) node.fail("It has over 16 KiB as JSON.");
+  return node.json();
+}
+
+void check_language(const Node& input) {
+  if (const auto language = input.find("language"))
+    language->choice(std::array<std::string_view, 1>{"python"});
+}
+
+std::vector<sandbox::File> read_files(const Node& list) {
+  std::vector<sandbox::File> files;
+  std::size_t total = 0;
+  for (const Node& item : list.items()) {
+    item.allow_keys({"path", "base64"});
+    std::optional<std::string> bytes =
+        base::from_base64(item.at("base64").text(), base::Base64::Standard);
+    if (!bytes) item.at("base64").fail("Give standard base64, padded and on one line.");
+    total += bytes->size();
+    if (total > sandbox::kMaxFileBytes || files.size() == kMaxFiles) {
+      throw Error("An execution takes up to 1,000 files and 100 MiB. PUT the rest by their paths.",
+                  sandbox::kTooLarge);
+    }
+    files.emplace_back(sandbox::clean_path(item.at("path").text()), std::move(*bytes));
+  }
+  return files;
+}
+
+std::int64_t read_position(const Node& token) {
+  std::int64_t position = 0;
+  const std::string_view text = token.text();
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), position);
+  if (error != std::errc() || end != text.end()) token.fail("No list has given this token.");
+  return position;
+}
+
+}  // namespace
+
+SandboxService::SandboxService(const Config& config, std::shared_ptr<store::Store> store,
+                               std::function<void(const std::string&)> report)
+    : sandboxes_(read_sandbox_settings(config), sandbox_installation(config), std::move(store),
+                 config.state_directory.empty() ? "" : config.state_directory + "/sandboxes",
+                 std::move(report)) {}
+
+std::shared_ptr<sandbox::Sandbox> SandboxService::find(const Caller& caller,
+                                                       const std::string& kind,
+                                                       const std::string& id) {
+  std::shared_ptr<sandbox::Sandbox> found = sandboxes_.find(kind, id);
+  if (found && caller.sees(found->record().tenant)) return found;
+  throw Error(std::format("There is no {} {}. It may have expired.", kind,
+                          base::to_bounded_utf8(id, kMaxNameBytes)),
+              sandbox::kNotFound);
+}
+
+Json SandboxService::list(const Caller& caller, const std::string& kind, const Json& query) {
+  const Node input = Node::of(query, "query");
+  store::ResourceQuery wanted{.kind = kind, .tenant = caller.visible_tenant()};
+  check_language(input);
+  if (const auto name = input.find("name")) wanted.name = name->text();
+  if (const auto state = input.find("state")) {
+    state->choice(std::array<std::string_view, 2>{sandbox::kRunning, sandbox::kHibernated});
+    wanted.status = state->text();
+  }
+  if (const auto size = input.find("pageSize"))
+    wanted.limit = static_cast<std::size_t>(size->integer(1, 1000));
+  wanted.after_position = input.find("pageToken").transform(read_position);
+  const std::size_t page_size = wanted.limit++;
+
+  const std::vector<store::Resource> resources = sandboxes_.list(wanted);
+  Json::Array items;
+  for (const store::Resource& resource : resources | std::views::take(page_size)) {
+    items.push_back(Record::from_resource(resource).to_json());
+  }
+  Json page = Json::Object{{"items", std::move(items)}};
+  if (resources.size() > page_size)
+    page.set("nextPageToken", std::to_string(resources[page_size - 1].position));
+  return page;
+}
+
+// What any new or changed record takes.
+void SandboxService::apply(const Caller& caller, const Node& input, Record& record) const {
+  if (const auto name = input.find("name")) record.name = read_text(*name, kMaxNameBytes);
+  if (const auto metadata = input.find("metadata")) record.metadata = read_metadata(*metadata);
+  if (const auto ttl = input.find("ttlSeconds")) {
+    record.ttl_seconds = read_ttl_seconds(*ttl);
+    record.renew();
+  }
+  if (const auto limits = input.find("limits")) {
+    record.limits = read_sandbox_limits(*limits, record.limits);
+    const Json operators = to_json(sandboxes_.settings().limits);
+    for (const auto& [name, asked] : limits->members()) {
+      caller.check_limit(name, asked.number(), operators.at(name).as_number());
+    }
+  }
+}
+
+Json SandboxService::create(const Caller& caller, const Json& body, const std::stop_token& stop) {
+  const Node input = Node::of(body, "body");
+  input.allow_keys(
+      {"language", "runtime", "name", "ttlSeconds", "limits", "context", "metadata", "snapshot"});
+  check_language(input);
+  const sandbox::Settings& settings = sandboxes_.settings();
+  Record record{.ttl_seconds = settings.ttl_seconds,
+                .runtime = sandbox::kDefaultRuntime,
+                .limits = settings.limits};
+
+  std::shared_ptr<sandbox::Sandbox> source;
+  if (const auto snapshot = input.find("snapshot")) {
+    source = find(caller, sandbox::kSnapshotKind, snapshot->text());
+    const Record theirs = source->record();
+    record.id = theirs.id;
+    record.runtime = theirs.runtime;
+    record.limits = theirs.limits;
+  }
+  if (const auto runtime = input.find("runtime")) {
+    runtime->choice(
+        std::ranges::to<std::vector<std::string_view>>(std::views::keys(settings.runtimes)));
+    record.runtime = runtime->text();
+  }
+  const Json* claimed = body.find("context");
+  record.context = caller.context_for(claimed != nullptr ? *claimed : Json());
+  record.tenant = tenant_of(record.context);
+  record.begin(kSandboxKind);
+  apply(caller, input, record);
+  return sandboxes_.create(std::move(record), source.get(), stop).to_json();
+}
+
+Json SandboxService::copy(const Caller& caller, const std::string& id, const std::string& kind,
+                          const Json& body, const std::stop_token& stop) {
+  const Node input = Node::of(body, "body");
+  input.allow_keys({"name", "ttlSeconds", "metadata"});
+  const std::shared_ptr<sandbox::Sandbox> source = find(caller, kSandboxKind, id);
+  Record record = source->record();
+  record.name.clear();
+  record.begin(kind);
+  apply(caller, input, record);
+  return sandboxes_.create(std::move(record), source.get(), stop).to_json();
+}
+
+Json SandboxService::update(const Caller& caller, const std::string& id, const Json& body) {
+  const Node input = Node::of(body, "body");
+  input.allow_keys({"name", "ttlSeconds", "metadata"});
+  const auto change = [&](Record& record) { apply(caller, input, record); };
+  return find(caller, kSandboxKind, id)->update(change).to_json();
+}
+
+Json SandboxService::execute(const Caller& caller, const std::string& id, Json body,
+                             OutputListener on_output, const std::stop_token& stop) {
+  const std::shared_ptr<sandbox::Sandbox> sandbox = find(caller, kSandboxKind, id);
+  const base::Milliseconds usual_timeout = sandboxes_.settings().timeout;
+  sandbox::Cell cell{.timeout = usual_timeout, .on_output = std::move(on_output)};
+  {
+    // The files' text is let go before the code runs.
+    const Node input = Node::of(std::move(body), "body");
+    input.allow_keys({"code", "files", "stdin", "timeoutMs"});
+    cell.code = base::without_byte_order_mark(read_text(input.at("code"), kMaxCodeBytes));
+    if (const auto text = input.find("stdin")) cell.input = read_text(*text, kMaxInputBytes);
+    if (const auto files = input.find("files")) cell.files = read_files(*files);
+    if (const auto timeout = input.find("timeoutMs")) {
+      cell.timeout = read_execution_timeout(*timeout);
+      caller.check_limit("timeoutMs", timeout->number(),
+                         static_cast<double>(usual_timeout.count()));
+    }
+  }
+  return sandbox->execute(std::move(cell), stop).to_json();
+}
+
+}  // namespace mantlet::api

@@ -1,0 +1,45 @@
+// What callers can do with sandboxes. docs/sandboxes.md describes the inputs and the results.
+
+#pragma once
+
+#include <memory>
+#include <stop_token>
+
+#include "api/caller.h"
+#include "api/config.h"
+#include "sandbox/sandboxes.h"
+
+namespace mantlet::api {
+
+// Safe to share between threads. Its functions block, and throw std::invalid_argument, Error or
+// store::Unavailable. `kind` is that of a sandbox or of a snapshot.
+class SandboxService {
+ public:
+  using OutputListener = std::function<void(std::string_view stream, const std::string& text)>;
+
+  // `report` hears what goes wrong with nobody asking. Throws document::Invalid.
+  SandboxService(const Config& config, std::shared_ptr<store::Store> store,
+                 std::function<void(const std::string&)> report);
+
+  // Another tenant's is not found.
+  std::shared_ptr<sandbox::Sandbox> find(const Caller& caller, const std::string& kind,
+                                         const std::string& id);
+  Json list(const Caller& caller, const std::string& kind, const Json& query);
+
+  Json create(const Caller& caller, const Json& input, const std::stop_token& stop);
+  // A fork or a snapshot.
+  Json copy(const Caller& caller, const std::string& id, const std::string& kind, const Json& input,
+            const std::stop_token& stop);
+  Json update(const Caller& caller, const std::string& id, const Json& input);
+  Json execute(const Caller& caller, const std::string& id, Json input, OutputListener on_output,
+               const std::stop_token& stop);
+
+  void close() { sandboxes_.close(); }
+
+ private:
+  void apply(const Caller& caller, const document::Node& input, sandbox::Record& record) const;
+
+  sandbox::Sandboxes sandboxes_;
+};
+
+}  // namespace mantlet::api

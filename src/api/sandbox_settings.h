@@ -1,0 +1,20 @@
+// The `sandbox` key of mantlet.yaml. Its functions throw document::Invalid.
+
+#pragma once
+
+#include "api/config.h"
+#include "sandbox/sandboxes.h"
+
+namespace mantlet::api {
+
+sandbox::Settings read_sandbox_settings(const Config& config);
+
+sandbox::Installation sandbox_installation(const Config& config);
+
+// `limits`, with the members that `node` has.
+jail::SandboxLimits read_sandbox_limits(const document::Node& node, jail::SandboxLimits limits);
+
+std::int64_t read_ttl_seconds(const document::Node& node);
+base::Milliseconds read_execution_timeout(const document::Node& node);
+
+}  // namespace mantlet::api

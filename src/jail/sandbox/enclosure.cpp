@@ -1,0 +1,64 @@
+#include "jail/sandbox/enclosure.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+#include "jail/cell.h"
+#include "jail/order.h"
+
+namespace mantlet::jail {
+namespace {
+
+Word word_of(const base::Packet& packet) {
+  return static_cast<Word>(packet.text.front());
+}
+
+}  // namespace
+
+Enclosure::Enclosure(const std::string& warden, const Confinement& confinement,
+                     const SandboxLimits& limits) {
+  {
+    auto [ours, theirs] = base::socket_pair(SOCK_SEQPACKET);
+    socket_ = std::move(ours);
+    const base::Descriptor plan = base::memory_file(Order{.confinement = confinement}.encode());
+    base::send_packet(socket_.get(), bytes_of(limits), std::array{plan.get()});
+    warden_.emplace(warden, theirs.get());
+  }
+  while (!entrance_ || !working_folder_) {
+    base::Packet packet = await_word();
+    base::Descriptor& place = word_of(packet) == Word::Built ? entrance_ : working_folder_;
+    place = std::move(packet.descriptors.at(0));
+  }
+}
+
+void Enclosure::interrupt(pid_t process) const {
+  base::send_packet(socket_.get(), bytes_of(Demand{Demand::Kind::Interrupt, process}));
+}
+
+void Enclosure::spare(pid_t process) const {
+  base::send_packet(socket_.get(), bytes_of(Demand{Demand::Kind::Spare, process}));
+}
+
+Enclosure::Excess Enclosure::purge() const {
+  base::send_packet(socket_.get(), bytes_of(Demand{Demand::Kind::Purge}));
+  Excess excess = Excess::None;
+  while (word_of(await_word()) != Word::Purged) {
+    excess = Excess::Memory;
+  }
+  return excess;
+}
+
+base::Packet Enclosure::await_word() const {
+  pollfd warden{socket_.get(), POLLIN, 0};
+  TEMP_FAILURE_RETRY(::poll(&warden, 1, static_cast<int>(kPatience.count())));
+  std::optional<base::Packet> packet = base::receive_packet(socket_.get());
+  if (!packet || packet->text.empty()) throw std::runtime_error("mantlet-warden does not answer");
+  if (word_of(*packet) == Word::Failed) throw std::runtime_error(packet->text.substr(1));
+  return std::move(*packet);
+}
+
+}  // namespace mantlet::jail

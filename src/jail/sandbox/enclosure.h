@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/process.h"
+#include "jail/sandbox/terms.h"
+
+namespace mantlet::jail {
+
+// A sandbox's jail, as the host holds it. Dropping it ends every process there, and its files.
+class Enclosure {
+ public:
+  // Throws std::runtime_error, with the step that the kernel refused.
+  Enclosure(const std::string& warden, const Confinement& confinement, const SandboxLimits& limits);
+
+  // A pidfd, by which an interpreter joins.
+  int entrance() const { return entrance_.get(); }
+  const base::Descriptor& working_folder() const { return working_folder_; }
+
+  void interrupt(pid_t process) const;
+  void spare(pid_t process) const;
+
+  enum class Excess { None, Memory };
+  // Kills all but the spared process, and waits until they have gone. Tells whether the warden has
+  // had to do so by itself since the last time.
+  Excess purge() const;
+
+ private:
+  base::Packet await_word() const;
+
+  base::Descriptor socket_;
+  std::optional<base::Child> warden_;
+  base::Descriptor entrance_;
+  base::Descriptor working_folder_;
+};
+
+}  // namespace mantlet::jail

@@ -1,0 +1,120 @@
+// mantlet-warden: builds a sandbox's jail and stays in it as process 1, where it watches the memory
+// and signals for the host. It runs none of the guest's code: interpreters join it (entry.cpp).
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "base/process.h"
+#include "jail/namespaces.h"
+#include "jail/order.h"
+#include "jail/sandbox/census.h"
+#include "jail/sandbox/terms.h"
+
+namespace mantlet::jail {
+namespace {
+
+using base::checked;
+using base::Descriptor;
+
+constexpr int kHost = base::kInheritedSocket;
+constexpr std::string_view kHostName = "sandbox";
+
+// The kernel bounds the private memory of each process, so one alone needs little watching.
+constexpr int kWatchOneMs = 500;
+constexpr int kWatchSeveralMs = 20;
+
+void say(Word word, const std::string& detail = "", std::span<const int> descriptors = {}) {
+  base::send_packet(kHost, static_cast<char>(word) + detail, descriptors);
+}
+
+std::optional<base::Packet> await_packet(int timeout_ms) {
+  pollfd host{kHost, POLLIN, 0};
+  ::poll(&host, 1, timeout_ms);
+  return base::receive_packet(kHost);
+}
+
+void furnish(const Confinement& confinement, const SandboxLimits& limits, Account guest) {
+  checked(::sethostname(kHostName.data(), kHostName.size()), "naming the host");
+  const Scratch scratch = limits.scratch();
+  enter_file_view(confinement, kSandboxFolder, scratch);
+  for (const std::string& folder : scratch.folders) {
+    checked(::chown(folder.c_str(), guest.user, guest.group), "handing a folder over");
+  }
+  checked(::access("/proc/1", R_OK), "mounting /proc, parts of which a container may have masked");
+}
+
+void purge(pid_t spared) {
+  // Stopped all at once, none can fork faster than it is killed.
+  ::kill(-1, SIGSTOP);
+  for (auto left = other_processes(spared); !left.empty(); left = other_processes(spared)) {
+    for (const pid_t process : left) {
+      ::kill(process, SIGKILL);
+    }
+    ::usleep(500);
+  }
+  if (spared > 1) ::kill(spared, SIGCONT);
+}
+
+void obey(const Demand& demand, pid_t& spared) {
+  switch (demand.kind) {
+    case Demand::Kind::Interrupt:
+      if (demand.process > 1) ::kill(demand.process, SIGINT);
+      return;
+    case Demand::Kind::Spare:
+      spared = demand.process;
+      return;
+    case Demand::Kind::Purge:
+      purge(spared);
+      return say(Word::Purged);
+  }
+}
+
+void keep_watch(const SandboxLimits& limits) {
+  // The kernel then reaps the orphans.
+  std::signal(SIGCHLD, SIG_IGN);
+  pid_t spared = 0;
+  while (true) {
+    const std::vector<pid_t> processes = other_processes(spared);
+    if (hold_more_than(processes, limits.memory_bytes)) {
+      say(Word::OverMemory);
+      purge(spared);
+    }
+    const auto packet = await_packet(processes.size() > 1 ? kWatchSeveralMs : kWatchOneMs);
+    if (packet && packet->text.empty()) return;
+    if (packet) obey(from_bytes<Demand>(packet->text), spared);
+  }
+}
+
+void serve() {
+  base::close_all_except(kHost);
+  const base::Packet plan = await_packet(-1).value();
+  const auto limits = from_bytes<SandboxLimits>(plan.text);
+  const Confinement confinement = Order::decode(base::read_all(plan.descriptors.at(0))).confinement;
+  const Account guest = Account::for_sandboxes();
+
+  if (const auto first = fork_into_namespaces_for(guest)) {
+    say(Word::Built, "", std::array{first->get()});
+    ::wait(nullptr);
+    return;
+  }
+  checked(::prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0), "setting the parent-death signal");
+  furnish(confinement, limits, guest);
+  const Descriptor folder(checked(::open(kSandboxFolder, O_PATH), "opening the working folder"));
+  say(Word::Furnished, "", std::array{folder.get()});
+  keep_watch(limits);
+}
+
+}  // namespace
+}  // namespace mantlet::jail
+
+// NOLINTNEXTLINE(bugprone-exception-escape): if the host cannot be told, it sees the warden die.
+int main() try { mantlet::jail::serve(); } catch (const std::exception& failure) {
+  mantlet::jail::say(mantlet::jail::Word::Failed, failure.what());
+  return 1;
+}

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "mantlet/json.h"
+#include "sandbox/folder.h"
+
+namespace mantlet::sandbox {
+
+// Of the files that go in with one execution, and of those that come back.
+inline constexpr std::size_t kMaxFileBytes = 100 << 20;
+
+struct File {
+  std::string path;
+  std::string bytes;
+};
+
+struct Cell {
+  std::string code;
+  std::string input;
+  std::vector<File> files;
+  base::Milliseconds timeout{300'000};
+  // Hears "stdout" or "stderr", and a piece of it.
+  std::function<void(std::string_view, const std::string&)> on_output;
+};
+
+// Something was lost or cut.
+struct Notice {
+  static Notice output_truncated(std::string message);
+  static Notice rolled_back(std::string message);
+  static Notice variables_lost(const std::string& why, const std::vector<std::string>& names);
+  static Notice files_omitted(const std::string& why, const std::vector<std::string>& paths);
+
+  bool operator==(const Notice&) const = default;
+  Json to_json() const { return Json::Object{{"code", code}, {"message", message}}; }
+
+  std::string code;
+  std::string message;
+};
+
+struct Execution {
+  enum class Status { Completed, Failed, Timeout, Cancelled };
+
+  // Takes the interpreter's `finished` message. Throws std::invalid_argument.
+  void read_reply(Json reply);
+  void set_error(std::string name, const std::string& message);
+  // Reads those of `after` that are new or changed.
+  void collect_files(const Folder& folder, const Listing& before, const Listing& after);
+
+  Json to_json() &&;
+
+  // From 1, within its sandbox.
+  std::int64_t number = 0;
+  Status status = Status::Completed;
+  std::string output;
+  std::string errors;
+  // Each maps MIME types to content.
+  std::optional<Json> result;
+  Json::Array displays;
+  // {name, message, traceback}
+  std::optional<Json> error;
+  std::vector<File> files;
+  std::vector<Notice> notices;
+};
+
+}  // namespace mantlet::sandbox

@@ -1,0 +1,174 @@
+// How a sandbox is saved, and its steward.
+
+#include <format>
+
+#include "sandbox/errors.h"
+#include "sandbox/sandbox.h"
+
+namespace mantlet::sandbox {
+namespace {
+
+using namespace std::chrono_literals;
+using store::Durability;
+
+// Agents pause between executions, so this costs them no time.
+constexpr auto kSaveAfterIdle = 100ms;
+// Saving takes at most about a fifth of a sandbox's time.
+constexpr int kRestFactor = 4;
+constexpr auto kRetryAfter = 5s;
+
+// For a Turn that gives way to whoever has it.
+std::stop_token without_waiting() {
+  const std::stop_source source;
+  source.request_stop();
+  return source.get_token();
+}
+
+}  // namespace
+
+void Sandbox::hibernate(const std::stop_token& stop) {
+  const std::lock_guard saving(saving_);
+  std::optional<Turn> turn(std::in_place, *this, stop);
+  if (interpreter_) save_and_sleep(turn);
+}
+
+bool Sandbox::try_to_hibernate() try {
+  const std::unique_lock saving(saving_, std::try_to_lock);
+  if (!saving) return false;
+  std::optional<Turn> turn(std::in_place, *this, without_waiting());
+  if (!interpreter_) return false;
+  save_and_sleep(turn);
+  return true;
+} catch (const std::exception&) {
+  return false;
+}
+
+void Sandbox::save_and_sleep(std::optional<Turn>& turn) {
+  save(turn, true);
+  write_record(Durability::Process, [](Record& next) { next.is_awake = false; });
+  fall_asleep();
+}
+
+void Sandbox::copy_state_to(Record& copy, const std::stop_token& stop) {
+  const std::lock_guard saving(saving_);
+  std::optional<Turn> turn(std::in_place, *this, stop);
+  if (interpreter_) save(turn, true);
+  const Record own = record();
+  copy.executions = own.executions;
+  copy.revision = own.revision;
+  copy.manifest = own.manifest;
+
+  Shelf theirs = grounds_->shelf_of(copy);
+  shelf_.share(Snapshot::read(shelf_, own.manifest).chunks(), theirs);
+  theirs.sync();
+}
+
+// Unless it keeps the turn, the next execution can begin as soon as the writer has been asked for.
+void Sandbox::save(std::optional<Turn>& turn, bool keeps_turn) {
+  const std::shared_ptr<const Folder> folder = awake_interpreter().folder();
+  const Record now = record();
+  Snapshot next = *last_snapshot();
+  const Listing listing = folder->list();
+  if (next.revision == now.revision && next.has_files_of(listing)) return;
+
+  std::optional<Saving> variables;
+  try {
+    if (next.variables_after != now.executions) variables = interpreter_->start_saving();
+  } catch (const Broken&) {
+    throw Error("The interpreter ended just as it was to be saved. Try again.", kBusy);
+  }
+  if (!keeps_turn) turn.reset();
+
+  try {
+    next.revision = now.revision;
+    next.executions = now.executions;
+    if (variables) save_variables(*variables, next);
+    const bool has_files = next.take_files(*folder, listing, now.limits.disk_bytes, shelf_);
+    const bool is_whole = has_files && next.variables_after == now.executions;
+    // If a later execution got in the way, the next pause will do.
+    if (is_whole || record().revision == now.revision) commit(std::move(next));
+  } catch (...) {
+    forget_unsaved_chunks();
+    throw;
+  }
+  forget_unsaved_chunks();
+}
+
+// If they cannot be written, the earlier ones stay, and whoever wakes the sandbox is told.
+void Sandbox::save_variables(Saving& saving, Snapshot& next) {
+  try {
+    const std::uint64_t max_bytes = 2 * record().limits.memory_bytes;
+    next.variables = saving.finish(shelf_, max_bytes, ending_.get_token(), next.lost_variables);
+    next.variables_after = next.executions;
+  } catch (const Broken& failure) {
+    next.lost_variables = {std::format(
+        "all later changes, which the interpreter could not write ({})", failure.what())};
+  }
+}
+
+void Sandbox::commit(Snapshot next) {
+  next.write(shelf_);
+  shelf_.sync();
+  write_record(Durability::Power, [&](Record& record) { record.manifest = next.manifest; });
+  const std::lock_guard lock(mutex_);
+  snapshot_ = std::make_shared<const Snapshot>(std::move(next));
+}
+
+// If another thread is reading the shelf, they wait for the next time.
+void Sandbox::forget_unsaved_chunks() {
+  const std::unique_lock reading(reading_shelf_, std::try_to_lock);
+  const std::shared_ptr<const Snapshot> snapshot = last_snapshot();
+  if (reading && snapshot) shelf_.keep_only(snapshot->chunks());
+}
+
+void Sandbox::tend() {
+  std::unique_lock lock(mutex_);
+  while (folder_ && !ending_.stop_requested()) {
+    if (is_in_use_ || uploads_ > 0) {
+      changed_.wait(lock);
+    } else if (const base::Instant due = next_chore(); base::now() < due) {
+      changed_.wait_until(lock, due);
+    } else {
+      lock.unlock();
+      do_chore();
+      lock.lock();
+    }
+  }
+  has_steward_ = false;
+}
+
+base::Instant Sandbox::next_chore() const {
+  if (checkpoint_after_ != record_.executions) return last_used_ + kSaveAfterIdle;
+  const bool is_saved = snapshot_->revision == record_.revision;
+  return std::max(no_chore_before_, last_used_ + (is_saved ? grounds_->idle_time : kSaveAfterIdle));
+}
+
+void Sandbox::do_chore() {
+  const base::Instant started = base::now();
+  base::Instant rest_until = started + kRetryAfter;
+  try {
+    const std::lock_guard saving(saving_);
+    std::optional<Turn> turn(std::in_place, *this, without_waiting());
+    std::unique_lock lock(mutex_);
+    if (!folder_ || base::now() < next_chore()) return;
+    const bool lacks_checkpoint = checkpoint_after_ != record_.executions;
+    const bool is_saved = snapshot_->revision == record_.revision;
+    lock.unlock();
+
+    if (lacks_checkpoint) {
+      awake_interpreter();
+      return take_checkpoint();
+    }
+    if (is_saved) return save_and_sleep(turn);
+    save(turn, false);
+    rest_until = base::now() + kRestFactor * (base::now() - started);
+  } catch (const std::exception& failure) {
+    const auto* error = dynamic_cast<const Error*>(&failure);
+    if (ending_.stop_requested() || (error != nullptr && error->code == kBusy)) return;
+    grounds_->report("The sandbox " + record().id + " is not saved: " + failure.what());
+  }
+  const std::lock_guard lock(mutex_);
+  no_chore_before_ = rest_until;
+}
+
+}  // namespace mantlet::sandbox

@@ -1,0 +1,62 @@
+// What the store holds of a sandbox, or of a snapshot that was taken of one.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "jail/sandbox/terms.h"
+#include "sandbox/execution.h"
+#include "sandbox/shelf.h"
+#include "store/store.h"
+
+namespace mantlet::sandbox {
+
+inline constexpr const char* kSandboxKind = "sandbox";
+inline constexpr const char* kSnapshotKind = "snapshot";
+inline constexpr const char* kRunning = "running";
+inline constexpr const char* kHibernated = "hibernated";
+
+Json to_json(const jail::SandboxLimits& limits);
+
+struct Record {
+  static Record from_resource(const store::Resource& resource);
+  store::Resource to_resource() const;
+
+  // What callers are shown.
+  Json to_json() const;
+
+  // Gives it an id of its own and a new life.
+  void begin(std::string new_kind);
+  void renew();
+
+  std::string kind;
+  std::string id;
+  std::string tenant;
+  // Empty, or unique within the tenant.
+  std::string name;
+  bool is_awake = false;
+  std::int64_t created_at = 0;
+  std::int64_t expires_at = 0;
+  std::int64_t ttl_seconds = 0;
+
+  std::string runtime;
+  jail::SandboxLimits limits;
+  Json context = Json::Object{};
+  Json metadata = Json::Object{};
+  // The sandbox or snapshot that it was made from.
+  std::string source;
+
+  std::int64_t executions = 0;
+  // Counts executions and changes to files. It is written before they begin, so that whoever wakes
+  // an older snapshot knows that something was undone.
+  std::int64_t revision = 0;
+  Blob manifest;
+  // For the next execution.
+  std::vector<Notice> notices;
+};
+
+// Throws Error if another sandbox of the tenant has the name.
+void claim_name(store::Transaction& transaction, const Record& record);
+
+}  // namespace mantlet::sandbox

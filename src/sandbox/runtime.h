@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "base/process.h"
+#include "jail/sandbox/terms.h"
+#include "sandbox/channel.h"
+
+namespace mantlet::sandbox {
+
+struct RuntimeSettings {
+  // An absolute path, or empty if none was named and none is on PATH.
+  std::string python;
+  std::vector<std::string> preload{"numpy", "pandas", "matplotlib.pyplot"};
+  // What the operator names must be there. Of the defaults, what is missing is skipped.
+  bool requires_preload = false;
+};
+
+// What all runtimes share.
+struct Installation {
+  // Holds mantlet-warden, mantlet-entry.so and the driver.
+  std::string private_folder;
+  // The state folder, the configuration and the like.
+  std::vector<std::string> hidden_paths;
+  // For the zygotes alone.
+  std::string cache_folder;
+};
+
+// One Python installation, and the zygote that has its heavy modules loaded. That is started when
+// it is first needed, and again if it ends. Safe to share between threads. It throws Error.
+class Runtime {
+ public:
+  struct Facts {
+    std::string version;
+    std::vector<std::string> missing_modules;
+    // What its sandboxes may read.
+    jail::Confinement confinement;
+  };
+
+  Runtime(RuntimeSettings settings, Installation installation)
+      : settings_(std::move(settings)), installation_(std::move(installation)) {}
+
+  Facts facts();
+  std::string warden() const { return installation_.private_folder + "/mantlet-warden"; }
+
+  // Has an interpreter join an enclosure. `descriptors` are the entrance, its end of the channel,
+  // and its stdout and stderr.
+  void fork(const jail::SandboxLimits& limits, std::initializer_list<int> descriptors);
+
+ private:
+  struct Zygote {
+    Channel channel;
+    std::unique_ptr<base::Child> process;
+    Facts facts;
+  };
+
+  Zygote& running_zygote();
+  Zygote start() const;
+
+  RuntimeSettings settings_;
+  Installation installation_;
+  std::mutex mutex_;
+  std::optional<Zygote> zygote_;
+};
+
+}  // namespace mantlet::sandbox

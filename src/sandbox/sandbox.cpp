@@ -1,0 +1,341 @@
+#include "sandbox/sandbox.h"
+
+#include <algorithm>
+#include <format>
+#include <thread>
+
+#include "sandbox/errors.h"
+
+namespace mantlet::sandbox {
+namespace {
+
+using namespace std::chrono_literals;
+using store::Durability;
+using Status = Execution::Status;
+
+// A fork costs milliseconds, so a sustained stream of tiny executions shares checkpoints.
+constexpr auto kCheckpointInterval = 50ms;
+constexpr int kCheckpointBurst = 16;
+
+std::string state_after(std::int64_t execution) {
+  return execution == 0 ? "at the start" : std::format("after execution {}", execution);
+}
+
+}  // namespace
+
+Sandbox::Turn::Turn(Sandbox& sandbox, const std::stop_token& stop) : sandbox_(sandbox) {
+  std::unique_lock lock(sandbox.mutex_);
+  if (!sandbox.changed_.wait(lock, stop, [&] { return !sandbox.is_in_use_; })) {
+    throw Error("The request was given up while the sandbox was busy.", kBusy);
+  }
+  if (sandbox.ending_.stop_requested()) throw Error("The sandbox has been deleted.", kNotFound);
+  sandbox.is_in_use_ = true;
+}
+
+Sandbox::Turn::~Turn() {
+  const std::lock_guard lock(sandbox_.mutex_);
+  sandbox_.is_in_use_ = false;
+  sandbox_.is_executing_ = false;
+  sandbox_.changed_.notify_all();
+}
+
+Sandbox::Sandbox(std::shared_ptr<Grounds> grounds, Record record)
+    : grounds_(std::move(grounds)),
+      shelf_(grounds_->shelf_of(record)),
+      record_(std::move(record)) {}
+
+Record Sandbox::record() const {
+  const std::lock_guard lock(mutex_);
+  return record_;
+}
+
+void Sandbox::write_record(Durability durability, const std::function<void(Record&)>& change) {
+  const std::lock_guard lock(mutex_);
+  if (ending_.stop_requested()) throw Error("The sandbox has been deleted.", kNotFound);
+  Record next = record_;
+  change(next);
+  grounds_->store->write(durability, [&](store::Transaction& transaction) {
+    if (next.name != record_.name) claim_name(transaction, next);
+    transaction.put(next.to_resource());
+  });
+  record_ = std::move(next);
+}
+
+Record Sandbox::update(const std::function<void(Record&)>& change) {
+  write_record(Durability::Process, change);
+  return record();
+}
+
+void Sandbox::add_notice(Notice notice) {
+  const std::lock_guard lock(mutex_);
+  if (!std::ranges::contains(record_.notices, notice)) record_.notices.push_back(std::move(notice));
+}
+
+bool Sandbox::is_awake() const {
+  const std::lock_guard lock(mutex_);
+  return folder_ != nullptr;
+}
+
+bool Sandbox::is_over() const {
+  const std::lock_guard lock(mutex_);
+  return ending_.stop_requested() || (!is_executing_ && base::wall_time_ms() >= record_.expires_at);
+}
+
+std::optional<base::Instant> Sandbox::idle_since() const {
+  const std::lock_guard lock(mutex_);
+  return folder_ && !is_in_use_ && uploads_ == 0 ? std::optional(last_used_) : std::nullopt;
+}
+
+void Sandbox::wake(const std::stop_token& stop) {
+  const Turn turn(*this, stop);
+  awake_interpreter();
+}
+
+Interpreter& Sandbox::awake_interpreter() {
+  if (!interpreter_) {
+    start();
+  } else if (interpreter_->is_broken()) {
+    recover("The interpreter ended between executions");
+  }
+  return *interpreter_;
+}
+
+void Sandbox::start() {
+  const std::string name = record().runtime;
+  const auto runtime = grounds_->runtimes.find(name);
+  if (runtime == grounds_->runtimes.end()) {
+    throw Error("The sandbox's runtime, " + name + ", is no longer configured.", kUnavailable);
+  }
+  grounds_->make_room();
+  try {
+    restore(runtime->second);
+    write_record(Durability::Process, [](Record& next) { next.is_awake = true; });
+  } catch (...) {
+    fall_asleep();
+    throw;
+  }
+
+  const std::lock_guard lock(mutex_);
+  folder_ = interpreter_->folder();
+  checkpoint_after_ = record_.executions;
+  last_used_ = base::now();
+  if (!std::exchange(has_steward_, true))
+    std::thread([self = shared_from_this()] { self->tend(); }).detach();
+}
+
+void Sandbox::restore(Runtime& runtime) {
+  const std::lock_guard reading(reading_shelf_);
+  const Record stored = record();
+  const auto snapshot = std::make_shared<Snapshot>(Snapshot::read(shelf_, stored.manifest));
+  interpreter_ = std::make_unique<Interpreter>(runtime, stored.limits);
+  snapshot->restore_files(*interpreter_->folder(), shelf_);
+  load_variables(*snapshot);
+
+  if (snapshot->revision < stored.revision) {
+    add_notice(Notice::rolled_back(std::format(
+        "The sandbox stopped before its last changes were saved. It is as it was saved {}, of {}.",
+        state_after(snapshot->executions), stored.executions)));
+  }
+  if (snapshot->variables_after < snapshot->executions) {
+    add_notice(Notice::rolled_back("Variables are as they were " +
+                                   state_after(snapshot->variables_after) + "."));
+  }
+  if (!snapshot->lost_files.empty())
+    add_notice(Notice::files_omitted("These could not be saved", snapshot->lost_files));
+  const std::lock_guard lock(mutex_);
+  snapshot_ = snapshot;
+}
+
+std::shared_ptr<const Snapshot> Sandbox::last_snapshot() const {
+  const std::lock_guard lock(mutex_);
+  return snapshot_;
+}
+
+// Into an interpreter that is new.
+void Sandbox::load_variables(const Snapshot& snapshot) {
+  std::vector<std::string> lost = snapshot.lost_variables;
+  try {
+    lost.append_range(interpreter_->load(shelf_, snapshot.variables, ending_.get_token()));
+  } catch (const Broken& failure) {
+    interpreter_->roll_back();
+    lost = {std::format("all, since the interpreter could not load them ({})", failure.what())};
+  }
+  if (!lost.empty()) add_notice(Notice::variables_lost("These were not kept", lost));
+}
+
+void Sandbox::fall_asleep() {
+  interpreter_.reset();
+  const std::lock_guard lock(mutex_);
+  folder_.reset();
+  snapshot_.reset();
+  record_.is_awake = false;
+}
+
+// Returns whether the sandbox had run out of memory.
+bool Sandbox::recover(const std::string& cause) {
+  Interpreter::Rollback rollback;
+  try {
+    rollback = interpreter_->roll_back();
+    if (!rollback.after_execution) {
+      const std::lock_guard reading(reading_shelf_);
+      const std::shared_ptr<const Snapshot> snapshot = last_snapshot();
+      load_variables(*snapshot);
+      rollback.after_execution = snapshot->variables_after;
+    }
+  } catch (...) {
+    // The next use starts from the snapshot, and says so.
+    fall_asleep();
+    throw;
+  }
+  add_notice(
+      Notice::rolled_back(std::format("{}. Variables are as they were {}, threads and other "
+                                      "processes have ended, and files stay as "
+                                      "they are.",
+                                      cause, state_after(*rollback.after_execution))));
+  take_checkpoint();
+  return rollback.was_out_of_memory;
+}
+
+void Sandbox::note_change(bool is_execution) {
+  write_record(Durability::Process, [&](Record& next) {
+    ++next.revision;
+    if (!is_execution) return;
+    ++next.executions;
+    next.renew();
+  });
+  const std::lock_guard lock(mutex_);
+  last_used_ = base::now();
+}
+
+bool Sandbox::can_afford_checkpoint() {
+  const base::Instant now = base::now();
+  checkpoints_paid_until_ =
+      std::max(checkpoints_paid_until_, now - kCheckpointBurst * kCheckpointInterval);
+  if (checkpoints_paid_until_ >= now) return false;
+  checkpoints_paid_until_ += kCheckpointInterval;
+  return true;
+}
+
+void Sandbox::take_checkpoint() {
+  const std::lock_guard lock(mutex_);
+  checkpoint_after_ = record_.executions;
+  interpreter_->checkpoint(checkpoint_after_);
+}
+
+Execution Sandbox::execute(Cell cell, const std::stop_token& stop) {
+  const Turn turn(*this, stop);
+  std::stop_source interruption;
+  const auto interrupt = [&] { interruption.request_stop(); };
+  const std::stop_callback on_leaving(stop, interrupt);
+  const std::stop_callback on_ending(ending_.get_token(), interrupt);
+  {
+    const std::lock_guard lock(mutex_);
+    interruption_ = interruption;
+    is_executing_ = true;
+  }
+
+  const std::shared_ptr<const Folder> folder = awake_interpreter().folder();
+  // None takes its name unless all of them fit.
+  std::vector<Folder::Draft> drafts;
+  for (File& file : cell.files) {
+    drafts.emplace_back(folder->draft(file.path)).write(std::exchange(file.bytes, {}));
+  }
+  note_change(true);
+  std::ranges::for_each(drafts, &Folder::Draft::commit);
+  const Listing before = folder->list();
+
+  Execution execution{.number = record().executions};
+  try {
+    interpreter_->execute(cell, execution, interruption.get_token());
+    if (can_afford_checkpoint()) take_checkpoint();
+  } catch (const Broken& failure) {
+    const bool was_out_of_memory =
+        recover(std::format("Execution {} was undone", execution.number));
+    if (was_out_of_memory) {
+      execution.set_error("MemoryError", "The sandbox's processes used more than its memory.");
+    } else if (execution.status == Status::Completed) {
+      execution.set_error("InterpreterError",
+                          std::format("The interpreter failed: {}.", failure.what()));
+    }
+    if (execution.status == Status::Completed) execution.status = Status::Failed;
+  }
+  if (execution.status == Status::Timeout) {
+    execution.set_error("TimeoutError",
+                        std::format("The execution took over {} ms.", cell.timeout.count()));
+  } else if (execution.status == Status::Cancelled) {
+    execution.set_error("Cancelled", "The execution was interrupted.");
+  }
+  execution.collect_files(*folder, before, folder->list());
+
+  const std::lock_guard lock(mutex_);
+  execution.notices.insert_range(execution.notices.begin(), std::exchange(record_.notices, {}));
+  record_.renew();
+  last_used_ = base::now();
+  return execution;
+}
+
+void Sandbox::interrupt() {
+  const std::lock_guard lock(mutex_);
+  interruption_.request_stop();
+}
+
+std::shared_ptr<const Folder> Sandbox::folder(const std::stop_token& stop) {
+  {
+    const std::lock_guard lock(mutex_);
+    last_used_ = base::now();
+    if (folder_) return folder_;
+  }
+  const Turn turn(*this, stop);
+  return awake_interpreter().folder();
+}
+
+// A slow client holds up no execution: only giving the file its name takes the turn.
+void Sandbox::upload(const std::string& path, const Source& source, const std::stop_token& stop) {
+  const auto count = [this](int change) {
+    const std::lock_guard lock(mutex_);
+    uploads_ += change;
+    changed_.notify_all();
+  };
+  count(1);
+  const std::shared_ptr<void> counted(nullptr, [&](void*) { count(-1); });
+
+  const std::shared_ptr<const Folder> destination = folder(stop);
+  Folder::Draft draft = destination->draft(path);
+  for (std::string_view piece = source(); !piece.empty(); piece = source()) {
+    draft.write(piece);
+  }
+  const Turn turn(*this, stop);
+  if (!interpreter_ || interpreter_->folder() != destination) {
+    throw Error("The sandbox was hibernated during the upload. Send the file again.", kConflict);
+  }
+  note_change(false);
+  draft.commit();
+}
+
+void Sandbox::remove_file(const std::string& path, const std::stop_token& stop) {
+  const Turn turn(*this, stop);
+  const Folder& folder = *awake_interpreter().folder();
+  note_change(false);
+  folder.remove(path);
+}
+
+void Sandbox::destroy() {
+  {
+    const std::lock_guard lock(mutex_);
+    grounds_->store->write(Durability::Power, [&](store::Transaction& transaction) {
+      transaction.erase_resource(record_.kind, record_.id);
+    });
+    ending_.request_stop();
+  }
+  const std::lock_guard saving(saving_);
+  {
+    // No new turn begins now.
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return !is_in_use_; });
+  }
+  fall_asleep();
+  changed_.notify_all();
+  shelf_.remove();
+}
+
+}  // namespace mantlet::sandbox

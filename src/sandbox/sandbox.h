@@ -1,0 +1,139 @@
+// One sandbox, awake or hibernated. Its state has two safety nets: the interpreter's checkpoint,
+// and a snapshot on disk. While it is awake, a thread of its own, the steward, renews both when
+// the sandbox is idle, and in the end puts it to sleep.
+
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <stop_token>
+
+#include "sandbox/interpreter.h"
+#include "sandbox/record.h"
+#include "sandbox/snapshot.h"
+
+namespace mantlet::sandbox {
+
+// What the sandboxes of one server share.
+struct Grounds {
+  Shelf shelf_of(const Record& record) const { return Shelf(folder / record.id); }
+
+  std::shared_ptr<store::Store> store;
+  std::filesystem::path folder;
+  std::map<std::string, Runtime> runtimes;
+  base::Milliseconds idle_time;
+  // Called before a sandbox wakes. It throws Error if there is no room for another.
+  std::function<void()> make_room;
+  // For what goes wrong with nobody asking.
+  std::function<void(const std::string&)> report;
+};
+
+// Safe to share between threads. Its functions block, and throw Error or store::Unavailable. Those
+// that need the interpreter wake it, and wait for their turn until `stop` fires.
+class Sandbox : public std::enable_shared_from_this<Sandbox> {
+ public:
+  // Gives the next piece of a file, or nothing at its end.
+  using Source = std::function<std::string_view()>;
+
+  Sandbox(std::shared_ptr<Grounds> grounds, Record record);
+
+  Record record() const;
+  Record update(const std::function<void(Record&)>& change);
+
+  void wake(const std::stop_token& stop);
+  Execution execute(Cell cell, const std::stop_token& stop);
+  // Of the execution in progress, if there is one.
+  void interrupt();
+
+  std::shared_ptr<const Folder> folder(const std::stop_token& stop);
+  void upload(const std::string& path, const Source& source, const std::stop_token& stop);
+  void remove_file(const std::string& path, const std::stop_token& stop);
+
+  void hibernate(const std::stop_token& stop);
+  // Returns false if it is in use, or cannot be saved.
+  bool try_to_hibernate();
+  // Saves it, and gives `copy`, which has an id of its own, the same state.
+  void copy_state_to(Record& copy, const std::stop_token& stop);
+  // Ends whatever it is doing, and erases it.
+  void destroy();
+
+  bool is_awake() const;
+  // Deleted, or expired with no execution in progress.
+  bool is_over() const;
+  // Absent if it is asleep or in use.
+  std::optional<base::Instant> idle_since() const;
+
+ private:
+  // The sole use of the interpreter.
+  class Turn {
+   public:
+    Turn(Sandbox& sandbox, const std::stop_token& stop);
+    Turn(const Turn&) = delete;
+    ~Turn();
+
+   private:
+    Sandbox& sandbox_;
+  };
+
+  // These need the turn.
+  Interpreter& awake_interpreter();
+  void start();
+  void restore(Runtime& runtime);
+  bool recover(const std::string& cause);
+  void load_variables(const Snapshot& snapshot);
+  void note_change(bool is_execution);
+  void take_checkpoint();
+  bool can_afford_checkpoint();
+  void fall_asleep();
+
+  std::shared_ptr<const Snapshot> last_snapshot() const;
+  void add_notice(Notice notice);
+  // Changes the record here and in the store, or neither.
+  void write_record(store::Durability durability, const std::function<void(Record&)>& change);
+
+  // In keeping.cpp. Those that save need `saving_`.
+  void save(std::optional<Turn>& turn, bool keeps_turn);
+  void save_and_sleep(std::optional<Turn>& turn);
+  void save_variables(Saving& saving, Snapshot& next);
+  void commit(Snapshot next);
+  void forget_unsaved_chunks();
+  void tend();
+  base::Instant next_chore() const;
+  void do_chore();
+
+  const std::shared_ptr<Grounds> grounds_;
+  // Fires when it is destroyed.
+  std::stop_source ending_;
+
+  // Taken before the turn. Only its holder adds to the shelf.
+  std::mutex saving_;
+  // Held while an interpreter is filled from the shelf, so that nothing is taken off it.
+  std::mutex reading_shelf_;
+  Shelf shelf_;
+
+  // The turn guards these.
+  std::unique_ptr<Interpreter> interpreter_;
+  base::Instant checkpoints_paid_until_;
+
+  // It guards all that follows, and is never held while a guest is waited for.
+  mutable std::mutex mutex_;
+  std::condition_variable_any changed_;
+  Record record_;
+  // Null while it is asleep, as is `snapshot_`.
+  std::shared_ptr<const Folder> folder_;
+  std::shared_ptr<const Snapshot> snapshot_;
+  bool is_in_use_ = false;
+  bool is_executing_ = false;
+  int uploads_ = 0;
+  bool has_steward_ = false;
+  std::stop_source interruption_{std::nostopstate};
+  std::int64_t checkpoint_after_ = 0;
+  base::Instant last_used_;
+  base::Instant no_chore_before_;
+};
+
+}  // namespace mantlet::sandbox

@@ -1,0 +1,203 @@
+#include "sandbox/sandboxes.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <format>
+
+#include "jail/sandbox/census.h"
+#include "sandbox/errors.h"
+
+namespace mantlet::sandbox {
+namespace {
+
+using namespace std::chrono_literals;
+using store::Durability;
+
+constexpr auto kSweepInterval = 1s;
+
+bool is_short_of_memory() {
+  constexpr std::uint64_t kLeastShareFree = 10;
+  const auto bytes = [](std::string_view name) {
+    return jail::bytes_in_report("/proc/meminfo", {name});
+  };
+  return bytes("MemAvailable") < bytes("MemTotal") / kLeastShareFree;
+}
+
+// Whoever had them awake is gone.
+void mark_all_hibernated(store::Transaction& transaction) {
+  const store::ResourceQuery awake{.kind = kSandboxKind, .status = kRunning};
+  for (auto page = transaction.resources(awake); !page.empty();
+       page = transaction.resources(awake)) {
+    for (store::Resource& resource : page) {
+      resource.status = kHibernated;
+      transaction.put(resource);
+    }
+  }
+}
+
+}  // namespace
+
+Sandboxes::Sandboxes(Settings settings, const Installation& installation,
+                     std::shared_ptr<store::Store> store, std::filesystem::path folder,
+                     std::function<void(const std::string&)> report)
+    : settings_(std::move(settings)),
+      grounds_(new Grounds{.store = std::move(store),
+                           .folder = std::move(folder),
+                           .idle_time = settings_.idle_time,
+                           .make_room = [this] { make_room(); },
+                           .report = std::move(report)}) {
+  for (const auto& [name, runtime] : settings_.runtimes) {
+    grounds_->runtimes.try_emplace(name, runtime, installation);
+  }
+  sweeper_ = std::jthread([this](const std::stop_token& stop) { sweep(stop); });
+}
+
+// It is tried again at each use, so a server takes over from one that was still draining.
+void Sandboxes::claim_ownership() {
+  const std::lock_guard lock(mutex_);
+  if (ownership_) return;
+  const std::filesystem::path& folder = grounds_->folder;
+  std::error_code ignored;
+  std::filesystem::create_directories(folder.parent_path(), ignored);
+  ::mkdir(folder.c_str(), 0700);
+  base::Descriptor claimed(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!claimed)
+    throw Error("The folder for sandboxes cannot be made. Set --state-dir.", kUnavailable);
+  if (::flock(claimed.get(), LOCK_EX | LOCK_NB) < 0) {
+    throw Error("Another server has the sandboxes of this state folder.", kUnavailable);
+  }
+  grounds_->store->write(Durability::Process, mark_all_hibernated);
+  ownership_ = std::move(claimed);
+}
+
+std::shared_ptr<Sandbox> Sandboxes::hold(const std::string& kind, const std::string& id) {
+  claim_ownership();
+  const std::lock_guard lock(mutex_);
+  const std::string key = kind + '/' + id;
+  if (const auto known = held_.find(key); known != held_.end()) {
+    if (std::shared_ptr<Sandbox> sandbox = known->second.lock()) return sandbox;
+  }
+  std::optional<store::Resource> resource;
+  grounds_->store->read([&](store::Reader& reader) { resource = reader.resource(kind, id); });
+  if (!resource) return nullptr;
+  Record record = Record::from_resource(*resource);
+  record.is_awake = false;
+  auto sandbox = std::make_shared<Sandbox>(grounds_, std::move(record));
+  held_[key] = sandbox;
+  return sandbox;
+}
+
+std::shared_ptr<Sandbox> Sandboxes::find(const std::string& kind, const std::string& id) {
+  std::shared_ptr<Sandbox> sandbox = hold(kind, id);
+  return sandbox && !sandbox->is_over() ? sandbox : nullptr;
+}
+
+std::vector<store::Resource> Sandboxes::list(store::ResourceQuery query) {
+  claim_ownership();
+  query.expires_after = base::wall_time_ms();
+  std::vector<store::Resource> resources;
+  grounds_->store->read([&](store::Reader& reader) { resources = reader.resources(query); });
+  return resources;
+}
+
+Record Sandboxes::create(Record record, Sandbox* source, const std::stop_token& stop) {
+  claim_ownership();
+  try {
+    if (source != nullptr) source->copy_state_to(record, stop);
+    const Durability durability = source != nullptr ? Durability::Power : Durability::Process;
+    grounds_->store->write(durability, [&](store::Transaction& transaction) {
+      claim_name(transaction, record);
+      transaction.put(record.to_resource());
+    });
+  } catch (...) {
+    grounds_->shelf_of(record).remove();
+    throw;
+  }
+  if (record.kind != kSandboxKind) return record;
+
+  const std::shared_ptr<Sandbox> sandbox = hold(record.kind, record.id);
+  if (!sandbox) throw Error("The sandbox has been deleted.", kNotFound);
+  try {
+    sandbox->wake(stop);
+  } catch (...) {
+    sandbox->destroy();
+    throw;
+  }
+  return sandbox->record();
+}
+
+std::vector<std::shared_ptr<Sandbox>> Sandboxes::held() {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(held_, [](const auto& entry) { return entry.second.expired(); });
+  std::vector<std::shared_ptr<Sandbox>> all;
+  for (const auto& [key, known] : held_) {
+    if (std::shared_ptr<Sandbox> sandbox = known.lock()) all.push_back(std::move(sandbox));
+  }
+  return all;
+}
+
+bool Sandboxes::hibernate_longest_idle() {
+  std::multimap<base::Instant, std::shared_ptr<Sandbox>> idle;
+  for (const std::shared_ptr<Sandbox>& sandbox : held()) {
+    if (const auto since = sandbox->idle_since()) idle.emplace(*since, sandbox);
+  }
+  return std::ranges::any_of(idle,
+                             [](const auto& entry) { return entry.second->try_to_hibernate(); });
+}
+
+void Sandboxes::make_room() {
+  if (is_closed_) throw Error("The server is stopping.", kUnavailable);
+  const auto awake = static_cast<std::size_t>(std::ranges::count_if(held(), &Sandbox::is_awake));
+  if (awake < settings_.max_awake || hibernate_longest_idle()) return;
+  throw Error(std::format("{} sandboxes are at work, which is as many as may be awake.", awake),
+              kOverloaded);
+}
+
+void Sandboxes::erase_expired() {
+  for (const char* kind : {kSandboxKind, kSnapshotKind}) {
+    std::vector<store::Resource> expired;
+    grounds_->store->read([&](store::Reader& reader) {
+      expired = reader.resources({.kind = kind, .expires_by = base::wall_time_ms()});
+    });
+    for (const store::Resource& resource : expired) {
+      const std::shared_ptr<Sandbox> sandbox = hold(kind, resource.id);
+      if (sandbox && sandbox->is_over()) sandbox->destroy();
+    }
+  }
+}
+
+void Sandboxes::sweep(const std::stop_token& stop) {
+  while (true) {
+    wait_for({}, base::now() + kSweepInterval, stop);
+    if (stop.stop_requested()) return;
+    try {
+      erase_expired();
+      while (!stop.stop_requested() && is_short_of_memory() && hibernate_longest_idle()) {
+      }
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next sweep tries again.
+    }
+  }
+}
+
+void Sandboxes::close() {
+  is_closed_ = true;
+  sweeper_ = {};
+  // Side by side, so that a large one does not cost the others their chance.
+  std::vector<std::jthread> closers;
+  for (const std::shared_ptr<Sandbox>& sandbox : held()) {
+    closers.emplace_back([this, sandbox] {
+      try {
+        sandbox->interrupt();
+        if (!sandbox->is_over()) sandbox->hibernate({});
+      } catch (const std::exception& failure) {
+        grounds_->report("The sandbox " + sandbox->record().id +
+                         " is not saved: " + failure.what());
+      }
+    });
+  }
+}
+
+}  // namespace mantlet::sandbox

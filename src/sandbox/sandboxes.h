@@ -1,0 +1,67 @@
+// The sandboxes of one store. One process owns them. Those that sleep are only in the store, and
+// cost it nothing.
+
+#pragma once
+
+#include <thread>
+#include <unordered_map>
+
+#include "sandbox/sandbox.h"
+
+namespace mantlet::sandbox {
+
+struct Settings {
+  // The operator's: the defaults, and the most that an agent may ask for.
+  jail::SandboxLimits limits;
+  std::int64_t ttl_seconds = 14LL * 24 * 60 * 60;
+  base::Milliseconds timeout = Cell().timeout;
+  base::Milliseconds idle_time{5 * 60 * 1000};
+  std::size_t max_awake = 200;
+  std::map<std::string, RuntimeSettings> runtimes;
+};
+
+inline constexpr const char* kDefaultRuntime = "default";
+
+// Safe to share between threads. Its functions block, and throw Error or store::Unavailable. A
+// snapshot is held as a Sandbox that never wakes.
+class Sandboxes {
+ public:
+  Sandboxes(Settings settings, const Installation& installation,
+            std::shared_ptr<store::Store> store, std::filesystem::path folder,
+            std::function<void(const std::string&)> report);
+  Sandboxes(const Sandboxes&) = delete;
+
+  const Settings& settings() const { return settings_; }
+
+  // Null if there is none, or it has expired.
+  std::shared_ptr<Sandbox> find(const std::string& kind, const std::string& id);
+  std::vector<store::Resource> list(store::ResourceQuery query);
+
+  // `record` has begun. It takes the state of `source`, unless that is null. A sandbox is woken.
+  Record create(Record record, Sandbox* source, const std::stop_token& stop);
+
+  // Interrupts, saves and hibernates them all. None wakes afterwards.
+  void close();
+
+ private:
+  void claim_ownership();
+  std::shared_ptr<Sandbox> hold(const std::string& kind, const std::string& id);
+  std::vector<std::shared_ptr<Sandbox>> held();
+  void make_room();
+  bool hibernate_longest_idle();
+  void erase_expired();
+  void sweep(const std::stop_token& stop);
+
+  const Settings settings_;
+  const std::shared_ptr<Grounds> grounds_;
+  std::atomic<bool> is_closed_ = false;
+
+  std::mutex mutex_;
+  base::Descriptor ownership_;
+  // INVARIANT: an id has at most one Sandbox at a time.
+  std::unordered_map<std::string, std::weak_ptr<Sandbox>> held_;
+
+  std::jthread sweeper_;
+};
+
+}  // namespace mantlet::sandbox

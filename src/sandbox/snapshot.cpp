@@ -1,0 +1,182 @@
+#include "sandbox/snapshot.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/base64.h"
+#include "base/text.h"
+#include "document/document.h"
+#include "sandbox/errors.h"
+
+namespace mantlet::sandbox {
+namespace {
+
+using document::Node;
+
+constexpr int kVersion = 1;
+constexpr std::size_t kReadBytes = 1 << 20;
+
+Json::Array to_json(const std::vector<std::string>& texts) {
+  return {texts.begin(), texts.end()};
+}
+
+// A name need not be UTF-8.
+std::string encode_name(const std::string& name) {
+  return base::to_base64(name, base::Base64::Standard);
+}
+
+std::string decode_name(const Node& node) {
+  const auto name = base::from_base64(node.text(), base::Base64::Standard);
+  if (!name) node.fail("expected base64");
+  return *name;
+}
+
+std::int64_t count_at(const Node& node, std::string_view key) {
+  return node.at(key).integer(0, 1LL << 53);
+}
+
+SavedEntry read_entry(const Node& node) {
+  return {{.mode = static_cast<std::uint32_t>(count_at(node, "mode")),
+           .size = static_cast<std::uint64_t>(count_at(node, "size")),
+           .modified_at_ns = std::stoll(node.at("modifiedAtNs").text()),
+           .link_target = decode_name(node.at("target"))},
+          node.at("chunks").texts()};
+}
+
+// Returns false if the file is no longer as it was listed.
+bool copy_file(const base::Descriptor& file, SavedEntry& saved, Shelf& shelf) {
+  Shelf::Writer writer(shelf);
+  std::string buffer(std::min<std::uint64_t>(saved.entry.size, kReadBytes), '\0');
+  for (std::uint64_t left = saved.entry.size; left > 0;) {
+    const ssize_t got =
+        ::read(file.get(), buffer.data(), std::min<std::uint64_t>(left, buffer.size()));
+    if (got <= 0) break;
+    writer.write({buffer.data(), static_cast<std::size_t>(got)});
+    left -= static_cast<std::uint64_t>(got);
+  }
+  saved.contents = std::move(writer).finish();
+  struct stat status{};
+  return ::fstat(file.get(), &status) == 0 && Entry::of(status) == saved.entry;
+}
+
+}  // namespace
+
+Snapshot Snapshot::read(const Shelf& shelf, const Blob& manifest) {
+  if (manifest.empty()) return {};
+  std::string text;
+  shelf.read(manifest, [&](std::string_view chunk) { text += chunk; });
+  try {
+    const Node root = Node::of(Json::parse(text), "manifest");
+    if (count_at(root, "version") != kVersion) root.fail("a later Mantlet wrote it");
+    Snapshot snapshot{.manifest = manifest,
+                      .revision = count_at(root, "revision"),
+                      .executions = count_at(root, "executions"),
+                      .variables = root.at("variables").texts(),
+                      .variables_after = count_at(root, "variablesAfter"),
+                      .lost_variables = root.at("lostVariables").texts(),
+                      .lost_files = root.at("lostFiles").texts()};
+    for (const Node& file : root.at("files").items()) {
+      snapshot.files.emplace(clean_path(decode_name(file.at("path"))), read_entry(file));
+    }
+    return snapshot;
+  } catch (const std::invalid_argument& problem) {
+    throw Error(std::string("The saved state cannot be read: ") + problem.what(), kDamaged);
+  }
+}
+
+void Snapshot::write(Shelf& shelf) {
+  Json::Array listed;
+  for (const auto& [path, saved] : files) {
+    listed.emplace_back(Json::Object{{"path", encode_name(path)},
+                                     {"mode", saved.entry.mode},
+                                     {"size", saved.entry.size},
+                                     {"modifiedAtNs", std::to_string(saved.entry.modified_at_ns)},
+                                     {"target", encode_name(saved.entry.link_target)},
+                                     {"chunks", to_json(saved.contents)}});
+  }
+  Json json = Json::Object{{"version", kVersion},
+                           {"revision", revision},
+                           {"executions", executions},
+                           {"variables", to_json(variables)},
+                           {"variablesAfter", variables_after},
+                           {"lostVariables", to_json(lost_variables)},
+                           {"lostFiles", to_json(lost_files)}};
+  json.set("files", std::move(listed));
+  Shelf::Writer writer(shelf);
+  writer.write(json.dump());
+  manifest = std::move(writer).finish();
+}
+
+std::set<std::string> Snapshot::chunks() const {
+  std::set<std::string> all(variables.begin(), variables.end());
+  all.insert_range(manifest);
+  for (const SavedEntry& saved : std::views::values(files)) {
+    all.insert_range(saved.contents);
+  }
+  return all;
+}
+
+bool Snapshot::has_files_of(const Listing& listing) const {
+  return std::ranges::equal(files, listing.entries, [](const auto& saved, const auto& listed) {
+    return saved.first == listed.first && saved.second.entry == listed.second;
+  });
+}
+
+bool Snapshot::take_files(const Folder& folder, const Listing& listing, std::uint64_t max_bytes,
+                          Shelf& shelf) {
+  const std::map<std::string, SavedEntry> earlier = std::exchange(files, {});
+  lost_files.clear();
+  const auto lose = [&](const std::string& path) {
+    lost_files.push_back(base::to_bounded_utf8(path, kMaxPathBytes));
+  };
+  std::ranges::for_each(listing.skipped, lose);
+
+  bool is_faithful = true;
+  for (const auto& [path, entry] : listing.entries) {
+    // Sparse files and hard links can add up to more than the disk that holds them.
+    if (entry.size > max_bytes) {
+      lose(path);
+      continue;
+    }
+    max_bytes -= entry.size;
+    const auto known = earlier.find(path);
+    const bool is_same = known != earlier.end() && known->second.entry == entry;
+    SavedEntry saved = is_same ? known->second : SavedEntry{entry};
+    if (!is_same && entry.is_file()) {
+      base::Descriptor file;
+      try {
+        file = folder.open_file(path);
+      } catch (const Error& error) {
+        is_faithful &= error.code != kFileNotFound;
+        lose(path);
+        continue;
+      }
+      is_faithful &= copy_file(file, saved, shelf);
+    }
+    files.emplace(path, std::move(saved));
+  }
+  return is_faithful;
+}
+
+void Snapshot::restore_files(const Folder& folder, const Shelf& shelf) {
+  for (const auto& [path, saved] : files) {
+    if (S_ISDIR(saved.entry.mode)) {
+      folder.make_folder(path, saved.entry.mode);
+    } else if (S_ISLNK(saved.entry.mode)) {
+      folder.make_link(path, saved.entry.link_target);
+    } else {
+      Folder::Draft draft = folder.draft(path);
+      shelf.read(saved.contents, [&](std::string_view chunk) { draft.write(chunk); });
+      draft.set_attributes(saved.entry);
+      draft.commit();
+    }
+  }
+  // So that the next snapshot knows them for the same.
+  for (auto& [path, entry] : folder.list().entries) {
+    if (const auto saved = files.find(path); saved != files.end()) saved->second.entry = entry;
+  }
+}
+
+}  // namespace mantlet::sandbox
