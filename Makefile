@@ -16,8 +16,8 @@ export CCACHE_BASEDIR := $(CURDIR)
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
-.PHONY: build demo test test-cpp test-sanitized test-node test-package lint format bench install \
-        dist clean
+.PHONY: build demo test test-cpp test-sanitized test-node test-python test-package lint format \
+        bench install dist clean
 
 # Two builds in one tree would corrupt it.
 BUILD := flock build/.lock cmake --build
@@ -35,7 +35,7 @@ build: build/release/build.ninja
 demo: build
 	@NODE_NO_WARNINGS=1 node examples/refund/main.ts
 
-test: test-cpp test-node test-package test-sanitized
+test: test-cpp test-node test-python test-package test-sanitized
 
 test-cpp: build
 	$(BUILD) build/release -j $(JOBS) --target tests
@@ -48,12 +48,18 @@ test-sanitized: build build/sanitized/build.ninja
 test-node: build
 	$(NODE_TEST) 'tests/node/**/*.test.mjs' 'tests/cli/*.test.mjs'
 
+test-python: | $(TOOLCHAIN)/.ready
+	pytest --quiet
+
 test-package: dist $(RUNTIMES)/node20 $(RUNTIMES)/node22 $(RUNTIMES)/bun
 	$(NODE_TEST) 'tests/package/*.test.mjs'
 
 lint: build
 	biome check --error-on-warnings
 	for project in . bench sdk/node src/guest/js/library src/guest/js/prelude; do tsc -p $$project --noEmit; done
+	ruff check
+	ruff format --check
+	mypy
 	@clang-format --dry-run --Werror $(CPP_FILES)
 	@# clang-tidy comes without the headers that belong to a compiler, so it borrows GCC's.
 	@printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -P $(JOBS) -n 1 \
@@ -61,6 +67,8 @@ lint: build
 
 format: node_modules/.ready
 	biome check --write
+	ruff check --fix-only
+	ruff format
 	@clang-format -i $(CPP_FILES)
 
 bench: build

@@ -40,7 +40,7 @@ def reason_of(lost: Lost) -> str:
 
 def explain(error: BaseException) -> str:
     """A short reason, on one line."""
-    if isinstance(error, RecursionError):
+    if isinstance(error.__cause__ or error, RecursionError):
         return "nested too deeply"
     try:
         message = str(error).partition("\n")[0]

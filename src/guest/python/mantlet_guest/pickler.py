@@ -23,6 +23,7 @@ from . import cloudpickle, rebuild
 from .lost import Lost, explain
 
 Reduction = Any
+Reducer = Callable[[Any], Reduction]
 
 # Objects that are compared by identity or belong to the process, so that a copy would be wrong.
 _SINGLETONS = {
@@ -78,7 +79,7 @@ class Pickler(cloudpickle.Pickler):
             for (module, name), has_finished in _RUNNING.items()
             if module in sys.modules
         }
-        self._reducer_for = functools.cache(self._choose_reducer)
+        self._reducer_for: Callable[[type], Reducer] = functools.cache(self._choose_reducer)
 
     def reducer_override(self, value: Any) -> Reduction:
         if id(value) in self._singletons:
@@ -91,7 +92,7 @@ class Pickler(cloudpickle.Pickler):
             reason = self.lost[id(value)] = explain(error)
             return Lost, (reason,)
 
-    def _choose_reducer(self, kind: type) -> Callable[[Any], Reduction]:
+    def _choose_reducer(self, kind: type) -> Reducer:
         if kind is FunctionType:
             return self._reduce_function
         if issubclass(kind, type):
@@ -199,7 +200,7 @@ def _reduce_new_type(new_type: Any) -> Reduction:
     return typing.NewType, (new_type.__name__, new_type.__supertype__), vars(new_type)
 
 
-_REDUCERS: dict[Any, Callable[[Any], Reduction]] = {
+_REDUCERS: dict[Any, Reducer] = {
     CellType: _reduce_cell,
     CodeType: _reduce_code,
     type(functools.cache(len)): _reduce_cached,

@@ -16,7 +16,7 @@ Instruction = Callable[[Any], None]
 
 def _building(opcode: bytes, operands: int) -> Instruction:
     """An instruction that replaces its operands with a new object."""
-    instruction = pickle._Unpickler.dispatch[opcode[0]]
+    instruction: Instruction = pickle._Unpickler.dispatch[opcode[0]]
 
     def build(self: "SalvagingUnpickler") -> None:
         base = len(self.stack) - operands
@@ -44,7 +44,7 @@ def _first_lost(operands: list[object]) -> Lost | None:
 
 def _filling(opcode: bytes, operands: int | None) -> Instruction:
     """An instruction that puts its operands, or all since the mark, into the object below them."""
-    instruction = pickle._Unpickler.dispatch[opcode[0]]
+    instruction: Instruction = pickle._Unpickler.dispatch[opcode[0]]
 
     def fill(self: "SalvagingUnpickler") -> None:
         stack = self.metastack[-1] if operands is None else self.stack
@@ -64,7 +64,7 @@ def _filling(opcode: bytes, operands: int | None) -> Instruction:
 
 def _recalling(opcode: bytes) -> Instruction:
     """An instruction that fetches from the memo."""
-    instruction = pickle._Unpickler.dispatch[opcode[0]]
+    instruction: Instruction = pickle._Unpickler.dispatch[opcode[0]]
 
     def recall(self: "SalvagingUnpickler") -> None:
         instruction(self)

@@ -130,16 +130,16 @@ class _Writer:
 
 
 class _Reader:
-    def __init__(self, interpreter: Interpreter, file: BinaryIO) -> None:
+    def __init__(self, interpreter: Interpreter, file: Any) -> None:
         self.losses: list[str] = []
         self._interpreter = interpreter
-        self._file: Any = file
+        self._file = file
         self._start = file.tell()
         self._records = self._read_index()
         self._restored_settings: set[str] = set()
         # Without `peek` an unpickler reads nothing ahead, so the file can be moved under it.
         self._source: Any = SimpleNamespace(
-            read=file.read, readline=file.readline, readinto=self._file.readinto
+            read=file.read, readline=file.readline, readinto=file.readinto
         )
 
     def read_quickly(self) -> None:
