@@ -4,6 +4,7 @@ find_program(NODE_EXECUTABLE node REQUIRED)
 find_program(QJSC_EXECUTABLE qjsc REQUIRED)
 find_library(QUICKJS_ARCHIVE libquickjs.a PATH_SUFFIXES quickjs REQUIRED)
 find_path(QUICKJS_INCLUDE_DIR quickjs/quickjs.h REQUIRED)
+find_path(BOOST_INCLUDE_DIR boost/beast.hpp REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(GTest REQUIRED)
 
@@ -20,8 +21,8 @@ import_archive(pcre2 libpcre2-8.a pcre2.h)
 import_archive(yaml_cpp libyaml-cpp.a yaml-cpp/yaml.h)
 
 # What is packaged only as a shared library travels as a copy, beside the worker.
-function(import_shared name prefix)
-  file(REAL_PATH ${prefix}/lib/lib${name}.so file)
+function(import_shared name stem prefix)
+  file(REAL_PATH ${prefix}/lib/lib${stem}.so file)
   # The loader looks for the name that is written inside the library.
   execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${file}
     OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
@@ -35,9 +36,14 @@ function(import_shared name prefix)
     INTERFACE_INCLUDE_DIRECTORIES ${prefix}/include)
 endfunction()
 
-import_shared(sodium ${CMAKE_PREFIX_PATH})
-import_shared(utf8proc ${CMAKE_PREFIX_PATH})
-import_shared(sqlite3 ${CMAKE_PREFIX_PATH}/sqlite)
+import_shared(sodium sodium ${CMAKE_PREFIX_PATH})
+import_shared(utf8proc utf8proc ${CMAKE_PREFIX_PATH})
+import_shared(sqlite3 sqlite3 ${CMAKE_PREFIX_PATH}/sqlite)
+set(MANTLET_CORE_COPIES ${MANTLET_SHARED_COPIES})
+
+# Only the server has these, so that they cannot clash with an application's own OpenSSL.
+import_shared(openssl_ssl ssl ${CMAKE_PREFIX_PATH})
+import_shared(openssl_crypto crypto ${CMAKE_PREFIX_PATH})
 
 # conda's GCC writes its own folder into every binary's search path. GCC's built-in specs do not.
 set(MANTLET_PLAIN_SPECS ${PROJECT_BINARY_DIR}/plain.specs)

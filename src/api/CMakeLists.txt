@@ -1,17 +1,28 @@
 mantlet_module(api
   SOURCES
+    audit_pages.cpp
     blocking_run.cpp
     caller.cpp
     commands.cpp
     config.cpp
+    decision_watch.cpp
+    decisions.cpp
     doctor.cpp
     guard.cpp
     guard_options.cpp
     host.cpp
     operations.cpp
+    paging.cpp
     policy_files.cpp
+    replies.cpp
+    run_bodies.cpp
+    run_turns.cpp
     runner.cpp
+    served_runs.cpp
+    server_state.cpp
+    shared_engine.cpp
     state.cpp
+    tokens.cpp
   USES gate jail run tools)
 target_link_libraries(mantlet_api PUBLIC dl)
 target_compile_definitions(mantlet_api PRIVATE MANTLET_PRIVATE_DIR="${MANTLET_PRIVATE_DIR}")

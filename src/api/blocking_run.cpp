@@ -42,10 +42,10 @@ Outcome to_outcome(const run::Completed& completed) {
 
 Outcome to_outcome(const run::Interrupted& interrupted) {
   Interrupted outcome{.continuation = interrupted.token};
-  for (const auto& [id, function, arguments, payload, awaits_approval] :
-       interrupted.interruptions) {
-    outcome.interruptions.push_back({id, function, as_json("An argument", arguments).as_array(),
-                                     as_json("Interruption payload", payload), awaits_approval});
+  for (const run::Interruption& each : interrupted.interruptions) {
+    outcome.interruptions.push_back(
+        {each.id, each.function, as_json("An argument", each.arguments).as_array(),
+         as_json("Interruption payload", each.payload), each.awaits_approval});
   }
   return outcome;
 }

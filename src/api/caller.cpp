@@ -6,6 +6,7 @@
 #include "api/config.h"
 #include "api/guard.h"
 #include "mantlet/error.h"
+#include "value/convert.h"
 
 namespace mantlet::api {
 namespace {
@@ -14,11 +15,33 @@ namespace {
 constexpr auto kIdentity = std::to_array<std::string_view>(
     {"principal", "agent", "tenant", "environment", "session", "task"});
 
+constexpr std::size_t kMaxContextBytes = 64 * 1024;
+
 Json without_identity(const Json& context) {
   Json::Object members = context.as_object();
   std::erase_if(members,
                 [](const auto& member) { return std::ranges::contains(kIdentity, member.first); });
   return members;
+}
+
+Json overridden(Json claimed, const Json& trusted) {
+  for (const auto& [key, member] : trusted.as_object()) {
+    const Json* own = claimed.find(key);
+    const bool merges =
+        key == "metadata" && own != nullptr && own->is_object() && member.is_object();
+    claimed.set(key, merges ? overridden(*own, member) : member);
+  }
+  return claimed;
+}
+
+Json default_context(const Caller& caller) {
+  Json defaults = Json::Object{{"principal", caller.principal},
+                               {"agent", Json::Object{{"id", "mantlet"}}},
+                               {"environment", "local"}};
+  if (caller.is_admin()) return defaults;
+  defaults.set("session", Json::Object{{"id", caller.token_id}});
+  defaults.set("task", Json::Object{{"id", caller.token_id}});
+  return defaults;
 }
 
 }  // namespace
@@ -37,17 +60,18 @@ bool Caller::sees(std::string_view owner) const {
 }
 
 Json Caller::context_for(const Json& claimed) const {
-  Json claims = Json::Object{};
-  if (!claimed.is_null()) claims = read_context(document::Node::of(claimed, "context"));
-  Json defaults = Json::Object{{"principal", principal},
-                               {"agent", Json::Object{{"id", "mantlet"}}},
-                               {"environment", "local"}};
-  if (!is_admin()) {
-    claims = without_identity(claims);
-    defaults.set("session", Json::Object{{"id", token_id}});
-    defaults.set("task", Json::Object{{"id", token_id}});
+  if (claimed.is_null()) return context_for(Json::Object{});
+  if (claimed.dump().size() > kMaxContextBytes) {
+    throw std::invalid_argument("context: It is larger than 64 KiB.");
   }
-  return with_defaults(with_defaults(context, claims), defaults);
+  value::check_storable(claimed);
+  return with_defaults(action_for(read_context(document::Node::of(claimed, "context"))),
+                       default_context(*this));
+}
+
+Json Caller::action_for(Json claimed) const {
+  if (is_admin()) return overridden(std::move(claimed), context);
+  return with_defaults(overridden(without_identity(claimed), context), default_context(*this));
 }
 
 void Caller::check_limit(std::string_view name, double asked, double operators) const {

@@ -34,6 +34,9 @@ struct Caller {
   // is a request's `context`, or null. Throws std::invalid_argument if it is malformed.
   Json context_for(const Json& claimed) const;
 
+  // The same for an action, which holds its own context. An administrator's gets no defaults.
+  Json action_for(Json claimed) const;
+
   // Throws Error if `asked` is above the operator's limit, unless this is an administrator.
   void check_limit(std::string_view name, double asked, double operators) const;
 

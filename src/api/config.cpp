@@ -140,7 +140,7 @@ std::vector<std::string> Config::private_paths() const {
     if (fs::exists(beside)) paths.push_back(beside);
   }
   if (store.starts_with('/')) {
-    for (const char* suffix : {"", "-wal", "-shm", ".key"}) {
+    for (const char* suffix : {"", "-wal", "-shm", ".key", ".servers"}) {
       paths.push_back(store + suffix);
     }
   }

@@ -1,8 +1,9 @@
 #include "api/operations.h"
 
-#include <array>
 #include <map>
 
+#include "api/paging.h"
+#include "api/tokens.h"
 #include "base/clock.h"
 #include "document/document.h"
 #include "run/guard/stored_runs.h"
@@ -13,27 +14,6 @@ namespace {
 using document::Node;
 
 constexpr std::int64_t kMaxNoteLifeMs = 366LL * 24 * 60 * 60 * 1000;
-
-struct Paging {
-  explicit Paging(const Node& input) {
-    input.allow_keys({"status", "pageSize", "pageToken"});
-    if (const auto node = input.find("pageSize"))
-      size = static_cast<std::size_t>(node->integer(1, 1000));
-    if (const auto node = input.find("pageToken")) after_id = node->text();
-  }
-
-  // `items` has one more than fits, if there are more.
-  Json page_of(Json::Array items) const {
-    const bool has_more = items.size() > size;
-    if (has_more) items.pop_back();
-    Json page = Json::Object{{"items", items}};
-    if (has_more) page.set("nextPageToken", items.back().at("id"));
-    return page;
-  }
-
-  std::size_t size = 100;
-  std::string after_id;
-};
 
 std::string id_of(const Node& input) {
   input.allow_keys({"id"});
@@ -51,14 +31,14 @@ Json list_approvals(Operator& self, const Node& input) {
   }
   Json::Array items;
   for (const auto& approval :
-       gate::Inbox(self.journal).list(status, paging.after_id, paging.size + 1)) {
+       gate::Inbox(self.journal, self.tenant).list(status, paging.after_id, paging.size + 1)) {
     items.push_back(approval.to_json());
   }
   return paging.page_of(std::move(items));
 }
 
 Json get_approval(Operator& self, const Node& input) {
-  return gate::Inbox(self.journal).get(id_of(input)).to_json();
+  return gate::Inbox(self.journal, self.tenant).get(id_of(input)).to_json();
 }
 
 template <bool Approves>
@@ -68,27 +48,44 @@ Json decide_approval(Operator& self, const Node& input) {
   if (const auto node = input.find("approver"))
     verdict.approver = gate::read_approver(node->json());
   if (const auto node = input.find("reason")) verdict.reason = node->text();
-  const gate::Inbox inbox(self.journal);
+  const gate::Inbox inbox(self.journal, self.tenant);
   return inbox.decide(input.at("id").text(), std::move(verdict), self.standing, self.events)
       .to_json();
 }
 
 Json list_runs(Operator& self, const Node& input) {
-  constexpr auto kStatuses = std::to_array<std::string_view>(
-      {"all", "running", "interrupted", "completed", "failed", "cancelled", "expired"});
   const Paging paging(input);
-  const auto node = input.find("status");
-  const std::string status = node && node->choice(kStatuses) > 0 ? node->text() : "";
-  return paging.page_of(
-      run::StoredRuns(self.journal).list(status, paging.after_id, paging.size + 1));
+  Json::Array items;
+  for (auto& entry : run::StoredRuns(self.journal, self.tenant)
+                         .list(read_run_status(input), paging.after_id, paging.size + 1)) {
+    items.push_back(std::move(entry.view));
+  }
+  return paging.page_of(std::move(items));
 }
 
 Json get_run(Operator& self, const Node& input) {
-  return run::StoredRuns(self.journal).get(id_of(input));
+  return run::StoredRuns(self.journal, self.tenant).get(id_of(input)).view;
 }
 
 Json cancel_run(Operator& self, const Node& input) {
-  return run::StoredRuns(self.journal).cancel(id_of(input));
+  return run::StoredRuns(self.journal, self.tenant).cancel(id_of(input));
+}
+
+Json create_token(Operator& self, const Node& input) {
+  return Tokens(self.journal, self.tenant).create(input);
+}
+
+Json list_tokens(Operator& self, const Node& input) {
+  const Paging paging(input);
+  return paging.page_of(Tokens(self.journal, self.tenant).list(paging.after_id, paging.size + 1));
+}
+
+Json get_token(Operator& self, const Node& input) {
+  return Tokens(self.journal, self.tenant).get(id_of(input));
+}
+
+Json revoke_token(Operator& self, const Node& input) {
+  return Tokens(self.journal, self.tenant).revoke(id_of(input));
 }
 
 Json put_note(Operator& self, const Node& input) {
@@ -123,6 +120,10 @@ Json Operator::perform(std::string_view operation, const Json& input) {
       {"runs.list", list_runs},
       {"runs.get", get_run},
       {"runs.cancel", cancel_run},
+      {"tokens.create", create_token},
+      {"tokens.list", list_tokens},
+      {"tokens.get", get_token},
+      {"tokens.revoke", revoke_token},
       {"notes.put", put_note},
       {"notes.get", get_note},
   };

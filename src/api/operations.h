@@ -1,8 +1,9 @@
-// What front ends do with stored approvals and runs, as JSON in and JSON out.
+// What front ends do with stored approvals, runs and tokens, as JSON in and JSON out.
 //
 //   approvals.list, runs.list   {status?, pageSize?, pageToken?} → {items, nextPageToken?}
 //   approvals.get, runs.get, runs.cancel   {id}
 //   approvals.approve, approvals.deny      {id, approver?, reason?}
+//   tokens.create, tokens.list, tokens.get {id}, tokens.revoke {id}   see api/tokens.h
 //   notes.get {key}, notes.put {key, value, ttlMs} → the value before, or null
 //
 // A note is what an adapter must remember of a call, in every process.
@@ -23,6 +24,8 @@ struct Operator {
   gate::Standing standing = gate::Standing::Approver;
   // What the audit log has been told of approvals.
   Json::Array events;
+  // If present, the records of all others do not exist.
+  std::optional<std::string> tenant;
 };
 
 }  // namespace mantlet::api

@@ -105,6 +105,12 @@ std::string database_location(const Config& config) {
                            kStateRemedy);
 }
 
+void prepare_state_directory(const Config& config) {
+  Config without_store = config;
+  without_store.store.clear();
+  prepare_directory(without_store, database_location(without_store));
+}
+
 std::shared_ptr<store::Store> open_store(const Config& config) {
   const std::string location = database_location(config);
   if (location != store::kInMemory) prepare_directory(config, location);

@@ -16,6 +16,9 @@ namespace mantlet::api {
 // The database's path, or store::kInMemory.
 std::string database_location(const Config& config);
 
+// Creates the state folder, if it is missing.
+void prepare_state_directory(const Config& config);
+
 // Creates the database and its folder, if they are missing.
 std::shared_ptr<store::Store> open_store(const Config& config);
 

@@ -15,8 +15,10 @@ mantlet_module(cli
     run_command.cpp
     run_report.cpp
     runs_command.cpp
+    serve_command.cpp
+    tokens_command.cpp
     units.cpp
-  USES api)
+  USES api server)
 
 if(NOT MANTLET_SANITIZE)
   add_executable(mantlet_program main.cpp)

@@ -10,6 +10,8 @@ Command approvals_command();
 Command exec_command();
 Command policy_command();
 Command filter_command();
+Command serve_command();
+Command tokens_command();
 Command audit_command();
 Command doctor_command();
 

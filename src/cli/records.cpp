@@ -15,7 +15,7 @@ Json operate(const Invocation& invocation, std::string_view operation, const Jso
     return api::Operator{*journal, standing}.perform(operation, input);
   } catch (const Error& error) {
     const bool is_missing =
-        error.code == "approval.not_found" || policy::text_at(error.details, "reason") == "unknown";
+        error.code.ends_with(".not_found") || policy::text_at(error.details, "reason") == "unknown";
     if (!is_missing) throw;
     throw Error(error.message + ' ' + name_the_store(invocation), error.code);
   }
@@ -29,7 +29,9 @@ std::string name_the_store(const Invocation& invocation) {
 Json::Array list_all(const Invocation& invocation, std::string_view operation) {
   const auto journal = api::open_journal(invocation.load_config());
   Json input = Json::Object{{"pageSize", 1000}};
-  if (const auto status = invocation.value("--status")) input.set("status", *status);
+  if (invocation.given.contains("--status") && invocation.has("--status")) {
+    input.set("status", *invocation.value("--status"));
+  }
   Json::Array items;
   while (true) {
     const Json page = api::Operator{*journal}.perform(operation, input);

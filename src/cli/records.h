@@ -1,4 +1,4 @@
-// What the commands for approvals and for runs share.
+// What the commands for approvals, runs and tokens share.
 
 #pragma once
 

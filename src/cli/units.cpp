@@ -33,7 +33,8 @@ double parse(std::string_view option, std::string_view text, std::initializer_li
 }  // namespace
 
 double parse_milliseconds(std::string_view option, std::string_view text) {
-  return parse(option, text, {{"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"min", 60e3}, {"h", 3600e3}},
+  return parse(option, text,
+               {{"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"min", 60e3}, {"h", 3600e3}, {"d", 86400e3}},
                "a time with its unit, such as 500ms, 10s or 2m");
 }
 
@@ -48,6 +49,15 @@ double parse_bytes(std::string_view option, std::string_view text) {
                 {"MB", 1e6},
                 {"GB", 1e9}},
                "a size such as 512KiB, 32MiB or 1GB");
+}
+
+std::uint32_t parse_count(std::string_view option, std::string_view text) {
+  std::int32_t count = 0;
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), count);
+  if (problem == std::errc() && end == text.end() && count > 0) {
+    return static_cast<std::uint32_t>(count);
+  }
+  throw std::invalid_argument(std::string(option) + " takes a positive integer.");
 }
 
 }  // namespace mantlet::cli

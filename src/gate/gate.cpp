@@ -1,5 +1,7 @@
 #include "gate/gate.h"
 
+#include <algorithm>
+
 #include "base/clock.h"
 #include "gate/events.h"
 #include "gate/hearing.h"
@@ -20,6 +22,22 @@ bool waits(const policy::Decision& decision) {
 
 bool concerns_approval(const Proposal& proposal, const policy::Decision& decision) {
   return waits(decision) || proposal.verdict || proposal.occasion == Occasion::AfterApproval;
+}
+
+bool is_allowed_tool(const Proposal& proposal) {
+  if (!proposal.allowed_tools) return true;
+  std::string group(policy::text_at(proposal.action, "tool.namespace"));
+  if (group.empty()) group = policy::text_at(proposal.action, "server.id");
+  const std::string name(policy::text_at(proposal.action, "tool.name"));
+  return std::ranges::contains(*proposal.allowed_tools, group + '.' + name) ||
+         std::ranges::contains(*proposal.allowed_tools, group + ".*");
+}
+
+// A token's limits hold even while the policy only monitors.
+void refuse_unlisted_tool(policy::Decision& decision) {
+  if (!decision.is_enforced()) decision.mode = Mode::Enforce;
+  decision.overrule(Effect::Deny, "system.token", "token.tool_not_allowed",
+                    "The tool is not on this token's list.");
 }
 
 void note_pending(Hearing& hearing, Ruling& ruling) {
@@ -90,6 +108,13 @@ Ruling Gate::charge(Proposal proposal, const Json& evaluated) const {
   return ruling;
 }
 
+Permit Gate::recall(Proposal proposal, std::string decision_id) const {
+  parts_.catalog.describe(proposal);
+  policy::Decision decision{
+      .policy = &policy(), .id = std::move(decision_id), .effect = Effect::Allow};
+  return {std::move(proposal.action), std::move(decision), std::move(proposal.run_id)};
+}
+
 Json::Array Gate::record_refusal(const Json& action, const std::string& run_id,
                                  std::string_view rule_id, std::string_view reason_code) const {
   Json event = action_event("action.denied", action, run_id);
@@ -122,6 +147,7 @@ Ruling Gate::decide(Proposal& proposal) const {
                                   proposal.input_schema ? &*proposal.input_schema : nullptr};
   Ruling ruling{.decision = policy::decide(policy(), proposal.action, evidence)};
   policy::Decision& decision = ruling.decision;
+  if (!is_allowed_tool(proposal)) refuse_unlisted_tool(decision);
   if (store_failure) do_without_store(proposal, decision, store_failure->c_str());
   attach_request(proposal, decision, parts_.provider, decision.evaluated_at_ms);
   return ruling;

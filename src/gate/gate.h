@@ -118,6 +118,10 @@ class Gate {
   Ruling charge(Proposal proposal, const Json& evaluated) const;
   Json::Array record(Proposal proposal, const Outcome& outcome) const;
 
+  // The permit of a call that was let through earlier, and made by a client in the meantime. What
+  // has happened is not judged again. `decision_id` may be empty.
+  Permit recall(Proposal proposal, std::string decision_id) const;
+
   // For a call that was refused before it could be put to the policy. Returns the events.
   Json::Array record_refusal(const Json& action, const std::string& run_id,
                              std::string_view rule_id, std::string_view reason_code) const;

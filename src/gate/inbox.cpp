@@ -11,12 +11,6 @@ namespace {
 
 using Status = Approval::Status;
 
-Approval find(store::Reader& reader, const std::string& id, std::int64_t now) {
-  const auto record = reader.approval(id);
-  if (!record) throw Error("There is no approval " + id + ".", "approval.not_found");
-  return Approval::from_record(*record, now);
-}
-
 void check_may_decide(const Approval& approval, const Json& approver) {
   if (approval.approvers.empty()) return;
   const Json roles = policy::value_at(approver, "roles").value_or(Json::Array{});
@@ -42,12 +36,21 @@ store::Query query_for(std::optional<Status> status, std::int64_t now) {
 
 }  // namespace
 
+Approval Inbox::find(store::Reader& reader, const std::string& id, std::int64_t now) const {
+  const auto record = reader.approval(id);
+  if (!record || (tenant_ && record->tenant != *tenant_)) {
+    throw Error("There is no approval " + id + ".", "approval.not_found");
+  }
+  return Approval::from_record(*record, now);
+}
+
 std::vector<Approval> Inbox::list(std::optional<Status> status, const std::string& after_id,
                                   std::size_t limit) const {
   const std::int64_t now = base::wall_time_ms();
   store::Query query = query_for(status, now);
   query.after_id = after_id;
   query.limit = limit;
+  query.tenant = tenant_;
   std::vector<Approval> found;
   journal_->store().read([&](store::Reader& reader) {
     while (found.size() < limit) {

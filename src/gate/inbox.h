@@ -21,7 +21,9 @@ enum class Standing {
 
 class Inbox {
  public:
-  explicit Inbox(const Journal& journal) : journal_(&journal) {}
+  // With a `tenant`, the approvals of all others do not exist.
+  explicit Inbox(const Journal& journal, std::optional<std::string> tenant = {})
+      : journal_(&journal), tenant_(std::move(tenant)) {}
 
   // Newest first, from the one after `after_id`.
   std::vector<Approval> list(std::optional<Approval::Status> status, const std::string& after_id,
@@ -34,7 +36,10 @@ class Inbox {
                   Json::Array& events) const;
 
  private:
+  Approval find(store::Reader& reader, const std::string& id, std::int64_t now) const;
+
   const Journal* journal_;
+  std::optional<std::string> tenant_;
 };
 
 }  // namespace mantlet::gate

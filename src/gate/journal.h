@@ -24,6 +24,7 @@ class Journal {
   ~Journal();
 
   store::Store& store() const { return *store_; }
+  const AuditLog& log() const { return log_; }
 
   // Returns the events that `work` added. Throws store::Unavailable, and then nothing is written.
   Json::Array commit(store::Durability durability, const Work& work) const;

@@ -65,6 +65,7 @@ void Attempt::begin() {
     throw protocol_error("Interruption resolutions require a continuation.");
   }
   ledger_ = Ledger::begin();
+  if (request_.served_id) ledger_.logical_run_id = *request_.served_id;
   prepare_execution({});
   phase_ = Phase::AwaitingWorker;
 }

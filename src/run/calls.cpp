@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "run/answers.h"
 #include "run/errors.h"
+#include "run/limits.h"
 #include "run/payloads.h"
 
 namespace mantlet::run {
@@ -13,8 +14,6 @@ namespace {
 
 using Status = LedgerCall::Status;
 using wire::CallKind;
-
-constexpr std::uint32_t kDefaultMaxInFlight = 32;
 
 Error over_limit(RunId run, const char* limit, std::uint32_t count, const char* of_what) {
   return bridge_limit_error(
@@ -164,8 +163,8 @@ std::vector<Interruption> Calls::interruptions() const {
   for (const LedgerCall& call : ledger_.calls) {
     ++index;
     if (call.status != Status::Interrupted) continue;
-    found.push_back(
-        {interruption_id(index), call.name, call.arguments, call.value, call.awaits_approval});
+    found.push_back({interruption_id(index), call.name, call.arguments, call.value,
+                     call.awaits_approval, request_.served_id.has_value()});
   }
   return found;
 }

@@ -98,13 +98,17 @@ struct Completed {
 };
 
 struct Interruption {
-  const char* kind() const { return awaits_approval ? "approval" : "host"; }
+  const char* kind() const {
+    if (awaits_approval) return "approval";
+    return is_for_client ? "call" : "host";
+  }
 
   std::string id;
   std::string function;
   std::string arguments;
   std::string payload;
   bool awaits_approval = false;
+  bool is_for_client = false;
 };
 
 struct Interrupted {

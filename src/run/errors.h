@@ -20,6 +20,7 @@ inline constexpr std::string_view kHostFunctionCode = "RUN_HOST_FUNCTION_ERROR";
 inline constexpr std::string_view kPolicyDeniedCode = "RUN_POLICY_DENIED";
 inline constexpr std::string_view kOutputDeniedCode = "RUN_OUTPUT_DENIED";
 inline constexpr std::string_view kStoreCode = "RUN_STORE_UNAVAILABLE";
+inline constexpr std::string_view kConcurrencyCode = "RUN_CONCURRENCY_LIMIT";
 inline constexpr std::string_view kNoCodecCode = "RUN_NO_CODEC";
 
 Error timeout_error(std::uint32_t timeout_ms);

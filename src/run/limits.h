@@ -10,6 +10,9 @@
 
 namespace mantlet::run {
 
+// The calls beyond these wait for their turn, unless `maxInFlightBridgeRequests` is set.
+inline constexpr std::uint32_t kDefaultMaxInFlight = 32;
+
 void set_limit(Limits& limits, std::string_view name, double value);
 
 // Those that are set, as `set_limit` takes them.

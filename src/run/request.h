@@ -68,6 +68,11 @@ struct Request {
   std::string context;
   // For the gate: the principal, the tenant and the like.
   Json caller = Json::Object{};
+  // See gate::Proposal. A stored run keeps its own.
+  std::optional<std::vector<std::string>> allowed_tools;
+  // Present for a server's run, which is in the store from its start. Its host functions are a
+  // client's: a call interrupts the run, and the resolution is its result.
+  std::optional<std::string> served_id;
 
   // Present on a resume. An external codec's token stays with the front end, and this is empty.
   std::optional<std::string> token;

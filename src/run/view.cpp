@@ -29,18 +29,22 @@ Json::Object view_of(const Completed& completed) {
   return view;
 }
 
-Json::Object view_of(const Interrupted& interrupted) {
+Json::Array interruptions_of(const Interrupted& interrupted, Json (*show)(const std::string&)) {
   Json::Array interruptions;
   for (const Interruption& interruption : interrupted.interruptions) {
     interruptions.emplace_back(Json::Object{
         {"id", interruption.id},
         {"kind", interruption.kind()},
         {"hostFunctionName", interruption.function},
-        {"arguments", shown(interruption.arguments)},
-        {"payload", shown(interruption.payload)},
+        {"arguments", show(interruption.arguments)},
+        {"payload", show(interruption.payload)},
     });
   }
-  return {{"status", "interrupted"}, {"interruptions", std::move(interruptions)}};
+  return interruptions;
+}
+
+Json::Object view_of(const Interrupted& interrupted) {
+  return {{"status", "interrupted"}, {"interruptions", interruptions_of(interrupted, shown)}};
 }
 
 Json::Object view_of(const Failed& failed) {
@@ -57,6 +61,15 @@ Json::Object view_of(const Failed& failed) {
 
 Json::Object to_view(const Ended::Outcome& outcome) {
   return std::visit([](const auto& ending) { return view_of(ending); }, outcome);
+}
+
+Json::Object to_encoded_view(const Ended::Outcome& outcome) {
+  if (const auto* completed = std::get_if<Completed>(&outcome))
+    return {{"value", completed->value}};
+  const auto* interrupted = std::get_if<Interrupted>(&outcome);
+  if (interrupted == nullptr) return {};
+  const auto as_it_is = [](const std::string& encoded) { return Json(encoded); };
+  return {{"interruptions", interruptions_of(*interrupted, as_it_is)}};
 }
 
 }  // namespace mantlet::run

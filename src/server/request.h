@@ -53,6 +53,8 @@ class Request {
   // Idempotency-Key may come back for the reply, so its leaving does not count. Callbacks run on
   // the thread that accepts connections, and must not block.
   std::stop_token stop() const { return facts_.stop; }
+  // For work that should outlive its client.
+  std::stop_token server_stop() const { return exchange_.server_stop(); }
 
  private:
   void check_size(std::uint64_t bytes) const;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <string_view>
 
@@ -14,16 +13,14 @@ namespace mantlet::server {
 // blocks while the client is slow, and is for one thread at a time.
 class Response {
  public:
-  using Witness = std::function<void(int status, const std::string& json)>;
-
-  Response(Exchange& exchange, bool wants_events)
-      : exchange_(exchange), wants_events_(wants_events) {}
+  explicit Response(Exchange& exchange);
 
   void set_header(std::string name, std::string value);
 
-  // For a client that wants events, this is the last: `result`, or `error` from status 400.
-  void json(const Json& body, int status = 200);
-  void json_text(const std::string& body, int status = 200);
+  // It is sent when the handler returns. For a client that wants events it is the last: `result`,
+  // or `error` from status 400.
+  void json(const Json& body, int status = 200) { set_json_text(body.dump(), status); }
+  void set_json_text(std::string body, int status = 200);
 
   // Whether the route offers server-sent events, and the client accepts them.
   bool wants_events() const { return wants_events_; }
@@ -37,21 +34,24 @@ class Response {
 
   // The rest is for the dispatcher.
 
-  // `witness` sees a JSON reply before the client does.
-  void set_witness(Witness witness) { witness_ = std::move(witness); }
-  bool can_send_json() const { return state_ == State::Fresh || state_ == State::Events; }
+  void use_events() { wants_events_ = true; }
+  bool can_send_json() const { return state_ != State::Bytes; }
+  int status() const { return status_; }
+  const std::string& json_text() const { return json_text_; }
   void finish();
 
  private:
-  enum class State { Fresh, Events, Bytes, Ended };
+  enum class State { Fresh, Events, Bytes };
 
+  void start(std::string_view content_type, std::optional<std::uint64_t> length);
   void send_event(std::string_view name, std::string_view data);
 
   Exchange& exchange_;
-  bool wants_events_;
+  bool wants_events_ = false;
   State state_ = State::Fresh;
   Headers headers_;
-  Witness witness_;
+  int status_ = 200;
+  std::string json_text_;
 };
 
 }  // namespace mantlet::server

@@ -106,6 +106,20 @@ TEST_F(Schema, OpensVersionOne) {
   });
 }
 
+TEST_F(Schema, GivesTheRecordsOfVersionOneTheirTenants) {
+  Connection(path).run_script(kVersionOne);
+  Connection(path).run_script(R"sql(
+INSERT INTO approvals VALUES (2, 'b', '', '', 's', 'pending', 10, 100, '{"subject": {"tenant": {"id": "t"}}}');
+INSERT INTO runs VALUES (2, 's', 'waiting', 1, 10, 100, '', '{"caller": {"tenant": {"id": "t"}}}');
+)sql");
+  open(path)->read([](Reader& in) {
+    EXPECT_EQ(in.approvals({.tenant = "t"}).at(0).id, "b");
+    EXPECT_EQ(in.approvals({.status = "pending", .tenant = ""}).at(0).id, "a");
+    EXPECT_EQ(in.runs({.status = "waiting", .tenant = "t"}).at(0).id, "s");
+    EXPECT_EQ(in.runs({.tenant = ""}).at(0).id, "r");
+  });
+}
+
 TEST_F(Schema, RefusesALaterVersion) {
   const auto running = open(path);
   Connection(path).run_script("PRAGMA user_version = 99");

@@ -42,6 +42,35 @@ class AnyStore : public ::testing::TestWithParam<std::string> {
 INSTANTIATE_TEST_SUITE_P(Kinds, AnyStore, ::testing::Values("memory", "sqlite"),
                          [](const auto& kind) { return kind.param; });
 
+TEST_P(AnyStore, SelectsResourcesOfOneKind) {
+  write([](Transaction& in) {
+    in.put(Resource{.kind = "box", .id = "a", .tenant = "acme", .name = "n", .status = "on"});
+    in.put(Resource{.kind = "box", .id = "b", .name = "n", .status = "off", .expires_at = 10});
+    in.put(Resource{.kind = "box", .id = "c", .tenant = "acme"});
+    in.put(Resource{.kind = "key", .id = "a", .body = "other"});
+    in.put(Resource{.kind = "box", .id = "c", .tenant = "acme", .status = "off", .body = "new"});
+    const auto boxes = [&](ResourceQuery query) {
+      query.kind = "box";
+      return ids_of(in.resources(query));
+    };
+    EXPECT_EQ(in.resource("box", "c")->body, "new");
+    EXPECT_EQ(in.resource("key", "a")->body, "other");
+    EXPECT_THAT(boxes({}), ElementsAre("c", "b", "a"));
+    EXPECT_THAT(boxes({.tenant = ""}), ElementsAre("b"));
+    EXPECT_THAT(boxes({.tenant = "acme", .status = "off"}), ElementsAre("c"));
+    EXPECT_THAT(boxes({.name = "n"}), ElementsAre("b", "a"));
+    EXPECT_THAT(boxes({.status = "on"}), ElementsAre("a"));
+    EXPECT_THAT(boxes({.expires_after = 10}), ElementsAre("c", "a"));
+    EXPECT_THAT(boxes({.expires_by = 10}), ElementsAre("b"));
+    EXPECT_THAT(boxes({.after_id = "c", .limit = 1}), ElementsAre("b"));
+
+    const std::int64_t position = in.resource("box", "b")->position;
+    in.erase_resource("box", "b");
+    EXPECT_FALSE(in.resource("box", "b"));
+    EXPECT_THAT(boxes({.after_position = position}), ElementsAre("a"));
+  });
+}
+
 TEST_P(AnyStore, NamesItsKind) {
   EXPECT_EQ(store->kind(), GetParam());
 }

@@ -32,7 +32,7 @@ add_custom_command(
   OUTPUT ${native}/mantlet-worker
   # Unlike a copy in place, this works while the old worker is running.
   COMMAND install -m 755 $<TARGET_FILE:mantlet-worker> $<TARGET_FILE:mantlet-jailer>
-          ${MANTLET_SHARED_COPIES} ${native}
+          ${MANTLET_CORE_COPIES} ${native}
   DEPENDS mantlet-worker mantlet-jailer
   VERBATIM)
 

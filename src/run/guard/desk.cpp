@@ -24,7 +24,12 @@ Desk::Reply Desk::authorize(const Dispatch& call, bool awaited_approval) {
                                             "system.evaluation_error", "runtime.internal_error")};
   }
 
-  gate::Ruling ruling = gate().authorize(std::move(proposal));
+  proposal.allowed_tools = allowed_tools_;
+  const bool brings_result =
+      is_served_ && proposal.occasion == gate::Proposal::Occasion::AfterInterruption;
+  gate::Ruling ruling = brings_result
+                            ? gate::Ruling{.permit = gate().recall(std::move(proposal), "")}
+                            : gate().authorize(std::move(proposal));
   Reply reply{.events = std::move(ruling.events)};
   if (ruling.permit) {
     reply.permit = std::make_shared<gate::Permit>(std::move(*ruling.permit));

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "run/effects.h"
 #include "run/guard/guard.h"
+#include "run/request.h"
 
 namespace mantlet::run {
 
@@ -23,10 +24,12 @@ class Desk {
     Json::Array events;
   };
 
-  Desk(std::shared_ptr<const Guard> guard, Json caller, std::size_t max_argument_bytes)
-      : guard_(std::move(guard)),
-        caller_(std::move(caller)),
-        max_argument_bytes_(max_argument_bytes) {}
+  explicit Desk(const Request& request)
+      : guard_(request.settings->guard),
+        caller_(request.caller),
+        allowed_tools_(request.allowed_tools),
+        is_served_(request.served_id.has_value()),
+        max_argument_bytes_(request.limits.max_host_function_arguments_bytes) {}
 
   Reply authorize(const Dispatch& call, bool awaited_approval);
   Reply conclude(std::uint32_t index, Answer answer);
@@ -50,6 +53,8 @@ class Desk {
 
   std::shared_ptr<const Guard> guard_;
   Json caller_;
+  std::optional<std::vector<std::string>> allowed_tools_;
+  bool is_served_;
   std::size_t max_argument_bytes_;
   std::map<std::uint32_t, OpenCall> open_calls_;
   // The details of each refusal, for the caller if the program lets it escape.

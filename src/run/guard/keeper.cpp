@@ -4,9 +4,7 @@
 #include "run/continuation/fields.h"
 #include "run/errors.h"
 #include "run/guard/guard.h"
-#include "run/guard/stored_runs.h"
 #include "run/limits.h"
-#include "run/view.h"
 
 namespace mantlet::run {
 namespace {
@@ -49,6 +47,9 @@ void Keeper::load(const Reference& reference, std::function<void(const Json&)> t
     return [this, then, stored = runs.load(reference.id, reference.times_stored)] {
       expect_member(stored, "version", kVersion);
       if (request_.stored_id) complete_request(stored);
+      if (const Json* tools = stored.find("allowedTools")) {
+        request_.allowed_tools = document::Node::of(*tools, "allowedTools").texts();
+      }
       then(stored.at("state"));
     };
   });
@@ -83,7 +84,10 @@ void Keeper::save(Json state, const Interrupted& outcome, const Json::Array& con
                              {"continuationContext", request_.context},
                              {"caller", request_.caller}};
   stored.set("state", std::move(state));
-  StoredRuns::Progress progress{to_view(outcome), console};
+  if (const auto& tools = request_.allowed_tools) {
+    stored.set("allowedTools", Json::Array(tools->begin(), tools->end()));
+  }
+  auto progress = StoredRuns::Progress::of(outcome, console, usage());
   progress.view.emplace_back("limits", to_json(request_.limits));
   const auto from_now = [](std::int64_t life) { return base::wall_time_ms() + life; };
 
@@ -102,17 +106,21 @@ void Keeper::finish(const Ended::Outcome& outcome, const Json::Array& console,
   leave(outcome, console, std::move(then));
 }
 
+std::optional<StoredRuns::Usage> Keeper::usage() const {
+  if (!request_.served_id) return std::nullopt;
+  return StoredRuns::Usage{base::now() - started_, ledger_.calls.size()};
+}
+
 // With no outcome, the run was aborted.
 void Keeper::leave(std::optional<Ended::Outcome> outcome, Json::Array console, Sequel then) {
   has_left_ = true;
   with_store([tenure = tenure_, id = ledger_.logical_run_id, has_made_calls = has_made_calls_,
-              outcome = std::move(outcome), console = std::move(console),
+              usage = usage(), outcome = std::move(outcome), console = std::move(console),
               then = std::move(then)](const StoredRuns& runs) mutable {
     if (tenure->is_saved || (!tenure->is_claimed && !has_made_calls)) return std::move(then);
     try {
       if (has_made_calls) {
-        runs.finish(id,
-                    {outcome ? to_view(*outcome) : Json::Object{{"status", "cancelled"}}, console});
+        runs.finish(id, StoredRuns::Progress::of(outcome, console, usage));
       } else {
         runs.give_back(id);
       }

@@ -7,7 +7,9 @@
 #include <optional>
 #include <string>
 
+#include "base/clock.h"
 #include "run/background.h"
+#include "run/guard/stored_runs.h"
 #include "run/ledger.h"
 #include "run/request.h"
 
@@ -54,6 +56,7 @@ class Keeper {
   template <typename Work>
   void with_store(Work work);
   void leave(std::optional<Ended::Outcome> outcome, Json::Array console, Sequel then);
+  std::optional<StoredRuns::Usage> usage() const;
   void complete_request(const Json& stored);
 
   Request& request_;
@@ -61,6 +64,7 @@ class Keeper {
   RunId run_;
   Background& background_;
   std::shared_ptr<Tenure> tenure_ = std::make_shared<Tenure>();
+  base::Instant started_ = base::now();
   bool has_made_calls_ = false;
   bool has_left_ = false;
 };

@@ -34,8 +34,7 @@ Passage::Passage(const Request& request, const Ledger& ledger, Outlet outlet,
       outlet_(std::move(outlet)),
       background_(background),
       hooks_(std::move(hooks)),
-      desk_(std::make_shared<Desk>(request.settings->guard, request.caller,
-                                   request.limits.max_host_function_arguments_bytes)) {}
+      desk_(std::make_shared<Desk>(request)) {}
 
 Passage::~Passage() {
   if (!stop_.request_stop()) return;

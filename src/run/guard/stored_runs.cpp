@@ -1,10 +1,12 @@
 #include "run/guard/stored_runs.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/clock.h"
 #include "gate/events.h"
 #include "run/errors.h"
+#include "run/view.h"
 
 namespace mantlet::run {
 namespace {
@@ -24,22 +26,23 @@ std::string_view status_of(const RunRecord& record) {
   return has_expired ? kExpired : std::string_view(record.status);
 }
 
-Json view_of(const RunRecord& record) {
+StoredRuns::Entry entry_of(const RunRecord& record) {
   Json view = Json::Object{{"id", record.id},
                            {"status", status_of(record)},
                            {"createdAt", base::to_timestamp(record.created_at)}};
   if (record.status == kWaiting) view.set("expiresAt", base::to_timestamp(record.expires_at));
+  StoredRuns::Entry entry{std::move(view)};
   const Json body = Json::parse(record.body);
   for (const auto& [key, member] : body.as_object()) {
-    if (key != "status") view.set(key, member);
+    if (key == "notes") {
+      entry.notes = member;
+    } else if (key == "encoded") {
+      entry.encoded = member;
+    } else if (key != "status") {
+      entry.view.set(key, member);
+    }
   }
-  return view;
-}
-
-RunRecord find(store::Reader& reader, const std::string& id) {
-  std::optional<RunRecord> record = reader.run(id);
-  if (!record) throw token_error("unknown", "This store has no run " + id + ".");
-  return std::move(*record);
+  return entry;
 }
 
 void check_is_waiting(const RunRecord& record, std::optional<std::uint32_t> times) {
@@ -53,12 +56,28 @@ void check_is_waiting(const RunRecord& record, std::optional<std::uint32_t> time
   throw token_error("spent", "The run has been resumed already. Its status is " + status + ".");
 }
 
+Json total_usage(const Json& earlier, const StoredRuns::Usage& usage) {
+  const auto so_far = [&](const char* path) {
+    return static_cast<std::size_t>(policy::value_at(earlier, path).value_or(0).as_number());
+  };
+  const auto duration = std::chrono::ceil<base::Milliseconds>(usage.duration).count();
+  return Json::Object{
+      {"durationMs", so_far("usage.durationMs") + static_cast<std::size_t>(duration)},
+      {"calls", std::max(so_far("usage.calls"), usage.calls)}};
+}
+
 void apply(const StoredRuns::Progress& progress, RunRecord& record) {
-  Json::Array console;
-  if (!record.body.empty()) console = Json::parse(record.body).at("console").as_array();
+  Json earlier = Json::Object{{"console", Json::Array{}}};
+  if (!record.body.empty()) earlier = Json::parse(record.body);
+  Json::Array console = earlier.at("console").as_array();
   console.append_range(progress.console);
   Json body = progress.view;
   body.set("console", std::move(console));
+  for (const char* lasting : {"usage", "metadata", "notes"}) {
+    if (const Json* member = earlier.find(lasting)) body.set(lasting, *member);
+  }
+  if (progress.usage) body.set("usage", total_usage(earlier, *progress.usage));
+  if (!progress.encoded.empty()) body.set("encoded", progress.encoded);
   body.set("updatedAt", base::to_timestamp(base::wall_time_ms()));
   record.status = body.at("status").as_string();
   record.body = body.dump();
@@ -84,25 +103,40 @@ std::int64_t last_expiry(const Json& view, std::int64_t now) {
 
 }  // namespace
 
-Json::Array StoredRuns::list(const std::string& status, const std::string& after_id,
-                             std::size_t limit) const {
-  store::Query query{.status = status, .after_id = after_id, .limit = limit};
+StoredRuns::Progress StoredRuns::Progress::of(const std::optional<Ended::Outcome>& outcome,
+                                              Json::Array console, std::optional<Usage> usage) {
+  Progress progress{{{"status", kCancelled}}, std::move(console), usage};
+  if (outcome) progress.view = to_view(*outcome);
+  if (outcome && usage) progress.encoded = to_encoded_view(*outcome);
+  return progress;
+}
+
+RunRecord StoredRuns::find(store::Reader& reader, const std::string& id) const {
+  std::optional<RunRecord> record = reader.run(id);
+  if (!record || (tenant_ && record->tenant != *tenant_)) {
+    throw token_error("unknown", "This store has no run " + id + ".");
+  }
+  return std::move(*record);
+}
+
+std::vector<StoredRuns::Entry> StoredRuns::list(const std::string& status,
+                                                const std::string& after_id,
+                                                std::size_t limit) const {
+  store::Query query{.status = status, .after_id = after_id, .limit = limit, .tenant = tenant_};
   if (status == kWaiting) query.expires_after = base::wall_time_ms();
   if (status == kExpired) {
     query.status = kWaiting;
     query.expires_by = base::wall_time_ms();
   }
-  Json::Array views;
-  journal_->store().read([&](store::Reader& reader) {
-    std::ranges::transform(reader.runs(query), std::back_inserter(views), view_of);
-  });
-  return views;
+  std::vector<RunRecord> records;
+  journal_->store().read([&](store::Reader& reader) { records = reader.runs(query); });
+  return std::ranges::to<std::vector>(records | std::views::transform(entry_of));
 }
 
-Json StoredRuns::get(const std::string& id) const {
-  Json view;
-  journal_->store().read([&](store::Reader& reader) { view = view_of(find(reader, id)); });
-  return view;
+StoredRuns::Entry StoredRuns::get(const std::string& id) const {
+  RunRecord record;
+  journal_->store().read([&](store::Reader& reader) { record = find(reader, id); });
+  return entry_of(record);
 }
 
 Json StoredRuns::cancel(const std::string& id) const {
@@ -116,7 +150,31 @@ Json StoredRuns::cancel(const std::string& id) const {
     gate::cancel_approvals(transaction, id, base::wall_time_ms());
     events.push_back(gate::action_event("run.cancelled", Json::Object{}, id));
   });
-  return view_of(record);
+  return entry_of(record).view;
+}
+
+void StoredRuns::enrol(const std::string& id, const std::string& tenant, const Json& metadata,
+                       const Json& notes) const {
+  const std::int64_t now = base::wall_time_ms();
+  RunRecord record{
+      .id = id, .created_at = now, .expires_at = now + kDefaultLifeMs, .tenant = tenant};
+  apply(
+      {.view = {{"status", kRunning}, {"metadata", metadata}, {"notes", notes}}, .usage = Usage{}},
+      record);
+  journal_->store().write(Durability::Process,
+                          [&](store::Transaction& transaction) { transaction.put(record); });
+}
+
+void StoredRuns::settle(const std::string& id, Progress progress) const {
+  journal_->store().write(Durability::Process, [&](store::Transaction& transaction) {
+    RunRecord record = find(transaction, id);
+    if (record.status != kRunning && record.status != kCancelled) return;
+    if (record.status == kCancelled) {
+      progress = Progress::of(std::nullopt, std::move(progress.console), progress.usage);
+    }
+    gate::cancel_approvals(transaction, id, base::wall_time_ms());
+    end(transaction, record, progress);
+  });
 }
 
 std::int64_t StoredRuns::save(const std::string& id, std::uint32_t times, const Progress& progress,

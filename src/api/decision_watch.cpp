@@ -1,0 +1,48 @@
+#include "api/decision_watch.h"
+
+#include <condition_variable>
+#include <mutex>
+
+#include "base/clock.h"
+#include "gate/audit.h"
+#include "policy/conditions.h"
+
+namespace mantlet::api {
+namespace {
+
+constexpr base::Milliseconds kPause{250};
+
+}  // namespace
+
+DecisionWatch::DecisionWatch(store::Store& store, OnDecision on_decision)
+    : store_(store),
+      on_decision_(std::move(on_decision)),
+      seen_(gate::audit_head(store).sequence),
+      thread_(std::bind_front(&DecisionWatch::work, this)) {}
+
+void DecisionWatch::work(const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any never_notified;
+  while (!never_notified.wait_for(lock, stop, kPause, [&] { return stop.stop_requested(); })) {
+    try {
+      read_new_entries();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next look goes on.
+    }
+  }
+}
+
+void DecisionWatch::read_new_entries() {
+  gate::scan_audit_records(store_, seen_, [this](const store::AuditRecord& record) {
+    seen_ = record.sequence;
+    if (!record.entry.contains("\"approval.")) return true;
+    const Json event = Json::parse(record.entry);
+    const std::string_view type = policy::text_at(event, "type");
+    const std::string run_id(policy::text_at(event, "runId"));
+    const bool is_decision = type == "approval.approved" || type == "approval.denied";
+    if (is_decision && !run_id.empty()) on_decision_(run_id);
+    return true;
+  });
+}
+
+}  // namespace mantlet::api

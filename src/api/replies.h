@@ -1,0 +1,61 @@
+// The replies to requests that had an Idempotency-Key, so that a retry does nothing twice. They are
+// stored encrypted, since one may hold a new token.
+
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <stop_token>
+#include <string>
+
+#include "gate/journal.h"
+
+namespace mantlet::api {
+
+struct Reply {
+  int status = 0;
+  std::string json;
+};
+
+// Safe to share between threads. Its functions block, and throw Error or store::Unavailable.
+class Replies {
+ public:
+  // While it lives, other requests with its key wait.
+  class Claim {
+   public:
+    // `request` is all that makes two requests the same.
+    Claim(Replies& replies, std::string_view token_id, std::string_view key,
+          std::string_view request, const std::stop_token& stop);
+    Claim(const Claim&) = delete;
+    ~Claim();
+
+    // The earlier reply. If there is none, the request is noted as begun, and the caller must
+    // `keep` its reply or `forget` it.
+    std::optional<Reply> begin();
+    // These two never throw. If the store fails, a retry learns that the outcome is unknown.
+    void keep(const Reply& reply);
+    void forget();
+
+   private:
+    Reply read(const Json& record) const;
+    void write(store::Transaction& transaction, Json record) const;
+
+    Replies& replies_;
+    std::string cell_;
+    std::string fingerprint_;
+  };
+
+  explicit Replies(const gate::Journal& journal)
+      : store_(journal.store()), key_(journal.derive_key("mantlet.replies.v1")) {}
+
+ private:
+  store::Store& store_;
+  std::string key_;
+  std::mutex mutex_;
+  std::condition_variable_any released_;
+  std::set<std::string> claimed_;
+};
+
+}  // namespace mantlet::api

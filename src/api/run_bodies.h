@@ -1,0 +1,25 @@
+// What clients send to start and to resume a run. These throw std::invalid_argument or Error.
+
+#pragma once
+
+#include "api/caller.h"
+#include "api/shared_engine.h"
+
+namespace mantlet::api {
+
+// How a request and its reply hold the program's values: as they are, or each as a text.
+enum class Encoding { Json, RunJs };
+
+struct NewRun {
+  run::Request request;
+  Json metadata = Json::Object{};
+};
+
+// Takes {source, input?, limits?, context?, hostFunctions?, metadata?}.
+NewRun read_new_run(Json body, Encoding encoding, const Caller& caller,
+                    std::shared_ptr<const run::Settings> settings, const Limits& operators);
+
+// Takes {resolutions: [{interruptionId, value or error}]}. `interruptions` are those of a Run.
+CallResults read_resolutions(Json body, Encoding encoding, const Json::Array& interruptions);
+
+}  // namespace mantlet::api

@@ -1,0 +1,91 @@
+#include "api/run_turns.h"
+
+#include "mantlet/error.h"
+
+namespace mantlet::api {
+namespace {
+
+constexpr int kThreads = 16;
+
+}  // namespace
+
+RunTurns::Turn::Turn(RunTurns& turns, std::string id, const std::stop_token& stop)
+    : turns_(turns),
+      id_(std::move(id)),
+      source_(turns.take(id_, stop)),
+      relay_(stop, [this] { source_.request_stop(); }) {}
+
+RunTurns::RunTurns(CarryOn carry_on) : carry_on_(std::move(carry_on)) {
+  for (int started = 0; started < kThreads; ++started) {
+    threads_.emplace_back(std::bind_front(&RunTurns::work, this));
+  }
+}
+
+std::stop_source RunTurns::take(const std::string& id, const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  released_.wait(lock, stop, [&] { return !holders_.contains(id) || holders_.at(id).is_client; });
+  const auto [holder, is_new] = holders_.try_emplace(id, Holder{.is_client = true});
+  if (!is_new) throw Error("The run is running.", "run.not_waiting");
+  return holder->second.stop;
+}
+
+void RunTurns::release(const std::string& id) {
+  const std::lock_guard lock(mutex_);
+  if (holders_.extract(id).mapped().was_nudged) enqueue(id);
+  released_.notify_all();
+}
+
+void RunTurns::nudge(const std::string& id) {
+  const std::lock_guard lock(mutex_);
+  const auto holder = holders_.find(id);
+  if (holder == holders_.end()) return enqueue(id);
+  holder->second.was_nudged = true;
+}
+
+// What is left undone is found by the next start.
+void RunTurns::enqueue(const std::string& id) {
+  if (is_draining_) return;
+  holders_[id] = {};
+  queue_.push_back(id);
+  enqueued_.notify_one();
+}
+
+void RunTurns::cancel(const std::string& id) {
+  const std::lock_guard lock(mutex_);
+  const auto holder = holders_.find(id);
+  if (holder != holders_.end()) holder->second.stop.request_stop();
+}
+
+bool RunTurns::is_taken(const std::string& id) const {
+  const std::lock_guard lock(mutex_);
+  return holders_.contains(id);
+}
+
+void RunTurns::drain(base::Instant deadline) {
+  std::unique_lock lock(mutex_);
+  is_draining_ = true;
+  for (const std::string& id : std::exchange(queue_, {})) {
+    holders_.erase(id);
+  }
+  const auto is_idle = [this] { return holders_.empty(); };
+  released_.wait_until(lock, deadline, is_idle);
+  for (auto& [id, holder] : holders_) {
+    holder.stop.request_stop();
+  }
+  released_.wait(lock, is_idle);
+}
+
+void RunTurns::work(const std::stop_token& stop) {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    if (!enqueued_.wait(lock, stop, [this] { return !queue_.empty(); })) return;
+    const std::string id = std::move(queue_.front());
+    queue_.pop_front();
+    const std::stop_token cancelled = holders_.at(id).stop.get_token();
+    lock.unlock();
+    carry_on_(id, cancelled);
+    release(id);
+  }
+}
+
+}  // namespace mantlet::api

@@ -1,0 +1,75 @@
+// One thread at a time drives each of a server's runs: a client's, or one of these, which carries a
+// run on once its approval has been decided.
+
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <stop_token>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "base/clock.h"
+
+namespace mantlet::api {
+
+class RunTurns {
+ public:
+  // It must not throw.
+  using CarryOn = std::function<void(const std::string& id, const std::stop_token&)>;
+
+  // A client's turn.
+  class Turn {
+   public:
+    // Waits while the run is being carried on. Throws Error if another client has it, or on `stop`.
+    Turn(RunTurns& turns, std::string id, const std::stop_token& stop);
+    Turn(const Turn&) = delete;
+    ~Turn() { turns_.release(id_); }
+
+    // Fires on the constructor's `stop`, or when the run is cancelled.
+    std::stop_token stop() const { return source_.get_token(); }
+
+   private:
+    RunTurns& turns_;
+    std::string id_;
+    std::stop_source source_;
+    std::stop_callback<std::function<void()>> relay_;
+  };
+
+  explicit RunTurns(CarryOn carry_on);
+
+  // Has the run looked at, after any turn that it is in.
+  void nudge(const std::string& id);
+  void cancel(const std::string& id);
+  bool is_taken(const std::string& id) const;
+
+  // Begins no more, and stops what has not ended by `deadline`.
+  void drain(base::Instant deadline);
+
+ private:
+  struct Holder {
+    bool is_client = false;
+    bool was_nudged = false;
+    std::stop_source stop;
+  };
+
+  std::stop_source take(const std::string& id, const std::stop_token& stop);
+  void release(const std::string& id);
+  void enqueue(const std::string& id);
+  void work(const std::stop_token& stop);
+
+  CarryOn carry_on_;
+  mutable std::mutex mutex_;
+  std::condition_variable_any released_;
+  std::condition_variable_any enqueued_;
+  std::map<std::string, Holder> holders_;
+  std::deque<std::string> queue_;
+  bool is_draining_ = false;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace mantlet::api

@@ -1,0 +1,78 @@
+// A server's runs, as JSON in and JSON out. Each is in the store from its start, so one that waits
+// holds nothing in this process.
+
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "api/run_bodies.h"
+#include "api/run_turns.h"
+#include "run/guard/guard.h"
+#include "run/guard/stored_runs.h"
+
+namespace mantlet::api {
+
+// Safe to share between threads. Its functions block, and throw std::invalid_argument, Error or
+// store::Unavailable.
+class ServedRuns {
+ public:
+  // Takes `run` with {id, status}, and then `console` with {level, text} for each line.
+  using OnEvent = std::function<void(std::string_view name, const Json& data)>;
+  // For the operator, when no client is there to be told.
+  using Warn = std::function<void(const std::string&)>;
+
+  struct Client {
+    const Caller& caller;
+    Encoding encoding = Encoding::Json;
+    OnEvent on_event;
+    // Cancels the run.
+    std::stop_token stop;
+  };
+
+  ServedRuns(run::Guard guard, const Limits& operators_limits, Warn warn);
+
+  // These two return once the run has ended or waits.
+  Json create(const Client& client, Json body);
+  Json resume(const Client& client, const std::string& id, Json body);
+
+  Json get(const Client& client, const std::string& id) const;
+  // Takes {status?, pageSize?, pageToken?}.
+  Json list(const Client& client, Json query) const;
+  Json cancel(const Client& client, const std::string& id);
+
+  // Carries the run on in the background, if it is a server's and one of its approvals has been
+  // decided. It never blocks or throws.
+  void nudge(const std::string& id) { turns_.nudge(id); }
+
+  // For a start. The first is only for a server that has the store to itself.
+  void fail_abandoned();
+  void nudge_decided();
+
+  void drain(base::Instant deadline) { turns_.drain(deadline); }
+
+ private:
+  using Entry = run::StoredRuns::Entry;
+
+  const gate::Journal& journal() const { return settings_->guard->gate->journal(); }
+  Entry find(const Caller& caller, const std::string& id) const;
+  Entry find_own(const Caller& caller, const std::string& id) const;
+  void visit_all(const std::string& status, const std::function<void(const Entry&)>& visit) const;
+
+  Entry attempt(run::Request request, CallResults results, const OnEvent& on_event,
+                const std::stop_token& stop);
+  run::Request request_to_resume(const Entry& entry, const CallResults& results) const;
+  bool has_decided_approval(const Entry& entry) const;
+  Entry follow_decisions(Entry entry, const OnEvent& on_event, const std::stop_token& stop);
+  void carry_on(const std::string& id, const std::stop_token& stop);
+
+  std::shared_ptr<const run::Settings> settings_;
+  Limits operators_limits_;
+  Warn warn_;
+  SharedEngine engine_;
+  RunTurns turns_;
+};
+
+}  // namespace mantlet::api

@@ -1,0 +1,145 @@
+#include "api/shared_engine.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <array>
+#include <condition_variable>
+
+#include "api/host.h"
+#include "value/convert.h"
+
+namespace mantlet::api {
+
+struct SharedEngine::Seat {
+  // What the engine has for the thread that waits.
+  struct News {
+    std::vector<run::ConsoleLine> lines;
+    bool is_last = false;
+    std::optional<run::Ended> ended;
+    std::exception_ptr mistake;
+  };
+
+  void print(run::ConsoleLine line) {
+    const std::lock_guard lock(mutex);
+    news.lines.push_back(std::move(line));
+    changed.notify_one();
+  }
+
+  void close(std::optional<run::Ended> ended, std::exception_ptr mistake = {}) {
+    const std::lock_guard lock(mutex);
+    news = {std::move(news.lines), true, std::move(ended), std::move(mistake)};
+    changed.notify_one();
+  }
+
+  News await_news() {
+    std::unique_lock lock(mutex);
+    changed.wait(lock, [this] { return news.is_last || !news.lines.empty(); });
+    return std::exchange(news, {});
+  }
+
+  run::Answer answer_to(const run::Dispatch& call) {
+    auto result = results.extract(run::interruption_id(call.index));
+    if (result) return std::move(result.mapped());
+    return run::answer::Interrupt{
+        value::encode(Json::Object{{"idempotencyKey", call.idempotency_key}})};
+  }
+
+  // Only the engine's thread touches these two.
+  run::RunId run = 0;
+  CallResults results;
+
+  std::mutex mutex;
+  std::condition_variable changed;
+  News news;
+};
+
+SharedEngine::SharedEngine()
+    : engine_(installed_worker(), memory_budget()),
+      doorbell_(
+          base::checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "creating an event descriptor")),
+      thread_(std::bind_front(&SharedEngine::work, this)) {}
+
+SharedEngine::~SharedEngine() {
+  thread_.request_stop();
+  post([] {});
+}
+
+std::optional<run::Ended> SharedEngine::run(run::Request request, CallResults results,
+                                            const OnConsole& on_console,
+                                            const std::stop_token& stop) {
+  const auto seat = std::make_shared<Seat>();
+  seat->results = std::move(results);
+  post([this, seat, request = std::move(request)]() mutable { start(seat, std::move(request)); });
+  const std::stop_callback on_stop(stop, [&] { post([this, seat] { cancel(*seat); }); });
+  while (true) {
+    Seat::News news = seat->await_news();
+    for (const run::ConsoleLine& line : news.lines) {
+      on_console(line);
+    }
+    if (news.mistake) std::rethrow_exception(news.mistake);
+    if (news.is_last) return std::move(news.ended);
+  }
+}
+
+void SharedEngine::post(base::Job job) {
+  {
+    const std::lock_guard lock(mutex_);
+    jobs_.push_back(std::move(job));
+  }
+  ::eventfd_write(doorbell_.get(), 1);
+}
+
+void SharedEngine::work(const std::stop_token& stop) {
+  std::array<pollfd, 2> sources{{{engine_.descriptor(), POLLIN}, {doorbell_.get(), POLLIN}}};
+  while (!stop.stop_requested()) {
+    std::unique_lock lock(mutex_);
+    std::vector<base::Job> jobs = std::exchange(jobs_, {});
+    lock.unlock();
+    for (base::Job& job : jobs) {
+      job();
+    }
+
+    engine_.poll();
+    bool had_effects = false;
+    while (auto effect = engine_.next_effect()) {
+      carry_out(std::move(*effect));
+      had_effects = true;
+    }
+    if (had_effects) continue;
+    ::poll(sources.data(), sources.size(), -1);
+    eventfd_t rings = 0;
+    ::eventfd_read(doorbell_.get(), &rings);
+  }
+}
+
+void SharedEngine::start(const std::shared_ptr<Seat>& seat, run::Request request) {
+  try {
+    seat->run = engine_.start(std::move(request));
+    seats_[seat->run] = seat;
+  } catch (const std::exception&) {
+    seat->close(std::nullopt, std::current_exception());
+  }
+}
+
+void SharedEngine::cancel(Seat& seat) {
+  if (seats_.erase(seat.run) == 0) return;
+  engine_.cancel(seat.run);
+  seat.close(std::nullopt);
+}
+
+void SharedEngine::carry_out(run::Effect effect) {
+  const auto found = seats_.find(effect.run);
+  if (found == seats_.end()) return;
+  Seat& seat = *found->second;
+  if (const auto* call = std::get_if<run::Dispatch>(&effect.what)) {
+    engine_.answer(effect.run, call->index, seat.answer_to(*call));
+  } else if (auto* line = std::get_if<run::ConsoleLine>(&effect.what)) {
+    seat.print(std::move(*line));
+  } else if (auto* ended = std::get_if<run::Ended>(&effect.what)) {
+    seat.close(std::move(*ended));
+    seats_.erase(found);
+  }
+}
+
+}  // namespace mantlet::api

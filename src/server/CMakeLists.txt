@@ -1,0 +1,26 @@
+mantlet_module(server
+  SOURCES
+    acceptor.cpp
+    approval_routes.cpp
+    audit_routes.cpp
+    connection.cpp
+    decision_routes.cpp
+    dispatcher.cpp
+    door.cpp
+    failure.cpp
+    listener.cpp
+    openapi.cpp
+    request.cpp
+    response.cpp
+    router.cpp
+    run_routes.cpp
+    server.cpp
+    service_routes.cpp
+    stream.cpp
+    target.cpp
+    token_routes.cpp
+  USES api)
+target_link_libraries(mantlet_server PRIVATE openssl_ssl openssl_crypto)
+target_include_directories(mantlet_server SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
+set_source_files_properties(openapi.cpp
+  PROPERTIES COMPILE_DEFINITIONS MANTLET_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,58 @@
+// Gives each connection a thread, so that a slow client holds up only itself. When there is no room
+// for another, the connection that has longest been doing nothing authenticated makes way.
+
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "server/connection.h"
+#include "server/listener.h"
+
+namespace mantlet::server {
+
+class Acceptor {
+ public:
+  // `tls` may be null.
+  Acceptor(Listener& listener, const Tls* tls, Responder respond);
+  Acceptor(const Acceptor&) = delete;
+  ~Acceptor();
+
+  void serve_until(const std::stop_token& stop);
+
+  // Closes the listener, and lets the requests in progress finish. At `deadline` their stop tokens
+  // fire. Returns when every handler has.
+  void drain(base::Instant deadline);
+
+ private:
+  struct Connection {
+    std::unique_ptr<Line> line;
+    std::jthread thread;
+  };
+
+  void watch(int descriptor, std::uint32_t events, std::uint64_t key);
+  void ring() const;
+  void take_events(base::Instant deadline);
+  void await_connections(base::Instant deadline);
+  void accept();
+  bool make_room();
+  void reap();
+
+  Listener& listener_;
+  const Tls* tls_;
+  Responder respond_;
+  std::size_t max_connections_;
+  base::Descriptor poller_;
+  base::Descriptor doorbell_;
+  std::atomic<bool> is_draining_ = false;
+  std::stop_source server_stop_;
+  std::uint64_t last_key_;
+  std::mutex mutex_;
+  std::vector<std::uint64_t> ended_;
+  std::map<std::uint64_t, Connection> connections_;
+};
+
+}  // namespace mantlet::server

@@ -1,0 +1,109 @@
+#include "api/operations.h"
+#include "server/routes.h"
+
+namespace mantlet::server {
+namespace {
+
+constexpr std::string_view kSchemas = R"yaml(
+Verdict:
+  type: object
+  additionalProperties: false
+  properties:
+    reason: {type: string, description: "For the audit log and, on a denial, the program"}
+Approval:
+  type: object
+  required: [id, status, tool, ruleId]
+  properties:
+    id: {type: string}
+    status: {enum: [pending, approved, denied, spent, cancelled, expired]}
+    runId: {type: string}
+    sandboxId: {type: string}
+    tool: {type: string}
+    arguments: {}
+    principal: {type: object}
+    ruleId: {type: string}
+    message: {type: string}
+    approvers: {type: array, items: {type: string}}
+    approver: {type: object}
+    reason: {type: string}
+    createdAt: {type: string, format: date-time}
+    expiresAt: {type: string, format: date-time}
+    decidedAt: {type: string, format: date-time}
+ApprovalPage:
+  type: object
+  required: [items]
+  properties: {items: {type: array, items: {$ref: Approval}}, nextPageToken: {type: string}}
+)yaml";
+
+api::Operator operator_for(const gate::Journal& journal, const api::Caller& caller) {
+  return {.journal = journal,
+          .standing = caller.is_admin() ? gate::Standing::Administrator : gate::Standing::Approver,
+          .tenant = caller.visible_tenant()};
+}
+
+// Who decides is the token's to say, and never the body's.
+Json verdict_of(Request& request) {
+  Json verdict = request.json();
+  document::Node::of(verdict, "body").allow_keys({"reason"});
+  Json::Object approver = request.caller().principal.as_object();
+  std::erase_if(approver, [](const auto& member) { return member.first == "claims"; });
+  verdict.set("id", request.parameter("id"));
+  verdict.set("approver", std::move(approver));
+  return verdict;
+}
+
+}  // namespace
+
+void add_approval_routes(Router& router, const gate::Journal& journal,
+                         const OnDecision& on_decision) {
+  const auto list = [&journal](Request& request, Response& response) {
+    response.json(
+        operator_for(journal, request.caller()).perform("approvals.list", request.query_json()));
+  };
+  const auto get = [&journal](Request& request, Response& response) {
+    const Json input = Json::Object{{"id", request.parameter("id")}};
+    response.json(operator_for(journal, request.caller()).perform("approvals.get", input));
+  };
+  const auto decide = [&journal, on_decision](const char* operation, Request& request,
+                                              Response& response) {
+    const Json approval =
+        operator_for(journal, request.caller()).perform(operation, verdict_of(request));
+    if (const Json* run_id = approval.find("runId")) on_decision(run_id->as_string());
+    response.json(approval);
+  };
+
+  router.add_schemas(kSchemas);
+  router.add({.method = "GET",
+              .pattern = "/v1/approvals",
+              .access = Access::AnyToken,
+              .operation_id = "listApprovals",
+              .summary = "List approvals, newest first",
+              .query = paged({{"status", "An approval's status, or `all`. By default `pending`"}}),
+              .reply = "ApprovalPage",
+              .handler = list});
+  router.add({.method = "GET",
+              .pattern = "/v1/approvals/{id}",
+              .access = Access::AnyToken,
+              .operation_id = "getApproval",
+              .summary = "Get an approval",
+              .reply = "Approval",
+              .handler = get});
+  router.add({.method = "POST",
+              .pattern = "/v1/approvals/{id}/approve",
+              .access = Access::Approvers,
+              .operation_id = "approve",
+              .summary = "Let the call go ahead. Its run continues by itself",
+              .body = "Verdict",
+              .reply = "Approval",
+              .handler = std::bind_front(decide, "approvals.approve")});
+  router.add({.method = "POST",
+              .pattern = "/v1/approvals/{id}/deny",
+              .access = Access::Approvers,
+              .operation_id = "deny",
+              .summary = "Refuse the call. Its run continues by itself",
+              .body = "Verdict",
+              .reply = "Approval",
+              .handler = std::bind_front(decide, "approvals.deny")});
+}
+
+}  // namespace mantlet::server

@@ -1,0 +1,95 @@
+#include "server/routes.h"
+
+namespace mantlet::server {
+namespace {
+
+constexpr std::string_view kSchemas = R"yaml(
+Action:
+  type: object
+  description: A call as rules see it. The token and the configuration overrule who is asking.
+  properties:
+    server: {type: object}
+    tool: {type: object}
+    arguments: {}
+Decision:
+  type: object
+  required: [id, effect, ruleId, reasonCode, message]
+  properties:
+    id: {type: string}
+    effect: {enum: [allow, deny, require_approval]}
+    ruleId: {type: string}
+    reasonCode: {type: string}
+    message: {type: string}
+    approval: {type: object, properties: {approvalId: {type: string}}}
+Outcome:
+  type: object
+  required: [success]
+  additionalProperties: false
+  properties:
+    success: {type: boolean}
+    durationMs: {type: number}
+    errorCode: {type: string}
+RecordedOutcome:
+  type: object
+  required: [decisionId]
+  properties: {decisionId: {type: string}}
+Unfiltered:
+  type: object
+  required: [value]
+  additionalProperties: false
+  properties: {value: {}}
+Filtered:
+  type: object
+  required: [summary]
+  properties:
+    value: {description: Absent if the filter refuses it}
+    summary: {type: object, properties: {status: {enum: [allowed, redacted, denied]}}}
+)yaml";
+
+}  // namespace
+
+void add_decision_routes(Router& router, const api::Decisions& decisions) {
+  const auto decide = [&decisions](Request& request, Response& response) {
+    response.json(request.flag("commit") ? decisions.commit(request.caller(), request.json())
+                                         : decisions.evaluate(request.caller(), request.json()));
+  };
+  const auto record = [&decisions](Request& request, Response& response) {
+    decisions.record_outcome(request.caller(), request.parameter("id"), request.json());
+    response.json(Json::Object{{"decisionId", request.parameter("id")}});
+  };
+  const auto filter = [&decisions](Request& request, Response& response) {
+    response.json(decisions.filter(request.json()));
+  };
+
+  router.add_schemas(kSchemas);
+  router.add(
+      {.method = "POST",
+       .pattern = "/v1/decisions",
+       .access = Access::Agents,
+       .operation_id = "decide",
+       .summary = "Put a call to the policy",
+       .query = {{"commit", "Charge quotas, ask for or spend approvals, and audit", "boolean"}},
+       .body = "Action",
+       .reply = "Decision",
+       .max_body_bytes = 4 * kMiB,
+       .handler = decide});
+  router.add({.method = "POST",
+              .pattern = "/v1/decisions/{id}/outcome",
+              .access = Access::Agents,
+              .operation_id = "recordOutcome",
+              .summary = "Record how a committed call ended",
+              .body = "Outcome",
+              .reply = "RecordedOutcome",
+              .handler = record});
+  router.add({.method = "POST",
+              .pattern = "/v1/filter",
+              .access = Access::Agents,
+              .operation_id = "filter",
+              .summary = "Pass a value through the output filter",
+              .body = "Unfiltered",
+              .reply = "Filtered",
+              .max_body_bytes = 16 * kMiB,
+              .handler = filter});
+}
+
+}  // namespace mantlet::server

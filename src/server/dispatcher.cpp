@@ -1,0 +1,139 @@
+#include "server/dispatcher.h"
+
+#include <algorithm>
+#include <format>
+#include <ranges>
+
+#include "base/crypto.h"
+#include "base/spelling.h"
+#include "base/text.h"
+#include "mantlet/error.h"
+#include "server/target.h"
+
+namespace mantlet::server {
+namespace {
+
+constexpr std::string_view kKeyHeader = "Idempotency-Key";
+constexpr std::size_t kMaxKeyBytes = 255;
+constexpr std::size_t kSmallReplyBytes = 256 * 1024;
+
+[[noreturn]] void refuse_path(const Exchange& exchange, const Router::Match& match,
+                              Response& response) {
+  if (match.other_methods.empty()) {
+    throw Error(
+        std::format("There is no {}. /openapi.json lists the routes.", path_of(exchange.target())),
+        "route.not_found");
+  }
+  const std::string methods(std::from_range,
+                            match.other_methods | std::views::join_with(std::string_view(", ")));
+  response.set_header("Allow", methods);
+  throw Error(std::format("This path takes {}, and not {}.", methods, exchange.method()),
+              "route.method_not_allowed");
+}
+
+void check_role(const Route& route, api::Role role) {
+  if (admits(route.access, role)) return;
+  throw Error(
+      std::format("An {} token cannot use {} {}.", name_of(role), route.method, route.pattern),
+      api::kForbiddenCode);
+}
+
+void check_query(const Route& route, const Parameters& query) {
+  const std::vector<std::string_view> known(
+      std::from_range, route.query | std::views::transform(&QueryParameter::name));
+  for (const std::string& name : query | std::views::keys) {
+    if (std::ranges::contains(known, name)) continue;
+    if (known.empty())
+      throw std::invalid_argument("This route takes no query, so no " + name + ".");
+    throw std::invalid_argument(std::format("There is no query parameter {}. Did you mean {}?",
+                                            name, base::nearest_word(name, known)));
+  }
+}
+
+void check_is_uncompressed(const Exchange& exchange) {
+  if (exchange.header("Content-Encoding").value_or("identity") == "identity") return;
+  throw Error("Send the body without a Content-Encoding.", "request.unsupported_encoding");
+}
+
+}  // namespace
+
+void Dispatcher::respond(Exchange& exchange) {
+  const Dialect& dialect = router_.dialect_of(path_of(exchange.target()));
+  Response response(exchange);
+  std::optional<Door::Place> place;
+  try {
+    admit(exchange, dialect, response, place);
+  } catch (const ClientGone&) {
+    throw;
+  } catch (...) {
+    const Failure failure = to_failure(std::current_exception());
+    if (!response.can_send_json()) return;
+    if (failure.status == 401) response.set_header("WWW-Authenticate", "Bearer");
+    if (failure.status == 429 || failure.status == 503) response.set_header("Retry-After", "1");
+    response.json(dialect.error_body(failure), failure.status);
+  }
+  // A client may send its next request the moment that it has this reply, and must find room. But a
+  // large reply can be left unread, and holds its memory meanwhile.
+  if (response.json_text().size() <= kSmallReplyBytes) place.reset();
+  response.finish();
+}
+
+void Dispatcher::admit(Exchange& exchange, const Dialect& dialect, Response& response,
+                       std::optional<Door::Place>& place) {
+  door_.check_host_and_origin(exchange);
+  Router::Match match = router_.match(exchange.method(), path_of(exchange.target()));
+  const bool is_public = match.route != nullptr && match.route->access == Access::Public;
+  api::Caller caller = is_public ? api::Caller{} : door_.identify(exchange, dialect);
+  if (match.route == nullptr) refuse_path(exchange, match, response);
+  const Route& route = *match.route;
+  check_role(route, caller.role);
+
+  if (!is_public) {
+    place.emplace(door_, caller);
+    exchange.note_authenticated();
+  }
+  Parameters query = query_of(exchange.target());
+  if (!is_public && !dialect.ignores_unknown_query) check_query(route, query);
+  check_is_uncompressed(exchange);
+  if (route.offers_events && exchange.header("Accept").value_or("").contains("text/event-stream")) {
+    response.use_events();
+  }
+
+  const bool has_key = route.method == "POST" && !is_public && exchange.header(kKeyHeader);
+  Request request(exchange, {.caller = std::move(caller),
+                             .path = std::move(match.parameters),
+                             .query = std::move(query),
+                             .max_body_bytes = route.max_body_bytes,
+                             .stop = has_key ? exchange.server_stop() : exchange.stop()});
+  if (has_key) {
+    handle_once(route, exchange.target(), request, response);
+  } else {
+    route.handler(request, response);
+  }
+}
+
+void Dispatcher::handle_once(const Route& route, std::string_view target, Request& request,
+                             Response& response) {
+  const std::string_view key = *request.header(kKeyHeader);
+  if (key.empty() || key.size() > kMaxKeyBytes) {
+    throw std::invalid_argument("An Idempotency-Key has from 1 to 255 bytes.");
+  }
+  const std::string digest =
+      std::format("{} {}", target, base::to_hex(base::sha256(request.text())));
+  api::Replies::Claim claim(replies_, request.caller().token_id, key, digest, request.stop());
+  if (const auto earlier = claim.begin()) {
+    response.set_header("Idempotent-Replayed", "true");
+    if (!earlier->json.empty()) response.set_json_text(earlier->json, earlier->status);
+    return;
+  }
+
+  try {
+    route.handler(request, response);
+  } catch (...) {
+    if (is_refusal(std::current_exception())) claim.forget();
+    throw;
+  }
+  claim.keep({response.status(), response.json_text()});
+}
+
+}  // namespace mantlet::server

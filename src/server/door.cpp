@@ -1,0 +1,91 @@
+#include "server/door.h"
+
+#include <algorithm>
+#include <cctype>
+#include <format>
+
+#include "base/crypto.h"
+#include "mantlet/error.h"
+#include "server/listener.h"
+
+namespace mantlet::server {
+namespace {
+
+std::string lowercase(std::string_view text) {
+  std::string lowered(text);
+  for (char& letter : lowered) {
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  return lowered;
+}
+
+std::string_view token_of(const Exchange& exchange, const Dialect& dialect) {
+  if (!dialect.token_header.empty()) {
+    if (const auto token = exchange.header(dialect.token_header)) return *token;
+  }
+  constexpr std::string_view kScheme = "bearer ";
+  const std::string_view given = exchange.header("Authorization").value_or("");
+  if (lowercase(given.substr(0, kScheme.size())) != kScheme) {
+    throw Error("Send a token, as `Authorization: Bearer TOKEN`.", api::kUnauthenticatedCode);
+  }
+  return given.substr(kScheme.size());
+}
+
+}  // namespace
+
+Door::Place::Place(Door& door, const api::Caller& caller)
+    : door_(door), token_id_(caller.token_id) {
+  const std::uint32_t for_all = door_.rules_.max_requests;
+  const std::uint32_t for_token = caller.max_concurrent.value_or((for_all + 1) / 2);
+  const std::lock_guard lock(door_.mutex_);
+  if (door_.in_progress_ >= for_all) {
+    throw Error(std::format("The server is at its limit of {} requests in progress.", for_all),
+                "server.overloaded");
+  }
+  std::uint32_t& own = door_.in_progress_by_token_[token_id_];
+  if (own >= for_token) {
+    throw Error(std::format("This token is at its limit of {} requests in progress.", for_token),
+                "token.too_many_requests");
+  }
+  ++own;
+  ++door_.in_progress_;
+}
+
+Door::Place::~Place() {
+  const std::lock_guard lock(door_.mutex_);
+  --door_.in_progress_;
+  if (--door_.in_progress_by_token_[token_id_] == 0) door_.in_progress_by_token_.erase(token_id_);
+}
+
+Door::Door(DoorRules rules, const gate::Journal& journal)
+    : rules_(std::move(rules)), tokens_(journal) {
+  for (std::string& host : rules_.hosts) {
+    host = lowercase(host_of(host));
+  }
+}
+
+void Door::check_host_and_origin(const Exchange& exchange) const {
+  const std::string authority = lowercase(exchange.header("Host").value_or(""));
+  const std::string host(host_of(authority));
+  // A page can point its own name at this machine, and is then of the same origin.
+  if (rules_.checks_host && !is_loopback(host) && !std::ranges::contains(rules_.hosts, host)) {
+    throw Error("The Host \"" + host + "\" is not this server's. To allow it, use --allow-host.",
+                "request.foreign_host");
+  }
+  const auto origin = exchange.header("Origin").transform(lowercase);
+  if (origin && origin != "http://" + authority && origin != "https://" + authority) {
+    throw Error("Pages of another origin cannot use this server.", "request.foreign_origin");
+  }
+}
+
+api::Caller Door::identify(const Exchange& exchange, const Dialect& dialect) const {
+  const std::string_view token = token_of(exchange, dialect);
+  // As digests, so that the time taken does not tell its length.
+  if (rules_.admin_token &&
+      base::equal_secrets(base::sha256(token), base::sha256(*rules_.admin_token))) {
+    return api::environment_administrator(rules_.context);
+  }
+  return tokens_.authenticate(token, rules_.context);
+}
+
+}  // namespace mantlet::server

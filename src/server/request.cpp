@@ -1,0 +1,110 @@
+#include "server/request.h"
+
+#include <atomic>
+#include <charconv>
+#include <format>
+
+#include "base/text.h"
+#include "mantlet/error.h"
+
+namespace mantlet::server {
+namespace {
+
+constexpr std::size_t kPieceBytes = 64 * 1024;
+constexpr std::uint64_t kMaxBytesHeldByAll = 1ULL << 30;
+// Bodies up to this size are always taken, so that large ones cannot crowd them out.
+constexpr std::uint64_t kSmallBodyBytes = 256 * 1024;
+
+std::atomic<std::uint64_t> bytes_held_by_all = 0;
+
+Json number_or_text(const std::string& text) {
+  std::int32_t number = 0;
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return problem == std::errc() && end == text.data() + text.size() ? Json(number) : Json(text);
+}
+
+}  // namespace
+
+Request::Request(Exchange& exchange, Facts facts) : exchange_(exchange), facts_(std::move(facts)) {
+  check_size(exchange_.content_length().value_or(0));
+}
+
+Request::~Request() {
+  bytes_held_by_all -= bytes_held_;
+}
+
+const std::string& Request::parameter(std::string_view name) const {
+  return facts_.path.at(std::string(name));
+}
+
+std::optional<std::string> Request::query(std::string_view name) const {
+  const auto found = facts_.query.find(name);
+  if (found == facts_.query.end()) return std::nullopt;
+  return found->second;
+}
+
+Json Request::query_json() const {
+  Json::Object members;
+  for (const auto& [name, given] : facts_.query) {
+    members.emplace_back(name, name == "pageSize" ? number_or_text(given) : Json(given));
+  }
+  return members;
+}
+
+bool Request::flag(std::string_view name) const {
+  const std::string given = query(name).value_or("false");
+  if (given == "true" || given == "false") return given == "true";
+  throw std::invalid_argument(std::format("The query's {} is true or false.", name));
+}
+
+std::optional<std::string_view> Request::header(std::string_view name) const {
+  return exchange_.header(name);
+}
+
+Json Request::json() {
+  text();
+  const std::string whole = std::exchange(*text_, {});
+  if (whole.empty()) return Json::Object{};
+  if (!base::is_utf8(whole)) throw std::invalid_argument("The body is not UTF-8.");
+  Json body;
+  try {
+    body = Json::parse(base::without_byte_order_mark(whole));
+  } catch (const std::invalid_argument& problem) {
+    throw std::invalid_argument(std::format("The body is not JSON: {}.", problem.what()));
+  }
+  if (!body.is_object()) throw std::invalid_argument("The body must be a JSON object.");
+  return body;
+}
+
+const std::string& Request::text() {
+  if (text_) return *text_;
+  std::string& whole = text_.emplace();
+  // Room that is reserved costs no memory until it is filled.
+  const std::uint64_t expected = std::min(content_length().value_or(0), kMaxBytesHeldByAll);
+  whole.reserve(expected);
+  const auto piece = std::make_unique_for_overwrite<char[]>(kPieceBytes);
+  while (const std::size_t count = read({piece.get(), kPieceBytes})) {
+    bytes_held_ += count;
+    if ((bytes_held_by_all += count) > kMaxBytesHeldByAll && bytes_held_ > kSmallBodyBytes) {
+      throw Error("The server holds 1 GiB of request bodies already.", "server.overloaded");
+    }
+    whole.append(piece.get(), count);
+  }
+  return whole;
+}
+
+std::size_t Request::read(std::span<char> buffer) {
+  const std::size_t count = exchange_.read(buffer);
+  bytes_read_ += count;
+  check_size(bytes_read_);
+  return count;
+}
+
+void Request::check_size(std::uint64_t bytes) const {
+  if (bytes <= facts_.max_body_bytes) return;
+  throw Error(
+      std::format("The body is larger than this route's limit of {} bytes.", facts_.max_body_bytes),
+      "request.too_large");
+}
+
+}  // namespace mantlet::server

@@ -1,0 +1,62 @@
+#include "server/response.h"
+
+#include <format>
+
+namespace mantlet::server {
+
+Response::Response(Exchange& exchange)
+    : exchange_(exchange),
+      headers_{{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}} {}
+
+void Response::set_header(std::string name, std::string value) {
+  headers_.emplace_back(std::move(name), std::move(value));
+}
+
+void Response::set_json_text(std::string body, int status) {
+  json_text_ = std::move(body);
+  status_ = status;
+}
+
+void Response::event(std::string_view name, const Json& data) {
+  if (!wants_events_) return;
+  try {
+    send_event(name, data.dump());
+  } catch (const ClientGone&) {  // NOLINT(bugprone-empty-catch): the stop token has fired.
+  }
+}
+
+void Response::begin(std::string_view content_type, std::uint64_t length) {
+  start(content_type, length);
+}
+
+void Response::write(std::string_view piece) {
+  exchange_.write(piece);
+}
+
+void Response::finish() {
+  const bool is_error = status_ >= 400;
+  if (json_text_.empty()) {
+    if (state_ == State::Fresh) exchange_.begin_reply(204, headers_, 0);
+  } else if (state_ == State::Events || (wants_events_ && !is_error)) {
+    send_event(is_error ? "error" : "result", json_text_);
+  } else {
+    start("application/json", json_text_.size());
+    exchange_.write(json_text_);
+  }
+  exchange_.end_reply();
+}
+
+void Response::start(std::string_view content_type, std::optional<std::uint64_t> length) {
+  if (state_ != State::Fresh) throw std::logic_error("A handler replied twice.");
+  state_ = length ? State::Bytes : State::Events;
+  set_header("Content-Type", std::string(content_type));
+  exchange_.begin_reply(status_, headers_, length);
+}
+
+// Compact JSON has no line break, so nothing in it can end the event.
+void Response::send_event(std::string_view name, std::string_view data) {
+  if (state_ != State::Events) start("text/event-stream", std::nullopt);
+  exchange_.write(std::format("event: {}\ndata: {}\n\n", name, data));
+}
+
+}  // namespace mantlet::server

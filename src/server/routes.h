@@ -1,0 +1,22 @@
+// Each of these adds one family of routes. What it is given must outlive the router.
+
+#pragma once
+
+#include "api/decisions.h"
+#include "api/served_runs.h"
+#include "server/router.h"
+
+namespace mantlet::server {
+
+// Takes the `runId` of an approval that has just been decided.
+using OnDecision = std::function<void(const std::string& run_id)>;
+
+void add_service_routes(Router& router);
+void add_run_routes(Router& router, api::ServedRuns& runs);
+void add_approval_routes(Router& router, const gate::Journal& journal,
+                         const OnDecision& on_decision);
+void add_decision_routes(Router& router, const api::Decisions& decisions);
+void add_token_routes(Router& router, const gate::Journal& journal);
+void add_audit_routes(Router& router, const gate::Journal& journal);
+
+}  // namespace mantlet::server

@@ -1,0 +1,179 @@
+#include "server/routes.h"
+
+namespace mantlet::server {
+namespace {
+
+using api::ServedRuns;
+
+constexpr std::uint64_t kMaxBodyBytes = 16 * kMiB;
+
+constexpr std::string_view kSchemas = R"yaml(
+Context:
+  type: object
+  description: Who is asking. The token and the configuration overrule it.
+NewRun:
+  type: object
+  required: [source]
+  additionalProperties: false
+  properties:
+    source: {type: string, description: "The body of an async function, in JavaScript or TypeScript"}
+    input: {description: The program's global `input`}
+    limits: {type: object, additionalProperties: {type: integer, minimum: 1}}
+    context: {$ref: Context}
+    hostFunctions:
+      type: array
+      items: {type: string}
+      description: The dotted names of the functions that the client implements
+    metadata: {type: object}
+Resolutions:
+  type: object
+  required: [resolutions]
+  additionalProperties: false
+  properties:
+    resolutions:
+      type: array
+      items:
+        type: object
+        required: [interruptionId]
+        additionalProperties: false
+        properties:
+          interruptionId: {type: string}
+          value: {description: What the call returns}
+          error: {type: [string, object], description: "What it throws: a message, or {message, name, code}"}
+Interruption:
+  type: object
+  required: [id, kind, hostFunctionName, arguments, payload]
+  properties:
+    id: {type: string}
+    kind: {enum: [call, auth, host, approval, unknownOutcome]}
+    hostFunctionName: {type: string}
+    arguments: {type: [array, string]}
+    payload: {}
+Run:
+  type: object
+  required: [id, status, console]
+  properties:
+    id: {type: string}
+    status: {enum: [running, completed, interrupted, failed, cancelled, expired]}
+    value: {}
+    error:
+      type: object
+      required: [code, name, message]
+      properties:
+        code: {type: string}
+        name: {type: string}
+        message: {type: string}
+        stack: {type: string}
+        details: {}
+    interruptions: {type: array, items: {$ref: Interruption}}
+    limits: {type: object}
+    console:
+      type: array
+      items: {type: object, properties: {level: {type: string}, text: {type: string}}}
+    usage: {type: object, properties: {durationMs: {type: integer}, calls: {type: integer}}}
+    metadata: {type: object}
+    createdAt: {type: string, format: date-time}
+    updatedAt: {type: string, format: date-time}
+    expiresAt: {type: string, format: date-time}
+RunPage:
+  type: object
+  required: [items]
+  properties: {items: {type: array, items: {$ref: Run}}, nextPageToken: {type: string}}
+)yaml";
+
+api::Encoding encoding_of(const Request& request) {
+  const std::string name = request.query("encoding").value_or("json");
+  if (name == "json") return api::Encoding::Json;
+  if (name == "run-js-v1") return api::Encoding::RunJs;
+  throw std::invalid_argument("The query's encoding is json or run-js-v1.");
+}
+
+ServedRuns::Client client_of(const Request& request, Response& response) {
+  return {.caller = request.caller(),
+          .encoding = encoding_of(request),
+          .on_event = std::bind_front(&Response::event, &response),
+          .stop = request.stop()};
+}
+
+void create(ServedRuns& runs, Request& request, Response& response) {
+  response.json(runs.create(client_of(request, response), request.json()));
+}
+
+void list(ServedRuns& runs, Request& request, Response& response) {
+  Json::Object query = request.query_json().as_object();
+  std::erase_if(query, [](const auto& member) { return member.first == "encoding"; });
+  response.json(runs.list(client_of(request, response), std::move(query)));
+}
+
+void get(ServedRuns& runs, Request& request, Response& response) {
+  response.json(runs.get(client_of(request, response), request.parameter("id")));
+}
+
+void resume(ServedRuns& runs, Request& request, Response& response) {
+  ServedRuns::Client client = client_of(request, response);
+  // The client has the run's id and has done its part, so a dropped connection must lose nothing.
+  client.stop = request.server_stop();
+  response.json(runs.resume(client, request.parameter("id"), request.json()));
+}
+
+void cancel(ServedRuns& runs, Request& request, Response& response) {
+  request.text();
+  response.json(runs.cancel(client_of(request, response), request.parameter("id")));
+}
+
+}  // namespace
+
+void add_run_routes(Router& router, ServedRuns& runs) {
+  const auto with_runs = [&](auto handler) { return std::bind_front(handler, std::ref(runs)); };
+  const QueryParameter encoding{
+      "encoding", "With `run-js-v1`, each value, both ways, is a string in that encoding"};
+  router.add_schemas(kSchemas);
+  router.add({.method = "POST",
+              .pattern = "/v1/runs",
+              .access = Access::Agents,
+              .operation_id = "createRun",
+              .summary = "Run a program until it ends or has to wait",
+              .query = {encoding},
+              .body = "NewRun",
+              .reply = "Run",
+              .offers_events = true,
+              .max_body_bytes = kMaxBodyBytes,
+              .handler = with_runs(create)});
+  router.add({.method = "GET",
+              .pattern = "/v1/runs",
+              .access = Access::AnyToken,
+              .operation_id = "listRuns",
+              .summary = "List runs, newest first",
+              .query = paged({{"status", "A run's status, or `all`"}, encoding}),
+              .reply = "RunPage",
+              .handler = with_runs(list)});
+  router.add({.method = "GET",
+              .pattern = "/v1/runs/{id}",
+              .access = Access::AnyToken,
+              .operation_id = "getRun",
+              .summary = "Get a run",
+              .query = {encoding},
+              .reply = "Run",
+              .handler = with_runs(get)});
+  router.add({.method = "POST",
+              .pattern = "/v1/runs/{id}/resume",
+              .access = Access::Agents,
+              .operation_id = "resumeRun",
+              .summary = "Give a run the results of its calls",
+              .query = {encoding},
+              .body = "Resolutions",
+              .reply = "Run",
+              .offers_events = true,
+              .max_body_bytes = kMaxBodyBytes,
+              .handler = with_runs(resume)});
+  router.add({.method = "POST",
+              .pattern = "/v1/runs/{id}/cancel",
+              .access = Access::Agents,
+              .operation_id = "cancelRun",
+              .summary = "End a run and its approvals",
+              .query = {encoding},
+              .reply = "Run",
+              .handler = with_runs(cancel)});
+}
+
+}  // namespace mantlet::server

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "api/config.h"
+#include "base/clock.h"
+
+namespace mantlet::server {
+
+struct Options {
+  struct TlsFiles {
+    std::string certificate_chain;
+    std::string private_key;
+  };
+
+  // HOST:PORT or unix:PATH.
+  std::string listen = "127.0.0.1:7420";
+  std::optional<TlsFiles> tls;
+  std::vector<std::string> allowed_hosts;
+  // Without it, and with none in the store, one is made.
+  std::optional<std::string> admin_token;
+  std::uint32_t max_requests = 512;
+  base::Milliseconds drain_time{10'000};
+};
+
+// Serves until `stop`, and drains. `on_ready` is given the URL, once requests are taken.
+void serve(const api::Config& config, const Options& options,
+           const std::function<void(const std::string& url)>& on_ready,
+           const std::stop_token& stop);
+
+}  // namespace mantlet::server

@@ -1,0 +1,86 @@
+#include "api/operations.h"
+#include "server/routes.h"
+
+namespace mantlet::server {
+namespace {
+
+constexpr std::string_view kSchemas = R"yaml(
+NewToken:
+  type: object
+  required: [role]
+  additionalProperties: false
+  properties:
+    role: {enum: [agent, approver, admin]}
+    name: {type: string}
+    tenant: {type: string}
+    principal: {type: [string, object], description: "An id, or {id, type, roles, claims}"}
+    tools: {type: array, items: {type: string}, description: "Such as orders.refund or orders.*"}
+    maxConcurrent: {type: integer, minimum: 1}
+    ttlSeconds: {type: integer, minimum: 1}
+    expiresAt: {type: string, format: date-time}
+Token:
+  type: object
+  required: [id, status, role, createdAt]
+  properties:
+    id: {type: string}
+    token: {type: string, description: Only in the reply that creates it}
+    status: {enum: [active, expired, revoked]}
+    role: {enum: [agent, approver, admin]}
+    name: {type: string}
+    tenant: {type: string}
+    principal: {type: object}
+    tools: {type: array, items: {type: string}}
+    maxConcurrent: {type: integer}
+    createdAt: {type: string, format: date-time}
+    expiresAt: {type: string, format: date-time}
+TokenPage:
+  type: object
+  required: [items]
+  properties: {items: {type: array, items: {$ref: Token}}, nextPageToken: {type: string}}
+)yaml";
+
+Json id_of(const Request& request) {
+  return Json::Object{{"id", request.parameter("id")}};
+}
+
+}  // namespace
+
+void add_token_routes(Router& router, const gate::Journal& journal) {
+  const auto perform = [&journal](const char* operation, auto input_of) -> Handler {
+    return [&journal, operation, input_of](Request& request, Response& response) {
+      api::Operator self{.journal = journal, .tenant = request.caller().visible_tenant()};
+      response.json(self.perform(operation, std::invoke(input_of, request)));
+    };
+  };
+
+  router.add_schemas(kSchemas);
+  router.add({.method = "POST",
+              .pattern = "/v1/tokens",
+              .operation_id = "createToken",
+              .summary = "Make a token",
+              .body = "NewToken",
+              .reply = "Token",
+              .max_body_bytes = 64 * 1024,
+              .handler = perform("tokens.create", &Request::json)});
+  router.add({.method = "GET",
+              .pattern = "/v1/tokens",
+              .operation_id = "listTokens",
+              .summary = "List tokens, newest first",
+              .query = paged(),
+              .reply = "TokenPage",
+              .handler = perform("tokens.list", &Request::query_json)});
+  router.add({.method = "GET",
+              .pattern = "/v1/tokens/{id}",
+              .operation_id = "getToken",
+              .summary = "Get a token's terms",
+              .reply = "Token",
+              .handler = perform("tokens.get", id_of)});
+  router.add({.method = "DELETE",
+              .pattern = "/v1/tokens/{id}",
+              .operation_id = "revokeToken",
+              .summary = "Revoke a token",
+              .reply = "Token",
+              .handler = perform("tokens.revoke", id_of)});
+}
+
+}  // namespace mantlet::server

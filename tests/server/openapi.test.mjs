@@ -1,0 +1,100 @@
+// Holds the OpenAPI document to what the server really does.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { z } from "zod";
+import { approvalOf, config, refund, refundsNeedApproval } from "./scene.mjs";
+import { client, ok, startServer } from "./support.mjs";
+
+const server = await startServer({ config, policy: { rules: [refundsNeedApproval] } });
+const document = ok(await server.get("/openapi.json"));
+const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
+  Object.entries(methods).map(([method, rest]) => ({
+    path,
+    method: method.toUpperCase(),
+    ...rest,
+  })),
+);
+
+function check(content, value) {
+  const { schema } = content["application/json"];
+  const whole = JSON.stringify({ ...schema, $defs: document.components.schemas });
+  z.fromJSONSchema(JSON.parse(whole.replaceAll("#/components/schemas/", "#/$defs/"))).parse(value);
+}
+
+test("every reference leads to a schema, and every operation has an id of its own", () => {
+  for (const [, name] of JSON.stringify(document).matchAll(/#\/components\/schemas\/([^"]*)/g)) {
+    assert.ok(name in document.components.schemas, name);
+  }
+  assert.equal(new Set(operations.map(({ operationId }) => operationId)).size, operations.length);
+});
+
+test("each path has exactly the methods that the document gives it", async () => {
+  for (const [path, methods] of Object.entries(document.paths)) {
+    const reply = await server.send("OPTIONS", path.replaceAll(/{\w+}/g, "x"));
+    const allowed = new Set(reply.headers.get("allow").toLowerCase().split(", "));
+    assert.deepEqual(allowed, new Set(Object.keys(methods)), path);
+  }
+});
+
+test("each operation admits exactly the roles that the document gives it", async () => {
+  for (const role of ["agent", "approver", "admin", "nobody"]) {
+    const caller = role === "nobody" ? client(server.url) : await server.as({ role });
+    for (const { method, path, security, "x-roles": roles } of operations) {
+      const { status } = await caller.send(method, path.replaceAll(/{\w+}/g, "x"));
+      const isAdmitted = status !== 401 && status !== 403;
+      assert.equal(isAdmitted, security?.length === 0 || roles.includes(role), `${role} ${path}`);
+    }
+  }
+});
+
+test("real requests and replies fit their schemas", async () => {
+  const call = async (operationId, id, body, query = "") => {
+    const operation = operations.find((each) => each.operationId === operationId);
+    if (body) check(operation.requestBody.content, body);
+    const reply = await server.send(
+      operation.method,
+      operation.path.replace("{id}", id) + query,
+      body,
+    );
+    check(operation.responses["200"].content, ok(reply));
+    return reply.body;
+  };
+  const asking = await call("createRun", "", {
+    source: "await a.f(); throw 1",
+    hostFunctions: ["a.f"],
+  });
+  await call("resumeRun", asking.id, {
+    resolutions: [{ interruptionId: "interrupt-1", value: 1 }],
+  });
+  await call("getRun", asking.id);
+  await call("cancelRun", (await call("createRun", "", refund)).id);
+  for (const verb of ["getApproval", "approve", "deny"]) {
+    await call(verb, approvalOf(await call("createRun", "", refund)));
+  }
+  const action = { server: { id: "a" }, tool: { name: "f" }, arguments: {} };
+  await call("recordOutcome", (await call("decide", "", action, "?commit=true")).id, {
+    success: true,
+  });
+  await call("filter", "", { value: "text" });
+  const { id } = await call("createToken", "", { role: "agent", principal: "ann", ttlSeconds: 60 });
+  await call("getToken", id);
+  await call("revokeToken", id);
+  for (const list of ["listRuns", "listApprovals", "listTokens", "listAuditEntries"]) {
+    assert.notEqual((await call(list)).items.length, 0);
+  }
+  await call("verifyAuditLog");
+  await call("checkHealth");
+  check(operations[0].responses.default.content, (await server.get("/v1/runs/none")).body);
+});
+
+test("every route in the manual is in the document", () => {
+  const manual = readFileSync(join(import.meta.dirname, "../../docs/server.md"), "utf8");
+  const routes = [...manual.matchAll(/^\| `(GET|POST|PUT|PATCH|DELETE) (\S+)`/gm)];
+  assert.notEqual(routes.length, 0);
+  for (const [, method, path] of routes) {
+    assert.ok(document.paths[path]?.[method.toLowerCase()], `${method} ${path}`);
+  }
+});
