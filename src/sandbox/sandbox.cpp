@@ -289,6 +289,10 @@ std::shared_ptr<const Folder> Sandbox::folder(const std::stop_token& stop) {
   return awake_interpreter().folder();
 }
 
+base::Descriptor Sandbox::open_file(const std::string& path, const std::stop_token& stop) {
+  return folder(stop)->open_file(path);
+}
+
 // A slow client holds up no execution: only giving the file its name takes the turn.
 void Sandbox::upload(const std::string& path, const Source& source, const std::stop_token& stop) {
   const auto count = [this](int change) {

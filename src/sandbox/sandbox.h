@@ -49,7 +49,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   // Of the execution in progress, if there is one.
   void interrupt();
 
-  std::shared_ptr<const Folder> folder(const std::stop_token& stop);
+  base::Descriptor open_file(const std::string& path, const std::stop_token& stop);
   void upload(const std::string& path, const Source& source, const std::stop_token& stop);
   void remove_file(const std::string& path, const std::stop_token& stop);
 
@@ -90,6 +90,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   bool can_afford_checkpoint();
   void fall_asleep();
 
+  std::shared_ptr<const Folder> folder(const std::stop_token& stop);
   std::shared_ptr<const Snapshot> last_snapshot() const;
   void add_notice(Notice notice);
   // Changes the record here and in the store, or neither.

@@ -12,14 +12,14 @@ namespace mantlet::sandbox {
 
 // A Folder, with the access to it that a guest has.
 struct TestFolder {
-  std::string at(const std::string& path) const { return scratch.path() + '/' + path; }
+  std::string at(const std::string& path) const { return scratch / path; }
   void write(const std::string& path, const std::string& text) const {
     std::ofstream(at(path)) << text;
   }
   std::string read(const std::string& path) const { return base::read_all(folder.open_file(path)); }
 
   mantlet::testing::ScratchFolder scratch;
-  Folder folder{base::Descriptor(::open(scratch.path().c_str(), O_PATH))};
+  Folder folder{base::Descriptor(::open(at("").c_str(), O_PATH))};
 };
 
 inline std::string code_of(const std::function<void()>& work) {

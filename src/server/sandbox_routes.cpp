@@ -1,0 +1,235 @@
+#include <unistd.h>
+
+#include "server/routes.h"
+#include "server/sandbox_schemas.h"
+
+namespace mantlet::server {
+namespace {
+
+using api::SandboxService;
+using sandbox::kSandboxKind;
+using sandbox::kSnapshotKind;
+
+constexpr std::size_t kPieceBytes = 256 << 10;
+// 100 MiB of files in base64, with the code and its input.
+constexpr std::uint64_t kMaxCellBytes = 160 * kMiB;
+
+struct Handlers {
+  std::shared_ptr<sandbox::Sandbox> named(const Request& request,
+                                          const char* kind = kSandboxKind) const {
+    return service.find(request.caller(), kind, request.parameter("id"));
+  }
+
+  void create(Request& request, Response& response) const {
+    response.json(service.create(request.caller(), request.json(), request.stop()));
+  }
+
+  template <const char* const& Kind>
+  void list(Request& request, Response& response) const {
+    response.json(service.list(request.caller(), Kind, request.query_json()));
+  }
+
+  template <const char* const& Kind>
+  void get(Request& request, Response& response) const {
+    response.json(named(request, Kind)->record().to_json());
+  }
+
+  template <const char* const& Kind>
+  void remove(Request& request, Response& /*response*/) const {
+    named(request, Kind)->destroy();
+  }
+
+  template <const char* const& Kind>
+  void copy(Request& request, Response& response) const {
+    response.json(service.copy(request.caller(), request.parameter("id"), Kind, request.json(),
+                               request.stop()));
+  }
+
+  void update(Request& request, Response& response) const {
+    response.json(service.update(request.caller(), request.parameter("id"), request.json()));
+  }
+
+  void execute(Request& request, Response& response) const {
+    SandboxService::OutputListener on_output;
+    if (response.wants_events()) {
+      on_output = [&](std::string_view stream, const std::string& text) {
+        response.event(stream, Json::Object{{"text", text}});
+      };
+    }
+    response.json(service.execute(request.caller(), request.parameter("id"), request.json(),
+                                  on_output, request.stop()));
+  }
+
+  void interrupt(Request& request, Response& response) const {
+    const auto sandbox = named(request);
+    sandbox->interrupt();
+    response.json(sandbox->record().to_json());
+  }
+
+  void hibernate(Request& request, Response& response) const {
+    const auto sandbox = named(request);
+    sandbox->hibernate(request.stop());
+    response.json(sandbox->record().to_json());
+  }
+
+  void download(Request& request, Response& response) const {
+    const std::string path = sandbox::clean_path(request.parameter("path"));
+    const base::Descriptor file = named(request)->open_file(path, request.stop());
+    const auto size = static_cast<std::uint64_t>(
+        base::checked(::lseek(file.get(), 0, SEEK_END), "measuring a file"));
+    response.begin("application/octet-stream", size);
+    std::string buffer(kPieceBytes, '\0');
+    for (std::uint64_t sent = 0; sent < size;) {
+      const ssize_t got = ::pread(file.get(), buffer.data(), std::min(size - sent, buffer.size()),
+                                  static_cast<off_t>(sent));
+      if (got <= 0) throw ClientGone("the file was cut short while it was sent");
+      response.write({buffer.data(), static_cast<std::size_t>(got)});
+      sent += static_cast<std::uint64_t>(got);
+    }
+  }
+
+  void upload(Request& request, Response& /*response*/) const {
+    const std::string path = sandbox::clean_path(request.parameter("path"));
+    std::string buffer(kPieceBytes, '\0');
+    const auto next_piece = [&] { return std::string_view(buffer.data(), request.read(buffer)); };
+    named(request)->upload(path, next_piece, request.stop());
+  }
+
+  void remove_file(Request& request, Response& /*response*/) const {
+    named(request)->remove_file(sandbox::clean_path(request.parameter("path")), request.stop());
+  }
+
+  SandboxService& service;
+};
+
+class Table {
+ public:
+  Table(Router& router, SandboxService& service) : router_(router), handlers_{service} {}
+
+  void add(void (Handlers::*handler)(Request&, Response&) const, Route route) const {
+    route.access = Access::Agents;
+    route.handler = std::bind_front(handler, handlers_);
+    router_.add(std::move(route));
+  }
+
+ private:
+  Router& router_;
+  Handlers handlers_;
+};
+
+void add_lifecycle(const Table& table) {
+  table.add(&Handlers::create, {.method = "POST",
+                                .pattern = "/v1/sandboxes",
+                                .operation_id = "createSandbox",
+                                .summary = "Make a sandbox",
+                                .body = "NewSandbox",
+                                .reply = "Sandbox"});
+  table.add(&Handlers::list<kSandboxKind>, {.method = "GET",
+                                            .pattern = "/v1/sandboxes",
+                                            .operation_id = "listSandboxes",
+                                            .summary = "List sandboxes, newest first",
+                                            .query = paged({{"state", "running or hibernated"},
+                                                            {"language", "python"},
+                                                            {"name", "The whole name"}}),
+                                            .reply = "SandboxPage"});
+  table.add(&Handlers::get<kSandboxKind>, {.method = "GET",
+                                           .pattern = "/v1/sandboxes/{id}",
+                                           .operation_id = "getSandbox",
+                                           .summary = "Get a sandbox, without waking it",
+                                           .reply = "Sandbox"});
+  table.add(&Handlers::update, {.method = "PATCH",
+                                .pattern = "/v1/sandboxes/{id}",
+                                .operation_id = "updateSandbox",
+                                .summary = "Change a sandbox's name, life or metadata",
+                                .body = "SandboxTerms",
+                                .reply = "Sandbox"});
+  table.add(&Handlers::remove<kSandboxKind>, {.method = "DELETE",
+                                              .pattern = "/v1/sandboxes/{id}",
+                                              .operation_id = "deleteSandbox",
+                                              .summary = "End a sandbox, and erase its state"});
+  table.add(&Handlers::hibernate, {.method = "POST",
+                                   .pattern = "/v1/sandboxes/{id}/hibernate",
+                                   .operation_id = "hibernateSandbox",
+                                   .summary = "Save a sandbox, and end its processes",
+                                   .reply = "Sandbox"});
+}
+
+void add_executions(const Table& table) {
+  table.add(&Handlers::execute, {.method = "POST",
+                                 .pattern = "/v1/sandboxes/{id}/executions",
+                                 .operation_id = "execute",
+                                 .summary = "Execute code in a sandbox",
+                                 .body = "Cell",
+                                 .reply = "Execution",
+                                 .offers_events = true,
+                                 .max_body_bytes = kMaxCellBytes});
+  table.add(&Handlers::interrupt, {.method = "POST",
+                                   .pattern = "/v1/sandboxes/{id}/interrupt",
+                                   .operation_id = "interruptSandbox",
+                                   .summary = "Interrupt the execution in progress",
+                                   .reply = "Sandbox"});
+}
+
+void add_files(const Table& table) {
+  const char* pattern = "/v1/sandboxes/{id}/files/{path...}";
+  table.add(&Handlers::download, {.method = "GET",
+                                  .pattern = pattern,
+                                  .operation_id = "downloadFile",
+                                  .summary = "Read a file of the working folder",
+                                  .reply = kRawBytes});
+  table.add(&Handlers::upload, {.method = "PUT",
+                                .pattern = pattern,
+                                .operation_id = "uploadFile",
+                                .summary = "Write a file of the working folder",
+                                .body = kRawBytes,
+                                .max_body_bytes = kUnlimited});
+  table.add(&Handlers::remove_file, {.method = "DELETE",
+                                     .pattern = pattern,
+                                     .operation_id = "deleteFile",
+                                     .summary = "Remove a file or an empty folder"});
+}
+
+void add_copies(const Table& table) {
+  table.add(&Handlers::copy<kSandboxKind>,
+            {.method = "POST",
+             .pattern = "/v1/sandboxes/{id}/fork",
+             .operation_id = "forkSandbox",
+             .summary = "Make a sandbox with this one's variables and files",
+             .body = "SandboxTerms",
+             .reply = "Sandbox"});
+  table.add(&Handlers::copy<kSnapshotKind>,
+            {.method = "POST",
+             .pattern = "/v1/sandboxes/{id}/snapshots",
+             .operation_id = "createSnapshot",
+             .summary = "Keep a sandbox's variables and files as they are now",
+             .body = "SandboxTerms",
+             .reply = "Sandbox"});
+  table.add(&Handlers::list<kSnapshotKind>, {.method = "GET",
+                                             .pattern = "/v1/snapshots",
+                                             .operation_id = "listSnapshots",
+                                             .summary = "List snapshots, newest first",
+                                             .query = paged({{"name", "The whole name"}}),
+                                             .reply = "SandboxPage"});
+  table.add(&Handlers::get<kSnapshotKind>, {.method = "GET",
+                                            .pattern = "/v1/snapshots/{id}",
+                                            .operation_id = "getSnapshot",
+                                            .summary = "Get a snapshot",
+                                            .reply = "Sandbox"});
+  table.add(&Handlers::remove<kSnapshotKind>, {.method = "DELETE",
+                                               .pattern = "/v1/snapshots/{id}",
+                                               .operation_id = "deleteSnapshot",
+                                               .summary = "Erase a snapshot"});
+}
+
+}  // namespace
+
+void add_sandbox_routes(Router& router, SandboxService& service) {
+  router.add_schemas(kSandboxSchemas);
+  const Table table(router, service);
+  add_lifecycle(table);
+  add_executions(table);
+  add_files(table);
+  add_copies(table);
+}
+
+}  // namespace mantlet::server

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <string_view>
+
+namespace mantlet::server {
+
+inline constexpr std::string_view kSandboxSchemas = R"yaml(
+SandboxLimits:
+  type: object
+  additionalProperties: false
+  properties:
+    memoryBytes: {type: integer}
+    cpus: {type: integer}
+    diskBytes: {type: integer}
+    processes: {type: integer}
+NewSandbox:
+  type: object
+  additionalProperties: false
+  properties:
+    language: {enum: [python]}
+    runtime: {type: string}
+    name: {type: string, description: Unique within the tenant}
+    ttlSeconds: {type: integer, minimum: 1}
+    limits: {$ref: SandboxLimits}
+    context: {type: object}
+    metadata: {type: object}
+    snapshot: {type: string, description: The id of a snapshot to start from}
+SandboxTerms:
+  type: object
+  additionalProperties: false
+  properties:
+    name: {type: string}
+    ttlSeconds: {type: integer, minimum: 1}
+    metadata: {type: object}
+Sandbox:
+  type: object
+  description: A snapshot has the same members, without state.
+  required: [id, language, runtime, executions, ttlSeconds, createdAt, expiresAt, limits, metadata]
+  properties:
+    id: {type: string}
+    name: {type: string}
+    language: {enum: [python]}
+    runtime: {type: string}
+    state: {enum: [running, hibernated]}
+    source: {type: string, description: The sandbox or snapshot that it was made from}
+    executions: {type: integer}
+    ttlSeconds: {type: integer}
+    createdAt: {type: string, format: date-time}
+    expiresAt: {type: string, format: date-time}
+    limits: {$ref: SandboxLimits}
+    metadata: {type: object}
+SandboxPage:
+  type: object
+  required: [items]
+  properties: {items: {type: array, items: {$ref: Sandbox}}, nextPageToken: {type: string}}
+File:
+  type: object
+  required: [path, base64]
+  additionalProperties: false
+  properties: {path: {type: string}, base64: {type: string}}
+Cell:
+  type: object
+  required: [code]
+  additionalProperties: false
+  properties:
+    code: {type: string}
+    files: {type: array, items: {$ref: File}}
+    stdin: {type: string}
+    timeoutMs: {type: integer, minimum: 1}
+Execution:
+  type: object
+  required: [number, status, stdout, stderr, displays, files, notices]
+  properties:
+    number: {type: integer}
+    status: {enum: [completed, failed, timeout, cancelled]}
+    stdout: {type: string}
+    stderr: {type: string}
+    result: {type: object, description: Content by MIME type}
+    displays: {type: array, items: {type: object}}
+    files: {type: array, items: {$ref: File}}
+    error:
+      type: object
+      required: [name, message, traceback]
+      properties: {name: {type: string}, message: {type: string}, traceback: {type: string}}
+    notices:
+      type: array
+      items:
+        type: object
+        required: [code, message]
+        properties:
+          code: {enum: [output_truncated, rolled_back, variables_lost, files_omitted]}
+          message: {type: string}
+)yaml";
+
+}  // namespace mantlet::server
