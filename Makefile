@@ -46,7 +46,7 @@ test-sanitized: build build/sanitized/build.ninja
 	$(CTEST) build/sanitized
 
 test-node: build
-	$(NODE_TEST) 'tests/node/**/*.test.mjs' 'tests/cli/*.test.mjs' 'tests/server/*.test.mjs'
+	$(NODE_TEST) 'tests/node/**/*.test.mjs' 'tests/cli/*.test.mjs' 'tests/server/**/*.test.mjs'
 
 test-python: | $(TOOLCHAIN)/.ready
 	pytest --quiet

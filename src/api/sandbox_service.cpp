@@ -124,7 +124,7 @@ void SandboxService::apply(const Caller& caller, const Node& input, Record& reco
   }
   if (const auto limits = input.find("limits")) {
     record.limits = read_sandbox_limits(*limits, record.limits);
-    const Json operators = to_json(sandboxes_.settings().limits);
+    const Json operators = sandbox::to_json(sandboxes_.settings().limits);
     for (const auto& [name, asked] : limits->members()) {
       caller.check_limit(name, asked.number(), operators.at(name).as_number());
     }
