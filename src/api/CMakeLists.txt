@@ -17,6 +17,7 @@ mantlet_module(api
     replies.cpp
     run_bodies.cpp
     run_turns.cpp
+    run_views.cpp
     runner.cpp
     sandbox_service.cpp
     sandbox_settings.cpp

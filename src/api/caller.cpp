@@ -65,8 +65,10 @@ Json Caller::context_for(const Json& claimed) const {
     throw std::invalid_argument("context: It is larger than 64 KiB.");
   }
   value::check_storable(claimed);
-  return with_defaults(action_for(read_context(document::Node::of(claimed, "context"))),
-                       default_context(*this));
+  Json::Object claims = read_context(document::Node::of(claimed, "context")).as_object();
+  // It would name the price of calls that it has not made yet.
+  if (!is_admin()) std::erase_if(claims, [](const auto& claim) { return claim.first == "usage"; });
+  return with_defaults(action_for(std::move(claims)), default_context(*this));
 }
 
 Json Caller::action_for(Json claimed) const {

@@ -1,9 +1,6 @@
 #include "api/decision_watch.h"
 
-#include <condition_variable>
-#include <mutex>
-
-#include "base/clock.h"
+#include "base/pause.h"
 #include "gate/audit.h"
 #include "policy/conditions.h"
 
@@ -21,10 +18,7 @@ DecisionWatch::DecisionWatch(store::Store& store, OnDecision on_decision)
       thread_(std::bind_front(&DecisionWatch::work, this)) {}
 
 void DecisionWatch::work(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any never_notified;
-  while (!never_notified.wait_for(lock, stop, kPause, [&] { return stop.stop_requested(); })) {
+  while (base::pause(kPause, stop)) {
     try {
       read_new_entries();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next look goes on.

@@ -1,10 +1,13 @@
 #include "api/served_runs.h"
 
 #include <algorithm>
+#include <format>
 
 #include "api/guard.h"
 #include "api/paging.h"
+#include "api/run_views.h"
 #include "base/crypto.h"
+#include "base/pause.h"
 #include "base/text.h"
 #include "run/errors.h"
 #include "value/convert.h"
@@ -16,6 +19,8 @@ using document::Node;
 using run::StoredRuns;
 
 constexpr int kNotesVersion = 1;
+constexpr int kMaxTries = 8;
+constexpr base::Milliseconds kRetryPause{1000};
 
 std::shared_ptr<const run::Settings> settings_with(run::Guard guard) {
   auto settings = std::make_shared<run::Settings>();
@@ -36,37 +41,6 @@ const std::string& id_of(const StoredRuns::Entry& entry) {
 
 const std::string& status_of(const StoredRuns::Entry& entry) {
   return entry.view.at("status").as_string();
-}
-
-// Another front end has kept only the plain values of the runs that it carried out.
-void encode_plain_values(Json& view) {
-  if (const Json* result = view.find("value")) view.set("value", value::encode(*result));
-  if (view.find("interruptions") == nullptr) return;
-  Json::Array interruptions = view.at("interruptions").as_array();
-  for (Json& interruption : interruptions) {
-    for (const char* key : {"arguments", "payload"}) {
-      interruption.set(key, value::encode(interruption.at(key)));
-    }
-  }
-  view.set("interruptions", std::move(interruptions));
-}
-
-Json show(StoredRuns::Entry entry, Encoding encoding) {
-  if (encoding == Encoding::RunJs && entry.encoded.is_null()) {
-    encode_plain_values(entry.view);
-  } else if (encoding == Encoding::RunJs) {
-    for (const auto& [key, member] : entry.encoded.as_object()) {
-      entry.view.set(key, member);
-    }
-  }
-  return std::move(entry.view);
-}
-
-void show_as_running(StoredRuns::Entry& entry) {
-  Json::Object members = entry.view.as_object();
-  std::erase_if(members, [](const auto& member) { return member.first == "interruptions"; });
-  entry = {std::move(members)};
-  entry.view.set("status", "running");
 }
 
 void announce(const ServedRuns::Client& client, const std::string& id) {
@@ -100,7 +74,7 @@ Json ServedRuns::create(const Client& client, Json body) {
   StoredRuns(journal()).enrol(id, tenant_of(request.caller), metadata, notes_on(request));
   announce(client, id);
   Entry entry = attempt(std::move(request), {}, client.on_event, turn.stop());
-  return show(follow_decisions(std::move(entry), client.on_event, turn.stop()), client.encoding);
+  return reply_with(std::move(entry), client, turn.stop());
 }
 
 Json ServedRuns::resume(const Client& client, const std::string& id, Json body) {
@@ -119,7 +93,7 @@ Json ServedRuns::resume(const Client& client, const std::string& id, Json body) 
     run::Request request = request_to_resume(entry, results);
     entry = attempt(std::move(request), std::move(results), client.on_event, turn.stop());
   }
-  return show(follow_decisions(std::move(entry), client.on_event, turn.stop()), client.encoding);
+  return reply_with(std::move(entry), client, turn.stop());
 }
 
 // Until its attempt has claimed it, the store says that a run which is going on still waits.
@@ -250,13 +224,30 @@ StoredRuns::Entry ServedRuns::follow_decisions(Entry entry, const OnEvent& on_ev
   return entry;
 }
 
-void ServedRuns::carry_on(const std::string& id, const std::stop_token& stop) {
+// The request has had its effect by now, so what fails from here on is not its failure.
+Json ServedRuns::reply_with(Entry entry, const Client& client, const std::stop_token& stop) {
+  const std::string id = id_of(entry);
   try {
-    bool is_stored = false;
-    journal().store().read([&](store::Reader& reader) { is_stored = reader.run(id).has_value(); });
-    if (is_stored) follow_decisions(StoredRuns(journal()).get(id), [](auto, const auto&) {}, stop);
-  } catch (const std::exception& failure) {
-    warn_("The run " + id + " still waits, until a resume or the next start: " + failure.what());
+    return show(follow_decisions(std::move(entry), client.on_event, stop), client.encoding);
+  } catch (const Error&) {
+    nudge(id);
+    return get(client, id);
+  }
+}
+
+void ServedRuns::carry_on(const std::string& id, const std::stop_token& stop) {
+  for (int tries = 1;; ++tries) {
+    try {
+      // The approval may be a sandbox's.
+      bool is_run = false;
+      journal().store().read([&](store::Reader& reader) { is_run = reader.run(id).has_value(); });
+      if (is_run) follow_decisions(StoredRuns(journal()).get(id), [](auto, const auto&) {}, stop);
+      return;
+    } catch (const std::exception& failure) {
+      warn_(std::format("The run {} could not go on (try {} of {}): {}", id, tries, kMaxTries,
+                        failure.what()));
+    }
+    if (tries == kMaxTries || !base::pause(tries * kRetryPause, stop)) return;
   }
 }
 

@@ -66,6 +66,7 @@ class ServedRuns {
   run::Request request_to_resume(const Entry& entry, const CallResults& results) const;
   bool has_decided_approval(const Entry& entry) const;
   Entry follow_decisions(Entry entry, const OnEvent& on_event, const std::stop_token& stop);
+  Json reply_with(Entry entry, const Client& client, const std::stop_token& stop);
   void carry_on(const std::string& id, const std::stop_token& stop);
 
   std::shared_ptr<const run::Settings> settings_;

@@ -87,6 +87,7 @@ test("real requests and replies fit their schemas", async () => {
   }
   await call("verifyAuditLog");
   await call("checkHealth");
+  await assert.rejects(call("createRun", "", { source: 1 }), z.ZodError);
   check(operations[0].responses.default.content, (await server.get("/v1/runs/none")).body);
 });
 

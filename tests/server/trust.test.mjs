@@ -26,6 +26,7 @@ const server = await startServer({
     ],
     runtime: {
       quotas: [
+        { id: "spend", metric: "cost", limit: 5, windowSeconds: 600, when: { "tool.name": "buy" } },
         {
           id: "pings",
           metric: "calls",
@@ -105,6 +106,17 @@ test("a new session sheds an admin's labels and quotas, and not an agent's", asy
     const later = [await outcomeOf(client, "send", "new"), await outcomeOf(client, "ping", "new")];
     assert.deepEqual(later, expected);
   }
+});
+
+test("an admin can say what a run's calls cost, and an agent cannot", async () => {
+  const body = {
+    source: "await own.buy()",
+    hostFunctions: ["own.buy"],
+    context: { usage: { cost: 0 } },
+  };
+  assert.equal((await start(server, body)).status, "interrupted");
+  const run = await start(await server.as({ role: "agent" }), body);
+  assert.equal(run.error.details.reasonCode, "runtime.usage_missing");
 });
 
 test("an agent can lower a limit, and only an admin raise one", async () => {
