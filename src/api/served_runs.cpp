@@ -54,7 +54,7 @@ void announce(const ServedRuns::Client& client, const std::string& id) {
   if (reason == "spent" || reason == "cancelled" || reason == "expired") {
     throw Error(error.message, "run.not_waiting");
   }
-  throw error;
+  throw Error(error.message, error.code);
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ std::optional<std::string> provide_admin_token(const Config& config, const gate:
   const Tokens tokens(journal);
   if (tokens.has_administrator()) return std::nullopt;
   prepare_state_directory(config);
-  const std::string path = std::filesystem::path(config.state_directory) / "admin.token";
+  std::string path = std::filesystem::path(config.state_directory) / "admin.token";
   ::unlink(path.c_str());
   const base::Descriptor file = open_private(path, O_WRONLY | O_EXCL);
 

@@ -13,7 +13,7 @@ namespace {
 std::optional<std::string> admin_token() {
   const char* given = std::getenv("MANTLET_TOKEN");
   if (given == nullptr || *given == '\0') return std::nullopt;
-  const std::string token = given;
+  std::string token = given;
   if (token.find_first_of(" \t\r\n") != std::string::npos) {
     throw std::invalid_argument("MANTLET_TOKEN holds a space or a line break.");
   }

@@ -25,3 +25,5 @@ target_link_libraries(mantlet_server PRIVATE openssl_ssl openssl_crypto)
 target_include_directories(mantlet_server SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 set_source_files_properties(openapi.cpp
   PROPERTIES COMPILE_DEFINITIONS MANTLET_VERSION="${PROJECT_VERSION}")
+
+mantlet_test(server SOURCES dispatcher_test.cpp LIBRARIES mantlet_server mantlet_test_scratch)

@@ -91,9 +91,6 @@ class HttpExchange final : public Exchange {
     const std::string_view reason = http::obsolete_reason(static_cast<http::status>(status));
     unsent_ = std::format("HTTP/1.1 {} {}\r\n", status, reason);
     for (const auto& [name, text] : headers) {
-      if (text.find_first_of("\r\n") != std::string::npos) {
-        throw std::logic_error("The header " + name + " holds a line break.");
-      }
       unsent_ += std::format("{}: {}\r\n", name, text);
     }
     if (length && status != 204) unsent_ += std::format("Content-Length: {}\r\n", *length);

@@ -14,8 +14,31 @@ constexpr std::size_t kPieceBytes = 64 * 1024;
 constexpr std::uint64_t kMaxBytesHeldByAll = 1ULL << 30;
 // Bodies up to this size are always taken, so that large ones cannot crowd them out.
 constexpr std::uint64_t kSmallBodyBytes = 256 * 1024;
+// Two bytes of text can be a value, which takes about this much once it is parsed and checked.
+constexpr std::size_t kBytesPerValue = 128;
+constexpr std::size_t kMaxValues = 1'000'000;
 
 std::atomic<std::uint64_t> bytes_held_by_all = 0;
+
+// The position of the quote that closes a string, or the end.
+std::size_t end_of_string(std::string_view json, std::size_t opening) {
+  std::size_t quote = opening;
+  while ((quote = json.find('"', quote + 1)) != std::string_view::npos) {
+    const std::size_t backslashes = quote - 1 - json.find_last_not_of('\\', quote - 1);
+    if (backslashes % 2 == 0) return quote;
+  }
+  return json.size();
+}
+
+std::size_t count_values(std::string_view json) {
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    const char letter = json[at];
+    if (letter == '"') at = end_of_string(json, at);
+    if (letter == ',' || letter == '[' || letter == '{') ++count;
+  }
+  return count;
+}
 
 Json number_or_text(const std::string& text) {
   std::int32_t number = 0;
@@ -66,6 +89,12 @@ Json Request::json() {
   const std::string whole = std::exchange(*text_, {});
   if (whole.empty()) return Json::Object{};
   if (!base::is_utf8(whole)) throw std::invalid_argument("The body is not UTF-8.");
+  const std::size_t values = count_values(whole);
+  if (values > kMaxValues) {
+    throw Error("The body holds more than a million JSON values.", "request.too_large");
+  }
+  hold(values * kBytesPerValue);
+
   Json body;
   try {
     body = Json::parse(base::without_byte_order_mark(whole));
@@ -84,10 +113,7 @@ const std::string& Request::text() {
   whole.reserve(expected);
   const auto piece = std::make_unique_for_overwrite<char[]>(kPieceBytes);
   while (const std::size_t count = read({piece.get(), kPieceBytes})) {
-    bytes_held_ += count;
-    if ((bytes_held_by_all += count) > kMaxBytesHeldByAll && bytes_held_ > kSmallBodyBytes) {
-      throw Error("The server holds 1 GiB of request bodies already.", "server.overloaded");
-    }
+    hold(count);
     whole.append(piece.get(), count);
   }
   return whole;
@@ -98,6 +124,13 @@ std::size_t Request::read(std::span<char> buffer) {
   bytes_read_ += count;
   check_size(bytes_read_);
   return count;
+}
+
+void Request::hold(std::uint64_t bytes) {
+  bytes_held_ += bytes;
+  bytes_held_by_all += bytes;
+  if (bytes_held_by_all <= kMaxBytesHeldByAll || bytes_held_ <= kSmallBodyBytes) return;
+  throw Error("The server holds 1 GiB of request bodies already.", "server.overloaded");
 }
 
 void Request::check_size(std::uint64_t bytes) const {

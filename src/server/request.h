@@ -57,6 +57,8 @@ class Request {
   std::stop_token server_stop() const { return exchange_.server_stop(); }
 
  private:
+  // Counts memory toward the limit that all requests share.
+  void hold(std::uint64_t bytes);
   void check_size(std::uint64_t bytes) const;
 
   Exchange& exchange_;

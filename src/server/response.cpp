@@ -9,6 +9,9 @@ Response::Response(Exchange& exchange)
       headers_{{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}} {}
 
 void Response::set_header(std::string name, std::string value) {
+  if (value.find_first_of("\r\n") != std::string::npos) {
+    throw std::logic_error("The header " + name + " holds a line break.");
+  }
   headers_.emplace_back(std::move(name), std::move(value));
 }
 

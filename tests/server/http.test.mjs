@@ -86,6 +86,12 @@ test("a body may be as large as its route's limit, and no larger", async () => {
   assertRefused(declared, 413, "request.too_large");
 });
 
+test("a body of very many values is refused, but not a text that looks like them", async () => {
+  const many = `[${"0,".repeat(1_000_000)}0]`;
+  assertRefused(await sendRaw(`{"value": ["\\\\", ${many}]}`), 413, "request.too_large", /values/);
+  ok(await sendRaw(`{"value": "\\"${many}"}`));
+});
+
 test("malformed HTTP is refused", async () => {
   const chunked = [...post, "Transfer-Encoding: chunked"];
   for (const [lines, body] of [

@@ -29,7 +29,8 @@ console.log(`-- token: ${continuation}`);
 for (const pragma of ["application_id", "user_version"]) {
   console.log(`PRAGMA ${pragma} = ${rows(`PRAGMA ${pragma}`)[0][pragma]};`);
 }
-for (const { type, name, sql } of rows("SELECT * FROM sqlite_schema WHERE sql IS NOT NULL")) {
+const ownObjects = "SELECT * FROM sqlite_schema WHERE name NOT LIKE 'sqlite_%'";
+for (const { type, name, sql } of rows(ownObjects)) {
   console.log(`${sql};`);
   for (const row of type === "table" ? rows(`SELECT * FROM ${name}`) : []) {
     console.log(`INSERT INTO ${name} VALUES (${Object.values(row).map(literal).join(", ")});`);
