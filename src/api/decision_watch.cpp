@@ -11,9 +11,10 @@ constexpr base::Milliseconds kPause{250};
 
 }  // namespace
 
-DecisionWatch::DecisionWatch(store::Store& store, OnDecision on_decision)
+DecisionWatch::DecisionWatch(store::Store& store, Listener on_decision, Listener on_cancel)
     : store_(store),
       on_decision_(std::move(on_decision)),
+      on_cancel_(std::move(on_cancel)),
       seen_(gate::audit_head(store).sequence),
       thread_(std::bind_front(&DecisionWatch::work, this)) {}
 
@@ -29,12 +30,15 @@ void DecisionWatch::work(const std::stop_token& stop) {
 void DecisionWatch::read_new_entries() {
   gate::scan_audit_records(store_, seen_, [this](const store::AuditRecord& record) {
     seen_ = record.sequence;
-    if (!record.entry.contains("\"approval.")) return true;
+    const bool may_matter =
+        record.entry.contains("\"approval.") || record.entry.contains("\"run.cancelled");
+    if (!may_matter) return true;
     const Json event = Json::parse(record.entry);
     const std::string_view type = policy::text_at(event, "type");
     const std::string run_id(policy::text_at(event, "runId"));
     const bool is_decision = type == "approval.approved" || type == "approval.denied";
     if (is_decision && !run_id.empty()) on_decision_(run_id);
+    if (type == "run.cancelled") on_cancel_(run_id);
     return true;
   });
 }

@@ -9,20 +9,22 @@
 
 namespace mantlet::api {
 
-// Follows the audit log, to learn of the approvals that any process decides from now on.
+// Follows the audit log, to learn of the approvals that any process decides from now on, and of the
+// runs that it cancels.
 class DecisionWatch {
  public:
-  // Takes the approval's `runId`. It is called on the watch's thread, and must not throw.
-  using OnDecision = std::function<void(const std::string& run_id)>;
+  // It is called on the watch's thread, and must not throw.
+  using Listener = std::function<void(const std::string& run_id)>;
 
-  DecisionWatch(store::Store& store, OnDecision on_decision);
+  DecisionWatch(store::Store& store, Listener on_decision, Listener on_cancel);
 
  private:
   void work(const std::stop_token& stop);
   void read_new_entries();
 
   store::Store& store_;
-  OnDecision on_decision_;
+  Listener on_decision_;
+  Listener on_cancel_;
   std::int64_t seen_;
   std::jthread thread_;
 };

@@ -46,6 +46,8 @@ class ServedRuns {
   // Carries the run on in the background, if it is a server's and one of its approvals has been
   // decided. It never blocks or throws.
   void nudge(const std::string& id) { turns_.nudge(id); }
+  // For a run that another process has cancelled.
+  void stop(const std::string& id) { turns_.cancel(id); }
 
   // For a start. The first is only for a server that has the store to itself.
   void fail_abandoned();

@@ -19,7 +19,8 @@ struct Services {
         runs(guard, config.limits, log_line),
         sandboxes(config, {guard.gate, &journal().store()}, log_line),
         decisions(config, guard.gate),
-        watch(journal().store(), std::bind_front(&Services::on_decision, this)),
+        watch(journal().store(), std::bind_front(&Services::on_decision, this),
+              std::bind_front(&api::ServedRuns::stop, &runs)),
         presence(config, [this] { recover(); }) {
     runs.nudge_decided();
   }

@@ -159,6 +159,12 @@ test("a running run can be cancelled, and keeps its console", async () => {
   assertRefused(await server.post(`/v1/runs/${id}/cancel`), 409, "run.not_waiting");
 });
 
+test("the command line can cancel a running run too", async () => {
+  const { id, events } = await startEndless(server);
+  assert.equal(server.cli(["runs", "cancel", id]).status, 0);
+  assert.equal((await Array.fromAsync(events)).at(-1).data.status, "cancelled");
+});
+
 test("a cancelled run cannot be resumed", async () => {
   const run = await start(server, lookup);
   ok(await server.post(`/v1/runs/${run.id}/cancel`));
