@@ -46,6 +46,8 @@ class ServedRuns {
   // Carries the run on in the background, if it is a server's and one of its approvals has been
   // decided. It never blocks or throws.
   void nudge(const std::string& id) { turns_.nudge(id); }
+  // For a run that another process has cancelled.
+  void stop(const std::string& id) { turns_.cancel(id); }
 
   // For a start. The first is only for a server that has the store to itself.
   void fail_abandoned();
@@ -66,6 +68,7 @@ class ServedRuns {
   run::Request request_to_resume(const Entry& entry, const CallResults& results) const;
   bool has_decided_approval(const Entry& entry) const;
   Entry follow_decisions(Entry entry, const OnEvent& on_event, const std::stop_token& stop);
+  Json reply_with(Entry entry, const Client& client, const std::stop_token& stop);
   void carry_on(const std::string& id, const std::stop_token& stop);
 
   std::shared_ptr<const run::Settings> settings_;
