@@ -19,6 +19,7 @@ mantlet_module(api
     run_turns.cpp
     run_views.cpp
     runner.cpp
+    sandbox_doctor.cpp
     sandbox_service.cpp
     sandbox_settings.cpp
     served_runs.cpp

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "api/config.h"
+
 namespace mantlet::api {
 
 struct Finding {
@@ -22,5 +24,8 @@ struct Finding {
 
 // Finds out what this host can enforce, by trying it.
 std::vector<Finding> examine_host();
+
+// One for each runtime of Python sandboxes. Programs run without them, so they only warn.
+std::vector<Finding> examine_runtimes(const Config& config);
 
 }  // namespace mantlet::api

@@ -1,29 +1,13 @@
 #include "cli/command.h"
 
 #include <algorithm>
-#include <cctype>
 #include <iostream>
 
 #include "api/policy_files.h"
+#include "base/shell.h"
 #include "base/text.h"
 
 namespace mantlet::cli {
-namespace {
-
-std::string quoted_for_shell(const std::string& word) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("/._-").contains(static_cast<char>(letter));
-  };
-  if (std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char letter : word) {
-    quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  }
-  return quoted + "'";
-}
-
-}  // namespace
 
 std::optional<std::string> Invocation::value(const std::string& name) const {
   return has(name) ? std::optional(values(name).back()) : std::nullopt;
@@ -36,7 +20,7 @@ api::Config Invocation::load_config() const {
 std::string Invocation::next_command(const std::string& words) const {
   std::string line = "mantlet " + words;
   for (const std::string option : {"--config", "--state-dir"}) {
-    if (const auto path = value(option)) line += ' ' + option + '=' + quoted_for_shell(*path);
+    if (const auto path = value(option)) line += ' ' + option + '=' + base::quote_for_shell(*path);
   }
   return line;
 }

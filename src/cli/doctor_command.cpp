@@ -30,7 +30,8 @@ void print(const Finding& finding) {
 }
 
 ExitCode examine(const Invocation& invocation) {
-  const std::vector<Finding> findings = api::examine_host();
+  std::vector<Finding> findings = api::examine_host();
+  findings.append_range(api::examine_runtimes(invocation.load_config()));
   const bool ok = !std::ranges::contains(findings, Finding::Status::Failure, &Finding::status);
   if (invocation.wants_json()) {
     Json::Array checks;

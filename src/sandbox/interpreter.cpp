@@ -47,8 +47,9 @@ std::vector<std::string> lost_in(const Json& reply) {
 }
 
 Error unavailable(const std::exception& failure) {
-  return Error(std::format("The sandbox cannot start: {}. Run `mantlet doctor`.", failure.what()),
-               kUnavailable);
+  return Error(
+      std::format("The sandbox cannot start: {}. `mantlet doctor` has the remedy.", failure.what()),
+      kUnavailable);
 }
 
 jail::Enclosure enclose(Runtime& runtime, const jail::SandboxLimits& limits) {

@@ -268,7 +268,8 @@ Execution Sandbox::execute(Cell cell, const std::stop_token& stop) {
   execution.collect_files(*folder, before, folder->list());
 
   const std::lock_guard lock(mutex_);
-  execution.notices.insert_range(execution.notices.begin(), std::exchange(record_.notices, {}));
+  record_.notices.append_range(execution.notices);
+  execution.notices = std::exchange(record_.notices, {});
   record_.renew();
   last_used_ = base::now();
   return execution;

@@ -85,6 +85,17 @@ test("real requests and replies fit their schemas", async () => {
   for (const list of ["listRuns", "listApprovals", "listTokens", "listAuditEntries"]) {
     assert.notEqual((await call(list)).items.length, 0);
   }
+  const box = (await call("createSandbox", "", { name: "a", limits: { cpus: 1 } })).id;
+  const code = "display(1); open('f', 'w').close(); print('x' * 2**21); 1 / 0";
+  await call("execute", box, { code, files: [{ path: "g", base64: "" }], timeoutMs: 9000 });
+  await call("execute", box, { code: "1" });
+  await call("updateSandbox", box, { ttlSeconds: 60 });
+  await call("getSnapshot", (await call("createSnapshot", box)).id);
+  for (const verb of ["getSandbox", "interruptSandbox", "hibernateSandbox", "forkSandbox"]) {
+    await call(verb, box);
+  }
+  await call("listSandboxes");
+  await call("listSnapshots");
   await call("verifyAuditLog");
   await call("checkHealth");
   await assert.rejects(call("createRun", "", { source: 1 }), z.ZodError);
@@ -92,7 +103,8 @@ test("real requests and replies fit their schemas", async () => {
 });
 
 test("every route in the manual is in the document", () => {
-  const manual = readFileSync(join(import.meta.dirname, "../../docs/server.md"), "utf8");
+  const read = (page) => readFileSync(join(import.meta.dirname, "../../docs", page), "utf8");
+  const manual = read("server.md") + read("sandboxes.md");
   const routes = [...manual.matchAll(/^\| `(GET|POST|PUT|PATCH|DELETE) (\S+)`/gm)];
   assert.notEqual(routes.length, 0);
   for (const [, method, path] of routes) {

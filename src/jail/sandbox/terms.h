@@ -10,8 +10,9 @@
 
 #include <sys/types.h>
 
+#include <array>
+#include <bit>
 #include <cstdint>
-#include <cstring>
 #include <stdexcept>
 #include <string_view>
 
@@ -70,9 +71,9 @@ std::string_view bytes_of(const Plain& value) {
 template <typename Plain>
 Plain from_bytes(std::string_view bytes) {
   if (bytes.size() != sizeof(Plain)) throw std::runtime_error("a packet has the wrong size");
-  Plain value{};
-  std::memcpy(&value, bytes.data(), sizeof value);
-  return value;
+  std::array<char, sizeof(Plain)> raw{};
+  bytes.copy(raw.data(), raw.size());
+  return std::bit_cast<Plain>(raw);
 }
 
 }  // namespace mantlet::jail

@@ -149,7 +149,7 @@ test("its disk and its processors are limited", async () => {
     errorOf(box, `with open('${path}', 'wb') as f: f.write(bytes(${size}))`);
   assert.equal(await write("one", 3 * MiB), "none");
   assert.match(await write("/tmp/two", 2 * MiB), /No space left/);
-  assert.match(await errorOf(box, "os.memfd_create('more')"), /not implemented/);
+  assert.equal(await box.evaluate("ctypes.CDLL(None).memfd_create(b'more', 0)"), "-1");
   assert.equal(await box.evaluate("len(os.sched_getaffinity(0))"), "1");
   assert.match(await errorOf(box, "os.sched_setaffinity(0, range(64))"), /^Permission/);
 });

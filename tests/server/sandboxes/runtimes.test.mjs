@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { globSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { assertRefused, eventually, newProject, startServer } from "../support.mjs";
+import { assertRefused, cli, eventually, newProject, startServer } from "../support.mjs";
 import { codesOf, descendantsOf, file, newSandbox, plain } from "./support.mjs";
 
 test("a table is analysed over several executions, and a chart comes back", async () => {
@@ -75,4 +75,21 @@ test("a zygote that is killed takes no sandbox with it, and is started again", a
   await eventually(() => descendantsOf(zygote).length === 0);
   assert.equal(await first.evaluate("x"), "1");
   assert.equal(await (await newSandbox(server)).evaluate("2"), "2");
+});
+
+test("the doctor tries each runtime, and prints the command that installs what is missing", () => {
+  const runtimes = { bare: { python: "my venv/bin/python" } };
+  const folder = newProject({ config: { sandbox: { preload: [], runtimes } } });
+  execFileSync("python3", ["-m", "venv", "--without-pip", join(folder, "my venv")]);
+  const { checks } = JSON.parse(cli(folder, ["doctor", "--json"]).stdout);
+  assert.partialDeepStrictEqual(
+    checks.filter(({ name }) => name === "sandbox"),
+    [
+      {
+        status: "warning",
+        remedy: `'${folder}/my venv/bin/python' -m pip install numpy pandas matplotlib`,
+      },
+      { status: "ok" },
+    ],
+  );
 });

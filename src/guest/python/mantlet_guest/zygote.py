@@ -1,4 +1,4 @@
-"""Imports what is slow once, and forks an interpreter into each sandbox. It sees no tenant's data."""
+"""Imports what is slow once, and forks an interpreter into each sandbox. It sees no user's data."""
 
 import ctypes
 import gc

@@ -1,0 +1,21 @@
+#include "base/shell.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace mantlet::base {
+
+std::string quote_for_shell(std::string_view word) {
+  const auto is_plain = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+           std::string_view("/._-").contains(letter);
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char letter : word) {
+    quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  }
+  return quoted + "'";
+}
+
+}  // namespace mantlet::base
