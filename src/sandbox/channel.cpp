@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "base/text.h"
+#include "value/count.h"
 
 namespace mantlet::sandbox {
 namespace {
@@ -18,6 +19,8 @@ namespace {
 using Length = std::uint32_t;
 
 constexpr std::size_t kMostReadAtOnce = 1 << 20;
+// The driver keeps well below it.
+constexpr std::size_t kMaxValues = 2'000'000;
 constexpr std::size_t kMaxReasonBytes = 1000;
 
 }  // namespace
@@ -76,6 +79,8 @@ std::optional<Json> Channel::receive() {
   return from_guest([&] {
     const std::string_view text = std::string_view(frame).substr(sizeof length);
     if (!base::is_utf8(text)) throw std::invalid_argument("it is not UTF-8");
+    if (value::count_values(text) > kMaxValues)
+      throw std::invalid_argument("it has too many values");
     Json message = Json::parse(text);
     message.at("type").as_string();
     return message;

@@ -15,6 +15,7 @@
 
 #include "base/crypto.h"
 #include "base/text.h"
+#include "jail/sandbox/terms.h"
 #include "sandbox/errors.h"
 
 namespace mantlet::sandbox {
@@ -30,7 +31,14 @@ std::string quote(std::string_view path) {
   return Json(base::to_bounded_utf8(path, kMaxPathBytes)).dump();
 }
 
+// The server's own want must not pass for something wrong with the file.
+void throw_if_short(int error) {
+  if (error != EMFILE && error != ENFILE && error != ENOMEM) return;
+  throw std::system_error(error, std::generic_category(), "reaching a sandbox's file");
+}
+
 [[noreturn]] void fail(const std::string& path, int error = errno) {
+  throw_if_short(error);
   const std::string name = quote(path);
   if (error == ENOENT) throw Error("The sandbox has no file " + name + ".", kFileNotFound);
   if (error == ENOSPC) throw Error("The sandbox's disk has no room for " + name + ".", kDiskFull);
@@ -117,14 +125,24 @@ Descriptor Folder::open(const std::string& path, int flags) const {
 }
 
 // Returns the folders in it.
-std::vector<std::string> Folder::list_one(const std::string& path, Listing& listing) const {
+std::vector<std::string> Folder::list_one(const std::string& path, Listing& listing,
+                                          std::size_t& steps_left) const {
   const Descriptor folder = open_beneath(root_.get(), path, O_RDONLY | O_DIRECTORY);
   const std::unique_ptr<DIR, int (*)(DIR*)> names(
       folder ? ::fdopendir(::fcntl(folder.get(), F_DUPFD_CLOEXEC, 0)) : nullptr, ::closedir);
-  if (!names) listing.skipped.push_back(path);
+  if (!names) {
+    throw_if_short(errno);
+    listing.skipped.push_back(path);
+  }
 
   std::vector<std::string> inner;
   while (const dirent* found = names ? ::readdir(names.get()) : nullptr) {
+    // A guest that moves its files ahead of the walk could make it endless.
+    if (steps_left == 0) {
+      listing.skipped.push_back(path);
+      break;
+    }
+    --steps_left;
     const std::string name = found->d_name;
     if (name == "." || name == ".." || name.starts_with(kDraftPrefix)) continue;
     std::string whole = path == "." ? "" : path + '/';
@@ -154,10 +172,12 @@ std::vector<std::string> Folder::list_one(const std::string& path, Listing& list
 Listing Folder::list() const {
   Listing listing;
   std::vector<std::string> waiting{"."};
+  // A folder costs three, with . and ..
+  std::size_t steps_left = 3 * jail::kMaxSandboxFiles;
   while (!waiting.empty()) {
     const std::string path = std::move(waiting.back());
     waiting.pop_back();
-    waiting.append_range(list_one(path, listing));
+    waiting.append_range(list_one(path, listing, steps_left));
   }
   await_next_tick(listing);
   return listing;

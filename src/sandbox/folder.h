@@ -83,7 +83,8 @@ class Folder {
   base::Descriptor open(const std::string& path, int flags) const;
   base::Descriptor make_parents(const std::string& path) const;
   void hand_over(int parent, const std::string& name) const;
-  std::vector<std::string> list_one(const std::string& path, Listing& listing) const;
+  std::vector<std::string> list_one(const std::string& path, Listing& listing,
+                                    std::size_t& steps_left) const;
 
   base::Descriptor root_;
   uid_t user_ = 0;

@@ -137,7 +137,6 @@ std::optional<Json> Interpreter::receive() {
   if (received->find("pid") != nullptr && !received->at("pid").is_null()) {
     next->id = process_id(*received);
     enclosure_.spare(next->id);
-    // The old one ends when its channel closes.
     checkpoint_ = std::move(next);
   }
   return live_.channel.receive();
@@ -171,11 +170,11 @@ Saving Interpreter::start_saving() {
 
 void Interpreter::checkpoint(std::int64_t after_execution) {
   if (next_checkpoint_) return;
-  auto [channel, theirs] = Channel::open();
   try {
+    auto [channel, theirs] = Channel::open();
     live_.channel.send(message("checkpoint"), {theirs.get()});
     next_checkpoint_ = Process{.channel = std::move(channel), .after_execution = after_execution};
-  } catch (const Broken&) {  // NOLINT(bugprone-empty-catch): the next step finds it broken too.
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the last one stays.
   }
 }
 

@@ -57,6 +57,7 @@ void Sandbox::copy_state_to(Record& copy, const std::stop_token& stop) {
   copy.executions = own.executions;
   copy.revision = own.revision;
   copy.manifest = own.manifest;
+  copy.notices = own.notices;
 
   Shelf theirs = grounds_->shelf_of(copy);
   shelf_.share(Snapshot::read(shelf_, own.manifest).chunks(), theirs);
@@ -67,15 +68,20 @@ void Sandbox::copy_state_to(Record& copy, const std::stop_token& stop) {
 void Sandbox::save(std::optional<Turn>& turn, bool keeps_turn) {
   const std::shared_ptr<const Folder> folder = awake_interpreter().folder();
   const Record now = record();
-  Snapshot next = *last_snapshot();
+  const std::shared_ptr<const Snapshot> last = last_snapshot();
+  Snapshot next = *last;
   const Listing listing = folder->list();
-  if (next.revision == now.revision && next.has_files_of(listing)) return;
+  const bool has_variables = next.variables_after == now.executions;
+  if (next.revision == now.revision && has_variables && next.has_files_of(listing)) return;
+  // What a loss of power left there may be cut short, and must not be taken for a chunk.
+  forget_unsaved_chunks();
 
   std::optional<Saving> variables;
   try {
-    if (next.variables_after != now.executions) variables = interpreter_->start_saving();
+    if (!has_variables) variables = interpreter_->start_saving();
   } catch (const Broken&) {
-    throw Error("The interpreter ended just as it was to be saved. Try again.", kBusy);
+    recover("The interpreter ended between executions");
+    throw Error("The interpreter ended just as it was to be saved. Try again.", kUnavailable);
   }
   if (!keeps_turn) turn.reset();
 
@@ -86,7 +92,7 @@ void Sandbox::save(std::optional<Turn>& turn, bool keeps_turn) {
     const bool has_files = next.take_files(*folder, listing, now.limits.disk_bytes, shelf_);
     const bool is_whole = has_files && next.variables_after == now.executions;
     // If a later execution got in the way, the next pause will do.
-    if (is_whole || record().revision == now.revision) commit(std::move(next));
+    if (is_whole || record().revision == now.revision) commit(last, std::move(next));
   } catch (...) {
     forget_unsaved_chunks();
     throw;
@@ -106,9 +112,12 @@ void Sandbox::save_variables(Saving& saving, Snapshot& next) {
   }
 }
 
-void Sandbox::commit(Snapshot next) {
+void Sandbox::commit(const std::shared_ptr<const Snapshot>& last, Snapshot next) {
   next.write(shelf_);
   shelf_.sync();
+  // If the interpreter has been lost meanwhile, the sandbox goes on from the last one.
+  const std::lock_guard reading(reading_shelf_);
+  if (last_snapshot() != last) return;
   write_record(Durability::Power, [&](Record& record) { record.manifest = next.manifest; });
   const std::lock_guard lock(mutex_);
   snapshot_ = std::make_shared<const Snapshot>(std::move(next));

@@ -119,8 +119,8 @@ void Sandbox::start() {
   folder_ = interpreter_->folder();
   checkpoint_after_ = record_.executions;
   last_used_ = base::now();
-  if (!std::exchange(has_steward_, true))
-    std::thread([self = shared_from_this()] { self->tend(); }).detach();
+  if (!has_steward_) std::thread([self = shared_from_this()] { self->tend(); }).detach();
+  has_steward_ = true;
 }
 
 void Sandbox::restore(Runtime& runtime) {
@@ -248,7 +248,7 @@ Execution Sandbox::execute(Cell cell, const std::stop_token& stop) {
   try {
     interpreter_->execute(cell, execution, interruption.get_token());
     if (can_afford_checkpoint()) take_checkpoint();
-  } catch (const Broken& failure) {
+  } catch (const std::exception& failure) {
     const bool was_out_of_memory =
         recover(std::format("Execution {} was undone", execution.number));
     if (was_out_of_memory) {
@@ -268,8 +268,11 @@ Execution Sandbox::execute(Cell cell, const std::stop_token& stop) {
   execution.collect_files(*folder, before, folder->list());
 
   const std::lock_guard lock(mutex_);
-  record_.notices.append_range(execution.notices);
-  execution.notices = std::exchange(record_.notices, {});
+  std::vector<Notice> notices = record_.notices;
+  notices.append_range(execution.notices);
+  execution.notices = std::move(notices);
+  // A client that has left reads none of them, so the next one must.
+  if (!stop.stop_requested()) record_.notices.clear();
   record_.renew();
   last_used_ = base::now();
   return execution;

@@ -100,7 +100,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   void save(std::optional<Turn>& turn, bool keeps_turn);
   void save_and_sleep(std::optional<Turn>& turn);
   void save_variables(Saving& saving, Snapshot& next);
-  void commit(Snapshot next);
+  void commit(const std::shared_ptr<const Snapshot>& last, Snapshot next);
   void forget_unsaved_chunks();
   void tend();
   base::Instant next_chore() const;
@@ -112,7 +112,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
 
   // Taken before the turn. Only its holder adds to the shelf.
   std::mutex saving_;
-  // Held while an interpreter is filled from the shelf, so that nothing is taken off it.
+  // Held while an interpreter is filled from the shelf, so that its snapshot stays as it is.
   std::mutex reading_shelf_;
   Shelf shelf_;
 

@@ -163,8 +163,12 @@ void Sandboxes::erase_expired() {
       expired = reader.resources({.kind = kind, .expires_by = base::wall_time_ms()});
     });
     for (const store::Resource& resource : expired) {
-      const std::shared_ptr<Sandbox> sandbox = hold(kind, resource.id);
-      if (sandbox && sandbox->is_over()) sandbox->destroy();
+      try {
+        const std::shared_ptr<Sandbox> sandbox = hold(kind, resource.id);
+        if (sandbox && sandbox->is_over()) sandbox->destroy();
+      } catch (
+          const store::Unavailable&) {  // NOLINT(bugprone-empty-catch): the others need not wait.
+      }
     }
   }
 }

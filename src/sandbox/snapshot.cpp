@@ -45,6 +45,14 @@ SavedEntry read_entry(const Node& node) {
           node.at("chunks").texts()};
 }
 
+// What it takes of a tmpfs once it is restored. A short link fits in its inode.
+std::uint64_t room_for(const Entry& entry) {
+  constexpr std::uint64_t kPageBytes = 4096;
+  constexpr std::size_t kShortLinkBytes = 127;
+  if (entry.link_target.size() > kShortLinkBytes) return kPageBytes;
+  return (entry.size + kPageBytes - 1) / kPageBytes * kPageBytes;
+}
+
 // Returns false if the file is no longer as it was listed.
 bool copy_file(const base::Descriptor& file, SavedEntry& saved, Shelf& shelf) {
   Shelf::Writer writer(shelf);
@@ -136,11 +144,11 @@ bool Snapshot::take_files(const Folder& folder, const Listing& listing, std::uin
   bool is_faithful = true;
   for (const auto& [path, entry] : listing.entries) {
     // Sparse files and hard links can add up to more than the disk that holds them.
-    if (entry.size > max_bytes) {
+    if (room_for(entry) > max_bytes) {
       lose(path);
       continue;
     }
-    max_bytes -= entry.size;
+    max_bytes -= room_for(entry);
     const auto known = earlier.find(path);
     const bool is_same = known != earlier.end() && known->second.entry == entry;
     SavedEntry saved = is_same ? known->second : SavedEntry{entry};

@@ -74,7 +74,7 @@ TEST_F(Snapshots, AFileThatChangesMeanwhileIsNoticed) {
   first.write("file", "one");
   const Listing listing = first.folder.list();
   first.write("file", "two");
-  EXPECT_FALSE(snapshot.take_files(first.folder, listing, 100, shelf));
+  EXPECT_FALSE(snapshot.take_files(first.folder, listing, 1 << 20, shelf));
   EXPECT_TRUE(take());
 }
 
@@ -86,6 +86,15 @@ TEST_F(Snapshots, ASparseFileBeyondTheDiskIsNamedAndNotRead) {
   EXPECT_EQ(Snapshot::read(shelf, snapshot.manifest).lost_files,
             std::vector<std::string>{"sparse"});
   EXPECT_EQ(snapshot.files.size(), 1U);
+}
+
+TEST_F(Snapshots, FilesCountInWholePagesSoThatAllThatIsSavedFitsAgain) {
+  first.write("a", std::string(4097, 'x'));
+  first.write("b", "x");
+  take(8192);
+  EXPECT_EQ(snapshot.lost_files, std::vector<std::string>{"b"});
+  take(8192 + 4096);
+  EXPECT_TRUE(snapshot.lost_files.empty());
 }
 
 TEST_F(Snapshots, DamageIsRefused) {

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "mantlet/error.h"
+#include "value/count.h"
 
 namespace mantlet::server {
 namespace {
@@ -19,26 +20,6 @@ constexpr std::size_t kBytesPerValue = 128;
 constexpr std::size_t kMaxValues = 1'000'000;
 
 std::atomic<std::uint64_t> bytes_held_by_all = 0;
-
-// The position of the quote that closes a string, or the end.
-std::size_t end_of_string(std::string_view json, std::size_t opening) {
-  std::size_t quote = opening;
-  while ((quote = json.find('"', quote + 1)) != std::string_view::npos) {
-    const std::size_t backslashes = quote - 1 - json.find_last_not_of('\\', quote - 1);
-    if (backslashes % 2 == 0) return quote;
-  }
-  return json.size();
-}
-
-std::size_t count_values(std::string_view json) {
-  std::size_t count = 0;
-  for (std::size_t at = 0; at < json.size(); ++at) {
-    const char letter = json[at];
-    if (letter == '"') at = end_of_string(json, at);
-    if (letter == ',' || letter == '[' || letter == '{') ++count;
-  }
-  return count;
-}
 
 Json number_or_text(const std::string& text) {
   std::int32_t number = 0;
@@ -89,7 +70,7 @@ Json Request::json() {
   const std::string whole = std::exchange(*text_, {});
   if (whole.empty()) return Json::Object{};
   if (!base::is_utf8(whole)) throw std::invalid_argument("The body is not UTF-8.");
-  const std::size_t values = count_values(whole);
+  const std::size_t values = value::count_values(whole);
   if (values > kMaxValues) {
     throw Error("The body holds more than a million JSON values.", "request.too_large");
   }

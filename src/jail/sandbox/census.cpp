@@ -30,12 +30,6 @@ std::string path_of(pid_t process, const char* report) {
   return "/proc/" + std::to_string(process) + '/' + report;
 }
 
-// A process whose first thread has ended passes for a zombie, and may still be at work.
-bool has_ended(pid_t process) {
-  const std::string status = read_report(path_of(process, "status"));
-  return status.empty() || (status.contains("\nState:\tZ") && number_in(status, "Threads") <= 1);
-}
-
 // Any thread that is alive can speak for the process.
 std::uint64_t resident_bytes(pid_t process) {
   std::error_code gone;
@@ -57,6 +51,12 @@ std::uint64_t bytes_in_report(const std::string& path,
     kibibytes += number_in(report, name);
   }
   return kibibytes * 1024;
+}
+
+// A process whose first thread has ended passes for a zombie, and may still be at work.
+bool has_ended(pid_t process) {
+  const std::string status = read_report(path_of(process, "status"));
+  return status.empty() || (status.contains("\nState:\tZ") && number_in(status, "Threads") <= 1);
 }
 
 std::vector<pid_t> other_processes(pid_t spared) {

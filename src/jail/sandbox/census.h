@@ -15,6 +15,8 @@ namespace mantlet::jail {
 std::uint64_t bytes_in_report(const std::string& path,
                               std::initializer_list<std::string_view> names);
 
+bool has_ended(pid_t process);
+
 // Without the caller, `spared`, and those that have ended and only wait to be reaped.
 std::vector<pid_t> other_processes(pid_t spared);
 

@@ -40,7 +40,8 @@ struct SandboxLimits {
 struct Demand {
   enum class Kind : int {
     Interrupt,
-    // Names the checkpoint, whose memory is not counted, and which a Purge leaves alive.
+    // Names the checkpoint, whose memory is counted apart, and which a Purge leaves alive. The one
+    // before is killed, unless this names none.
     Spare,
     // Kills all the others, and is answered with Purged.
     Purge,

@@ -28,6 +28,7 @@ constexpr std::string_view kHostName = "sandbox";
 // The kernel bounds the private memory of each process, so one alone needs little watching.
 constexpr int kWatchOneMs = 500;
 constexpr int kWatchSeveralMs = 20;
+constexpr unsigned kPollUs = 500;
 
 void say(Word word, const std::string& detail = "", std::span<const int> descriptors = {}) {
   base::send_packet(kHost, static_cast<char>(word) + detail, descriptors);
@@ -49,47 +50,71 @@ void furnish(const Confinement& confinement, const SandboxLimits& limits, Accoun
   checked(::access("/proc/1", R_OK), "mounting /proc, parts of which a container may have masked");
 }
 
-void purge(pid_t spared) {
-  // Stopped all at once, none can fork faster than it is killed.
-  ::kill(-1, SIGSTOP);
-  for (auto left = other_processes(spared); !left.empty(); left = other_processes(spared)) {
-    for (const pid_t process : left) {
-      ::kill(process, SIGKILL);
-    }
-    ::usleep(500);
-  }
-  if (spared > 1) ::kill(spared, SIGCONT);
-}
+class Watch {
+ public:
+  explicit Watch(std::uint64_t memory_bytes) : memory_bytes_(memory_bytes) {}
 
-void obey(const Demand& demand, pid_t& spared) {
-  switch (demand.kind) {
-    case Demand::Kind::Interrupt:
-      if (demand.process > 1) ::kill(demand.process, SIGINT);
-      return;
-    case Demand::Kind::Spare:
-      spared = demand.process;
-      return;
-    case Demand::Kind::Purge:
-      purge(spared);
-      return say(Word::Purged);
-  }
-}
-
-void keep_watch(const SandboxLimits& limits) {
-  // The kernel then reaps the orphans.
-  std::signal(SIGCHLD, SIG_IGN);
-  pid_t spared = 0;
-  while (true) {
-    const std::vector<pid_t> processes = other_processes(spared);
-    if (hold_more_than(processes, limits.memory_bytes)) {
-      say(Word::OverMemory);
-      purge(spared);
+  // Until the host hangs up.
+  void keep() {
+    // The kernel then reaps the orphans.
+    std::signal(SIGCHLD, SIG_IGN);
+    while (true) {
+      const std::vector<pid_t> processes = other_processes(spared_);
+      check_memory(processes);
+      const auto packet = await_packet(processes.size() > 1 ? kWatchSeveralMs : kWatchOneMs);
+      if (packet && packet->text.empty()) return;
+      if (packet) obey(from_bytes<Demand>(packet->text));
     }
-    const auto packet = await_packet(processes.size() > 1 ? kWatchSeveralMs : kWatchOneMs);
-    if (packet && packet->text.empty()) return;
-    if (packet) obey(from_bytes<Demand>(packet->text), spared);
   }
-}
+
+ private:
+  void check_memory(const std::vector<pid_t>& processes) {
+    if (spared_ > 1 && hold_more_than({spared_}, memory_bytes_)) end(spared_);
+    if (!hold_more_than(processes, memory_bytes_)) return;
+    // The host reads it only when it purges, so more would fill the socket.
+    if (!std::exchange(has_complained_, true)) say(Word::OverMemory);
+    purge();
+  }
+
+  void obey(const Demand& demand) {
+    switch (demand.kind) {
+      case Demand::Kind::Interrupt:
+        if (demand.process > 1) ::kill(demand.process, SIGINT);
+        return;
+      case Demand::Kind::Spare:
+        // The old one's pages must be gone before they would count.
+        if (spared_ > 1 && demand.process > 1) end(spared_);
+        spared_ = demand.process;
+        return;
+      case Demand::Kind::Purge:
+        purge();
+        has_complained_ = false;
+        return say(Word::Purged);
+    }
+  }
+
+  void purge() const {
+    // Stopped all at once, none can fork faster than it is killed.
+    ::kill(-1, SIGSTOP);
+    for (auto left = other_processes(spared_); !left.empty(); left = other_processes(spared_)) {
+      for (const pid_t process : left) {
+        ::kill(process, SIGKILL);
+      }
+      ::usleep(kPollUs);
+    }
+    if (spared_ > 1) ::kill(spared_, SIGCONT);
+  }
+
+  static void end(pid_t process) {
+    while (::kill(process, SIGKILL) == 0 && !has_ended(process)) {
+      ::usleep(kPollUs);
+    }
+  }
+
+  std::uint64_t memory_bytes_;
+  pid_t spared_ = 0;
+  bool has_complained_ = false;
+};
 
 void serve() {
   base::close_all_except(kHost);
@@ -107,7 +132,7 @@ void serve() {
   furnish(confinement, limits, guest);
   const Descriptor folder(checked(::open(kSandboxFolder, O_PATH), "opening the working folder"));
   say(Word::Furnished, "", std::array{folder.get()});
-  keep_watch(limits);
+  Watch(limits.memory_bytes).keep();
 }
 
 }  // namespace

@@ -124,6 +124,16 @@ time.sleep(60)`);
   assert.equal(await box.evaluate("x"), String(150 * MiB));
 });
 
+test("the pages that its checkpoints hold are not held against it", async () => {
+  const box = await newSandbox(server, { limits: { memoryBytes: 128 * MiB } });
+  await box.evaluate(`import time; data = bytearray(${100 * MiB})`);
+  for (let round = 1; round <= 5; round++) {
+    await box.evaluate(`for at in range(0, len(data), 4096): data[at] = ${round}`);
+    await box.evaluate("time.sleep(0.05)");
+  }
+  await server.delete(box.path);
+});
+
 test("its processes are limited, and its neighbour's are counted apart", async () => {
   const spawn = `import os, time
 made = 0

@@ -107,3 +107,14 @@ test("output is streamed while the code runs, and a flood keeps its ends", async
   assert.match(stdout, /^first\nx+\n\[\.\.\. \d+ bytes omitted \.\.\.\]\nx+\nlast\n$/);
   assert.deepEqual([stderr, codesOf({ notices })], ["é\n", ["output_truncated"]]);
 });
+
+test("a display of too many values is dropped, and its cell is not undone", async () => {
+  const box = await newSandbox(server);
+  const show = (count) => box.execute(`display({'application/json': [0] * ${count}}, raw=True)`);
+  assert.equal((await show(500_000)).displays[0]["application/json"].length, 500_000);
+  const got = await show(3_000_000);
+  assert.deepEqual(
+    [got.status, got.displays, codesOf(got)],
+    ["completed", [], ["output_truncated"]],
+  );
+});

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
@@ -211,4 +212,40 @@ test("on a full state folder a sandbox stays awake, and loses nothing", async ()
   assert.equal(await box.evaluate("size = len(big); del big; size"), "2000000");
   await box.hibernate();
   assert.equal(await box.evaluate("size"), "2000000");
+});
+
+test("a save that failed is tried again before the sandbox sleeps", async () => {
+  const box = await newSandbox(server);
+  await box.evaluate(`import os
+class Shy:
+    def __reduce__(self):
+        if not os.path.exists('/tmp/tried'):
+            open('/tmp/tried', 'w').close(); os._exit(1)
+        return int, (7,)
+x = Shy()`);
+  await eventually(() => manifestOf(server, box));
+  await box.hibernate();
+  assert.equal(await box.evaluate("x"), "7");
+});
+
+test("a notice that its client did not wait for goes to the next", async () => {
+  const box = await newSandbox(server);
+  await box.evaluate("lazy = (n for n in [])");
+  await box.hibernate();
+  const code = "import time; print('started'); time.sleep(60)";
+  const leaving = new AbortController();
+  await server.events(`${box.path}/executions`, { code }, { signal: leaving.signal }).next();
+  leaving.abort();
+  assert.ok(codesOf(await box.execute("")).includes("variables_lost"));
+});
+
+test("a chunk that a loss of power cut short is not taken for whole", async () => {
+  const box = await newSandbox(server);
+  await box.evaluate("x = 1");
+  await box.hibernate();
+  const name = createHash("sha256").update("one").digest("hex");
+  writeFileSync(join(server.folder, "state/sandboxes", box.id, name), "");
+  await box.evaluate(SET);
+  await box.hibernate();
+  assert.equal(await box.evaluate(GET), "(1, 'one')");
 });

@@ -15,6 +15,14 @@ _ERROR_CHARACTERS = {"name": 1_000, "message": 50_000, "traceback": 200_000}
 _PLAIN_TEXT_CHARACTERS = 1_000_000
 _MAX_DISPLAYS = 1_000
 _MAX_NOTES = 20
+# The host takes two million values, since each costs it far more than its text.
+_BYTES_PER_VALUE = 16
+
+
+def _size_of(mime: str, content: object) -> int:
+    text = json.dumps({mime: content})
+    values = 1 if isinstance(content, str) else sum(map(text.count, ",[{"))
+    return len(text) + _BYTES_PER_VALUE * values
 
 
 class Outcome:
@@ -48,7 +56,7 @@ class Outcome:
             if mime == "text/plain" and isinstance(content, str):
                 limit = min(_PLAIN_TEXT_CHARACTERS, max(100, room // _WIDEST_CHARACTER - 100))
                 content = self._cut(content, limit, f"The text of {owner}")
-            size = len(json.dumps({mime: content}))
+            size = _size_of(mime, content)
             if size <= room:
                 fitted[mime] = content
                 self._room -= size
