@@ -11,6 +11,7 @@ mantlet_module(api
     guard.cpp
     guard_options.cpp
     host.cpp
+    open_execution.cpp
     operations.cpp
     paging.cpp
     policy_files.cpp

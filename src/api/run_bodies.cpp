@@ -46,18 +46,6 @@ Limits read_limits_within(const Node& node, const Caller& caller, const Limits& 
   return limits;
 }
 
-run::Manifest read_functions(const Node& node,
-                             const std::shared_ptr<const run::Settings>& settings) {
-  if (node.items().size() > kMaxHostFunctions) node.fail("Give at most 4096.");
-  run::Request probe{.settings = settings};
-  for (const Node& item : node.items()) {
-    reading(item, [&] { probe.functions.add_path(item.text()); });
-  }
-  run::Manifest own = probe.functions;
-  reading(node, [&] { probe.declare_configured_tools(); });
-  return own;
-}
-
 Json read_metadata(const Node& node) {
   node.members();
   if (node.json().dump().size() > kMaxMetadataBytes) node.fail("It is larger than 16 KiB.");
@@ -88,6 +76,18 @@ run::Answer read_result(const Node& resolution, Encoding encoding) {
 }
 
 }  // namespace
+
+run::Manifest read_functions(const Node& node,
+                             const std::shared_ptr<const run::Settings>& settings) {
+  if (node.items().size() > kMaxHostFunctions) node.fail("Give at most 4096.");
+  run::Request probe{.settings = settings};
+  for (const Node& item : node.items()) {
+    reading(item, [&] { probe.functions.add_path(item.text()); });
+  }
+  run::Manifest own = probe.functions;
+  reading(node, [&] { probe.declare_configured_tools(); });
+  return own;
+}
 
 NewRun read_new_run(Json body, Encoding encoding, const Caller& caller,
                     std::shared_ptr<const run::Settings> settings, const Limits& operators) {

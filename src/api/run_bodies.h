@@ -4,6 +4,7 @@
 
 #include "api/caller.h"
 #include "api/shared_engine.h"
+#include "document/document.h"
 
 namespace mantlet::api {
 
@@ -14,6 +15,10 @@ struct NewRun {
   run::Request request;
   Json metadata = Json::Object{};
 };
+
+// Takes the dotted names of a client's own functions, none of which may shadow a configured tool.
+run::Manifest read_functions(const document::Node& node,
+                             const std::shared_ptr<const run::Settings>& settings);
 
 // Takes {source, input?, limits?, context?, hostFunctions?, metadata?}.
 NewRun read_new_run(Json body, Encoding encoding, const Caller& caller,

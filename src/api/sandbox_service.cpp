@@ -5,6 +5,7 @@
 #include <format>
 #include <ranges>
 
+#include "api/run_bodies.h"
 #include "api/sandbox_settings.h"
 #include "base/base64.h"
 #include "base/text.h"
@@ -23,6 +24,7 @@ constexpr std::size_t kMaxMetadataBytes = 16 << 10;
 constexpr std::size_t kMaxCodeBytes = 4 << 20;
 constexpr std::size_t kMaxInputBytes = 16 << 20;
 constexpr std::size_t kMaxFiles = 1000;
+constexpr std::chrono::hours kUnfetchedLife{1};
 
 const std::string& read_text(const Node& node, std::size_t max_bytes) {
   if (node.text().size() > max_bytes) {
@@ -63,6 +65,12 @@ std::vector<sandbox::File> read_files(const Node& list) {
   return files;
 }
 
+std::shared_ptr<const run::Settings> settings_with(const run::Guard& guard) {
+  auto settings = std::make_shared<run::Settings>();
+  settings->guard = std::make_shared<run::Guard>(guard);
+  return settings;
+}
+
 std::int64_t read_position(const Node& token) {
   std::int64_t position = 0;
   const std::string_view text = token.text();
@@ -73,9 +81,12 @@ std::int64_t read_position(const Node& token) {
 
 }  // namespace
 
-SandboxService::SandboxService(const Config& config, std::shared_ptr<store::Store> store,
+SandboxService::SandboxService(const Config& config, const run::Guard& guard,
                                std::function<void(const std::string&)> report)
-    : sandboxes_(read_sandbox_settings(config), sandbox_installation(config), std::move(store),
+    : tools_(settings_with(guard)),
+      limits_(config.limits),
+      sandboxes_(read_sandbox_settings(config), sandbox_installation(config),
+                 {guard.gate, &guard.gate->store()},
                  config.state_directory.empty() ? "" : config.state_directory + "/sandboxes",
                  std::move(report)) {}
 
@@ -182,14 +193,21 @@ Json SandboxService::update(const Caller& caller, const std::string& id, const J
 }
 
 Json SandboxService::execute(const Caller& caller, const std::string& id, Json body,
-                             OutputListener on_output, const std::stop_token& stop) {
+                             const OutputListener& on_output, const std::stop_token& stop) {
   const std::shared_ptr<sandbox::Sandbox> sandbox = find(caller, kSandboxKind, id);
   const base::Milliseconds usual_timeout = sandboxes_.settings().timeout;
-  sandbox::Cell cell{.timeout = usual_timeout, .on_output = std::move(on_output)};
+  sandbox::Cell cell{.timeout = usual_timeout};
+  // Calls are made as whoever executes. The sandbox's context counts as a claim of theirs.
+  run::Request terms{.settings = tools_,
+                     .limits = limits_,
+                     .caller = caller.context_for(sandbox->record().context),
+                     .allowed_tools = caller.tools};
   {
     // The files' text is let go before the code runs.
     const Node input = Node::of(std::move(body), "body");
-    input.allow_keys({"code", "files", "stdin", "timeoutMs"});
+    input.allow_keys({"code", "files", "stdin", "timeoutMs", "hostFunctions"});
+    if (const auto names = input.find("hostFunctions"))
+      terms.functions = read_functions(*names, tools_);
     cell.code = base::without_byte_order_mark(read_text(input.at("code"), kMaxCodeBytes));
     if (const auto text = input.find("stdin")) cell.input = read_text(*text, kMaxInputBytes);
     if (const auto files = input.find("files")) cell.files = read_files(*files);
@@ -199,7 +217,49 @@ Json SandboxService::execute(const Caller& caller, const std::string& id, Json b
                          static_cast<double>(usual_timeout.count()));
     }
   }
-  return sandbox->execute(std::move(cell), stop).to_json();
+  return follow(id, std::make_shared<OpenExecution>(sandbox, std::move(cell), std::move(terms)),
+                on_output, stop);
+}
+
+Json SandboxService::resume(const Caller& caller, const std::string& id, const std::string& number,
+                            Json body, const OutputListener& on_output,
+                            const std::stop_token& stop) {
+  find(caller, kSandboxKind, id);
+  std::shared_ptr<OpenExecution> execution;
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = open_.find({id, number}); found != open_.end())
+      execution = found->second;
+  }
+  if (!execution) {
+    throw Error(
+        "No such execution waits. Its result has been fetched, or the server has restarted.",
+        sandbox::kNotFound);
+  }
+  // Whoever could answer its calls could steer another principal's rights.
+  const Json own = caller.context_for(nullptr);
+  if (!caller.is_admin() && policy::text_at(own, "principal.id") !=
+                                policy::text_at(execution->caller(), "principal.id")) {
+    throw Error("The execution is another principal's.", kForbiddenCode);
+  }
+  execution->resolve(std::move(body));
+  return follow(id, execution, on_output, stop);
+}
+
+Json SandboxService::follow(const std::string& id, const std::shared_ptr<OpenExecution>& execution,
+                            const OutputListener& on_output, const std::stop_token& stop) {
+  Json view = execution->follow(on_output, stop);
+  const std::pair key(id, view.at("number").dump());
+  const std::lock_guard lock(mutex_);
+  if (view.at("status") != "interrupted") {
+    open_.erase(key);
+  } else if (open_.try_emplace(key, execution).second) {
+    std::erase_if(open_, [](const auto& entry) {
+      const std::optional<base::Instant> ended = entry.second->ended_at();
+      return ended && base::now() - *ended > kUnfetchedLife;
+    });
+  }
+  return view;
 }
 
 }  // namespace mantlet::api

@@ -7,6 +7,7 @@
 
 #include "api/caller.h"
 #include "api/config.h"
+#include "api/open_execution.h"
 #include "sandbox/sandboxes.h"
 
 namespace mantlet::api {
@@ -15,10 +16,10 @@ namespace mantlet::api {
 // store::Unavailable. `kind` is that of a sandbox or of a snapshot.
 class SandboxService {
  public:
-  using OutputListener = std::function<void(std::string_view stream, const std::string& text)>;
+  using OutputListener = OpenExecution::OutputListener;
 
   // `report` hears what goes wrong with nobody asking. Throws document::Invalid.
-  SandboxService(const Config& config, std::shared_ptr<store::Store> store,
+  SandboxService(const Config& config, const run::Guard& guard,
                  std::function<void(const std::string&)> report);
 
   // Another tenant's is not found.
@@ -31,15 +32,26 @@ class SandboxService {
   Json copy(const Caller& caller, const std::string& id, const std::string& kind, const Json& input,
             const std::stop_token& stop);
   Json update(const Caller& caller, const std::string& id, const Json& input);
-  Json execute(const Caller& caller, const std::string& id, Json input, OutputListener on_output,
-               const std::stop_token& stop);
+  Json execute(const Caller& caller, const std::string& id, Json input,
+               const OutputListener& on_output, const std::stop_token& stop);
+  Json resume(const Caller& caller, const std::string& id, const std::string& number, Json input,
+              const OutputListener& on_output, const std::stop_token& stop);
 
   void close() { sandboxes_.close(); }
 
  private:
   void apply(const Caller& caller, const document::Node& input, sandbox::Record& record) const;
 
+  Json follow(const std::string& id, const std::shared_ptr<OpenExecution>& execution,
+              const OutputListener& on_output, const std::stop_token& stop);
+
+  std::shared_ptr<const run::Settings> tools_;
+  Limits limits_;
   sandbox::Sandboxes sandboxes_;
+
+  std::mutex mutex_;
+  // Those that have had to wait, by sandbox and number, until their results are fetched.
+  std::map<std::pair<std::string, std::string>, std::shared_ptr<OpenExecution>> open_;
 };
 
 }  // namespace mantlet::api

@@ -16,4 +16,11 @@ inline bool pause(Milliseconds time, const std::stop_token& stop) {
   return !never_notified.wait_for(lock, stop, time, [&] { return stop.stop_requested(); });
 }
 
+// For a wait that is to give up at once.
+inline std::stop_token fired_token() {
+  const std::stop_source source;
+  source.request_stop();
+  return source.get_token();
+}
+
 }  // namespace mantlet::base

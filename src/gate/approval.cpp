@@ -85,7 +85,7 @@ std::string Approval::tenant() const {
 
 Json Approval::to_json() const {
   Json::Object shown{{"id", id}, {"status", name_of(status)}};
-  if (!run_id.empty()) shown.emplace_back("runId", run_id);
+  if (!run_id.empty()) shown.push_back(origin_of(run_id));
   shown.append_range(subject.as_object());
   shown.emplace_back("ruleId", rule_id);
   shown.emplace_back("approvers", Json::Array(approvers.begin(), approvers.end()));

@@ -34,7 +34,10 @@ std::string_view type_of(const policy::Decision& decision) {
 Json action_event(std::string_view type, const Json& action, std::string_view run_id) {
   Json event =
       Json::Object{{"type", type}, {"timestamp", base::to_timestamp(base::wall_time_ms())}};
-  if (!run_id.empty()) event.set("runId", run_id);
+  if (!run_id.empty()) {
+    auto [name, id] = origin_of(run_id);
+    event.set(name, std::move(id));
+  }
   copy_fields(event, action,
               {{"actionId", "id"},
                {"principalId", "principal.id"},

@@ -24,6 +24,10 @@ std::string key_of(const Json& action, const std::string& kind,
   return "labels:" + kind + ':' + value::hash(names);
 }
 
+std::string key_of_run(const std::string& run_id) {
+  return "labels:run:" + run_id;
+}
+
 bool has(const Json& action, std::string_view path) {
   return !policy::value_at(action, path).value_or(nullptr).is_null();
 }
@@ -31,7 +35,7 @@ bool has(const Json& action, std::string_view path) {
 std::vector<Holder> holders_of(const Proposal& proposal, std::int64_t now) {
   const Json& action = proposal.action;
   std::vector<Holder> holders;
-  if (!proposal.run_id.empty()) holders.push_back({"labels:run:" + proposal.run_id});
+  if (!proposal.run_id.empty()) holders.push_back({key_of_run(proposal.run_id)});
   if (has(action, "session.id")) {
     holders.push_back({key_of(action, "session", {"tenant.id", "session.id"})});
   }
@@ -79,6 +83,13 @@ void add_labels(store::Transaction& transaction, const Proposal& proposal,
     collect(transaction, holder, now, all);
     transaction.put_cell(holder.key, Json(Json::Array(all.begin(), all.end())).dump(),
                          holder.expires_at);
+  }
+}
+
+void inherit_labels(store::Transaction& transaction, const std::string& source_run_id,
+                    const std::string& run_id) {
+  if (const auto labels = transaction.cell(key_of_run(source_run_id), 0)) {
+    transaction.put_cell(key_of_run(run_id), *labels, store::kForever);
   }
 }
 

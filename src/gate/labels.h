@@ -17,4 +17,8 @@ void attach_labels(store::Reader& reader, Proposal& proposal, std::int64_t now);
 void add_labels(store::Transaction& transaction, const Proposal& proposal,
                 const std::vector<std::string>& labels, std::int64_t now);
 
+// For a fork or a snapshot, which holds all that its source has read.
+void inherit_labels(store::Transaction& transaction, const std::string& source_run_id,
+                    const std::string& run_id);
+
 }  // namespace mantlet::gate

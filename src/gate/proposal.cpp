@@ -4,6 +4,21 @@
 
 namespace mantlet::gate {
 
+namespace {
+
+constexpr std::string_view kSandboxPrefix = "sandbox-";
+
+}  // namespace
+
+std::string run_id_of_sandbox(std::string_view sandbox_id) {
+  return std::string(kSandboxPrefix).append(sandbox_id);
+}
+
+std::pair<std::string, Json> origin_of(std::string_view run_id) {
+  if (!run_id.starts_with(kSandboxPrefix)) return {"runId", run_id};
+  return {"sandboxId", run_id.substr(kSandboxPrefix.size())};
+}
+
 Json read_approver(const Json& approver) {
   const auto node = document::Node::of(approver, "approver");
   node.allow_keys({"id", "type", "roles"});

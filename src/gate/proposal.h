@@ -51,6 +51,11 @@ struct Proposal {
   std::optional<std::int64_t> grant_time;
 };
 
+// To the gate, a sandbox is one long run.
+std::string run_id_of_sandbox(std::string_view sandbox_id);
+// `runId` or `sandboxId`, for what people are shown.
+std::pair<std::string, Json> origin_of(std::string_view run_id);
+
 // Takes true, false, a grant, {approved, approver?, reason?} or {providerError}. Throws
 // std::invalid_argument.
 void read_resolution(const Json& resolution, Proposal& proposal);

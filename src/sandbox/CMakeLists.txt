@@ -12,7 +12,7 @@ mantlet_module(sandbox
     shelf.cpp
     snapshot.cpp
     transcript.cpp
-  USES crypto document jail store value)
+  USES crypto document gate jail store value)
 
 mantlet_test(sandbox
   SOURCES channel_test.cpp folder_test.cpp snapshot_test.cpp transcript_test.cpp

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,13 @@ struct File {
   std::string bytes;
 };
 
+struct ToolCall {
+  std::int64_t execution = 0;
+  // The guest's word, so it may be any text.
+  std::string name;
+  Json arguments;
+};
+
 struct Cell {
   std::string code;
   std::string input;
@@ -26,6 +34,11 @@ struct Cell {
   base::Milliseconds timeout{300'000};
   // Hears "stdout" or "stderr", and a piece of it.
   std::function<void(std::string_view, const std::string&)> on_output;
+
+  // Each is `namespace.name`.
+  std::vector<std::string> tools;
+  // Gives {value} or {error: {message, code}}, and soon once `stop` fires. The timeout pauses.
+  std::function<Json(const ToolCall&, const std::stop_token& stop)> on_call;
 };
 
 // Something was lost or cut.

@@ -8,6 +8,7 @@
 #include <array>
 #include <format>
 
+#include "base/pause.h"
 #include "document/document.h"
 #include "sandbox/errors.h"
 
@@ -206,15 +207,35 @@ void Interpreter::execute(const Cell& cell, Execution& execution, const std::sto
   if (failure) std::rethrow_exception(failure);
 }
 
+void Interpreter::answer(const Cell& cell, std::int64_t execution, Json message_of_guest,
+                         const std::stop_token& stop) {
+  const ToolCall call = from_guest([&] {
+    message_of_guest.at("arguments").as_array();
+    return ToolCall{execution, message_of_guest.at("name").as_string(),
+                    message_of_guest.take("arguments")};
+  });
+  const std::string text = cell.on_call(call, stop).dump();
+  live_.channel.send(message("answer"), {sealed(base::memory_file(text)).get()});
+}
+
 void Interpreter::watch(const Cell& cell, Execution& execution, const std::stop_token& stop,
                         const std::function<void()>& drain) {
   using Status = Execution::Status;
-  live_.channel.send(message("execute"), {sealed(base::memory_file(cell.code)).get(),
+  const Json order = Json::Object{{"code", cell.code},
+                                  {"tools", Json::Array(cell.tools.begin(), cell.tools.end())}};
+  live_.channel.send(message("execute"), {sealed(base::memory_file(order.dump())).get(),
                                           sealed(base::memory_file(cell.input)).get()});
   base::Instant deadline = base::now() + cell.timeout;
   std::optional<Status> cut_short;
   std::optional<Json> reply;
-  while (!(reply = receive())) {
+  while (!(reply = receive()) || reply->at("type") == "call") {
+    if (reply) {
+      drain();
+      const base::Instant asked = base::now();
+      const bool is_over = cut_short || asked >= deadline;
+      answer(cell, execution.number, std::move(*reply), is_over ? base::fired_token() : stop);
+      if (!is_over) deadline += base::now() - asked;
+    }
     const bool is_late = base::now() >= deadline;
     if (is_late && cut_short) throw Broken("it did not stop when it was interrupted");
     if (!cut_short && (is_late || stop.stop_requested())) {

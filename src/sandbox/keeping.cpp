@@ -2,6 +2,7 @@
 
 #include <format>
 
+#include "base/pause.h"
 #include "sandbox/errors.h"
 #include "sandbox/sandbox.h"
 
@@ -17,13 +18,6 @@ constexpr auto kSaveAfterIdle = 100ms;
 constexpr int kRestFactor = 4;
 constexpr auto kRetryAfter = 5s;
 
-// For a Turn that gives way to whoever has it.
-std::stop_token without_waiting() {
-  const std::stop_source source;
-  source.request_stop();
-  return source.get_token();
-}
-
 }  // namespace
 
 void Sandbox::hibernate(const std::stop_token& stop) {
@@ -35,7 +29,7 @@ void Sandbox::hibernate(const std::stop_token& stop) {
 bool Sandbox::try_to_hibernate() try {
   const std::unique_lock saving(saving_, std::try_to_lock);
   if (!saving) return false;
-  std::optional<Turn> turn(std::in_place, *this, without_waiting());
+  std::optional<Turn> turn(std::in_place, *this, base::fired_token());
   if (!interpreter_) return false;
   save_and_sleep(turn);
   return true;
@@ -157,7 +151,7 @@ void Sandbox::do_chore() {
   base::Instant rest_until = started + kRetryAfter;
   try {
     const std::lock_guard saving(saving_);
-    std::optional<Turn> turn(std::in_place, *this, without_waiting());
+    std::optional<Turn> turn(std::in_place, *this, base::fired_token());
     std::unique_lock lock(mutex_);
     if (!folder_ || base::now() < next_chore()) return;
     const bool lacks_checkpoint = checkpoint_after_ != record_.executions;

@@ -25,9 +25,17 @@ std::string state_after(std::int64_t execution) {
 
 Sandbox::Turn::Turn(Sandbox& sandbox, const std::stop_token& stop) : sandbox_(sandbox) {
   std::unique_lock lock(sandbox.mutex_);
-  if (!sandbox.changed_.wait(lock, stop, [&] { return !sandbox.is_in_use_; })) {
-    throw Error("The request was given up while the sandbox was busy.", kBusy);
+  const auto is_held_up = [&] {
+    return sandbox.is_waiting_ && !sandbox.interruption_.stop_requested();
+  };
+  sandbox.changed_.wait(lock, stop, [&] { return !sandbox.is_in_use_ || is_held_up(); });
+  if (is_held_up()) {
+    throw Error(std::format("Execution {} is waiting. Resume or interrupt it first.",
+                            sandbox.record_.executions),
+                kBusy);
   }
+  if (sandbox.is_in_use_)
+    throw Error("The request was given up while the sandbox was busy.", kBusy);
   if (sandbox.ending_.stop_requested()) throw Error("The sandbox has been deleted.", kNotFound);
   sandbox.is_in_use_ = true;
 }
@@ -36,6 +44,7 @@ Sandbox::Turn::~Turn() {
   const std::lock_guard lock(sandbox_.mutex_);
   sandbox_.is_in_use_ = false;
   sandbox_.is_executing_ = false;
+  sandbox_.is_waiting_ = false;
   sandbox_.changed_.notify_all();
 }
 
@@ -281,6 +290,11 @@ Execution Sandbox::execute(Cell cell, const std::stop_token& stop) {
 void Sandbox::interrupt() {
   const std::lock_guard lock(mutex_);
   interruption_.request_stop();
+}
+
+void Sandbox::set_waiting(bool is_waiting) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(is_waiting_, is_waiting) != is_waiting) changed_.notify_all();
 }
 
 std::shared_ptr<const Folder> Sandbox::folder(const std::stop_token& stop) {

@@ -48,6 +48,9 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   Execution execute(Cell cell, const std::stop_token& stop);
   // Of the execution in progress, if there is one.
   void interrupt();
+  // While that execution waits for somebody, whatever needs the turn is refused, since it may be
+  // the one who is waited for.
+  void set_waiting(bool is_waiting);
 
   base::Descriptor open_file(const std::string& path, const std::stop_token& stop);
   void upload(const std::string& path, const Source& source, const std::stop_token& stop);
@@ -129,6 +132,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   std::shared_ptr<const Snapshot> snapshot_;
   bool is_in_use_ = false;
   bool is_executing_ = false;
+  bool is_waiting_ = false;
   int uploads_ = 0;
   bool has_steward_ = false;
   std::stop_source interruption_{std::nostopstate};

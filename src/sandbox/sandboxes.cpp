@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <format>
 
+#include "gate/labels.h"
 #include "jail/sandbox/census.h"
 #include "sandbox/errors.h"
 
@@ -110,6 +111,10 @@ Record Sandboxes::create(Record record, Sandbox* source, const std::stop_token& 
     const Durability durability = source != nullptr ? Durability::Power : Durability::Process;
     grounds_->store->write(durability, [&](store::Transaction& transaction) {
       claim_name(transaction, record);
+      if (source != nullptr) {
+        gate::inherit_labels(transaction, gate::run_id_of_sandbox(record.source),
+                             gate::run_id_of_sandbox(record.id));
+      }
       transaction.put(record.to_resource());
     });
   } catch (...) {

@@ -14,6 +14,12 @@ constexpr std::size_t kPieceBytes = 256 << 10;
 // 100 MiB of files in base64, with the code and its input.
 constexpr std::uint64_t kMaxCellBytes = 160 * kMiB;
 
+SandboxService::OutputListener as_events(Response& response) {
+  return [&response](std::string_view stream, const std::string& text) {
+    response.event(stream, Json::Object{{"text", text}});
+  };
+}
+
 struct Handlers {
   std::shared_ptr<sandbox::Sandbox> named(const Request& request,
                                           const char* kind = kSandboxKind) const {
@@ -50,14 +56,13 @@ struct Handlers {
   }
 
   void execute(Request& request, Response& response) const {
-    SandboxService::OutputListener on_output;
-    if (response.wants_events()) {
-      on_output = [&](std::string_view stream, const std::string& text) {
-        response.event(stream, Json::Object{{"text", text}});
-      };
-    }
     response.json(service.execute(request.caller(), request.parameter("id"), request.json(),
-                                  on_output, request.stop()));
+                                  as_events(response), request.stop()));
+  }
+
+  void resume(Request& request, Response& response) const {
+    response.json(service.resume(request.caller(), request.parameter("id"), request.parameter("n"),
+                                 request.json(), as_events(response), request.stop()));
   }
 
   void interrupt(Request& request, Response& response) const {
@@ -163,6 +168,14 @@ void add_executions(const Table& table) {
                                  .reply = "Execution",
                                  .offers_events = true,
                                  .max_body_bytes = kMaxCellBytes});
+  table.add(&Handlers::resume, {.method = "POST",
+                                .pattern = "/v1/sandboxes/{id}/executions/{n}/resume",
+                                .operation_id = "resumeExecution",
+                                .summary = "Answer an execution's call, or see how it has gone on",
+                                .body = "Resolutions",
+                                .reply = "Execution",
+                                .offers_events = true,
+                                .max_body_bytes = 16 * kMiB});
   table.add(&Handlers::interrupt, {.method = "POST",
                                    .pattern = "/v1/sandboxes/{id}/interrupt",
                                    .operation_id = "interruptSandbox",

@@ -66,13 +66,15 @@ Cell:
     code: {type: string}
     files: {type: array, items: {$ref: File}}
     stdin: {type: string}
+    hostFunctions: {type: array, items: {type: string}, description: Such as crm.find}
     timeoutMs: {type: integer, minimum: 1}
 Execution:
   type: object
   required: [number, status, stdout, stderr, displays, files, notices]
   properties:
     number: {type: integer}
-    status: {enum: [completed, failed, timeout, cancelled]}
+    status: {enum: [completed, interrupted, failed, timeout, cancelled]}
+    interruptions: {type: array, items: {$ref: Interruption}}
     stdout: {type: string}
     stderr: {type: string}
     result: {type: object, description: Content by MIME type}

@@ -17,7 +17,7 @@ struct Services {
   explicit Services(const api::Config& config)
       : guard(api::open_guard(config)),
         runs(guard, config.limits, log_line),
-        sandboxes(config, {guard.gate, &journal().store()}, log_line),
+        sandboxes(config, guard, log_line),
         decisions(config, guard.gate),
         watch(journal().store(), std::bind_front(&Services::on_decision, this),
               std::bind_front(&api::ServedRuns::stop, &runs)),

@@ -1,21 +1,10 @@
 #include "run/guard/passage.h"
 
 #include "run/guard/desk.h"
-#include "value/convert.h"
+#include "run/guard/translation.h"
 
 namespace mantlet::run {
 namespace {
-
-Answer call_tool(const ConfiguredTool& tool, const gate::Permit& permit,
-                 const std::stop_token& stop) {
-  try {
-    return answer::Value{value::encode(tool.call(permit, stop))};
-  } catch (const Error& error) {
-    return answer::Refusal{{error.name, error.message, error.code}};
-  } catch (const std::exception&) {
-    return answer::Crash{};
-  }
-}
 
 std::string identity_of(const Json& caller) {
   Json::Object identity;

@@ -86,6 +86,17 @@ Error withheld_error(const std::string& subject, const output::Summary& summary)
                       kOutputDeniedCode, details);
 }
 
+Answer call_tool(const ConfiguredTool& tool, const gate::Permit& permit,
+                 const std::stop_token& stop) {
+  try {
+    return answer::Value{value::encode(tool.call(permit, stop))};
+  } catch (const Error& error) {
+    return answer::Refusal{{error.name, error.message, error.code}};
+  } catch (const std::exception&) {
+    return answer::Crash{};
+  }
+}
+
 gate::Outcome to_outcome(const Answer& answer) {
   const auto failure = [](std::string_view code) {
     return gate::Outcome{.succeeded = false, .error_code = std::string(code)};

@@ -21,6 +21,9 @@ answer::Interrupt to_interrupt(const gate::Ruling& ruling);
 Error denial_error(const std::string& function, const policy::Decision& decision);
 Error withheld_error(const std::string& subject, const output::Summary& summary);
 
+Answer call_tool(const ConfiguredTool& tool, const gate::Permit& permit,
+                 const std::stop_token& stop);
+
 // Its `result` points into `answer`.
 gate::Outcome to_outcome(const Answer& answer);
 

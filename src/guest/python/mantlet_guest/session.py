@@ -6,12 +6,13 @@ only has to start talking to it.
 
 import contextlib
 import faulthandler
+import json
 import os
 import signal
 import warnings
 from typing import NoReturn
 
-from . import state
+from . import state, tools
 from .cells import Interpreter
 from .channel import Channel
 
@@ -23,6 +24,7 @@ class Session:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         faulthandler.enable(2)
         self._interpreter = Interpreter()
+        tools.install()
         # The host learns of a crash from the channel's end, so no fork may hold that open.
         os.register_at_fork(after_in_child=lambda: self._channel.close())
 
@@ -45,9 +47,11 @@ class Session:
         source, stdin = descriptors
         os.dup2(stdin, 0)
         os.close(stdin)
-        with open(source, encoding="utf-8", newline="") as file:
-            code = file.read()
-        self._channel.send("finished", **self._interpreter.run(code))
+        with open(source, "rb") as file:
+            order = json.load(file)
+        with tools.offered(order["tools"], self._channel):
+            reply = self._interpreter.run(order["code"])
+        self._channel.send("finished", **reply)
 
     def _checkpoint(self, descriptors: list[int]) -> None:
         (its_channel,) = descriptors

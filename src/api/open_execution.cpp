@@ -1,0 +1,230 @@
+#include "api/open_execution.h"
+
+#include <format>
+
+#include "api/run_bodies.h"
+#include "base/text.h"
+#include "run/guard/translation.h"
+#include "sandbox/errors.h"
+#include "value/convert.h"
+
+namespace mantlet::api {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The timeout pauses during calls, so something else must end a loop of them.
+constexpr std::uint32_t kMaxCalls = 10'000;
+constexpr auto kClientPatience = 1h;
+// Any process may decide an approval.
+constexpr auto kInboxInterval = 250ms;
+constexpr std::size_t kMaxShownNameBytes = 200;
+
+run::answer::Refusal refusal(std::string message, std::string code) {
+  return {{"Error", std::move(message), std::move(code)}};
+}
+
+run::answer::Refusal abandoned() {
+  return refusal("The execution was interrupted.", "tool.cancelled");
+}
+
+Json interruption_of(const run::Dispatch& call, std::string_view kind, Json payload) {
+  return Json::Object{{"id", run::interruption_id(call.index)},
+                      {"kind", kind},
+                      {"hostFunctionName", call.name},
+                      {"arguments", value::to_json(call.arguments)},
+                      {"payload", std::move(payload)}};
+}
+
+Json for_guest(const run::Answer& answer) {
+  if (const auto* given = std::get_if<run::answer::Value>(&answer)) {
+    return Json::Object{{"value", value::to_json(given->encoded)}};
+  }
+  const auto* refused = std::get_if<run::answer::Refusal>(&answer);
+  const wire::Rejection why =
+      (refused != nullptr ? *refused : refusal("The tool failed.", "tool.failed")).rejection;
+  return Json::Object{{"error", Json::Object{{"message", why.message}, {"code", why.code}}}};
+}
+
+}  // namespace
+
+OpenExecution::OpenExecution(std::shared_ptr<sandbox::Sandbox> sandbox, sandbox::Cell cell,
+                             run::Request terms)
+    : sandbox_(std::move(sandbox)),
+      terms_(std::move(terms)),
+      run_id_(gate::run_id_of_sandbox(sandbox_->record().id)),
+      desk_(terms_),
+      thread_([this, cell = std::move(cell)](const std::stop_token& stop) mutable {
+        carry_out(std::move(cell), stop);
+      }) {}
+
+void OpenExecution::carry_out(sandbox::Cell cell, const std::stop_token& stop) {
+  cell.tools = terms_.settings->guard->manifest.paths();
+  cell.tools.append_range(terms_.functions.paths());
+  cell.on_call = std::bind_front(&OpenExecution::answer, this);
+  cell.on_output = [this](std::string_view stream, const std::string& text) {
+    const std::lock_guard lock(mutex_);
+    (stream == "stdout" ? so_far_.output : so_far_.errors) += text;
+    if (unheard_.empty() || unheard_.back().first != stream) unheard_.emplace_back(stream, "");
+    unheard_.back().second += text;
+    changed_.notify_all();
+  };
+  std::optional<sandbox::Execution> result;
+  std::exception_ptr failure;
+  try {
+    result = sandbox_->execute(std::move(cell), stop);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  const std::lock_guard lock(mutex_);
+  result_ = std::move(result);
+  failure_ = failure;
+  ended_at_ = base::now();
+  changed_.notify_all();
+}
+
+Json OpenExecution::answer(const sandbox::ToolCall& asked, const std::stop_token& stop) {
+  if (stop.stop_requested()) return for_guest(abandoned());
+  if (!terms_.functions.has_function(asked.name) &&
+      !terms_.settings->guard->tools.contains(asked.name)) {
+    const std::string name = base::to_bounded_utf8(asked.name, kMaxShownNameBytes);
+    return for_guest(refusal("This execution has no tool " + name + ".", "tool.unknown"));
+  }
+  if (calls_ == kMaxCalls)
+    return for_guest(refusal("An execution may make 10,000 calls.", "tool.too_many_calls"));
+  run::Dispatch call{.kind = wire::CallKind::Async,
+                     .name = asked.name,
+                     .arguments = value::encode(asked.arguments),
+                     .index = ++calls_,
+                     .logical_run_id = run_id_,
+                     .idempotency_key = std::format("{}-{}-{}", run_id_, asked.execution, calls_)};
+  if (call.arguments.size() > terms_.limits.max_host_function_arguments_bytes) {
+    return for_guest(
+        refusal("The arguments of " + call.name + " are too large.", "tool.too_large"));
+  }
+  {
+    const std::lock_guard lock(mutex_);
+    so_far_.number = asked.execution;
+  }
+  return for_guest(pass(std::move(call), stop));
+}
+
+run::Answer OpenExecution::pass(run::Dispatch call, const std::stop_token& stop) {
+  run::Desk::Reply reply = desk_.authorize(call, false);
+  while (const auto* question =
+             reply.answer ? std::get_if<run::answer::Interrupt>(&*reply.answer) : nullptr) {
+    if (!await_decision(call, value::to_json(question->payload), stop)) return abandoned();
+    call.resume.emplace();
+    reply = desk_.authorize(call, true);
+  }
+  if (reply.answer) return std::move(*reply.answer);
+
+  const auto& configured = terms_.settings->guard->tools;
+  const auto tool = configured.find(call.name);
+  if (tool != configured.end())
+    return *desk_.conclude(call.index, run::call_tool(tool->second, *reply.permit, stop)).answer;
+  run::Answer result = await_client(call, stop);
+  // Nobody knows whether the client has made the call.
+  if (std::holds_alternative<run::answer::Interrupt>(result)) {
+    desk_.abandon_calls();
+    return stop.stop_requested()
+               ? abandoned()
+               : refusal("The client did not answer within an hour.", "tool.timeout");
+  }
+  return *desk_.conclude(call.index, std::move(result)).answer;
+}
+
+// Returns false if the execution was interrupted first.
+bool OpenExecution::await_decision(const run::Dispatch& call, const Json& payload,
+                                   const std::stop_token& stop) {
+  const gate::Gate& gate = *terms_.settings->guard->gate;
+  const Json interruption = interruption_of(call, "approval", payload);
+  const auto is_pending = [&] {
+    try {
+      return gate.inbox().get(payload.at("approvalId").as_string()).status ==
+             gate::Approval::Status::Pending;
+    } catch (const store::Unavailable&) {
+      return true;
+    }
+  };
+  while (!stop.stop_requested() && is_pending()) {
+    wait(interruption, base::now() + kInboxInterval, stop);
+  }
+  end_wait();
+  if (!stop.stop_requested()) return true;
+  gate.store().write(store::Durability::Process, [&](store::Transaction& transaction) {
+    gate::cancel_approvals(transaction, run_id_, base::wall_time_ms());
+  });
+  return false;
+}
+
+// An Interrupt stands for no answer.
+run::Answer OpenExecution::await_client(const run::Dispatch& call, const std::stop_token& stop) {
+  const Json interruption =
+      interruption_of(call, "call", Json::Object{{"idempotencyKey", call.idempotency_key}});
+  const base::Instant deadline = base::now() + kClientPatience;
+  std::optional<run::Answer> result;
+  while (!result && !stop.stop_requested() && base::now() < deadline) {
+    result = wait(interruption, deadline, stop);
+  }
+  end_wait();
+  return std::move(result).value_or(run::answer::Interrupt());
+}
+
+// Shows the interruption, until a resume takes it away.
+std::optional<run::Answer> OpenExecution::wait(const Json& interruption, base::Instant deadline,
+                                               const std::stop_token& stop) {
+  sandbox_->set_waiting(true);
+  std::unique_lock lock(mutex_);
+  interruption_ = interruption;
+  changed_.notify_all();
+  changed_.wait_until(lock, stop, deadline, [&] { return !interruption_; });
+  return std::exchange(resolution_, std::nullopt);
+}
+
+void OpenExecution::end_wait() {
+  sandbox_->set_waiting(false);
+  const std::lock_guard lock(mutex_);
+  interruption_.reset();
+  resolution_.reset();
+}
+
+void OpenExecution::resolve(Json body) {
+  const std::lock_guard lock(mutex_);
+  const Json::Array pending = interruption_ ? Json::Array{*interruption_} : Json::Array{};
+  CallResults results = read_resolutions(std::move(body), Encoding::Json, pending);
+  if (!results.empty()) resolution_ = std::move(results.begin()->second);
+  interruption_.reset();
+  changed_.notify_all();
+}
+
+Json OpenExecution::follow(const OutputListener& on_output, const std::stop_token& stop) {
+  const std::stop_callback on_leaving(stop, [this] { thread_.request_stop(); });
+  std::unique_lock lock(mutex_);
+  while (true) {
+    changed_.wait(lock, [&] { return ended_at_ || interruption_ || !unheard_.empty(); });
+    if (unheard_.empty()) break;
+    // A slow client holds up only this thread, and never the execution's deadline.
+    const auto [stream, text] = std::move(unheard_.front());
+    unheard_.pop_front();
+    lock.unlock();
+    if (on_output) on_output(stream, text);
+    lock.lock();
+  }
+  if (failure_) std::rethrow_exception(failure_);
+  if (ended_at_ && !result_)
+    throw Error("Another request has taken its result.", sandbox::kNotFound);
+  if (ended_at_) return std::exchange(result_, std::nullopt).value().to_json();
+
+  Json view = sandbox::Execution(so_far_).to_json();
+  view.set("status", "interrupted");
+  view.set("interruptions", Json::Array{*interruption_});
+  return view;
+}
+
+std::optional<base::Instant> OpenExecution::ended_at() const {
+  const std::lock_guard lock(mutex_);
+  return ended_at_;
+}
+
+}  // namespace mantlet::api

@@ -1,0 +1,66 @@
+// An execution whose tool calls pass the gate. It runs on a thread of its own, so that it can
+// outlast a request while it waits for its client or for a person.
+
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "run/guard/desk.h"
+#include "sandbox/sandbox.h"
+
+namespace mantlet::api {
+
+// Safe to share between threads. Dropping it interrupts it, and waits for its end.
+class OpenExecution {
+ public:
+  using OutputListener = std::function<void(std::string_view stream, const std::string& text)>;
+
+  // Of `terms`, it reads the guard, the caller, the client's functions and the limits.
+  OpenExecution(std::shared_ptr<sandbox::Sandbox> sandbox, sandbox::Cell cell, run::Request terms);
+
+  // Until it ends or has to wait. If `stop` fires first, it is interrupted. Throws what the
+  // sandbox did.
+  Json follow(const OutputListener& on_output, const std::stop_token& stop);
+
+  // Takes {resolutions}. With none, it only looks again whether an approval has been decided.
+  void resolve(Json body);
+
+  const Json& caller() const { return terms_.caller; }
+  std::optional<base::Instant> ended_at() const;
+
+ private:
+  // These are for its own thread.
+  void carry_out(sandbox::Cell cell, const std::stop_token& stop);
+  Json answer(const sandbox::ToolCall& call, const std::stop_token& stop);
+  run::Answer pass(run::Dispatch call, const std::stop_token& stop);
+  bool await_decision(const run::Dispatch& call, const Json& payload, const std::stop_token& stop);
+  run::Answer await_client(const run::Dispatch& call, const std::stop_token& stop);
+  std::optional<run::Answer> wait(const Json& interruption, base::Instant deadline,
+                                  const std::stop_token& stop);
+  void end_wait();
+
+  const std::shared_ptr<sandbox::Sandbox> sandbox_;
+  const run::Request terms_;
+  const std::string run_id_;
+  run::Desk desk_;
+  std::uint32_t calls_ = 0;
+
+  // It guards all that follows.
+  mutable std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::deque<std::pair<std::string_view, std::string>> unheard_;
+  // What a client is shown while it waits.
+  sandbox::Execution so_far_;
+  std::optional<Json> interruption_;
+  std::optional<run::Answer> resolution_;
+  std::optional<sandbox::Execution> result_;
+  std::exception_ptr failure_;
+  std::optional<base::Instant> ended_at_;
+
+  std::jthread thread_;
+};
+
+}  // namespace mantlet::api
