@@ -171,8 +171,7 @@ void Sandboxes::erase_expired() {
       try {
         const std::shared_ptr<Sandbox> sandbox = hold(kind, resource.id);
         if (sandbox && sandbox->is_over()) sandbox->destroy();
-      } catch (
-          const store::Unavailable&) {  // NOLINT(bugprone-empty-catch): the others need not wait.
+      } catch (const store::Unavailable&) {  // NOLINT(bugprone-empty-catch): on to the next.
       }
     }
   }
