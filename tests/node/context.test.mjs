@@ -124,7 +124,7 @@ const ENDINGS = {
   "a timeout": { source: "await api.hold();", limits: { timeoutMs: 1000 } },
   "an abort": { source: "await Promise.all([api.hold(), api.abort()]);" },
   "a fatal failure": {
-    source: "await Promise.all([api.hold(), api.echo().then(() => api.echo())]);",
+    source: "await Promise.all([api.hold(), api.untilHeld().then(() => api.echo())]);",
     limits: { maxBridgeRequests: 2 },
   },
 };
@@ -133,13 +133,17 @@ for (const [ending, { source, limits }] of Object.entries(ENDINGS)) {
   test(`a call's signal fires on ${ending}`, async () => {
     const controller = new AbortController();
     const events = [];
+    const held = Promise.withResolvers();
     function hold() {
+      held.resolve();
       const { abortSignal } = getHostFunctionContext();
       events.push(abortSignal.aborted ? "born aborted" : "started");
       abortSignal.addEventListener("abort", () => events.push("aborted"));
       return api.never();
     }
-    const hostFunctions = { api: { ...api, hold, abort: () => controller.abort() } };
+    const hostFunctions = {
+      api: { ...api, hold, untilHeld: () => held.promise, abort: () => controller.abort() },
+    };
     await failureOf(source, { hostFunctions, limits, abortSignal: controller.signal });
     assert.deepEqual(events, ["started", "aborted"]);
   });
