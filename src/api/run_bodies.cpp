@@ -11,7 +11,6 @@ namespace {
 
 using document::Node;
 
-constexpr std::size_t kMaxMetadataBytes = 16 * 1024;
 constexpr std::size_t kMaxHostFunctions = 4096;
 
 // Says where in the body a mistake lies.

@@ -5,6 +5,7 @@
 #include <format>
 #include <ranges>
 
+#include "api/paging.h"
 #include "api/run_bodies.h"
 #include "api/sandbox_settings.h"
 #include "base/base64.h"
@@ -20,7 +21,6 @@ using sandbox::kSandboxKind;
 using sandbox::Record;
 
 constexpr std::size_t kMaxNameBytes = 256;
-constexpr std::size_t kMaxMetadataBytes = 16 << 10;
 constexpr std::size_t kMaxCodeBytes = 4 << 20;
 constexpr std::size_t kMaxInputBytes = 16 << 20;
 constexpr std::size_t kMaxFiles = 1000;
@@ -110,7 +110,7 @@ Json SandboxService::list(const Caller& caller, const std::string& kind, const J
     wanted.status = state->text();
   }
   if (const auto size = input.find("pageSize"))
-    wanted.limit = static_cast<std::size_t>(size->integer(1, 1000));
+    wanted.limit = static_cast<std::size_t>(size->integer(1, kMaxPageSize));
   wanted.after_position = input.find("pageToken").transform(read_position);
   const std::size_t page_size = wanted.limit++;
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <format>
 
+#include "base/pause.h"
 #include "gate/labels.h"
 #include "jail/sandbox/census.h"
 #include "sandbox/errors.h"
@@ -178,9 +179,7 @@ void Sandboxes::erase_expired() {
 }
 
 void Sandboxes::sweep(const std::stop_token& stop) {
-  while (true) {
-    wait_for({}, base::now() + kSweepInterval, stop);
-    if (stop.stop_requested()) return;
+  while (base::pause(kSweepInterval, stop)) {
     try {
       erase_expired();
       while (!stop.stop_requested() && is_short_of_memory() && hibernate_longest_idle()) {
