@@ -5,6 +5,7 @@ JOBS ?= $(shell nproc)
 
 TOOLCHAIN := $(CURDIR)/.toolchain
 RUNTIMES := $(TOOLCHAIN)/runtimes
+VENVS := $(TOOLCHAIN)/venvs
 CONDA := $(firstword $(shell command -v micromamba mamba conda) $(MAMBA_EXE) $(CONDA_EXE))
 CONDA_FORGE := --override-channels --channel conda-forge
 COMPILER := x86_64-conda-linux-gnu-g++
@@ -120,3 +121,9 @@ $(RUNTIMES)/node22: PACKAGES = nodejs=22 pnpm=10
 $(RUNTIMES)/bun: PACKAGES = bun=1.3
 $(RUNTIMES)/%: | $(TOOLCHAIN)/.ready
 	$(CONDA) create --quiet --yes --prefix $@ $(CONDA_FORGE) $(PACKAGES)
+
+# Packages from PyPI. Each set has an environment of its own, since some exclude each other.
+$(VENVS)/%/.ready: tests/requirements/%.txt | $(TOOLCHAIN)/.ready
+	uv venv --quiet --clear --python $(TOOLCHAIN)/bin/python $(@D)
+	uv pip install --quiet --python $(@D) --requirement $<
+	@touch $@

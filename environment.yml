@@ -26,6 +26,11 @@ dependencies:
   # The server
   - libboost-headers=1.91
   - openssl=3.6
+  # The command line's client of it
+  - cpp-httplib=0.43
+  # The Python package, and the installer of the PyPI packages that it is tested with.
+  - nanobind=2.12
+  - uv=0.12
   # Python sandboxes: the driver's one dependency, a runtime to test them with, and their checks.
   - cloudpickle=3.1
   - python=3.13
