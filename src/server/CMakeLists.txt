@@ -1,6 +1,7 @@
 mantlet_module(server
   SOURCES
     acceptor.cpp
+    agent_engine/routes.cpp
     approval_routes.cpp
     audit_routes.cpp
     connection.cpp

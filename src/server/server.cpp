@@ -18,6 +18,7 @@ struct Services {
       : guard(api::open_guard(config)),
         runs(guard, config.limits, log_line),
         sandboxes(config, guard, log_line),
+        engines(config, sandboxes, journal().store()),
         decisions(config, guard.gate),
         watch(journal().store(), std::bind_front(&Services::on_decision, this),
               std::bind_front(&api::ServedRuns::stop, &runs)),
@@ -38,6 +39,7 @@ struct Services {
     add_run_routes(router, runs);
     add_approval_routes(router, journal(), std::bind_front(&Services::on_decision, this));
     add_sandbox_routes(router, sandboxes);
+    add_agent_engine_routes(router, engines);
     add_decision_routes(router, decisions);
     add_token_routes(router, journal());
     add_audit_routes(router, journal());
@@ -52,6 +54,7 @@ struct Services {
   run::Guard guard;
   api::ServedRuns runs;
   api::SandboxService sandboxes;
+  agent_engine::Service engines;
   api::Decisions decisions;
   // These two call those above.
   api::DecisionWatch watch;
