@@ -31,5 +31,6 @@ add_subdirectory(tests/support)
 
 if(NOT MANTLET_SANITIZE)
   add_subdirectory(sdk/node/binding)
+  add_subdirectory(sdk/python/binding)
   include(cmake/install.cmake)
 endif()
