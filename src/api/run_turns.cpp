@@ -61,18 +61,23 @@ bool RunTurns::is_taken(const std::string& id) const {
   return holders_.contains(id);
 }
 
+bool RunTurns::is_idle() const {
+  const std::lock_guard lock(mutex_);
+  return holders_.empty();
+}
+
 void RunTurns::drain(base::Instant deadline) {
   std::unique_lock lock(mutex_);
   is_draining_ = true;
   for (const std::string& id : std::exchange(queue_, {})) {
     holders_.erase(id);
   }
-  const auto is_idle = [this] { return holders_.empty(); };
-  released_.wait_until(lock, deadline, is_idle);
+  const auto all_have_ended = [this] { return holders_.empty(); };
+  released_.wait_until(lock, deadline, all_have_ended);
   for (auto& [id, holder] : holders_) {
     holder.stop.request_stop();
   }
-  released_.wait(lock, is_idle);
+  released_.wait(lock, all_have_ended);
 }
 
 void RunTurns::work(const std::stop_token& stop) {

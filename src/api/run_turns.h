@@ -46,6 +46,7 @@ class RunTurns {
   void nudge(const std::string& id);
   void cancel(const std::string& id);
   bool is_taken(const std::string& id) const;
+  bool is_idle() const;
 
   // Begins no more, and stops what has not ended by `deadline`.
   void drain(base::Instant deadline);

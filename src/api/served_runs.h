@@ -53,6 +53,7 @@ class ServedRuns {
   void fail_abandoned();
   void nudge_decided();
 
+  bool is_idle() const { return turns_.is_idle(); }
   void drain(base::Instant deadline) { turns_.drain(deadline); }
 
  private:

@@ -2,7 +2,12 @@ mantlet_module(cli
   SOURCES
     approvals_command.cpp
     audit_command.cpp
+    client/client.cpp
+    client/destination.cpp
+    client/local_seat.cpp
+    client/local_server.cpp
     command.cpp
+    connect_command.cpp
     doctor_command.cpp
     error_report.cpp
     exec_command.cpp
@@ -19,6 +24,12 @@ mantlet_module(cli
     tokens_command.cpp
     units.cpp
   USES api server)
+target_link_libraries(mantlet_cli PRIVATE openssl_ssl openssl_crypto)
+set_source_files_properties(client/local_server.cpp
+  PROPERTIES COMPILE_DEFINITIONS MANTLET_VERSION="${PROJECT_VERSION}")
+# Optimising cpp-httplib would triple its build time, and the kernel does the copying.
+set_source_files_properties(client/client.cpp
+  PROPERTIES COMPILE_DEFINITIONS CPPHTTPLIB_OPENSSL_SUPPORT COMPILE_OPTIONS -O0)
 
 if(NOT MANTLET_SANITIZE)
   add_executable(mantlet_program main.cpp)

@@ -29,9 +29,15 @@ void warn_of_unused_policy(const api::Config& config) {
   if (config.path.empty() || config.policy_path) return;
   const auto unused = api::find_policy_file(config.directory);
   if (!unused) return;
-  const std::string warning =
-      config.path + " has no `policy`, so " + *unused + " does not apply to its calls.";
-  std::cerr << "mantlet: warning: " << base::escape_controls(warning) << '\n';
+  warn(config.path + " has no `policy`, so " + *unused + " does not apply to its calls.");
+}
+
+void tell(std::string_view text) {
+  std::cerr << base::escape_controls(text) + '\n';
+}
+
+void warn(const std::string& text) {
+  tell("mantlet: warning: " + text);
 }
 
 void print_line(std::string_view text) {

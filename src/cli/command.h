@@ -54,6 +54,10 @@ void print_json(const Json& json, int indent = 0);
 // The first row is the heading.
 void print_table(const std::vector<std::vector<std::string>>& rows);
 
+// These write a line to stderr, escaped in the same way.
+void tell(std::string_view text);
+void warn(const std::string& text);
+
 void warn_of_unused_policy(const api::Config& config);
 
 }  // namespace mantlet::cli

@@ -11,6 +11,7 @@ Command exec_command();
 Command policy_command();
 Command filter_command();
 Command serve_command();
+Command connect_command();
 Command tokens_command();
 Command audit_command();
 Command doctor_command();

@@ -19,8 +19,8 @@ Command root_command() {
       .name = "mantlet",
       .summary = "Mantlet runs the code that models write, safely.",
       .subcommands = {run_command(), runs_command(), approvals_command(), exec_command(),
-                      policy_command(), filter_command(), serve_command(), tokens_command(),
-                      audit_command(), doctor_command()},
+                      policy_command(), filter_command(), serve_command(), connect_command(),
+                      tokens_command(), audit_command(), doctor_command()},
   };
 }
 

@@ -37,10 +37,6 @@ Json::Object view_of(const RunResult& result) {
   return {{"status", "interrupted"}, {"interruptions", std::move(interruptions)}};
 }
 
-void tell(const std::string& line) {
-  std::cerr << base::escape_controls(line) << '\n';
-}
-
 void report_waiting(const std::string& id, const Interrupted& outcome,
                     const Invocation& invocation) {
   tell("The run " + id + " is waiting.");

@@ -1,6 +1,8 @@
-#include <cstdlib>
 #include <iostream>
 
+#include "cli/client/destination.h"
+#include "cli/client/local_seat.h"
+#include "cli/client/local_server.h"
 #include "cli/commands.h"
 #include "cli/stop_signal.h"
 #include "cli/units.h"
@@ -10,19 +12,14 @@
 namespace mantlet::cli {
 namespace {
 
-std::optional<std::string> admin_token() {
-  const char* given = std::getenv("MANTLET_TOKEN");
-  if (given == nullptr || *given == '\0') return std::nullopt;
-  std::string token = given;
-  if (token.find_first_of(" \t\r\n") != std::string::npos) {
-    throw std::invalid_argument("MANTLET_TOKEN holds a space or a line break.");
-  }
-  return token;
+base::Milliseconds time_of(const Invocation& invocation, const std::string& option) {
+  const double milliseconds = parse_milliseconds(option, *invocation.value(option));
+  return base::Milliseconds(run::positive_integer(option + ", in milliseconds,", milliseconds));
 }
 
 server::Options options_of(const Invocation& invocation) {
   server::Options options{.allowed_hosts = invocation.values("--allow-host"),
-                          .admin_token = admin_token()};
+                          .admin_token = token_in_environment()};
   if (const auto address = invocation.value("--listen")) options.listen = *address;
   if (invocation.has("--tls-cert") != invocation.has("--tls-key")) {
     throw std::invalid_argument("Give both --tls-cert and --tls-key.");
@@ -33,18 +30,52 @@ server::Options options_of(const Invocation& invocation) {
   if (const auto count = invocation.value("--max-requests")) {
     options.max_requests = parse_count("--max-requests", *count);
   }
-  if (const auto time = invocation.value("--drain")) {
-    options.drain_time = base::Milliseconds(
-        run::positive_integer("--drain, in milliseconds,", parse_milliseconds("--drain", *time)));
+  if (invocation.has("--on-demand") && (invocation.has("--listen") || options.tls)) {
+    throw std::invalid_argument("--on-demand has a socket of its own, and no TLS.");
   }
+  if (invocation.has("--drain")) options.drain_time = time_of(invocation, "--drain");
+  if (invocation.has("--on-demand")) options.idle_time = time_of(invocation, "--on-demand");
   return options;
 }
 
+// The local seat, and the turn at it, which must be kept until the socket is open.
+struct Seating {
+  std::optional<LocalSeat> seat;
+  base::Descriptor turn;
+};
+
+// Returns the URL of the server that was quicker, if one was.
+std::optional<std::string> seat_on_demand(Seating& seating, const api::Config& config,
+                                          server::Options& options) {
+  LocalSeat& seat = seating.seat.emplace(config);
+  seating.turn = seat.take_turn();
+  if (const auto occupant = seat.occupant()) return occupant->url;
+  options.listen = seat.occupy(origin_of_server(config));
+  options.admin_token = seat.token();
+  return std::nullopt;
+}
+
+// One server at a time has a state folder's sandboxes, so local clients must find this one.
+void seat_beside(Seating& seating, const api::Config& config, server::Options& options) try {
+  if (config.state_directory.empty()) return;
+  LocalSeat& seat = seating.seat.emplace(config);
+  seating.turn = seat.take_turn();
+  if (const auto occupant = seat.occupant()) {
+    if (occupant->origin.is_null()) return;
+    seat.evict(*occupant);
+  }
+  options.side_door = {.admin_token = seat.token(), .listen = seat.occupy(nullptr)};
+} catch (const std::exception& failure) {
+  warn(std::string("Local clients will need MANTLET_URL. ") + failure.what());
+}
+
 ExitCode serve(const Invocation& invocation) {
-  const server::Options options = options_of(invocation);
+  server::Options options = options_of(invocation);
   const api::Config config = invocation.load_config();
   warn_of_unused_policy(config);
+  Seating seating;
   const auto announce = [&](const std::string& url) {
+    seating.turn = {};
     if (invocation.wants_json()) {
       print_json(Json::Object{{"url", url}});
     } else {
@@ -52,6 +83,12 @@ ExitCode serve(const Invocation& invocation) {
     }
     std::cout.flush();
   };
+  if (!options.idle_time) {
+    seat_beside(seating, config, options);
+  } else if (const auto other = seat_on_demand(seating, config, options)) {
+    announce(*other);
+    return ExitCode::Done;
+  }
   const StopSignal stop;
   server::serve(config, options, announce, stop.token());
   return ExitCode::Done;
@@ -72,6 +109,7 @@ Command serve_command() {
               {"--allow-host", Repeated, "NAME", "A name by which clients reach this server"},
               {"--max-requests", Optional, "COUNT", "In progress at once (default 512)"},
               {"--drain", Optional, "TIME", "How long SIGTERM lets requests finish (default 10s)"},
+              {"--on-demand", Optional, "TIME", "Serve only local clients, until idle for so long"},
           },
       .run = serve,
   };

@@ -114,7 +114,7 @@ void Listener::bind_tcp(const std::string& address) {
 }
 
 void Listener::close() {
-  if (socket_ && is_unix()) ::unlink(address_.substr(kUnix.size()).c_str());
+  if (socket_ && is_unix()) ::unlink(socket_path().c_str());
   socket_ = {};
 }
 

@@ -20,6 +20,7 @@ class Listener {
   // As the constructor takes it, with the port that it got.
   const std::string& address() const { return address_; }
   bool is_unix() const { return address_.starts_with(kUnix); }
+  std::string socket_path() const { return address_.substr(kUnix.size()); }
   // Whether only this machine can reach it.
   bool is_local() const { return is_local_; }
 

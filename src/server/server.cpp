@@ -2,10 +2,14 @@
 
 #include "server/server.h"
 
+#include <filesystem>
+
 #include "api/decision_watch.h"
 #include "api/guard.h"
 #include "api/server_state.h"
+#include "base/pause.h"
 #include "server/acceptor.h"
+#include "server/activity.h"
 #include "server/dispatcher.h"
 #include "server/routes.h"
 
@@ -45,6 +49,19 @@ struct Services {
     add_audit_routes(router, journal());
   }
 
+  // Whether there is work that no request is waiting for.
+  bool is_at_work() {
+    const api::Caller anyone = api::environment_administrator(Json::Object{});
+    const Json awake = Json::Object{{"state", sandbox::kRunning}, {"pageSize", 1}};
+    try {
+      return !runs.is_idle() ||
+             !sandboxes.list(anyone, sandbox::kSandboxKind, awake).at("items").as_array().empty();
+    } catch (const std::exception&) {
+      // Another server has the sandboxes, or the store has failed.
+      return false;
+    }
+  }
+
   // Every handler has returned. `deadline` may have passed.
   void drain(base::Instant deadline) {
     sandboxes.close();
@@ -71,9 +88,51 @@ DoorRules door_rules(const api::Config& config, const Options& options, const Li
           .context = config.context};
 }
 
+DoorRules side_door_rules(const api::Config& config, const Options& options) {
+  return {.checks_host = false,
+          .admin_token = options.side_door->admin_token,
+          .max_requests = options.max_requests,
+          .context = config.context};
+}
+
 std::string url_of(const Listener& listener, const Options& options) {
   if (listener.is_unix()) return listener.address();
   return (options.tls ? "https://" : "http://") + listener.address();
+}
+
+// One address's share of the server.
+struct Entrance {
+  Entrance(Listener& listener, const Tls* tls, const Router& router, DoorRules rules,
+           const gate::Journal& journal)
+      : dispatcher(router, std::move(rules), journal),
+        acceptor(listener, tls, std::bind_front(&Entrance::respond, this)) {}
+
+  void respond(Exchange& exchange) {
+    const Activity::Spell spell(activity);
+    dispatcher.respond(exchange);
+  }
+
+  // Returns when the time for draining ends, which may have passed.
+  base::Instant serve(const std::stop_token& stop, base::Milliseconds drain_time) {
+    acceptor.serve_until(stop);
+    const base::Instant deadline = base::now() + drain_time;
+    acceptor.drain(deadline);
+    return deadline;
+  }
+
+  Activity activity;
+  Dispatcher dispatcher;
+  Acceptor acceptor;
+};
+
+// Returns when `stop` fires, too.
+void await_idleness(Services& services, Activity& activity, const std::string& socket,
+                    base::Milliseconds idle_time, const std::stop_token& stop) {
+  const base::Milliseconds interval = std::min(idle_time, base::Milliseconds(1000));
+  std::error_code ignored;
+  while (base::pause(interval, stop) && std::filesystem::exists(socket, ignored)) {
+    if (activity.has_rested_for(idle_time) && !services.is_at_work()) return;
+  }
 }
 
 }  // namespace
@@ -88,6 +147,8 @@ void serve(const api::Config& config, const Options& options,
         "warning: Other machines can reach this address, and without --tls-cert tokens cross "
         "the network in the clear.");
   }
+  std::optional<Listener> side_listener;
+  if (options.side_door) side_listener.emplace(options.side_door->listen);
 
   Services services(config);
   if (!options.admin_token) {
@@ -96,14 +157,28 @@ void serve(const api::Config& config, const Options& options,
   }
   Router router;
   services.add_routes(router);
-  Dispatcher dispatcher(router, door_rules(config, options, listener), services.journal());
-  Acceptor acceptor(listener, tls ? &*tls : nullptr,
-                    std::bind_front(&Dispatcher::respond, &dispatcher));
-
+  Entrance entrance(listener, tls ? &*tls : nullptr, router, door_rules(config, options, listener),
+                    services.journal());
+  std::optional<Entrance> side_entrance;
+  if (side_listener) {
+    side_entrance.emplace(*side_listener, nullptr, router, side_door_rules(config, options),
+                          services.journal());
+  }
   on_ready(url_of(listener, options));
-  acceptor.serve_until(stop);
-  const base::Instant deadline = base::now() + options.drain_time;
-  acceptor.drain(deadline);
+
+  std::jthread side([&](const std::stop_token& ending) {
+    if (side_entrance) side_entrance->serve(ending, options.drain_time);
+  });
+  std::stop_source ending = side.get_stop_source();
+  const std::stop_callback relay(stop, [&] { ending.request_stop(); });
+  std::jthread idleness([&](const std::stop_token& ended) {
+    if (!options.idle_time) return;
+    await_idleness(services, entrance.activity, listener.socket_path(), *options.idle_time, ended);
+    ending.request_stop();
+  });
+  const base::Instant deadline = entrance.serve(ending.get_token(), options.drain_time);
+  idleness = {};
+  side.join();
   services.drain(deadline);
 }
 

@@ -18,6 +18,12 @@ struct Options {
     std::string private_key;
   };
 
+  // A second, local address, with an admin token that counts only there.
+  struct SideDoor {
+    std::string admin_token;
+    std::string listen;
+  };
+
   // HOST:PORT or unix:PATH.
   std::string listen = "127.0.0.1:7420";
   std::optional<TlsFiles> tls;
@@ -26,6 +32,9 @@ struct Options {
   std::optional<std::string> admin_token;
   std::uint32_t max_requests = 512;
   base::Milliseconds drain_time{10'000};
+  std::optional<SideDoor> side_door;
+  // It stops once it has had nothing to do for so long, or when its Unix socket has been removed.
+  std::optional<base::Milliseconds> idle_time;
 };
 
 // Serves until `stop`, and drains. `on_ready` is given the URL, once requests are taken.

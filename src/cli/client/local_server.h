@@ -1,0 +1,20 @@
+// The server that starts by itself for whoever has not named one.
+
+#pragma once
+
+#include "api/config.h"
+#include "cli/client/client.h"
+
+namespace mantlet::cli {
+
+// The server of `config`'s state folder. One is started if there is none, or if one that started by
+// itself is out of date. Throws std::runtime_error.
+Address provide_local_server(const api::Config& config);
+
+// Returns false if there was none.
+bool stop_local_server(const api::Config& config);
+
+// What decides whether a server that was started on demand is out of date.
+Json origin_of_server(const api::Config& config);
+
+}  // namespace mantlet::cli
