@@ -7,6 +7,7 @@ import json
 import os
 import ssl
 import subprocess
+import sys
 import threading
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
@@ -54,13 +55,22 @@ def _is_one_word(text: str) -> bool:
     return bool(text) and text.isascii() and text.isprintable() and " " not in text
 
 
+def _local_environment() -> dict[str, str]:
+    # The default runtime is the first python3 on PATH, and should have the caller's packages.
+    folders = [os.path.dirname(sys.executable), *os.get_exec_path()]
+    environment = {**os.environ, "PATH": os.pathsep.join(filter(None, folders))}
+    # Without a URL, it is some other server's.
+    environment.pop("MANTLET_TOKEN", None)
+    return environment
+
+
 class LocalServer:
     """The server that `mantlet connect` finds or starts. It exits when it is idle."""
 
     def __init__(self) -> None:
         # The folder decides the configuration, so a later chdir must not lead to another server.
         self._folder = os.getcwd()
-        self._environment = dict(os.environ)
+        self._environment = _local_environment()
         self._endpoint: Endpoint | None = None
         # By process, since a fork copies a lock as it is held.
         self._locks: dict[int, threading.Lock] = {}

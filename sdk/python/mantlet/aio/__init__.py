@@ -1,1 +1,5 @@
 """The API of `mantlet`, for asyncio."""
+
+from mantlet.aio.sandboxes import Sandbox
+
+__all__ = ["Sandbox"]
