@@ -17,8 +17,8 @@ export CCACHE_BASEDIR := $(CURDIR)
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
-.PHONY: build demo test test-cpp test-sanitized test-node test-python test-package lint format \
-        bench install dist clean
+.PHONY: build demo test test-cpp test-sanitized test-node test-python test-google test-package \
+        lint format bench install dist clean
 
 # Two builds in one tree would corrupt it.
 BUILD := flock build/.lock cmake --build
@@ -36,7 +36,7 @@ build: build/release/build.ninja
 demo: build
 	@NODE_NO_WARNINGS=1 node examples/refund/main.ts
 
-test: test-cpp test-node test-python test-package test-sanitized
+test: test-cpp test-node test-python test-google test-package test-sanitized
 
 test-cpp: build
 	$(BUILD) build/release -j $(JOBS) --target tests
@@ -51,6 +51,10 @@ test-node: build
 
 test-python: | $(TOOLCHAIN)/.ready
 	pytest --quiet
+
+test-google: build $(VENVS)/google-1/.ready $(VENVS)/google-2/.ready
+	$(VENVS)/google-1/bin/pytest --quiet tests/google/client_test.py
+	$(VENVS)/google-2/bin/pytest --quiet tests/google
 
 test-package: dist $(RUNTIMES)/node20 $(RUNTIMES)/node22 $(RUNTIMES)/bun
 	$(NODE_TEST) 'tests/package/*.test.mjs'

@@ -1,7 +1,15 @@
 mantlet_module(server
   SOURCES
     acceptor.cpp
+    agent_engine/catalog.cpp
+    agent_engine/chunks.cpp
+    agent_engine/dialect.cpp
+    agent_engine/engines.cpp
+    agent_engine/environments.cpp
+    agent_engine/listing.cpp
+    agent_engine/message.cpp
     agent_engine/routes.cpp
+    agent_engine/terms.cpp
     approval_routes.cpp
     audit_routes.cpp
     connection.cpp

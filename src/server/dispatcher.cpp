@@ -81,7 +81,8 @@ void Dispatcher::respond(Exchange& exchange) {
 void Dispatcher::admit(Exchange& exchange, const Dialect& dialect, Response& response,
                        std::optional<Door::Place>& place) {
   door_.check_host_and_origin(exchange);
-  Router::Match match = router_.match(exchange.method(), path_of(exchange.target()));
+  const std::string path = dialect.usual_path(std::string(path_of(exchange.target())));
+  Router::Match match = router_.match(exchange.method(), path);
   const bool is_public = match.route != nullptr && match.route->access == Access::Public;
   api::Caller caller = is_public ? api::Caller{} : door_.identify(exchange, dialect);
   if (match.route == nullptr) refuse_path(exchange, match, response);
@@ -92,8 +93,8 @@ void Dispatcher::admit(Exchange& exchange, const Dialect& dialect, Response& res
     place.emplace(door_, caller);
     exchange.note_authenticated();
   }
-  Parameters query = query_of(exchange.target());
-  if (!is_public && !dialect.ignores_unknown_query) check_query(route, query);
+  Parameters query = dialect.usual_query(query_of(exchange.target()));
+  if (!is_public) check_query(route, query);
   check_is_uncompressed(exchange);
   if (route.offers_events && exchange.header("Accept").value_or("").contains("text/event-stream")) {
     response.use_events();

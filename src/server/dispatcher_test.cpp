@@ -129,7 +129,7 @@ TEST_F(Served, ADialectHasItsOwnTokenHeaderAndErrors) {
   router.add(Dialect{.prefix = "/other/",
                      .token_header = "X-Key",
                      .error_body = [](const Failure& failure) { return Json(failure.status); },
-                     .ignores_unknown_query = true});
+                     .usual_query = [](const Parameters&) { return Parameters(); }});
   add("/other/thing", [](Request&, Response&) {});
   add("/thing", [](Request&, Response&) {});
   EXPECT_THAT(put("/other/thing?alt=json", "", "x-key: secret\r\n"), StartsWith("HTTP/1.1 204"));

@@ -27,6 +27,11 @@ int status_of(std::string_view code) {
       {"decision.already_recorded", 409},
       {"decision.not_found", 404},
 
+      {"engine.not_empty", 400},
+      {"engine.not_found", 404},
+
+      {"operation.not_found", 404},
+
       {"request.foreign_host", 403},
       {"request.foreign_origin", 403},
       {"request.head_too_large", 431},
@@ -36,6 +41,7 @@ int status_of(std::string_view code) {
       {"request.outcome_unknown", 409},
       {"request.reply_not_kept", 409},
       {"request.too_large", 413},
+      {"request.unimplemented", 501},
       {"request.unsupported_encoding", 415},
 
       {"route.method_not_allowed", 405},
@@ -58,6 +64,7 @@ int status_of(std::string_view code) {
       {"sandbox.file_not_found", 404},
       {"sandbox.not_found", 404},
       {"sandbox.overloaded", 429},
+      {"sandbox.paused", 400},
       {"sandbox.snapshot_damaged", 500},
       {"sandbox.too_large", 413},
       {"sandbox.unavailable", 503},

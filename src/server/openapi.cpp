@@ -77,7 +77,7 @@ Json parameters_of(const Route& route) {
   return parameters;
 }
 
-Json responses_of(const Route& route) {
+Json responses_of(const Route& route, const Dialect& dialect) {
   Json success = Object{{"description", "Done"}};
   if (!route.reply.empty()) {
     Json content = content_of(route.reply);
@@ -85,7 +85,7 @@ Json responses_of(const Route& route) {
     success.set("content", std::move(content));
   }
   const Json failure =
-      Object{{"description", "Refused or failed"}, {"content", content_of("Error")}};
+      Object{{"description", "Refused or failed"}, {"content", content_of(dialect.error_schema)}};
   return Object{{route.reply.empty() ? "204" : "200", success}, {"default", failure}};
 }
 
@@ -97,7 +97,7 @@ Json roles_of(const Route& route) {
   return roles;
 }
 
-Json operation_of(const Route& route) {
+Json operation_of(const Route& route, const Dialect& dialect) {
   Json operation = Object{{"operationId", route.operation_id},
                           {"summary", route.summary},
                           {"x-roles", roles_of(route)},
@@ -105,7 +105,7 @@ Json operation_of(const Route& route) {
   if (route.access == Access::Public) operation.set("security", Json::Array{});
   if (!route.body.empty())
     operation.set("requestBody", Object{{"content", content_of(route.body)}});
-  operation.set("responses", responses_of(route));
+  operation.set("responses", responses_of(route, dialect));
   return operation;
 }
 
@@ -119,7 +119,7 @@ Json paths_of(const Router& router) {
       letter = static_cast<char>(std::tolower(letter));
     }
     Json operations = paths.find(path) != nullptr ? paths.take(path) : Object{};
-    operations.set(method, operation_of(route));
+    operations.set(method, operation_of(route, router.dialect_of(path)));
     paths.set(path, std::move(operations));
   }
   return paths;

@@ -23,7 +23,7 @@ std::optional<Parameters> fit(std::string_view pattern, std::string_view path) {
     if (name.ends_with("...")) {
       name.remove_suffix(3);
       captured = path;
-    } else if (!pattern.starts_with(':')) {
+    } else if (pattern.starts_with('/')) {
       captured = path.substr(0, path.find('/'));
     }
     if (captured.empty()) return std::nullopt;

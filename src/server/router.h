@@ -30,14 +30,17 @@ inline constexpr std::uint64_t kUnlimited = std::numeric_limits<std::uint64_t>::
 // In place of a schema's name, for a body of raw bytes.
 inline constexpr std::string_view kRawBytes = "(bytes)";
 
-// How a family of routes takes its token and words its errors.
+// How a family of routes takes its token, spells its targets and words its errors.
 struct Dialect {
   // The paths that start with this are of the family, whether or not a route has them.
   std::string prefix;
   // A header that may hold the token, in place of `Authorization`.
   std::string token_header;
   std::function<Json(const Failure&)> error_body;
-  bool ignores_unknown_query = false;
+  std::string_view error_schema = "Error";
+  // These turn the other spellings that its clients use into those that the routes declare.
+  std::function<std::string(std::string)> usual_path = std::identity();
+  std::function<Parameters(Parameters)> usual_query = std::identity();
 };
 
 struct QueryParameter {
@@ -52,7 +55,7 @@ std::vector<QueryParameter> paged(const std::vector<QueryParameter>& filters = {
 
 struct Route {
   std::string method;
-  // `{id}` matches one segment, `{id}:verb` one with that ending, and `{path...}` all that remain.
+  // `{id}` matches one segment, but for a `:verb` at the path's end. `{path...}` matches the rest.
   std::string pattern;
   Access access = Access::Admins;
   // Such as "createRun".

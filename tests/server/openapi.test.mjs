@@ -5,6 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { z } from "zod";
+import { codeChunk, fileChunk, idOf } from "./agent-engine/support.mjs";
 import { approvalOf, config, refund, refundsNeedApproval } from "./scene.mjs";
 import { client, ok, startServer } from "./support.mjs";
 
@@ -100,6 +101,33 @@ test("real requests and replies fit their schemas", async () => {
   await call("checkHealth");
   await assert.rejects(call("createRun", "", { source: 1 }), z.ZodError);
   check(operations[0].responses.default.content, (await server.get("/v1/runs/none")).body);
+});
+
+test("real requests and replies of the Agent Engine API fit their schemas", async () => {
+  const ids = { project: "p", location: "l" };
+  const uncalled = new Set(operations.filter(({ path }) => path.startsWith("/v1beta1/")));
+  const call = async (operationId, body, status = "200") => {
+    const operation = operations.find((each) => each.operationId === operationId);
+    if (body) check(operation.requestBody.content, body);
+    const path = operation.path.replaceAll(/{(\w+)}/g, (_, name) => ids[name]);
+    const reply = await server.send(operation.method, path, body);
+    check(operation.responses[status].content, reply.body);
+    uncalled.delete(operation);
+    return reply.body;
+  };
+  const creation = await call("createReasoningEngine", { displayName: "a", labels: { b: "c" } });
+  ids.operation = idOf(creation.name);
+  ids.engine = idOf(creation.response.name);
+  ids.sandbox = idOf((await call("createSandboxEnvironment", { ttl: "60s" })).response.name);
+  ids.snapshot = idOf((await call("snapshotSandboxEnvironment", { owner: "a" })).response.name);
+  const inputs = [codeChunk("open('f', 'w').close()"), fileChunk("g", "")];
+  await call("executeSandboxEnvironment", { inputs });
+  await call("createSandboxEnvironmentTemplate", undefined, "default");
+  for (const { method, operationId } of [...uncalled]) {
+    if (method !== "DELETE") await call(operationId);
+  }
+  // An engine's contents come after it in the document, and must go before it.
+  for (const { operationId } of [...uncalled].reverse()) await call(operationId);
 });
 
 test("every route in the manual is in the document", () => {

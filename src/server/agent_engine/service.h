@@ -2,15 +2,18 @@
 
 #pragma once
 
-#include "api/sandbox_service.h"
+#include "server/agent_engine/engines.h"
 
 namespace mantlet::server::agent_engine {
 
 // What its routes call.
 struct Service {
-  Service(const api::Config& config, api::SandboxService& native, store::Store& store);
+  Service(const api::Config& config, api::SandboxService& native, store::Store& store)
+      : catalog(store), environments(config, native, catalog), engines(catalog, environments) {}
 
-  api::SandboxService& sandboxes;
+  Catalog catalog;
+  Environments environments;
+  Engines engines;
 };
 
 }  // namespace mantlet::server::agent_engine
