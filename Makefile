@@ -86,12 +86,15 @@ install: build
 
 dist: VERSION = $(shell sed -n 's/.*"version": "\(.*\)".*/\1/p' sdk/node/package.json)
 dist: BINARIES = mantlet-$(VERSION)-linux-x64
+dist: NPM_NATIVE = build/dist/npm/native/linux-x64
 dist: build
 	rm -rf dist build/dist
-	mkdir -p dist build/dist/npm
-	cp -r sdk/node/{package.json,dist,native} README.md LICENSE THIRD_PARTY_NOTICES.md build/dist/npm
-	cd build/dist/npm && npm pack --silent --pack-destination ../../../dist
+	mkdir -p dist $(NPM_NATIVE)/lib
 	cmake --install build/release --prefix build/dist/$(BINARIES) > /dev/null
+	cp -r sdk/node/{package.json,bin,dist} README.md LICENSE THIRD_PARTY_NOTICES.md build/dist/npm
+	cp -r build/dist/$(BINARIES)/bin sdk/node/native/linux-x64/mantlet.node $(NPM_NATIVE)
+	cp -r build/dist/$(BINARIES)/lib/mantlet $(NPM_NATIVE)/lib
+	cd build/dist/npm && npm pack --silent --pack-destination ../../../dist
 	tar -C build/dist --owner=0 --group=0 -czf dist/$(BINARIES).tar.gz $(BINARIES)
 
 clean:

@@ -26,15 +26,13 @@ target_compile_definitions(mantlet_node PRIVATE
 target_link_libraries(mantlet_node PRIVATE mantlet_api -pthread)
 set_target_properties(mantlet_node PROPERTIES
   PREFIX "" OUTPUT_NAME mantlet SUFFIX .node LIBRARY_OUTPUT_DIRECTORY ${native})
-mantlet_shipped(mantlet_node RPATH "$ORIGIN")
+mantlet_shipped(mantlet_node RPATH "$ORIGIN/${MANTLET_PRIVATE_DIR}")
 
-add_custom_command(
-  OUTPUT ${native}/mantlet-worker
-  # Unlike a copy in place, this works while the old worker is running.
-  COMMAND install -m 755 $<TARGET_FILE:mantlet-worker> $<TARGET_FILE:mantlet-jailer>
-          ${MANTLET_CORE_COPIES} ${native}
-  DEPENDS mantlet-worker mantlet-jailer
-  VERBATIM)
+# Beside it lies an installation. Here that is the build tree's, and `make dist` packs a real one.
+file(MAKE_DIRECTORY ${native}/lib)
+foreach(folder bin ${MANTLET_PRIVATE_DIR})
+  file(CREATE_LINK ${PROJECT_BINARY_DIR}/${folder} ${native}/${folder} SYMBOLIC)
+endforeach()
 
 set(entry_points src/index.ts src/dvar.ts src/ai.ts src/openai-agents.ts)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS ${package}/src/*.ts)
@@ -50,4 +48,4 @@ add_custom_command(
   COMMENT "Building the npm package"
   VERBATIM)
 
-add_custom_target(npm_package ALL DEPENDS ${native}/mantlet-worker ${package}/dist/index.js)
+add_custom_target(npm_package ALL DEPENDS ${package}/dist/index.js)

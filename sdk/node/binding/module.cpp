@@ -6,12 +6,10 @@
 #include <stdexcept>
 
 #include "api/host.h"
-#include "base/spelling.h"
 #include "define.h"
 #include "doorbell.h"
 #include "effects.h"
 #include "requests.h"
-#include "run/console.h"
 #include "run/engine.h"
 
 namespace mantlet::node {
@@ -121,20 +119,6 @@ Napi::Value verify(Arguments arguments) {
   return Napi::String::New(arguments.Env(), tokens.verify(to_text(arguments[1])).dump());
 }
 
-Napi::Value printable(Arguments arguments) {
-  return Napi::String::New(arguments.Env(), run::printable(to_text(arguments[0])));
-}
-
-Napi::Value nearest_word(Arguments arguments) {
-  std::vector<std::string> words;
-  for (std::size_t i = 1; i < arguments.Length(); ++i) {
-    words.push_back(to_text(arguments[i]));
-  }
-  const std::vector<std::string_view> views(words.begin(), words.end());
-  return Napi::String::New(arguments.Env(),
-                           std::string(base::nearest_word(to_text(arguments[0]), views)));
-}
-
 Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
   define<create_engine>(exports, "createEngine");
   define<create_manifest>(exports, "createManifest");
@@ -154,8 +138,6 @@ Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
   define<create_signer>(exports, "createSigner");
   define<sign>(exports, "sign");
   define<verify>(exports, "verify");
-  define<printable>(exports, "printable");
-  define<nearest_word>(exports, "nearestWord");
   define_audit(exports);
   define_grants(exports);
   define_guard(exports);

@@ -5,21 +5,14 @@ import { setMaxListeners } from "node:events";
 import { type Call, type Callees, perform, toCall } from "./calls.ts";
 import { CodecSession } from "./codecs/session.ts";
 import type { ContinuationCodec } from "./codecs/types.ts";
+import { writeToProcess } from "./console.ts";
 import * as driver from "./driver.ts";
 import { RunAbortedError } from "./errors.ts";
 import { programFailure, runtimeFailure } from "./failures.ts";
 import type { GuardInternals } from "./guard/internals.ts";
 import { SINK_FAILURE, screened } from "./guard/steps.ts";
-import {
-  type Blame,
-  type CoreError,
-  type Effect,
-  type Interruption,
-  native,
-  type Request,
-  type RunnerHandle,
-} from "./native.ts";
-import type { ConsoleEntry, RunInput, RunInterruption, RunResult } from "./types.ts";
+import type { Blame, CoreError, Effect, Interruption, Request, RunnerHandle } from "./native.ts";
+import type { RunInput, RunInterruption, RunResult } from "./types.ts";
 import { decodeOrRefuse } from "./values/index.ts";
 
 export interface Plan extends Callees {
@@ -31,14 +24,6 @@ export interface Plan extends Callees {
 }
 
 type Result = RunResult<unknown, unknown>;
-
-function writeToProcess({ level, text }: ConsoleEntry): void {
-  const stream = level === "error" || level === "warn" ? process.stderr : process.stdout;
-  stream.write(`${native().printable(text)}\n`, (error) => {
-    // The stream is about to emit it, and a program must not crash the application by printing.
-    if (error && stream.listenerCount("error") === 0) stream.once("error", () => {});
-  });
-}
 
 function toInterruption(interruption: Interruption, isGuarded: boolean): RunInterruption {
   const [id, hostFunctionName, args, payload, kind] = interruption;

@@ -2,7 +2,8 @@
 
 import * as errors from "./errors.ts";
 import { RunError, RunHostFunctionError } from "./errors.ts";
-import { type CoreError, native } from "./native.ts";
+import type { CoreError } from "./native.ts";
+import { printable } from "./text.ts";
 
 function create(coreError: CoreError, errorClass: unknown): RunError {
   const [name, message, code, details] = coreError;
@@ -26,7 +27,7 @@ export function programFailure(coreError: CoreError, origin?: { cause: unknown }
     coreError,
     code === "RUN_HOST_FUNCTION_ERROR" ? RunHostFunctionError : RunError,
   );
-  const header = native().printable(`${name}: ${message}`).replaceAll("\n", "\\u000a");
+  const header = printable(`${name}: ${message}`).replaceAll("\n", "\\u000a");
   error.stack = frames === "" ? header : `${header}\n${frames}`;
   return origin === undefined ? error : withCause(error, origin.cause);
 }

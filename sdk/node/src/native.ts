@@ -1,5 +1,6 @@
 // The binding to the C++ core. Values are run-js-v1 text, and the module loader's are plain JSON.
 
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -125,16 +126,32 @@ interface Binding {
   createSigner(settings: SignerSettings): SignerHandle;
   sign(signer: SignerHandle, state: string): string;
   verify(signer: SignerHandle, token: string): string;
-  printable(text: string): string;
-  nearestWord(word: string, ...candidates: string[]): string;
 }
 
 const PLATFORM = `${process.platform}-${process.arch}`;
 
 let binding: unknown;
 
+function noNativeBuild(why: string, cause?: unknown): Error {
+  const message = `This needs Mantlet's native build, for linux-x64 with glibc, and ${why}. To use a server instead, set MANTLET_URL and MANTLET_TOKEN, or call connect(url, token).`;
+  const error = cause === undefined ? new Error(message) : new Error(message, { cause });
+  return Object.assign(error, { code: "native.unavailable" });
+}
+
+/** The folder has the layout of an installation, so that the program finds its parts. */
+function installed(...steps: string[]): string {
+  if (PLATFORM !== "linux-x64") throw noNativeBuild(`this is ${PLATFORM}`);
+  const path = join(dirname(fileURLToPath(import.meta.url)), "..", "native", PLATFORM, ...steps);
+  if (existsSync(path)) return path;
+  throw noNativeBuild(`${path} is missing`);
+}
+
 export function nativeFile(name: string): string {
-  return join(dirname(fileURLToPath(import.meta.url)), "..", "native", PLATFORM, name);
+  return installed("lib", "mantlet", name);
+}
+
+export function nativeProgram(): string {
+  return installed("bin", "mantlet");
 }
 
 /**
@@ -143,9 +160,11 @@ export function nativeFile(name: string): string {
  */
 export function native<Functions = Binding>(): Functions {
   if (binding !== undefined) return binding as Functions;
-  if (PLATFORM !== "linux-x64") {
-    throw new Error(`Mantlet runs programs on linux-x64 only, and this is ${PLATFORM}.`);
+  const path = installed("mantlet.node");
+  try {
+    binding = createRequire(import.meta.url)(path);
+  } catch (cause) {
+    throw noNativeBuild(`it does not load here (${(cause as Error).message})`, cause);
   }
-  binding = createRequire(import.meta.url)(nativeFile("mantlet.node"));
   return binding as Functions;
 }

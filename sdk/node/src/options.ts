@@ -1,7 +1,7 @@
 // Checks on what only JavaScript can get wrong. The core checks the rest.
 
 import { RunProtocolError } from "./errors.ts";
-import { native } from "./native.ts";
+import { nearestWord } from "./text.ts";
 
 export const ONE_HOUR_MS = 60 * 60 * 1000;
 
@@ -18,11 +18,24 @@ export function checkKeys(
   if (!isObject(options)) throw new TypeError(`${what} must be an object.`);
   for (const key of Object.keys(options)) {
     if (known.includes(key) || options[key] === undefined) continue;
+    if (known.length === 0) throw new TypeError(`${what} cannot have the key "${key}".`);
     const hint = elsewhere?.keys.includes(key)
       ? `Give it to ${elsewhere.place}.`
-      : `Did you mean ${native().nearestWord(key, ...known)}?`;
+      : `Did you mean ${nearestWord(key, known)}?`;
     throw new TypeError(`${what} cannot have the key "${key}". ${hint}`);
   }
+}
+
+export function checkFunctions<Options>(options: Options, keys: readonly (keyof Options)[]): void {
+  for (const key of keys) {
+    if (options[key] === undefined || typeof options[key] === "function") continue;
+    throw new TypeError(`${String(key)} must be a function.`);
+  }
+}
+
+export function checkSignal(name: string, signal: AbortSignal | undefined): void {
+  if (signal == null || typeof signal.addEventListener === "function") return;
+  throw new TypeError(`${name} must be an AbortSignal.`);
 }
 
 export function positiveInteger(name: string, value: number): number {

@@ -3,7 +3,7 @@
 import { RunProtocolError } from "./errors.ts";
 import type { FunctionTable } from "./functions.ts";
 import type { Encoded, LimitEntries, Request } from "./native.ts";
-import { checkKeys, isObject, stringToken } from "./options.ts";
+import { checkFunctions, checkKeys, checkSignal, isObject, stringToken } from "./options.ts";
 import type { RunInput, RunLimits, RunModuleLoader, RunnerOptions } from "./types.ts";
 import { encodeOrRefuse } from "./values/index.ts";
 
@@ -51,11 +51,8 @@ function isLoader(loader: RunModuleLoader): boolean {
 export function checkInput(input: RunInput<unknown>): void {
   checkKeys("Run input", input, INPUT_KEYS, { keys: OPTION_KEYS, place: "createRunner()" });
   if (typeof input.source !== "string") throw new TypeError("source must be a string.");
-  if (!isAbsentOr("function", input.onConsole))
-    throw new TypeError("onConsole must be a function.");
-  if (input.abortSignal != null && typeof input.abortSignal.addEventListener !== "function") {
-    throw new TypeError("abortSignal must be an AbortSignal.");
-  }
+  checkFunctions(input, ["onConsole"]);
+  checkSignal("abortSignal", input.abortSignal);
 }
 
 export function limitEntries(limits: RunLimits | undefined): LimitEntries | undefined {
