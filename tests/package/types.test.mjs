@@ -7,7 +7,12 @@ import { installProject, ROOT, tarball } from "./support/project.mjs";
 const project = await installProject({ dependencies: { mantlet: tarball() } });
 const sample = join(project.folder, "readme.ts");
 writeFileSync(sample, /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, "README.md"), "utf8"))[1]);
-const files = [project.add("consumer.ts"), project.add("additions.ts"), sample];
+const files = [
+  project.add("consumer.ts"),
+  project.add("additions.ts"),
+  project.add("sandboxes.ts"),
+  sample,
+];
 
 function compile(flags) {
   const strict = "--noEmit --strict --exactOptionalPropertyTypes --target es2023";

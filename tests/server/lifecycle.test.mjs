@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import http from "node:http";
@@ -8,9 +7,15 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { test } from "node:test";
 import { startEndless } from "./scene.mjs";
-import { adminToken, cli, newProject, ok, openSocket, startServer } from "./support.mjs";
-
-const openssl = join(import.meta.dirname, "../../.toolchain/bin/openssl");
+import {
+  adminToken,
+  cli,
+  makeCertificate,
+  newProject,
+  ok,
+  openSocket,
+  startServer,
+} from "./support.mjs";
 
 async function filterThrough(library, options, value) {
   const headers = { authorization: `Bearer ${adminToken}` };
@@ -18,12 +23,6 @@ async function filterThrough(library, options, value) {
   request.end(JSON.stringify({ value }));
   const [response] = await once(request, "response");
   return (await json(response)).value;
-}
-
-function makeCertificate(folder, name) {
-  const words = `req -x509 -newkey ed25519 -nodes -days 2 -subj /CN=localhost -keyout ${name}.key
-                 -addext subjectAltName=IP:127.0.0.1 -out ${name}.pem`;
-  execFileSync(openssl, words.split(/\s+/), { cwd: folder, stdio: "pipe" });
 }
 
 test("SIGTERM lets a run finish, closes idle connections and takes no more", async () => {

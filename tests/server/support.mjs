@@ -1,7 +1,7 @@
 // Starts the real server on loopback, in a folder of its own.
 
 import assert from "node:assert/strict";
-import { spawn, spawnSync } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
@@ -12,6 +12,7 @@ import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const program = join(import.meta.dirname, "../../build/release/bin/mantlet");
+const openssl = join(import.meta.dirname, "../../.toolchain/bin/openssl");
 export const adminToken = "an-admin-token-for-tests";
 
 const scratch = mkdtempSync(join(tmpdir(), "mantlet-server-"));
@@ -35,6 +36,13 @@ export function newProject({ config = {}, policy, files = {} } = {}) {
     writeFileSync(join(folder, name), contents);
   }
   return folder;
+}
+
+/** Writes NAME.pem and NAME.key, for 127.0.0.1. */
+export function makeCertificate(folder, name) {
+  const words = `req -x509 -newkey ed25519 -nodes -days 2 -subj /CN=localhost -keyout ${name}.key
+                 -addext subjectAltName=IP:127.0.0.1 -out ${name}.pem`;
+  execFileSync(openssl, words.split(/\s+/), { cwd: folder, stdio: "pipe" });
 }
 
 function surroundings(folder, env) {

@@ -22,8 +22,8 @@ function dataProperties(object: object, describe: (key: string) => string): [str
   return found;
 }
 
-export function tableOf(functions: HostFunctions | undefined): FunctionTable {
-  if (functions === undefined || functions === null) return NO_FUNCTIONS;
+export function readFunctions(given: HostFunctions | undefined) {
+  const functions = given ?? {};
   if (!isObject(functions)) throw new TypeError("Host functions must be an object of namespaces.");
 
   const names: FunctionNames = [];
@@ -40,5 +40,11 @@ export function tableOf(functions: HostFunctions | undefined): FunctionTable {
     }
     names.push([namespace, ...members.map(([name]) => name)]);
   }
+  return { names, byPath };
+}
+
+export function tableOf(functions: HostFunctions | undefined): FunctionTable {
+  if (functions === undefined || functions === null) return NO_FUNCTIONS;
+  const { names, byPath } = readFunctions(functions);
   return { manifest: native().createManifest(names), byPath };
 }

@@ -1,4 +1,16 @@
 export * from "./approvals/index.ts";
+export type { ApprovalInterruption, ApprovalOptions } from "./client/approvals.ts";
+export {
+  type Connection,
+  type ConnectOptions,
+  connect,
+  type LocalServerOptions,
+} from "./client/connect.ts";
+export { ConnectionError, ServerError } from "./client/errors.ts";
+export type * from "./client/guard/types.ts";
+export type * from "./client/runs/types.ts";
+export { Sandbox, type Sandboxes } from "./client/sandboxes/sandbox.ts";
+export type * from "./client/sandboxes/types.ts";
 export { createSignedContinuationCodec } from "./codecs/signed.ts";
 export { createStoredContinuationCodec } from "./codecs/stored.ts";
 export type * from "./codecs/types.ts";

@@ -1,4 +1,9 @@
 import { Attempt } from "./attempt.ts";
+import { defaultTransport, hasConfiguredServer } from "./client/default-server.ts";
+import { isServerGuard } from "./client/guard/guard.ts";
+import type { ServerGuard } from "./client/guard/types.ts";
+import { createServerRunner } from "./client/runs/runner.ts";
+import type { ServerRunner, ServerRunnerOptions } from "./client/runs/types.ts";
 import type { ContinuationCodec } from "./codecs/types.ts";
 import { tableOf } from "./functions.ts";
 import type { Guard } from "./guard/interface.ts";
@@ -44,9 +49,38 @@ function checkOptions(options: RunnerOptions<unknown>): void {
 export function createRunner<Token = string>(
   options: RunnerOptions<Token> & { guard: Guard },
 ): GuardedRunner<Token>;
+export function createRunner(options: ServerRunnerOptions & { guard: ServerGuard }): ServerRunner;
 export function createRunner<Token = string>(options?: RunnerOptions<Token>): Runner<Token>;
-export function createRunner<Token = string>(options: RunnerOptions<Token> = {}): Runner<Token> {
+export function createRunner(given: object = {}): unknown {
+  const options: RunnerOptions<unknown> = given;
   checkOptions(options);
+  if (isServerGuard(options.guard)) return createServerRunner(undefined, given);
+  if (!hasConfiguredServer() || needsThisProcess(options)) return createLocalRunner(options);
+
+  const server = createServerRunner(defaultTransport(), given);
+  let local: Runner<unknown> | undefined;
+  return {
+    resume: server.resume,
+    async run(input: RunInput) {
+      if (!inputNeedsThisProcess(input)) return await server.run(input);
+      local ??= createLocalRunner(options);
+      return await local.run(input);
+    },
+  };
+}
+
+/** No server can honour these, so MANTLET_URL leaves such a runner where it is. */
+function needsThisProcess(options: RunnerOptions<unknown>): boolean {
+  const { limits: _limits, context: _context, ...others } = options;
+  return Object.values(others).some((each) => each != null) || environmentSecret() !== undefined;
+}
+
+function inputNeedsThisProcess(input: RunInput | undefined): boolean {
+  const { moduleLoader, sourceType, continuationContext } = input ?? {};
+  return moduleLoader !== undefined || sourceType === "module" || continuationContext !== undefined;
+}
+
+function createLocalRunner<Token>(options: RunnerOptions<Token>): Runner<Token> {
   const codec: ContinuationCodec<unknown> | undefined = options.continuationCodec;
   const secret = codec ? undefined : (options.continuationSecret ?? environmentSecret());
   const syncFunctions = tableOf(options.syncHostFunctions);
@@ -106,9 +140,10 @@ function environmentSecret(): string | undefined {
 
 let fallback: { secret: string | undefined; runner: Runner } | undefined;
 
-/** Runs a program with the default options, and the secret that the environment has now. */
+/** Runs a program with the default options, and the secret or server that the environment has now. */
 export async function run<Output = unknown>(input: RunInput): Promise<RunResult<Output>> {
   const secret = environmentSecret();
+  if (secret === undefined && hasConfiguredServer()) return await createRunner().run<Output>(input);
   if (fallback === undefined || fallback.secret !== secret) {
     fallback = { secret, runner: createRunner() };
   }

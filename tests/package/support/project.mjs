@@ -44,7 +44,7 @@ async function execute(program, args, options) {
 }
 
 /** A project that lasts until the calling test, or test file, ends. */
-export async function installProject(manifest, installer = "npm") {
+export async function installProject(manifest, installer = "npm", moreFlags = []) {
   // The space catches paths that are passed on unquoted or left percent-encoded.
   const folder = mkdtempSync(join(tmpdir(), "mantlet project "));
   after(() => rmSync(folder, { recursive: true, force: true }));
@@ -52,7 +52,8 @@ export async function installProject(manifest, installer = "npm") {
   writeFileSync(join(folder, "package.json"), contents);
 
   const [program, ...flags] = INSTALLERS[installer];
-  await execute(program, ["install", "--ignore-scripts", "--prefer-offline", ...flags], {
+  const words = ["install", "--ignore-scripts", "--prefer-offline", ...flags, ...moreFlags];
+  await execute(program, words, {
     cwd: folder,
     env: { ...process.env, PATH: dirname(program) + delimiter + process.env.PATH },
   });
@@ -64,7 +65,7 @@ export async function installProject(manifest, installer = "npm") {
       copyFileSync(join(import.meta.dirname, "../apps", name), join(folder, name));
       return join(folder, name);
     },
-    /** The environment is empty, so that nothing of the toolchain can stand in for the package. */
-    run: (runtime, args) => execute(runtime, args, { cwd: folder, env: {} }),
+    /** The environment is only `env`, so that nothing of the toolchain stands in for the package. */
+    run: (runtime, args, env = {}) => execute(runtime, args, { cwd: folder, env }),
   };
 }

@@ -68,7 +68,8 @@ export function fromData(data: Data): unknown {
   return typeof data === "string" ? JSON.parse(data) : decode(joined(data.encoded));
 }
 
-function joined(encoded: Encoded): string {
+/** The text, where the core is not there to join its parts. */
+export function joined(encoded: Encoded): string {
   if (typeof encoded === "string") return encoded;
   const slots = encoded.map((part, at) =>
     at % 2 === 1 ? JSON.stringify(part) : part.slice(1, -1),

@@ -1,5 +1,8 @@
 import { auditOf } from "../approvals/audit.ts";
 import { askProvider } from "../approvals/provider.ts";
+import { defaultTransport, hasConfiguredServer } from "../client/default-server.ts";
+import { createServerGuard, namesPolicy } from "../client/guard/guard.ts";
+import type { ServerGuard, ServerGuardOptions } from "../client/guard/types.ts";
 import { checkKeys } from "../options.ts";
 import { toData } from "./data.ts";
 import { DvarApprovalRequestError } from "./errors.ts";
@@ -16,13 +19,8 @@ import { core } from "./native.ts";
 import { type Description, open } from "./open.ts";
 import type { Approvals, StoredRuns } from "./records.ts";
 import { judge, operate, publish, toRuling } from "./steps.ts";
-import { GuardedTool } from "./tool.ts";
+import { checkDefinition, GuardedTool } from "./tool.ts";
 import type { Action, ApprovalProvider, ApprovalRequest, Decision } from "./types.ts";
-
-const TOOL_KEYS = [
-  ...["name", "execute", "namespace", "capabilities", "annotations", "inputSchema", "server"],
-  "description",
-];
 
 function approvalsOf(guard: GuardInternals): Approvals {
   return {
@@ -45,9 +43,7 @@ function protectTool<Arguments, Result>(
   guard: GuardInternals,
   definition: ProtectedToolDefinition<Arguments, Result>,
 ): (args: Arguments, context?: ToolContext) => Promise<Awaited<Result>> {
-  checkKeys("A tool", definition, TOOL_KEYS);
-  if (typeof definition.execute !== "function")
-    throw new TypeError("A tool needs an execute function.");
+  checkDefinition(definition);
   const tool = new GuardedTool(guard, definition);
   return (args, context = {}) =>
     tool.call(args, context, (checked) => definition.execute(checked, context));
@@ -126,8 +122,16 @@ function assemble(
   };
 }
 
+/** With no policy of its own, it is the guard of MANTLET_URL's server. */
+export function createGuard(options?: ServerGuardOptions): Promise<ServerGuard>;
 /** Loads a policy and opens the store. Rejects with a DvarConfigurationError if it cannot. */
-export async function createGuard(options: GuardOptions): Promise<Guard> {
+export function createGuard(options: GuardOptions): Promise<Guard>;
+export async function createGuard(options: GuardOptions = {}): Promise<Guard | ServerGuard> {
+  if (namesPolicy(options) || !hasConfiguredServer()) return await createLocalGuard(options);
+  return createServerGuard(defaultTransport(), options as ServerGuardOptions);
+}
+
+async function createLocalGuard(options: GuardOptions): Promise<Guard> {
   const { internals, description } = await open(options);
   const guard = assemble(internals, description, options.approval?.provider);
   register(guard, internals);
@@ -137,8 +141,8 @@ export async function createGuard(options: GuardOptions): Promise<Guard> {
 /** `createGuard` with Dvar's defaults: the policy is dvar.yaml, and output is filtered on request. */
 export async function createDvar(options: GuardOptions = {}): Promise<Guard> {
   const { policy, policyPath, configPath, outputGuard } = options;
-  if (configPath !== undefined) return await createGuard(options);
-  return await createGuard({
+  if (configPath !== undefined) return await createLocalGuard(options);
+  return await createLocalGuard({
     ...options,
     policyPath: policy === undefined ? (policyPath ?? "dvar.yaml") : policyPath,
     outputGuard: outputGuard ?? false,

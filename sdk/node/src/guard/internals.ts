@@ -27,5 +27,8 @@ export function register(guard: object, parts: GuardInternals): void {
 export function internalsOf(guard: unknown): GuardInternals {
   const parts = internals.get(guard as object);
   if (parts !== undefined) return parts;
+  if (typeof Object(guard).filter === "function") {
+    throw new TypeError("This needs a guard with a policy in this process, and not a server's.");
+  }
   throw new TypeError("The guard must be what createGuard() or createDvar() resolves to.");
 }

@@ -18,6 +18,11 @@ import { core, type PermitHandle, type SchemaHandle } from "./native.ts";
 import { authorize, delivered, judge, type Resolution, released, screened } from "./steps.ts";
 import type { Action, Decision, Server, Tool } from "./types.ts";
 
+const TOOL_KEYS = [
+  ...["name", "execute", "namespace", "capabilities", "annotations", "inputSchema", "server"],
+  "description",
+];
+
 const CONTEXT_KEYS = [
   ...["principal", "agent", "environment", "tenant", "session", "task", "resources"],
   ...["destination", "trace", "metadata", "usage", "approvalGrant"],
@@ -39,8 +44,26 @@ interface Ending {
   forGuest?: boolean | undefined;
 }
 
+export function checkDefinition(definition: ToolDefinition & { execute: unknown }): void {
+  checkKeys("A tool", definition, TOOL_KEYS);
+  if (typeof definition.execute !== "function")
+    throw new TypeError("A tool needs an execute function.");
+}
+
+/** What an action says of its tool, but for the schema. */
+export function identify(definition: ToolDefinition, hash: (value: unknown) => string) {
+  const { name, namespace, capabilities = [], description, annotations } = definition;
+  if (typeof name !== "string" || name === "") throw new TypeError("A tool needs a name.");
+  const hashes = {
+    descriptionHash: description === undefined ? undefined : hash(description),
+    annotationsHash: annotations === undefined ? undefined : hash(annotations),
+  };
+  const server: Server = definition.server ?? { id: "local", transport: "function" };
+  return { server, tool: { name, namespace, capabilities, annotations, ...hashes } as Tool };
+}
+
 /** A session that is given as bare text would count as none, and share its labels and quotas. */
-function checkContext(context: ToolContext): void {
+export function checkContext(context: ToolContext): void {
   checkKeys("A call's context", context, CONTEXT_KEYS);
   for (const key of ["principal", "agent", "tenant", "session", "task"] as const) {
     if (typeof (context[key] ?? {}) === "object") continue;
@@ -58,7 +81,7 @@ function compile(name: string, schema: unknown): [SchemaHandle, string] {
   }
 }
 
-function errorFor(decision: Decision): Error {
+export function errorFor(decision: Decision): Error {
   if (decision.effect === "require_approval") return new DvarApprovalRequiredError(decision);
   const request = decision.approvalRequest;
   if (decision.reasonCode !== "approval.rejected" || request === undefined) {
@@ -69,7 +92,7 @@ function errorFor(decision: Decision): Error {
   return new DvarApprovalRejectedError(decision, request, result);
 }
 
-function codeOf(thrown: unknown): string | undefined {
+export function codeOf(thrown: unknown): string | undefined {
   const { code, name } = Object(thrown);
   return [code, name].find((text) => typeof text === "string");
 }
@@ -89,24 +112,12 @@ export class GuardedTool {
   readonly #schema: SchemaHandle | undefined;
 
   constructor(guard: GuardInternals, definition: ToolDefinition) {
-    const {
-      name,
-      namespace,
-      capabilities = [],
-      description,
-      annotations,
-      inputSchema,
-    } = definition;
-    if (typeof name !== "string" || name === "") throw new TypeError("A tool needs a name.");
+    const { server, tool } = identify(definition, sha256);
+    const { name, inputSchema } = definition;
     const [schema, schemaHash] = inputSchema === undefined ? [] : compile(name, inputSchema);
     this.#guard = guard;
-    this.#server = definition.server ?? { id: "local", transport: "function" };
-    const hashes = {
-      schemaHash,
-      descriptionHash: description === undefined ? undefined : sha256(description),
-      annotationsHash: annotations === undefined ? undefined : sha256(annotations),
-    };
-    this.#tool = { name, namespace, capabilities, annotations, ...hashes } as Tool;
+    this.#server = server;
+    this.#tool = { ...tool, schemaHash } as Tool;
     this.#schema = schema;
   }
 

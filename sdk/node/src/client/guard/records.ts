@@ -1,0 +1,69 @@
+// A server's inbox, runs and audit log.
+
+import type { AuditEntry } from "../../approvals/audit.ts";
+import { guardFailure } from "../../guard/failures.ts";
+import type { Approval, Approvals, Page, StoredRuns, VerdictOptions } from "../../guard/records.ts";
+import { checkKeys, positiveInteger } from "../../options.ts";
+import { ServerError } from "../errors.ts";
+import { type Query, segment } from "../http/address.ts";
+import type { Transport } from "../http/transport.ts";
+import { checkServerKeys } from "../refusals.ts";
+import { routeOf } from "../runs/views.ts";
+import type { ServerGuard } from "./types.ts";
+
+const DEFAULT_TAIL_ENTRIES = 20;
+
+function listQuery(options: object): Query {
+  checkKeys("The options of list()", options, ["status", "pageSize", "pageToken"]);
+  return options as Query;
+}
+
+/** The inbox's own refusals have the classes that they have in this process. */
+function asInboxFailure(thrown: unknown): never {
+  if (!(thrown instanceof ServerError && thrown.code.startsWith("approval."))) throw thrown;
+  throw guardFailure({ coreError: [thrown.name, thrown.message, thrown.code, "", ""] });
+}
+
+export function approvalsOf(transport: Transport): Approvals {
+  const route = (id: string) => `/v1/approvals/${segment("An approval's id", id)}`;
+
+  async function decide(verb: string, id: string, options: VerdictOptions = {}) {
+    const refused = { approver: "Who decides is the token's principal." };
+    checkServerKeys(`The options of ${verb}()`, options, ["reason"], refused);
+    const call = { json: { reason: options.reason } };
+    return await transport.request<Approval>("POST", `${route(id)}/${verb}`, call);
+  }
+
+  return {
+    list: async (options = {}) =>
+      await transport.request("GET", "/v1/approvals", { query: listQuery(options) }),
+    get: async (id) => await transport.request<Approval>("GET", route(id)).catch(asInboxFailure),
+    approve: (id, options) => decide("approve", id, options).catch(asInboxFailure),
+    deny: (id, options) => decide("deny", id, options).catch(asInboxFailure),
+  };
+}
+
+export function runsOf(transport: Transport): StoredRuns {
+  return {
+    list: async (options = {}) =>
+      await transport.request("GET", "/v1/runs", { query: listQuery(options) }),
+    get: async (id) => await transport.request("GET", routeOf(id)),
+    cancel: async (id) => await transport.request("POST", `${routeOf(id)}/cancel`),
+  };
+}
+
+export function auditOf(transport: Transport): ServerGuard["audit"] {
+  return {
+    async tail(options = {}) {
+      checkKeys("The options of tail()", options, ["limit"]);
+      const query = { pageSize: positiveInteger("limit", options.limit ?? DEFAULT_TAIL_ENTRIES) };
+      const page = await transport.request<Page<AuditEntry>>("GET", "/v1/audit", { query });
+      return page.items.reverse();
+    },
+    async verify(options = {}) {
+      checkKeys("The options of verify()", options, ["head"]);
+      const head = typeof options.head === "object" ? JSON.stringify(options.head) : options.head;
+      return await transport.request("GET", "/v1/audit/verify", { query: { head } });
+    },
+  };
+}

@@ -1,0 +1,127 @@
+// One HTTP request, and the bytes of its reply.
+
+import * as http from "node:http";
+import * as https from "node:https";
+import { pipeline } from "node:stream/promises";
+import { ConnectionError } from "../errors.ts";
+import type { Address } from "./address.ts";
+
+export interface Message {
+  method: string;
+  target: string;
+  headers: Record<string, string>;
+  body: Uint8Array | AsyncIterable<Uint8Array> | undefined;
+  signal: AbortSignal | undefined;
+}
+
+export interface Reply {
+  status: number;
+  header(name: string): string | undefined;
+  /** Leaving it early closes the connection. */
+  body: AsyncGenerator<Uint8Array>;
+}
+
+/** An idle socket keeps no process alive. We close it well before the server would. */
+const POOLING = { keepAlive: true, timeout: 30_000 };
+let plainAgent: http.Agent | undefined;
+let secureAgent: https.Agent | undefined;
+
+/** After these, the server has not had the whole request. The last two are Bun's. */
+const UNSENT_CODES = new Set([
+  ...["ECONNREFUSED", "ENOENT", "ENOTFOUND", "EAI_AGAIN", "EPIPE"],
+  ...["ConnectionRefused", "FailedToOpenSocket"],
+]);
+
+function wasUnsent({ code = "", syscall }: NodeJS.ErrnoException, address: Address): boolean {
+  if (syscall === "connect" || UNSENT_CODES.has(code) || /CERT|TLS|VERIFY/.test(code)) return true;
+  // A Unix socket is reset only if it is closed with bytes unread.
+  return "socketPath" in address.destination && syscall === "read" && code === "ECONNRESET";
+}
+
+function lost(address: Address, cause: NodeJS.ErrnoException): ConnectionError {
+  const message = `The connection to ${address.url} was lost: ${cause.message}.`;
+  return new ConnectionError(message, "connection.lost", { cause });
+}
+
+function unanswered(address: Address, cause: NodeJS.ErrnoException): ConnectionError {
+  if (!wasUnsent(cause, address)) return lost(address, cause);
+  const message = `${address.url} cannot be reached: ${cause.message || cause.code}.`;
+  return new ConnectionError(message, "connection.failed", { cause });
+}
+
+function open(address: Address, { method, target, headers }: Message): http.ClientRequest {
+  const options = {
+    ...address.destination,
+    method,
+    path: address.prefix + target,
+    headers: { ...headers, authorization: `Bearer ${address.token}` },
+  };
+  if (address.isSecure) {
+    secureAgent ??= new https.Agent(POOLING);
+    return https.request({ ...options, agent: secureAgent });
+  }
+  plainAgent ??= new http.Agent(POOLING);
+  return http.request({ ...options, agent: plainAgent });
+}
+
+/** Rejects with a ConnectionError, the signal's reason, or what a streamed body throws. */
+export function exchange(address: Address, message: Message): Promise<Reply> {
+  const { body, signal } = message;
+  signal?.throwIfAborted();
+  const request = open(address, message);
+
+  return new Promise((resolve, reject) => {
+    let response: http.IncomingMessage | undefined;
+
+    function hangUp(reason?: unknown): void {
+      signal?.removeEventListener("abort", abort);
+      reject(reason);
+      response?.destroy();
+      request.destroy();
+    }
+    const abort = () => hangUp(signal?.reason);
+
+    async function* receive(incoming: http.IncomingMessage): AsyncGenerator<Uint8Array> {
+      let isWhole = false;
+      try {
+        yield* incoming;
+        signal?.throwIfAborted();
+        isWhole = true;
+      } catch (cause) {
+        throw signal?.aborted ? signal.reason : lost(address, cause as Error);
+      } finally {
+        signal?.removeEventListener("abort", abort);
+        // A refusal can come while an upload is still on its way.
+        if (!isWhole || !request.writableEnded) hangUp();
+      }
+    }
+
+    /** The request must not end normally, or the server would keep half a file. */
+    async function* send(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+      let isReading = true;
+      try {
+        for await (const piece of pieces) {
+          isReading = false;
+          yield piece;
+          isReading = true;
+        }
+      } catch (failure) {
+        if (isReading) hangUp(failure);
+        throw failure;
+      }
+    }
+
+    signal?.addEventListener("abort", abort);
+    request.on("error", (cause) => {
+      if (response === undefined) hangUp(unanswered(address, cause));
+    });
+    request.on("response", (incoming) => {
+      response = incoming;
+      const header = (name: string) => incoming.headers[name]?.toString();
+      resolve({ status: incoming.statusCode ?? 0, header, body: receive(incoming) });
+    });
+    if (body === undefined || body instanceof Uint8Array) request.end(body);
+    // Each of its failures is reported above.
+    else pipeline(send(body), request).catch(() => {});
+  });
+}

@@ -1,0 +1,48 @@
+// Uses whichever server the environment gives, in the ways that depend on the runtime's HTTP client.
+
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { Readable } from "node:stream";
+import { connect, Sandbox } from "mantlet";
+
+const hostFunctions = { crm: { find: ({ id }) => `customer ${id}` } };
+const box = await Sandbox.create();
+
+const heard = [];
+const { files } = await box.execute(
+  "print(crm.find(id=7)); open('b', 'w').write(open('a').read())",
+  {
+    files: { a: "é" },
+    hostFunctions,
+    onStdout: (text) => heard.push(text),
+  },
+);
+assert.deepEqual([heard.join(""), files[0].text()], ["customer 7\n", "é"]);
+
+const large = randomBytes(3 << 20);
+await box.upload("large", Readable.from([large]));
+await box.downloadFile("large", "large.bin");
+assert.ok(large.equals(readFileSync("large.bin")));
+
+async function* broken() {
+  yield "half";
+  throw new Error("the source broke");
+}
+await assert.rejects(box.upload("large", broken()), /the source broke/);
+assert.ok(large.equals(await box.download("large")));
+
+const controller = new AbortController();
+const aborted = box.execute("x = 42; print(flush=True)\nwhile True: pass", {
+  signal: controller.signal,
+  onStdout: () => controller.abort(),
+});
+await assert.rejects(aborted, { name: "AbortError" });
+assert.equal((await box.execute("x")).result["text/plain"], "42");
+
+await box[Symbol.asyncDispose]();
+await assert.rejects(box.refresh(), { code: "sandbox.not_found" });
+await assert.rejects(Sandbox.create({ ttl: 1 }), /Did you mean ttlSeconds/);
+
+const source = "console.log(await crm.find({id: 8})); return new Date(input);";
+assert.deepEqual((await connect().run({ source, input: 5, hostFunctions })).value, new Date(5));

@@ -1,0 +1,64 @@
+import assert from "node:assert/strict";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { startServer } from "../server/support.mjs";
+import { installProject, ROOT, RUNTIMES, tarball } from "./support/project.mjs";
+
+const manifest = { dependencies: { mantlet: tarball() } };
+const config = { sandbox: { python: join(ROOT, ".toolchain/bin/python"), preload: [] } };
+
+for (const installer of ["npm", "pnpm"]) {
+  test(`installed with ${installer}, the package starts a server of its own`, async (t) => {
+    const project = await installProject(manifest, installer);
+    writeFileSync(join(project.folder, "mantlet.yaml"), JSON.stringify(config));
+    const env = { MANTLET_STATE_DIR: join(project.folder, "state"), PATH: "/usr/bin:/bin" };
+    const program = join(project.folder, "node_modules/.bin/mantlet");
+
+    await t.test("its bin is the command line", async () => {
+      writeFileSync(join(project.folder, "answer.ts"), "const n: number = 42; return n;");
+      const { stdout } = await project.run(program, ["run", "answer.ts", "--json"], env);
+      assert.equal(JSON.parse(stdout).value, 42);
+    });
+    for (const [name, runtime] of Object.entries(RUNTIMES)) {
+      await t.test(`on ${name} sandboxes and runs work, also after it has gone`, async (each) => {
+        each.after(() => project.run(program, ["connect", "--stop"], env));
+        const output = (app) => project.run(runtime, [project.add(app)], env);
+        assert.deepEqual(await output("client.mjs"), { stdout: "customer 8\n", stderr: "" });
+        assert.deepEqual(await output("returning.mjs"), { stdout: "42\n", stderr: "" });
+      });
+    }
+  });
+}
+
+test("where there is no native build", async (t) => {
+  const project = await installProject(manifest, "npm", ["--os=darwin", "--cpu=arm64"]);
+  // So that any use of it fails, as it would there.
+  rmSync(join(project.folder, "node_modules/mantlet/native"), { recursive: true });
+  const server = await startServer({ config });
+  const configured = { MANTLET_URL: server.url, MANTLET_TOKEN: server.token };
+  const advice = /needs Mantlet's native build.* this is (darwin|win32)-.*MANTLET_URL/;
+
+  async function outcomes(runtime, system, env) {
+    return JSON.parse(
+      (await project.run(runtime, [project.add("foreign.mjs"), system], env)).stdout,
+    );
+  }
+
+  for (const [name, runtime] of Object.entries(RUNTIMES)) {
+    await t.test(`on ${name} it works against a server`, async () => {
+      const output = await project.run(runtime, [project.add("client.mjs")], configured);
+      assert.deepEqual(output, { stdout: "customer 8\n", stderr: "" });
+      const all = await outcomes(runtime, "win32", configured);
+      assert.match(all.pop(), advice);
+      assert.deepEqual(all, [42, "plain", []]);
+    });
+    await t.test(`on ${name} without one it says what to do`, async () => {
+      for (const message of await outcomes(runtime, "darwin")) assert.match(message, advice);
+    });
+  }
+  await t.test("so does its bin", async () => {
+    const program = join(project.folder, "node_modules/.bin/mantlet");
+    await assert.rejects(project.run(program, ["doctor"]), { code: 2, stderr: /MANTLET_URL/ });
+  });
+});
