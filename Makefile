@@ -28,7 +28,7 @@ CONFIGURE := cmake -S . -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH=$(TOOLC
 CTEST := ctest --output-on-failure --no-tests=error --progress -j $(JOBS) --test-dir
 # One file at a time, since some tests count processes or wait for deadlines.
 NODE_TEST := node --test --test-concurrency=1
-CPP_FILES = $(shell find src include sdk/node/binding tests examples -name '*.cpp' -o -name '*.h')
+CPP_FILES = $(shell find src include sdk/*/binding tests examples -name '*.cpp' -o -name '*.h')
 
 build: build/release/build.ninja
 	@$(BUILD) build/release -j $(JOBS)
@@ -49,7 +49,7 @@ test-sanitized: build build/sanitized/build.ninja
 test-node: build
 	$(NODE_TEST) 'tests/node/**/*.test.mjs' 'tests/cli/*.test.mjs' 'tests/server/**/*.test.mjs'
 
-test-python: | $(TOOLCHAIN)/.ready
+test-python: build
 	pytest --quiet
 
 test-google: build $(VENVS)/google-1/.ready $(VENVS)/google-2/.ready
@@ -59,12 +59,13 @@ test-google: build $(VENVS)/google-1/.ready $(VENVS)/google-2/.ready
 test-package: dist $(RUNTIMES)/node20 $(RUNTIMES)/node22 $(RUNTIMES)/bun
 	$(NODE_TEST) 'tests/package/*.test.mjs'
 
-lint: build
+lint: build $(VENVS)/adapters/.ready
 	biome check --error-on-warnings
 	for project in . bench sdk/node src/guest/js/library src/guest/js/prelude; do tsc -p $$project --noEmit; done
 	ruff check
 	ruff format --check
 	mypy
+	$(VENVS)/adapters/bin/mypy --cache-dir .cache/mypy-adapters sdk/python/mantlet/{langchain,openai_agents}.py
 	@clang-format --dry-run --Werror $(CPP_FILES)
 	@# clang-tidy comes without the headers that belong to a compiler, so it borrows GCC's.
 	@printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -P $(JOBS) -n 1 \

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mantlet.guard.records import Decision
+    from mantlet.runs.results import ConsoleLine
 
 
 class MantletError(Exception):
@@ -70,3 +74,50 @@ class RunError(MantletError):
     def __init__(self, message: str, code: str = "RUN_ERROR", details: Any = None) -> None:
         super().__init__(message, code)
         self.details = details
+        # Of a program's own error: its class, and its lines in the source.
+        self.name = "RunError"
+        self.stack = ""
+        self.console: list[ConsoleLine] = []
+
+
+class ConfigurationError(MantletError, ValueError):
+    """A policy, a lockfile or an option is invalid."""
+
+    def __init__(self, message: str, code: str = "configuration.invalid") -> None:
+        super().__init__(message, code)
+
+
+class PolicyError(MantletError):
+    """The guard has not let a call start. `code` is the decision's reason code."""
+
+    def __init__(self, decision: Decision) -> None:
+        super().__init__(decision.message, decision.reason_code)
+        self.decision = decision
+
+
+class DeniedError(PolicyError):
+    """The policy, a quota or an approver has refused the call."""
+
+
+class ApprovalRequiredError(PolicyError):
+    """The call is in the inbox. Once it is approved, the same call goes ahead once."""
+
+    @property
+    def approval_id(self) -> str:
+        return self.decision.approval_id or ""
+
+
+class OutputDeniedError(MantletError):
+    """The call has had its effect, and the output filter withholds its result."""
+
+    def __init__(self, summary: dict[str, Any]) -> None:
+        super().__init__(summary.get("message", "The output was denied."), summary["reasonCode"])
+        self.summary = summary
+
+
+class ToolError(MantletError):
+    """Stands for a tool's exception whose text the filter has changed. `code` names its class."""
+
+
+class CommandRefusedError(MantletError):
+    """The supervisor's checks refuse a command, or it cannot start."""

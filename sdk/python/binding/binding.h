@@ -1,0 +1,45 @@
+// What the parts of the module share. mantlet/_core.pyi declares and explains each function.
+
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
+#include <string>
+#include <string_view>
+
+#include "api/guard_options.h"
+#include "per_process.h"
+
+namespace mantlet::python {
+
+namespace nb = nanobind;
+
+struct OpenGuard {
+  api::Config config;
+  run::Guard for_runs;
+};
+
+using Guard = PerProcess<OpenGuard>;
+
+void define_engine(nb::module_& module);
+void define_guard(nb::module_& module);
+void define_supervisor(nb::module_& module);
+
+// `source` names the document in complaints.
+inline document::Node to_node(const std::string& json, std::string source) {
+  return document::Node::of(Json::parse(json), std::move(source));
+}
+
+inline std::string_view view_of(const nb::bytes& bytes) {
+  return {bytes.c_str(), bytes.size()};
+}
+
+// Lets Python's other threads go on while `work` blocks.
+auto without_gil(auto work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+}  // namespace mantlet::python

@@ -1,0 +1,60 @@
+"""The C++ core. Structures cross as JSON text, and programs' values as run-js-v1 text."""
+
+from typing import Literal
+
+class Permit:
+    """Proof that the gate has let a call through."""
+
+class Guard:
+    """Safe to share between threads. Its methods block, and release the GIL."""
+
+    def __init__(self, options: str, jailer: str, /) -> None: ...
+    def state_dir(self) -> str: ...
+    def judge(
+        self,
+        step: Literal["evaluate", "announce", "authorize"],
+        action: str,
+        call_id: str,
+        approved: bool | None,
+    ) -> tuple[str, Permit | None]:
+        """The decision, and a permit if `authorize` lets the call go ahead."""
+
+    def conclude(
+        self,
+        permit: Permit,
+        outcome: str,
+        form: Literal["text", "bytes", "encoded"],
+        result: bytes | None,
+    ) -> tuple[str | None, bytes | None]:
+        """The filter's summary if it refuses the result, and a replacement if it redacts it."""
+
+    def filter(self, body: str, /) -> str:
+        """As POST /v1/filter."""
+
+    def screen(self, text: str, /) -> str:
+        """An error's message as it may be shown. Both are JSON strings."""
+
+    def operate(self, operation: str, given: str, /) -> str:
+        """One of those in src/api/operations.h."""
+
+class Engine:
+    """Never blocks, and holds the GIL, so each call is atomic."""
+
+    def __init__(self, worker: str, /) -> None: ...
+    def fileno(self) -> int: ...
+    def start(self, options: str, secret: bytes | None, guard: Guard | None) -> int: ...
+    def answer(self, run: int, call_index: int, kind: str, text: str, /) -> None: ...
+    def cancel(self, run: int, /) -> None: ...
+    def next_effect(self) -> tuple[int, str, str] | None:
+        """A run, then `call`, `console` or `end`, then the fields. None when it has to wait."""
+
+class Stop:
+    def request(self) -> None: ...
+
+class Supervisor:
+    def __init__(self, policy: str, guard: Guard | None, jailer: str) -> None: ...
+    def run(self, request: str, details: str, stdin: bytes, stop: Stop, /) -> str:
+        """The result if the command ran, with the gate's `decision` and the filter's `refusal`."""
+
+def before_fork() -> None: ...
+def after_fork() -> None: ...

@@ -1,0 +1,43 @@
+"""The API of `mantlet.aio`, against one server."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mantlet._http import client_for
+from mantlet.aio.guard import Guard
+from mantlet.aio.runs import Runner
+from mantlet.aio.sandboxes import Sandbox
+from mantlet.runs.options import OneOffOptions
+from mantlet.runs.results import RunResult
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+
+class Connection:
+    """Has `run`, `Runner`, `Guard` and `Sandbox`. The server's policy governs them all."""
+
+    def __init__(self, url: str, token: str) -> None:
+        self._client = client_for(url, token)
+        self.Runner = Runner.bound_to(self._client)
+        self.Guard = Guard.bound_to(self._client)
+        self.Sandbox = Sandbox.bound_to(self._client)
+
+    async def run(self, source: str, **options: Unpack[OneOffOptions]) -> RunResult:
+        return await self.Runner._run_once(source, options)
+
+    def close(self) -> None:
+        """Closes its idle sockets. Nothing on the server ends."""
+        self._client.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self.close()
+
+
+def connect(url: str, token: str) -> Connection:
+    """`url` is http://, https:// or unix:PATH. Nothing is sent until the first request."""
+    return Connection(url, token)

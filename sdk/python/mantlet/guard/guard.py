@@ -1,0 +1,50 @@
+"""The blocking API."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from mantlet._http import BLOCKING, finish
+from mantlet.guard.base import BaseGuard
+from mantlet.guard.inbox import ApprovalQuery, Inbox, Verdict
+from mantlet.guard.records import Approval, Decision, Filtered
+from mantlet.sandboxes import Page
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Approvals(Inbox):
+    """The calls that wait for a person, from every process that shares the store."""
+
+    def list(self, **query: Unpack[ApprovalQuery]) -> Page[Approval]:
+        """One page, newest first."""
+        return finish(self._list(query))
+
+    def get(self, approval_id: str) -> Approval:
+        return finish(self._act("get", approval_id, {}))
+
+    def approve(self, approval_id: str, **verdict: Unpack[Verdict]) -> Approval:
+        return finish(self._act("approve", approval_id, verdict))
+
+    def deny(self, approval_id: str, **verdict: Unpack[Verdict]) -> Approval:
+        return finish(self._act("deny", approval_id, verdict))
+
+
+class Guard(BaseGuard):
+    """Takes tool calls through a policy, quotas, approvals, the output filter and the audit log."""
+
+    _io = BLOCKING
+
+    @property
+    def approvals(self) -> Approvals:
+        return Approvals(self)
+
+    def evaluate(self, action: Mapping[str, Any]) -> Decision:
+        """A dry run, which is neither charged nor audited."""
+        return finish(self._evaluate(action))
+
+    def filter(self, value: Any) -> Filtered:
+        """Passes any plain data through the output filter."""
+        return finish(self._filter(value))

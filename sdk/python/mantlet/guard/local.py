@@ -1,0 +1,77 @@
+"""The gate in this process."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, Literal
+
+from mantlet._http import Io
+from mantlet._loader import JAILER, core
+from mantlet._plain import to_json
+from mantlet._values import decode, encode
+from mantlet.errors import OutputDeniedError
+from mantlet.guard.gate import Action, refusal_of
+from mantlet.guard.records import Decision
+
+Form = Literal["text", "bytes", "encoded"]
+
+
+class LocalGate:
+    def __init__(self, options: dict[str, Any]) -> None:
+        self.core = core.Guard(to_json(options), JAILER)
+        self._filters = options.get("outputGuard") is not False
+
+    async def evaluate(self, io: Io, action: Action) -> Decision:
+        text, _ = await io.offload(self.core.judge, "evaluate", json.dumps(action), "", None)
+        return Decision.of(json.loads(text))
+
+    async def announce(self, io: Io, action: Action, call_id: str) -> Decision:
+        text, _ = await io.offload(self.core.judge, "announce", json.dumps(action), call_id, None)
+        return Decision.of(json.loads(text))
+
+    async def authorize(self, io: Io, action: Action, call_id: str, approved: bool | None) -> Any:
+        proposed = json.dumps(action)
+        text, permit = await io.offload(self.core.judge, "authorize", proposed, call_id, approved)
+        if permit is None:
+            raise refusal_of(Decision.of(json.loads(text)))
+        return permit
+
+    async def deliver(self, io: Io, permit: Any, outcome: dict[str, Any], result: Any) -> Any:
+        form: Form = "text"
+        content = None
+        try:
+            if result is not None and self._filters:
+                form, content = _content_of(result)
+        except (TypeError, ValueError) as problem:
+            outcome = {**outcome, "unreadable": f"{problem}."}
+        refusal, replacement = await io.offload(
+            self.core.conclude, permit, json.dumps(outcome), form, content
+        )
+        if refusal is not None:
+            raise OutputDeniedError(json.loads(refusal))
+        if replacement is None:
+            return result
+        if form == "bytes":
+            return replacement
+        text = replacement.decode(errors="surrogatepass")
+        return text if form == "text" else decode(text)
+
+    async def record(self, io: Io, permit: Any, outcome: dict[str, Any]) -> None:
+        await io.offload(self.core.conclude, permit, json.dumps(outcome), "text", None)
+
+    async def screen(self, io: Io, text: str) -> str:
+        return str(json.loads(await io.offload(self.core.screen, json.dumps(text))))
+
+    async def filter(self, io: Io, value: Any) -> Any:
+        return json.loads(await io.offload(self.core.filter, to_json({"value": value})))
+
+    async def operate(self, io: Io, operation: str, given: dict[str, Any]) -> Any:
+        return json.loads(await io.offload(self.core.operate, operation, to_json(given)))
+
+
+def _content_of(result: Any) -> tuple[Form, bytes]:
+    if isinstance(result, str):
+        return "text", result.encode(errors="surrogatepass")
+    if isinstance(result, bytes | bytearray | memoryview):
+        return "bytes", bytes(result)
+    return "encoded", encode(result).encode()

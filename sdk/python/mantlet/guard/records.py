@@ -1,0 +1,67 @@
+"""What the guard says."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Decision:
+    id: str
+    effect: Literal["allow", "deny", "require_approval"]
+    rule_id: str
+    reason_code: str
+    message: str
+    # Set if the call is in the inbox.
+    approval_id: str | None
+    # All of it, as the HTTP API gives it.
+    json: dict[str, Any] = field(repr=False)
+
+    @classmethod
+    def of(cls, view: dict[str, Any]) -> Decision:
+        return cls(
+            id=view["id"],
+            effect=view["effect"],
+            rule_id=view["ruleId"],
+            reason_code=view["reasonCode"],
+            message=view["message"],
+            approval_id=view.get("approval", {}).get("approvalId"),
+            json=view,
+        )
+
+
+@dataclass(frozen=True)
+class Approval:
+    id: str
+    status: Literal["pending", "approved", "denied", "spent", "cancelled", "expired"]
+    tool: str
+    arguments: Any
+    rule_id: str
+    run_id: str | None
+    expires_at: datetime
+    # All of it, as the HTTP API gives it.
+    json: dict[str, Any] = field(repr=False)
+
+    @classmethod
+    def of(cls, view: dict[str, Any]) -> Approval:
+        return cls(
+            id=view["id"],
+            status=view["status"],
+            tool=view["tool"],
+            arguments=view.get("arguments"),
+            rule_id=view["ruleId"],
+            run_id=view.get("runId"),
+            # Python 3.10 does not read the Z.
+            expires_at=datetime.fromisoformat(view["expiresAt"].replace("Z", "+00:00")),
+            json=view,
+        )
+
+
+@dataclass(frozen=True)
+class Filtered:
+    status: Literal["allowed", "redacted", "denied"]
+    # None if it is denied.
+    value: Any
+    summary: dict[str, Any]

@@ -1,0 +1,95 @@
+"""The gate before the tools of the OpenAI Agents SDK."""
+
+from __future__ import annotations
+
+import copy
+import json
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from agents import FunctionTool, RunContextWrapper, Tool
+from agents.tool_context import ToolContext
+from jsonschema import Draft202012Validator, ValidationError
+
+from mantlet._http import ASYNCIO
+from mantlet.errors import OutputDeniedError, PolicyError
+from mantlet.guard.adapting import AdaptedTool, AdapterOptions, explain, is_exempt
+from mantlet.guard.base import BaseGuard
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__all__ = ["protect_tools"]
+
+
+def protect_tools(
+    tools: Iterable[Tool], guard: BaseGuard, **options: Unpack[AdapterOptions]
+) -> list[Tool]:
+    """Copies whose calls pass the gate. An approval is the SDK's own, and a denial a result."""
+    return [tool if is_exempt(tool, options) else _protect(tool, guard, options) for tool in tools]
+
+
+def _protect(tool: Tool, guard: BaseGuard, options: AdapterOptions) -> FunctionTool:
+    if not isinstance(tool, FunctionTool):
+        name = getattr(tool, "name", tool)
+        raise TypeError(f"{name} is no FunctionTool, so list it in unguarded or leave it out.")
+    protection = _Protection(tool, AdaptedTool(guard, tool.name, "openai-agents", options))
+    protected = copy.copy(tool)
+    protected.needs_approval = protection.needs_approval
+    protected.on_invoke_tool = protection.invoke
+    return protected
+
+
+class _Protection:
+    def __init__(self, tool: FunctionTool, guarded: AdaptedTool) -> None:
+        self._tool = tool
+        self._guarded = guarded
+        self._validator = Draft202012Validator(tool.params_json_schema)
+        self._defaults = {
+            name: schema["default"]
+            for name, schema in tool.params_json_schema.get("properties", {}).items()
+            if isinstance(schema, dict) and "default" in schema
+        }
+
+    def _checked(self, given: Any) -> Any:
+        """The tool would make 5 of "5", or take a default, after the policy had judged."""
+        arguments = self._defaults | given if isinstance(given, dict) else given
+        self._validator.validate(arguments)
+        return arguments
+
+    def _answer_to(self, context: RunContextWrapper[Any], call_id: str) -> bool | None:
+        return context.is_tool_approved(self._tool.qualified_name, call_id)
+
+    async def needs_approval(
+        self, context: RunContextWrapper[Any], given: dict[str, Any], call_id: str
+    ) -> bool:
+        # To announce it again would open a new approval, for a yes that is sent twice to spend.
+        if self._answer_to(context, call_id) is not None:
+            return True
+        try:
+            action = self._guarded.action(self._checked(given))
+        except ValidationError:
+            return False
+        decision = await self._guarded.gate.announce(ASYNCIO, action, call_id)
+        if decision.effect != "allow":
+            return decision.effect == "require_approval"
+        own = self._tool.needs_approval
+        return bool(await ASYNCIO.settle(own(context, given, call_id)) if callable(own) else own)
+
+    async def invoke(self, context: ToolContext[Any], text: str) -> Any:
+        try:
+            arguments = self._checked(json.loads(text or "{}"))
+        except ValueError:
+            return "The tool did not run. Its arguments are not JSON."
+        except ValidationError as mistake:
+            return f"The tool did not run. At {mistake.json_path}: {mistake.message}"
+        try:
+            return await self._guarded.call(
+                ASYNCIO,
+                self._guarded.action(arguments),
+                lambda: self._tool.on_invoke_tool(context, json.dumps(arguments)),
+                context.tool_call_id,
+                self._answer_to(context, context.tool_call_id),
+            )
+        except (PolicyError, OutputDeniedError) as refusal:
+            return explain(refusal)

@@ -1,0 +1,163 @@
+"""A run on a server, which waits at each call of a host function until this client answers."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import dataclasses
+from typing import Any
+
+from mantlet._http import Client, Io, Request, route
+from mantlet._plain import to_data
+from mantlet._values import decode
+from mantlet.errors import ConflictError, MantletError, RunError
+from mantlet.runs.calls import Answer, HostFunctionContext, Resume, perform, rejection_of
+from mantlet.runs.options import Job
+from mantlet.runs.results import ConsoleLine, RunResult, read_error, read_result
+
+View = dict[str, Any]
+
+_ENCODED = {"encoding": "run-js-v1"}
+_POLL_SECONDS = 0.05
+_HOST_FUNCTION_CODE = "RUN_HOST_FUNCTION_ERROR"
+
+
+class RemoteRun:
+    def __init__(self, io: Io, job: Job, client: Client) -> None:
+        self._io = io
+        self._job = job
+        self._client = client
+        self._id = ""
+        # The payloads of the calls whose functions have interrupted. The server knows only that
+        # they are unanswered.
+        self._payloads: dict[str, str] = {}
+        self._last_raised: Exception | None = None
+
+    async def finish(self) -> RunResult:
+        request = self._job.request
+        self._id = request.get("runId") or request.get("continuation") or ""
+        try:
+            view = await (self._take_up() if self._id else self._create())
+            while resolutions := await self._answer_calls(view):
+                view = await self._resume(resolutions)
+        except (KeyboardInterrupt, asyncio.CancelledError):
+            # Once it has waited for a call, hanging up no longer ends it.
+            if self._id:
+                with contextlib.suppress(MantletError):
+                    await self._send("POST", route("runs", self._id, "cancel"))
+            raise
+        return self._result_of(view)
+
+    async def _send(self, method: str, path: str, body: Any = None) -> View:
+        view: View = await self._client.send(self._io, Request(method, path, _ENCODED, body))
+        return view
+
+    async def _stream(self, path: str, body: Any) -> View:
+        request = Request("POST", path, _ENCODED, body, on_event=self._on_event)
+        view: View = await self._client.send(self._io, request)
+        return view
+
+    def _on_event(self, name: str, data: View) -> object:
+        if name == "run":
+            self._id = data["id"]
+        elif name == "console" and self._job.on_console is not None:
+            return self._job.on_console(ConsoleLine(data["level"], data["text"]))
+        return None
+
+    async def _create(self) -> View:
+        if self._job.resolutions:
+            raise ValueError("Resolutions need the continuation of the run that they resume.")
+        return await self._stream("/v1/runs", to_data(self._job.request))
+
+    async def _resume(self, resolutions: list[View]) -> View:
+        return await self._stream(route("runs", self._id, "resume"), {"resolutions": resolutions})
+
+    async def _take_up(self) -> View:
+        view = await self._at_rest()
+        pending = {each["id"]: each for each in view.get("interruptions", ())}
+        for name in self._job.resolutions:
+            if name not in pending:
+                raise RunError(f"The run does not wait for {name}.", "RUN_PROTOCOL_ERROR")
+        for name, resolution in self._job.resolutions.items():
+            if pending[name]["kind"] == "approval":
+                await self._decide(decode(pending[name]["payload"])["approvalId"], resolution)
+        if view["status"] != "interrupted":
+            return view
+        try:
+            return await self._resume([])
+        except ConflictError as conflict:
+            if conflict.code != "run.not_waiting":
+                raise
+        # A decision has let it go on by itself.
+        return await self._at_rest()
+
+    async def _at_rest(self) -> View:
+        while (view := await self._send("GET", route("runs", self._id)))["status"] == "running":
+            await self._io.sleep(_POLL_SECONDS)
+        return view
+
+    async def _decide(self, approval_id: str, resolution: Any) -> None:
+        if not isinstance(resolution, bool):
+            raise TypeError("On a server, an approval is resolved with True or False.")
+        path = route("approvals", approval_id, "approve" if resolution else "deny")
+        await self._client.send(self._io, Request("POST", path, body={}))
+
+    async def _answer_calls(self, view: View) -> list[View]:
+        calls = [
+            each
+            for each in view.get("interruptions", ())
+            if each["kind"] == "call" and each["id"] not in self._payloads
+        ]
+        for call in calls:
+            if call["hostFunctionName"] not in self._job.functions:
+                raise ValueError(f"The run waits for {call['hostFunctionName']}, so give it.")
+        if self._io.loop() is None:
+            answers = [await self._perform(call) for call in calls]
+        else:
+            answers = await asyncio.gather(*map(self._perform, calls))
+
+        resolutions = []
+        for call, answer in zip(calls, answers, strict=True):
+            self._last_raised = answer.raised or self._last_raised
+            if answer.kind == "interrupt":
+                self._payloads[call["id"]] = answer.text
+            else:
+                resolutions.append({"interruptionId": call["id"], **_outcome_of(answer)})
+        return resolutions
+
+    async def _perform(self, call: View) -> Answer:
+        name = call["hostFunctionName"]
+        function = self._job.functions[name]
+        context = HostFunctionContext(name, self._id, decode(call["payload"])["idempotencyKey"])
+        answer = await perform(self._io, function, call["arguments"], context)
+        if answer.kind != "interrupt" or call["id"] not in self._job.resolutions:
+            return answer
+        resume = Resume(call["id"], decode(answer.text), self._job.resolutions[call["id"]])
+        context = dataclasses.replace(context, resume=resume)
+        return await perform(self._io, function, call["arguments"], context)
+
+    def _result_of(self, view: View) -> RunResult:
+        console = [ConsoleLine(line["level"], line["text"]) for line in view["console"]]
+        if view["status"] == "failed":
+            error = read_error(view["error"], console)
+            cause = self._last_raised
+            code = cause.code if isinstance(cause, RunError) else _HOST_FUNCTION_CODE
+            raise error from (cause if error.code == code else None)
+        if view["status"] not in ("completed", "interrupted"):
+            raise RunError(f"The run is {view['status']}.", "RUN_ABORTED")
+        for each in view.get("interruptions", ()):
+            view["continuation"] = self._id
+            if each["id"] in self._payloads:
+                each.update(kind="host", payload=self._payloads[each["id"]])
+        return read_result(view, console)
+
+
+def _outcome_of(answer: Answer) -> View:
+    if answer.kind == "value":
+        return {"value": answer.text}
+    if isinstance(answer.raised, RunError):
+        return {"error": rejection_of(answer.raised)}
+    if answer.kind == "unserializable":
+        message = f"Host function output is not serializable: {answer.text}"
+        return {"error": {"message": message, "code": "RUN_SERIALIZATION_ERROR"}}
+    return {"error": "Host function failed."}
