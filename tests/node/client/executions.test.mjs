@@ -78,12 +78,29 @@ test("an abort rejects with its reason and frees the sandbox, wherever the code 
 
 test("an execution that is aborted before its turn leaves the running one alone", async () => {
   const started = Promise.withResolvers();
-  const running = box.execute(ENDLESS, { onStdout: started.resolve, timeoutMs: 1500 });
+  const running = box.execute(ENDLESS, { onStdout: started.resolve });
   await started.promise;
   const queued = box.execute("ran = True", { signal: AbortSignal.timeout(50) });
   await assert.rejects(queued, { name: "TimeoutError" });
-  assert.equal((await running).status, "timeout");
+  assert.equal(await Promise.race([running, box.refresh().then(() => "running")]), "running");
+  await box.interrupt();
+  assert.equal((await running).status, "cancelled");
   assert.equal(await evaluate(box, "'ran' in globals()"), "False");
+});
+
+test("executions that are started together take turns, also with host functions", async () => {
+  const order = [];
+  const hostFunctions = { log: { add: async (entry) => order.push(entry) } };
+  const handles = [box, await agent.Sandbox.get(box.id), box];
+  const start = (handle, n) => evaluate(handle, `log.add(${n}); log.add(${n})`, { hostFunctions });
+  await Promise.all(handles.map(start));
+  assert.deepEqual(order, [0, 0, 1, 1, 2, 2]);
+});
+
+test("a host function that executes in its own sandbox is refused, and does not hang", async () => {
+  const again = () => box.execute("1").catch(({ code }) => code);
+  const hostFunctions = { api: { again } };
+  assert.equal(await evaluate(box, "api.again()", { hostFunctions }), "'sandbox.busy'");
 });
 
 test("a listener that throws ends the execution with its error", async () => {

@@ -10,6 +10,8 @@ import type { Transport } from "../http/transport.ts";
 import { asJson } from "../json.ts";
 import { cleanUp, POLL_MS, pause, Scope, unlessAborted } from "../waiting.ts";
 import { ReturnedFile, toWireFiles, type WireFile } from "./files.ts";
+import { routeOf } from "./records.ts";
+import { executionName, inTurn } from "./turns.ts";
 import type { ExecuteOptions, Execution, ResumeOptions } from "./types.ts";
 
 interface WireExecution extends Omit<Execution, "files" | "interruptions"> {
@@ -27,19 +29,21 @@ const earlierOptions = new WeakMap<Execution, ResumeOptions>();
 class Follower {
   readonly calls: HostCalls;
   readonly #transport: Transport;
+  readonly #sandboxId: string;
   readonly #route: string;
   readonly #options: ResumeOptions;
   readonly #approvals: ApprovalWatch;
   /** The execution's number, from when this call has taken charge of its waiting. */
   #waiting: number | undefined;
 
-  constructor(transport: Transport, sandboxRoute: string, options: ResumeOptions) {
+  constructor(transport: Transport, sandboxId: string, options: ResumeOptions) {
     checkFunctions(options, LISTENERS);
     checkSignal("signal", options.signal);
     this.calls = new HostCalls(options.hostFunctions, asJson);
     this.#approvals = new ApprovalWatch(options);
     this.#transport = transport;
-    this.#route = sandboxRoute;
+    this.#sandboxId = sandboxId;
+    this.#route = routeOf(sandboxId);
     this.#options = options;
   }
 
@@ -84,7 +88,7 @@ class Follower {
       this.#waiting = undefined;
       this.calls.checkHas(interruption);
       this.#waiting = view.number;
-      const owner = `${this.#route.split("/").at(-1)}-${view.number}`;
+      const owner = executionName(this.#sandboxId, view.number);
       return [await unlessAborted(this.calls.serve(interruption, owner, signal), signal)];
     }
     if (interruption === undefined) return undefined;
@@ -118,25 +122,26 @@ class Follower {
 
 export async function execute(
   transport: Transport,
-  sandboxRoute: string,
+  sandboxId: string,
   code: string,
   options: ExecuteOptions,
 ): Promise<Execution> {
   if (typeof code !== "string") throw new TypeError("The code must be a string.");
   checkKeys("The options of execute()", options, EXECUTE_KEYS);
-  const follower = new Follower(transport, sandboxRoute, options);
+  const follower = new Follower(transport, sandboxId, options);
   const { files, stdin, timeoutMs } = options;
-  return await follower.follow("/executions", {
+  const body = {
     code,
     ...asJson("The options of execute()", { stdin, timeoutMs }),
     files: files === undefined ? undefined : toWireFiles(files),
     hostFunctions: follower.calls.names,
-  });
+  };
+  return await inTurn(sandboxId, options.signal, () => follower.follow("/executions", body));
 }
 
 export async function resume(
   transport: Transport,
-  sandboxRoute: string,
+  sandboxId: string,
   execution: Execution | number,
   given: ResumeOptions,
 ): Promise<Execution> {
@@ -145,6 +150,6 @@ export async function resume(
   checkKeys("The options of resume()", given, RESUME_KEYS);
   const options = { ...earlierOptions.get(execution as Execution), ...given };
   const { waitForApproval = true } = options;
-  const follower = new Follower(transport, sandboxRoute, { ...options, waitForApproval });
+  const follower = new Follower(transport, sandboxId, { ...options, waitForApproval });
   return await follower.follow(`/executions/${number}/resume`, { resolutions: [] });
 }

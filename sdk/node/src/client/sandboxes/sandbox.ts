@@ -40,17 +40,22 @@ export interface Sandboxes {
   readonly snapshots: Snapshots;
 }
 
+/** The bundler renames a class that names itself. */
+function toSandbox(transport: Transport, info: SandboxInfo): Sandbox {
+  return new Sandbox(transport, info);
+}
+
 /** @internal `transportOf` is asked at each call. */
 export function sandboxesOf(transportOf: () => Transport): Sandboxes {
   async function opened(find: (records: Records) => Promise<SandboxInfo>): Promise<Sandbox> {
     const transport = transportOf();
-    return new Sandbox(transport, await find(new Records(transport)));
+    return toSandbox(transport, await find(new Records(transport)));
   }
 
   async function list(filter: SandboxFilter = {}): Promise<Page<Sandbox>> {
     const transport = transportOf();
     const page = await new Records(transport).list(filter);
-    return { ...page, items: page.items.map((info) => new Sandbox(transport, info)) };
+    return { ...page, items: page.items.map((info) => toSandbox(transport, info)) };
   }
 
   return {
@@ -111,12 +116,12 @@ export class Sandbox implements AsyncDisposable {
 
   /** The code's own failure is a `status`, and no rejection. */
   execute(code: string, options: ExecuteOptions = {}): Promise<Execution> {
-    return execute(this.#transport, this.#route, code, options);
+    return execute(this.#transport, this.id, code, options);
   }
 
   /** Waits for the decision on an interrupted execution, and follows it on. Any process can. */
   resume(execution: Execution | number, options: ResumeOptions = {}): Promise<Execution> {
-    return resume(this.#transport, this.#route, execution, options);
+    return resume(this.#transport, this.id, execution, options);
   }
 
   /** The token must be one that may approve. */
@@ -150,7 +155,7 @@ export class Sandbox implements AsyncDisposable {
   async fork(terms: SandboxTerms = {}): Promise<Sandbox> {
     const call = bodyOf("fork()", terms, TERMS_KEYS);
     const info = await this.#transport.request<SandboxInfo>("POST", `${this.#route}/fork`, call);
-    return new Sandbox(this.#transport, info);
+    return toSandbox(this.#transport, info);
   }
 
   /** Keeps the variables and files as they are now, for `create({snapshot})`. */
