@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import * as mantlet from "mantlet";
 import * as reference from "run";
@@ -8,6 +9,16 @@ import { answering, runner, SECRET } from "./support/runs.mjs";
 test("everything that Run SDK exports is exported", () => {
   const missing = Object.keys(reference).filter((name) => !(name in mantlet));
   assert.deepEqual(missing, []);
+});
+
+test("importing the package loads no addon, and none of Node's heavy modules", () => {
+  const script = `await import("mantlet");
+    const isHeavy = (name) => /^NativeModule (https?|tls|child_process|crypto)$/.test(name);
+    const heavy = process.moduleLoadList.filter(isHeavy);
+    const addons = process.report.getReport().sharedObjects.filter((path) => path.endsWith(".node"));
+    console.log(JSON.stringify([...heavy, ...addons]));`;
+  const words = ["--input-type=module", "--eval", script];
+  assert.equal(execFileSync(process.execPath, words, { encoding: "utf8" }), "[]\n");
 });
 
 test("a completed result has a status and a value, and nothing else", async () => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { startServer } from "../server/support.mjs";
@@ -19,6 +19,13 @@ for (const installer of ["npm", "pnpm"]) {
       writeFileSync(join(project.folder, "answer.ts"), "const n: number = 42; return n;");
       const { stdout } = await project.run(program, ["run", "answer.ts", "--json"], env);
       assert.equal(JSON.parse(stdout).value, 42);
+    });
+    await t.test("the manual's sample gives a chart", async (each) => {
+      each.after(() => project.run(program, ["connect", "--stop"], env));
+      const manual = readFileSync(join(ROOT, "docs/node-client.md"), "utf8");
+      writeFileSync(join(project.folder, "sample.ts"), /```ts\n(.*?)```/s.exec(manual)[1]);
+      const { stdout } = await project.run(process.execPath, ["sample.ts"], env);
+      assert.match(stdout, /^7\n.*image\/png/);
     });
     for (const [name, runtime] of Object.entries(RUNTIMES)) {
       await t.test(`on ${name} sandboxes and runs work, also after it has gone`, async (each) => {

@@ -1,9 +1,9 @@
 // The binding to the C++ core. Values are run-js-v1 text, and the module loader's are plain JSON.
 
-import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { fs } from "./builtins.ts";
 import type { ConsoleLevel, RunSourceType } from "./types.ts";
 
 declare const handle: unique symbol;
@@ -142,7 +142,7 @@ function noNativeBuild(why: string, cause?: unknown): Error {
 function installed(...steps: string[]): string {
   if (PLATFORM !== "linux-x64") throw noNativeBuild(`this is ${PLATFORM}`);
   const path = join(dirname(fileURLToPath(import.meta.url)), "..", "native", PLATFORM, ...steps);
-  if (existsSync(path)) return path;
+  if (fs().existsSync(path)) return path;
   throw noNativeBuild(`${path} is missing`);
 }
 

@@ -46,3 +46,12 @@ await assert.rejects(Sandbox.create({ ttl: 1 }), /Did you mean ttlSeconds/);
 
 const source = "console.log(await crm.find({id: 8})); return new Date(input);";
 assert.deepEqual((await connect().run({ source, input: 5, hostFunctions })).value, new Date(5));
+
+const guard = await connect().createGuard();
+const who = { principal: { id: "kim" }, agent: { id: "support" }, environment: "test" };
+const double = guard.protectTool({
+  name: "double",
+  description: "Doubles",
+  execute: ({ n }) => 2 * n,
+});
+assert.equal(await double({ n: 21 }, who), 42);

@@ -1,7 +1,6 @@
 // The server of those who name none: MANTLET_URL's, or else one that `mantlet connect` starts.
 
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
+import { childProcess, util } from "../builtins.ts";
 import { nativeProgram } from "../native.ts";
 import { ConnectionError } from "./errors.ts";
 import { type Address, toAddress } from "./http/address.ts";
@@ -25,9 +24,10 @@ export function localServer(options: string[]): Locator {
 
   async function ask(): Promise<Address> {
     const program = nativeProgram();
+    const execFile = util().promisify(childProcess().execFile);
     const words = ["connect", "--json", ...options];
     try {
-      const { stdout } = await promisify(execFile)(program, words, surroundings);
+      const { stdout } = await execFile(program, words, surroundings);
       known = toAddress(JSON.parse(stdout));
       return known;
     } catch (cause) {

@@ -1,7 +1,7 @@
 // One function's way through a server's gate.
 
-import { createHash, randomUUID } from "node:crypto";
 import { performance } from "node:perf_hooks";
+import { nodeCrypto } from "../../builtins.ts";
 import { messageOf } from "../../failures.ts";
 import { DvarOutputPolicyError } from "../../guard/errors.ts";
 import type { ProtectedToolDefinition, ToolContext } from "../../guard/interface.ts";
@@ -19,7 +19,7 @@ function inCanonicalOrder(_key: string, value: unknown): unknown {
 
 /** The core's `sha256`, which a lockfile compares. */
 function hashOf(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value, inCanonicalOrder)).digest("hex");
+  return nodeCrypto().hash("sha256", JSON.stringify(value, inCanonicalOrder));
 }
 
 /** An error can lead to a whole connection pool, so only the parts that were filtered go on. */
@@ -58,7 +58,13 @@ export function protectTool<Arguments, Result>(
     if (context.approvalGrant !== undefined) {
       throw new TypeError("A server takes no approvalGrant. Its inbox decides approvals.");
     }
-    const action = gate.completed({ id: randomUUID(), ...context, server, tool, arguments: args });
+    const action = gate.completed({
+      id: crypto.randomUUID(),
+      ...context,
+      server,
+      tool,
+      arguments: args,
+    });
     const decision = await gate.commit(action);
     if (decision.effect !== "allow") throw errorFor(decision);
 

@@ -1,8 +1,7 @@
 // One HTTP request, and the bytes of its reply.
 
-import * as http from "node:http";
-import * as https from "node:https";
-import { pipeline } from "node:stream/promises";
+import type { Agent, ClientRequest, IncomingMessage } from "node:http";
+import { http, https, streams } from "../../builtins.ts";
 import { ConnectionError } from "../errors.ts";
 import type { Address } from "./address.ts";
 
@@ -23,8 +22,7 @@ export interface Reply {
 
 /** An idle socket keeps no process alive. We close it well before the server would. */
 const POOLING = { keepAlive: true, timeout: 30_000 };
-let plainAgent: http.Agent | undefined;
-let secureAgent: https.Agent | undefined;
+const agents = new Map<unknown, Agent>();
 
 /** After these, the server has not had the whole request. The last two are Bun's. */
 const UNSENT_CODES = new Set([
@@ -49,19 +47,16 @@ function unanswered(address: Address, cause: NodeJS.ErrnoException): ConnectionE
   return new ConnectionError(message, "connection.failed", { cause });
 }
 
-function open(address: Address, { method, target, headers }: Message): http.ClientRequest {
+function open(address: Address, { method, target, headers }: Message): ClientRequest {
   const options = {
     ...address.destination,
     method,
     path: address.prefix + target,
     headers: { ...headers, authorization: `Bearer ${address.token}` },
   };
-  if (address.isSecure) {
-    secureAgent ??= new https.Agent(POOLING);
-    return https.request({ ...options, agent: secureAgent });
-  }
-  plainAgent ??= new http.Agent(POOLING);
-  return http.request({ ...options, agent: plainAgent });
+  const library = address.isSecure ? https() : http();
+  if (!agents.has(library)) agents.set(library, new library.Agent(POOLING));
+  return library.request({ ...options, agent: agents.get(library) });
 }
 
 /** Rejects with a ConnectionError, the signal's reason, or what a streamed body throws. */
@@ -71,7 +66,7 @@ export function exchange(address: Address, message: Message): Promise<Reply> {
   const request = open(address, message);
 
   return new Promise((resolve, reject) => {
-    let response: http.IncomingMessage | undefined;
+    let response: IncomingMessage | undefined;
 
     function hangUp(reason?: unknown): void {
       signal?.removeEventListener("abort", abort);
@@ -81,7 +76,7 @@ export function exchange(address: Address, message: Message): Promise<Reply> {
     }
     const abort = () => hangUp(signal?.reason);
 
-    async function* receive(incoming: http.IncomingMessage): AsyncGenerator<Uint8Array> {
+    async function* receive(incoming: IncomingMessage): AsyncGenerator<Uint8Array> {
       let isWhole = false;
       try {
         yield* incoming;
@@ -120,8 +115,12 @@ export function exchange(address: Address, message: Message): Promise<Reply> {
       const header = (name: string) => incoming.headers[name]?.toString();
       resolve({ status: incoming.statusCode ?? 0, header, body: receive(incoming) });
     });
-    if (body === undefined || body instanceof Uint8Array) request.end(body);
-    // Each of its failures is reported above.
-    else pipeline(send(body), request).catch(() => {});
+    if (body === undefined || body instanceof Uint8Array) {
+      request.end(body);
+    } else {
+      const sending = streams().pipeline(send(body), request);
+      // Each of its failures is reported above.
+      sending.catch(() => {});
+    }
   });
 }

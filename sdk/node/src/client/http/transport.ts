@@ -1,6 +1,5 @@
 // Sends requests, and sends them again where that cannot do anything twice.
 
-import { randomUUID } from "node:crypto";
 import { ConnectionError } from "../errors.ts";
 import { pause } from "../waiting.ts";
 import { type Address, type Query, withQuery } from "./address.ts";
@@ -45,7 +44,7 @@ function headersOf({ json, pieces, onEvent }: Call, safety: Safety): Record<stri
     ...(json !== undefined && { "content-type": "application/json" }),
     ...(pieces && { "content-type": "application/octet-stream" }),
     ...(onEvent && { accept: "text/event-stream" }),
-    ...(safety === "keyed" && { "idempotency-key": randomUUID() }),
+    ...(safety === "keyed" && { "idempotency-key": crypto.randomUUID() }),
   };
 }
 

@@ -1,10 +1,7 @@
 // Files of any size, streamed through the file routes.
 
-import { randomUUID } from "node:crypto";
-import { createReadStream, createWriteStream } from "node:fs";
-import { rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { pipeline } from "node:stream/promises";
+import { fs, streams } from "../../builtins.ts";
 import { checkFunctions, checkKeys, checkSignal } from "../../options.ts";
 import { segment } from "../http/address.ts";
 import type { Reply } from "../http/exchange.ts";
@@ -69,10 +66,10 @@ export function sourceOf(contents: UploadSource): Source {
 }
 
 export async function sourceAt(localPath: string): Promise<Source> {
-  const status = await stat(localPath);
+  const status = await fs().promises.stat(localPath);
   if (status.isDirectory()) throw new TypeError(`${localPath} is a folder. Upload its files.`);
   return {
-    open: () => createReadStream(localPath, { highWaterMark: PIECE_BYTES }),
+    open: () => fs().createReadStream(localPath, { highWaterMark: PIECE_BYTES }),
     totalBytes: status.isFile() ? status.size : undefined,
   };
 }
@@ -117,12 +114,14 @@ export class RemoteFile {
 
   /** The file appears only when it is whole. */
   async save(localPath: string, options: TransferOptions): Promise<void> {
-    const draft = join(dirname(localPath), `.mantlet-${randomUUID()}`);
+    const draft = join(dirname(localPath), `.mantlet-${crypto.randomUUID()}`);
     try {
-      await this.#get(options, (pieces) => pipeline(pieces, createWriteStream(draft)));
-      await rename(draft, localPath);
+      await this.#get(options, (pieces) =>
+        streams().pipeline(pieces, fs().createWriteStream(draft)),
+      );
+      await fs().promises.rename(draft, localPath);
     } finally {
-      await rm(draft, { force: true });
+      await fs().promises.rm(draft, { force: true });
     }
   }
 
