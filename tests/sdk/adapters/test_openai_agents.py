@@ -1,0 +1,128 @@
+import asyncio
+import json
+
+import pytest
+from agents import (
+    Agent,
+    Model,
+    ModelResponse,
+    Runner,
+    RunState,
+    Usage,
+    WebSearchTool,
+    function_tool,
+)
+from openai.types.responses import (
+    ResponseFunctionToolCall,
+    ResponseOutputMessage,
+    ResponseOutputText,
+)
+from scene import SECRET, local_guard
+
+from mantlet.openai_agents import protect_tools
+
+
+class ScriptedModel(Model):
+    """Makes one call, and then repeats what the tool said."""
+
+    def __init__(self, name, arguments):
+        self._call = ResponseFunctionToolCall(
+            type="function_call", call_id="call-1", name=name, arguments=json.dumps(arguments)
+        )
+
+    async def get_response(self, system_instructions, input, *args, **kwargs):
+        item = self._call
+        if "output" in input[-1]:
+            text = ResponseOutputText(type="output_text", text=input[-1]["output"], annotations=[])
+            item = ResponseOutputMessage(
+                type="message", id="m", role="assistant", status="completed", content=[text]
+            )
+        return ModelResponse(output=[item], usage=Usage(), response_id=None)
+
+    def stream_response(self, *args, **kwargs):
+        raise NotImplementedError
+
+
+class Shop:
+    def __init__(self, guard, name, arguments, **options):
+        self.refunds = []
+
+        @function_tool(name_override=name, **options)
+        def refund(amount: int = 2000) -> str:
+            self.refunds.append(amount)
+            if amount == 13:
+                raise ValueError(f"Bad key {SECRET}")
+            return f"Refunded {amount} with {SECRET}"
+
+        model = ScriptedModel(name, arguments)
+        self.agent = Agent(name="shop", model=model, tools=protect_tools([refund], guard))
+
+    def start(self):
+        return asyncio.run(Runner.run(self.agent, "Go"))
+
+    def answer(self, saved, approves):
+        async def resume():
+            state = await RunState.from_string(self.agent, saved)
+            (question,) = state.get_interruptions()
+            (state.approve if approves else state.reject)(question)
+            return await Runner.run(self.agent, state)
+
+        return asyncio.run(resume()).final_output
+
+
+def test_an_allowed_call_runs_and_is_filtered(guard):
+    assert Shop(guard, "refund", {"amount": 5}).start().final_output == "Refunded 5 with [REDACTED]"
+    assert SECRET not in Shop(guard, "refund", {"amount": 13}).start().final_output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [({"amount": 5000}, "too-much"), ({}, "too-much"), ({"amount": "5"}, "integer")],
+)
+def test_the_model_reads_why_a_call_did_not_run(guard, arguments, reason):
+    shop = Shop(guard, "refund", arguments, needs_approval=True)
+    assert reason in shop.start().final_output
+    assert shop.refunds == []
+
+
+@pytest.mark.parametrize("approves", [True, False])
+def test_an_approval_is_the_sdks_own(guard, approves):
+    shop = Shop(guard, "refund", {"amount": 500})
+    saved = shop.start().to_state().to_string()
+    assert shop.refunds == []
+    shop.answer(saved, approves)
+    assert shop.refunds == ([500] if approves else [])
+
+
+def test_a_yes_sent_twice_runs_the_tool_once(tmp_path):
+    guard = local_guard(tmp_path)
+    shop = Shop(guard, "refund", {"amount": 500})
+    saved = shop.start().to_state().to_string()
+    assert [approval.arguments for approval in guard.approvals.list()] == [{"amount": 500}]
+    assert shop.answer(saved, True).startswith("Refunded 500")
+    assert "used already" in shop.answer(saved, True)
+    assert shop.refunds == [500]
+
+
+def test_a_yes_waits_for_a_rules_approvers(where, guard):
+    shop = Shop(guard, "wire", {"amount": 5})
+    saved = shop.start().to_state().to_string()
+    approval_id = shop.answer(saved, True).split()[-1].rstrip(".")
+    assert shop.refunds == []
+    manager = {"id": "lee", "roles": ["manager"]} if where == "local" else None
+    guard.approvals.approve(approval_id, approver=manager)
+    assert shop.answer(saved, True).startswith("Refunded 5")
+
+
+def test_a_tools_own_need_for_approval_stays(guard):
+    shop = Shop(guard, "refund", {"amount": 5}, needs_approval=True)
+    saved = shop.start().to_state().to_string()
+    assert shop.refunds == []
+    assert shop.answer(saved, True).startswith("Refunded 5")
+
+
+def test_a_hosted_tool_must_be_listed_as_unguarded(guard):
+    search = WebSearchTool()
+    with pytest.raises(TypeError, match="unguarded"):
+        protect_tools([search], guard)
+    assert protect_tools([search], guard, unguarded=[search.name]) == [search]
