@@ -49,8 +49,9 @@ test-sanitized: build build/sanitized/build.ninja
 test-node: build
 	$(NODE_TEST) 'tests/node/**/*.test.mjs' 'tests/cli/*.test.mjs' 'tests/server/**/*.test.mjs'
 
-test-python: build
+test-python: build $(VENVS)/adapters/.ready
 	pytest --quiet
+	$(VENVS)/adapters/bin/pytest --quiet tests/sdk/adapters
 
 test-google: build $(VENVS)/google-1/.ready $(VENVS)/google-2/.ready
 	$(VENVS)/google-1/bin/pytest --quiet tests/google/client_test.py
@@ -58,6 +59,7 @@ test-google: build $(VENVS)/google-1/.ready $(VENVS)/google-2/.ready
 
 test-package: dist $(RUNTIMES)/node20 $(RUNTIMES)/node22 $(RUNTIMES)/bun
 	$(NODE_TEST) 'tests/package/*.test.mjs'
+	pytest --quiet tests/sdk/wheels
 
 lint: build $(VENVS)/adapters/.ready
 	biome check --error-on-warnings
@@ -88,7 +90,10 @@ install: build
 dist: VERSION = $(shell sed -n 's/.*"version": "\(.*\)".*/\1/p' sdk/node/package.json)
 dist: BINARIES = mantlet-$(VERSION)-linux-x64
 dist: NPM_NATIVE = build/dist/npm/native/linux-x64
-dist: build
+dist: WHEEL = build/dist/wheel
+dist: BUILD_WHEEL = cd $(WHEEL) && $(VENVS)/wheels/bin/hatchling build --target wheel --directory
+dist: build $(VENVS)/wheels/.ready | $(RUNTIMES)/python3.10 $(RUNTIMES)/python3.11
+	$(BUILD) build/release -j $(JOBS) --target mantlet_python310 mantlet_python311
 	rm -rf dist build/dist
 	mkdir -p dist $(NPM_NATIVE)/lib
 	cmake --install build/release --prefix build/dist/$(BINARIES) > /dev/null
@@ -97,9 +102,23 @@ dist: build
 	cp -r build/dist/$(BINARIES)/lib/mantlet $(NPM_NATIVE)/lib
 	cd build/dist/npm && npm pack --silent --pack-destination ../../../dist
 	tar -C build/dist --owner=0 --group=0 -czf dist/$(BINARIES).tar.gz $(BINARIES)
+	@# The pure wheel is the sources alone. The native one adds the modules and the program.
+	mkdir $(WHEEL)
+	tar -C sdk/python -c --exclude=_native --exclude='*.so' --exclude=__pycache__ mantlet pyproject.toml \
+	  | tar -C $(WHEEL) -x
+	cp README.md LICENSE THIRD_PARTY_NOTICES.md $(WHEEL)
+	$(BUILD_WHEEL) $(CURDIR)/dist
+	cp sdk/python/mantlet/_core.abi3.so build/release/sdk/python/binding/_core.*.so $(WHEEL)/mantlet
+	mkdir -p $(WHEEL)/mantlet/_native/lib
+	cp -r build/dist/$(BINARIES)/bin $(WHEEL)/mantlet/_native
+	cp -r build/dist/$(BINARIES)/lib/mantlet $(WHEEL)/mantlet/_native/lib
+	$(BUILD_WHEEL) ..
+	$(VENVS)/wheels/bin/wheel tags --remove --python-tag cp310 --abi-tag abi3 \
+	  --platform-tag manylinux_2_28_x86_64 build/dist/*.whl
+	mv build/dist/*.whl dist
 
 clean:
-	rm -rf build dist sdk/node/dist sdk/node/native
+	rm -rf build dist sdk/node/dist sdk/node/native sdk/python/mantlet/{_native,*.so}
 
 # Setting up
 
@@ -127,6 +146,9 @@ build/sanitized/build.ninja: | build/release/build.ninja
 $(RUNTIMES)/node20: PACKAGES = nodejs=20.19
 $(RUNTIMES)/node22: PACKAGES = nodejs=22 pnpm=10
 $(RUNTIMES)/bun: PACKAGES = bun=1.3
+# The Pythons that are too old for the stable ABI.
+$(RUNTIMES)/python3.10: PACKAGES = python=3.10
+$(RUNTIMES)/python3.11: PACKAGES = python=3.11
 $(RUNTIMES)/%: | $(TOOLCHAIN)/.ready
 	$(CONDA) create --quiet --yes --prefix $@ $(CONDA_FORGE) $(PACKAGES)
 

@@ -4,6 +4,9 @@ from scene import CONTEXT, TOKEN, Server, local_guard
 import mantlet
 import mantlet.aio
 
+# These need more than the build, so the Makefile names them.
+collect_ignore = ["adapters", "wheels"]
+
 
 @pytest.fixture(autouse=True)
 def _without_the_developers_settings(monkeypatch):
