@@ -1,0 +1,14 @@
+import pytest
+from sandboxes.served import Server
+
+
+@pytest.fixture(scope="session")
+def served(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("served")) as server:
+        yield server
+
+
+@pytest.fixture
+def box(served):
+    with served.Sandbox.create() as sandbox:
+        yield sandbox
