@@ -18,7 +18,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
 .PHONY: build demo test test-cpp test-sanitized test-node test-python test-google test-package \
-        lint format bench install dist clean
+        lint format bench bench-sandboxes demo-analysis install dist clean
 
 # Two builds in one tree would corrupt it.
 BUILD := flock build/.lock cmake --build
@@ -36,6 +36,9 @@ build: build/release/build.ninja
 demo: build
 	@NODE_NO_WARNINGS=1 node examples/refund/main.ts
 
+demo-analysis: build
+	@PATH=$(CURDIR)/build/release/bin:$$PATH PYTHONPATH=sdk/python python examples/analysis/main.py --out build
+
 test: test-cpp test-node test-python test-google test-package test-sanitized
 
 test-cpp: build
@@ -49,7 +52,7 @@ test-sanitized: build build/sanitized/build.ninja
 test-node: build
 	$(NODE_TEST) 'tests/node/**/*.test.mjs' 'tests/cli/*.test.mjs' 'tests/server/**/*.test.mjs'
 
-test-python: build $(VENVS)/adapters/.ready
+test-python: build $(VENVS)/adapters/.ready $(VENVS)/jupyter/.ready
 	pytest --quiet
 	$(VENVS)/adapters/bin/pytest --quiet tests/sdk/adapters
 
@@ -79,10 +82,14 @@ format: node_modules/.ready
 	ruff format
 	@clang-format -i $(CPP_FILES)
 
-bench: build
+bench: build bench-sandboxes
+	@echo
 	node bench/main.ts
 	@echo
 	node bench/gate/main.ts
+
+bench-sandboxes: build $(VENVS)/jupyter/.ready
+	PYTHONPATH=sdk/python $(VENVS)/jupyter/bin/python bench/sandboxes/main.py $(TOPICS)
 
 install: build
 	cmake --install build/release --prefix "$(PREFIX)"
