@@ -1,7 +1,9 @@
 mantlet_module(cli
   SOURCES
+    approval_notice.cpp
     approvals_command.cpp
     audit_command.cpp
+    audit_source.cpp
     client/client.cpp
     client/destination.cpp
     client/local_seat.cpp
@@ -20,6 +22,13 @@ mantlet_module(cli
     run_command.cpp
     run_report.cpp
     runs_command.cpp
+    sandbox/execution.cpp
+    sandbox/lookup.cpp
+    sandbox/one_off.cpp
+    sandbox/outputs.cpp
+    sandbox/progress.cpp
+    sandbox/transfers.cpp
+    sandbox_command.cpp
     serve_command.cpp
     tokens_command.cpp
     units.cpp

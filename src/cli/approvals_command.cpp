@@ -2,6 +2,7 @@
 
 #include "api/guard.h"
 #include "base/text.h"
+#include "cli/client/destination.h"
 #include "cli/commands.h"
 #include "cli/records.h"
 
@@ -57,7 +58,11 @@ ExitCode decide(const Invocation& invocation, std::string_view operation) {
   const bool claims_identity = invocation.has("--as") || !roles.empty();
 
   Json input = id_input(invocation);
-  input.set("approver", std::move(approver));
+  if (!named_server(invocation)) {
+    input.set("approver", std::move(approver));
+  } else if (claims_identity) {
+    throw std::invalid_argument("On a server the token says who decides, not --as or --role.");
+  }
   if (const auto reason = invocation.value("--reason")) input.set("reason", *reason);
   const Json approval =
       operate(invocation, operation, input,
@@ -69,10 +74,9 @@ ExitCode decide(const Invocation& invocation, std::string_view operation) {
   print_line(text(approval, "status") + ": " + text(approval, "tool") + ' ' +
              arguments_of(approval));
   const std::string run = text(approval, "runId");
-  if (!run.empty()) {
-    std::cerr << "To carry on: "
-              << base::escape_controls(invocation.next_command("runs resume " + run)) << '\n';
-  }
+  if (run.empty() || approval.find("sandboxId") != nullptr) return ExitCode::Done;
+  tell((named_server(invocation) ? "It goes on by itself. To see how it ends: " : "To carry on: ") +
+       invocation.next_command("runs resume " + run));
   return ExitCode::Done;
 }
 

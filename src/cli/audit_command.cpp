@@ -6,11 +6,9 @@
 #include <stdexcept>
 #include <thread>
 
-#include "api/state.h"
-#include "base/text.h"
 #include "base/text_file.h"
+#include "cli/audit_source.h"
 #include "cli/commands.h"
-#include "gate/audit_verification.h"
 #include "policy/conditions.h"
 
 namespace mantlet::cli {
@@ -22,14 +20,6 @@ using policy::text_at;
 constexpr std::int64_t kDefaultTailEntries = 20;
 constexpr std::chrono::milliseconds kFollowInterval{200};
 constexpr std::size_t kMaxHeadBytes = 4096;
-
-// Looking at a log that does not exist creates nothing, but says where it was sought.
-std::shared_ptr<store::Store> open_to_read(const api::Config& config) {
-  const std::string location = api::database_location(config);
-  if (std::filesystem::exists(location)) return api::open_store(config);
-  std::cerr << "mantlet: Nothing has been recorded in " << base::escape_controls(location) << ".\n";
-  return store::open(std::string(store::kInMemory));
-}
 
 std::int64_t parse_count(std::string_view text) {
   std::int64_t count = -1;
@@ -59,24 +49,23 @@ std::string to_line(const Json& entry) {
 ExitCode tail(const Invocation& invocation) {
   const auto count = invocation.value("--lines").transform(parse_count);
   const bool follows = invocation.has("--follow");
-  const api::Config config = invocation.load_config();
-  const auto store = follows ? api::open_store(config) : open_to_read(config);
+  const auto log = open_audit_source(invocation, follows ? IfAbsent::Create : IfAbsent::Mention);
 
-  std::int64_t after = gate::start_of_audit_tail(*store, count.value_or(kDefaultTailEntries));
+  std::int64_t after = log->start_of_tail(count.value_or(kDefaultTailEntries));
   const auto print = [&](const Json& entry) {
     invocation.wants_json() ? print_json(entry) : print_line(to_line(entry));
     after = static_cast<std::int64_t>(entry.at("sequence").as_number());
   };
-  gate::read_audit_log(*store, after, print);
+  log->read(after, print);
   while (follows && std::cout.flush()) {
     std::this_thread::sleep_for(kFollowInterval);
-    gate::read_audit_log(*store, after, print);
+    log->read(after, print);
   }
   return ExitCode::Done;
 }
 
 ExitCode print_head(const Invocation& invocation) {
-  const gate::AuditHead head = gate::audit_head(*open_to_read(invocation.load_config()));
+  const gate::AuditHead head = open_audit_source(invocation, IfAbsent::Mention)->head();
   invocation.wants_json() ? print_json(head.to_json()) : print_line(head.text());
   return ExitCode::Done;
 }
@@ -89,24 +78,21 @@ gate::AuditHead read_head(const std::string& given) {
 
 ExitCode verify(const Invocation& invocation) {
   const auto exported = invocation.value("--head").transform(read_head);
-  const api::Config config = invocation.load_config();
-  const std::string location = api::database_location(config);
   // A scheduled check that looks in the wrong place must not pass.
-  if (!exported && !std::filesystem::exists(location)) {
-    throw std::runtime_error("Nothing has been recorded in " + location + ".");
-  }
-  const gate::AuditVerdict verdict = api::verify_audit_log(config, *open_to_read(config), exported);
+  const IfAbsent if_absent = exported ? IfAbsent::Mention : IfAbsent::Fail;
+  const Json verdict = open_audit_source(invocation, if_absent)->verify(exported);
+  const bool is_intact = verdict.at("ok") == true;
   if (invocation.wants_json()) {
-    print_json(verdict.to_json());
-  } else if (verdict.problem) {
-    print_line(verdict.problem->message);
+    print_json(verdict);
+  } else if (!is_intact) {
+    print_line(text_at(verdict, "problem.message"));
   } else {
-    const std::int64_t entries = verdict.head.sequence;
-    print_line(std::format("The audit log is intact: {} {}{}.", entries,
+    const Json& entries = verdict.at("entries");
+    print_line(std::format("The audit log is intact: {} {}{}.", entries.dump(),
                            entries == 1 ? "entry" : "entries",
                            exported ? ", with the exported head" : ""));
   }
-  return verdict.problem ? ExitCode::Failed : ExitCode::Done;
+  return is_intact ? ExitCode::Done : ExitCode::Failed;
 }
 
 }  // namespace

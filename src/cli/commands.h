@@ -7,6 +7,7 @@ namespace mantlet::cli {
 Command run_command();
 Command runs_command();
 Command approvals_command();
+Command sandbox_command();
 Command exec_command();
 Command policy_command();
 Command filter_command();

@@ -1,11 +1,14 @@
+#include <format>
 #include <iostream>
 #include <stdexcept>
 
 #include "base/base64.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "cli/client/destination.h"
 #include "cli/commands.h"
 #include "output/filter.h"
+#include "policy/conditions.h"
 
 namespace mantlet::cli {
 namespace {
@@ -25,27 +28,53 @@ Json as_json(Form form, std::string_view data) {
   return data;
 }
 
-ExitCode filter(const Invocation& invocation) {
-  const api::Config config = invocation.load_config();
+struct Verdict {
+  Json summary;
+  // Present only if something was redacted.
+  std::optional<std::string> replacement;
+};
+
+Verdict filter_here(const api::Config& config, Form form, std::string_view data) {
   const output::Filter filter(config.output.value_or(document::Node::of(Json::Object{}, "output")),
                               config.secrets);
+  auto [summary, replacement] = filter.apply({form, data}, output::Recipient::Outside);
+  return {summary.to_json(), std::move(replacement)};
+}
+
+Verdict filter_on_server(Client& server, Form form, std::string_view data) {
+  if (form == Form::Bytes || !base::is_utf8(data)) {
+    throw std::invalid_argument("A server filters only JSON and UTF-8 text.");
+  }
+  const Json reply =
+      server.send("POST", "/v1/filter", Json::Object{{"value", as_json(form, data)}});
+  Verdict verdict{reply.at("summary")};
+  if (verdict.summary.at("status") != "redacted") return verdict;
+  const Json& value = reply.at("value");
+  verdict.replacement = form == Form::Json ? value.dump() + '\n' : value.as_string();
+  return verdict;
+}
+
+ExitCode filter(const Invocation& invocation) {
+  auto server = named_server(invocation);
+  const api::Config config = server ? api::Config() : invocation.load_config();
   const std::string input = base::read_at_most("-", kMaxInputBytes);
   if (input.size() > kMaxInputBytes)
     throw std::invalid_argument("The input is larger than 256 MiB.");
 
   const std::string_view data = base::without_byte_order_mark(input);
   const Form form = form_of(data);
-  const auto [summary, replacement] = filter.apply({form, data}, output::Recipient::Outside);
-  if (summary.status == output::Summary::Status::Denied) {
-    std::cerr << "mantlet: " << base::escape_controls(summary.message) << " ("
-              << summary.reason_code << ")\n";
-    if (invocation.wants_json()) print_json(Json::Object{{"summary", summary.to_json()}});
+  const auto [summary, replacement] =
+      server ? filter_on_server(*server, form, data) : filter_here(config, form, data);
+  if (summary.at("status") == "denied") {
+    tell(std::format("mantlet: {} ({})", policy::text_at(summary, "message"),
+                     policy::text_at(summary, "reasonCode")));
+    if (invocation.wants_json()) print_json(Json::Object{{"summary", summary}});
     return ExitCode::Denied;
   }
 
   const std::string_view result = replacement ? *replacement : data;
   if (invocation.wants_json()) {
-    print_json(Json::Object{{"value", as_json(form, result)}, {"summary", summary.to_json()}});
+    print_json(Json::Object{{"value", as_json(form, result)}, {"summary", summary}});
   } else {
     const auto byte_order_mark = std::string_view(input).substr(0, input.size() - data.size());
     std::cout << byte_order_mark << result;

@@ -18,9 +18,9 @@ Command root_command() {
   return {
       .name = "mantlet",
       .summary = "Mantlet runs the code that models write, safely.",
-      .subcommands = {run_command(), runs_command(), approvals_command(), exec_command(),
-                      policy_command(), filter_command(), serve_command(), connect_command(),
-                      tokens_command(), audit_command(), doctor_command()},
+      .subcommands = {run_command(), runs_command(), approvals_command(), sandbox_command(),
+                      exec_command(), policy_command(), filter_command(), serve_command(),
+                      connect_command(), tokens_command(), audit_command(), doctor_command()},
   };
 }
 

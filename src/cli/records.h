@@ -1,4 +1,4 @@
-// What the commands for approvals, runs and tokens share.
+// What the commands for approvals, runs, sandboxes and tokens share.
 
 #pragma once
 
@@ -10,12 +10,22 @@
 
 namespace mantlet::cli {
 
-// Performs an operation of api/operations.h on the store that the invocation names.
+// Performs an operation of api/operations.h on the store or server that the invocation names.
 Json operate(const Invocation& invocation, std::string_view operation, const Json& input,
              gate::Standing standing = gate::Standing::Administrator);
 
 // Every page of a list, in one.
 Json::Array list_all(const Invocation& invocation, std::string_view operation);
+
+struct Column {
+  std::string heading;
+  // Dotted.
+  std::string path;
+};
+
+// As a table, or with --json as {items}.
+void print_records(const Json::Array& records, const std::vector<Column>& columns,
+                   const Invocation& invocation);
 
 Json id_input(const Invocation& invocation);
 

@@ -1,8 +1,11 @@
 #include <stdexcept>
 
 #include "base/text_file.h"
+#include "cli/client/destination.h"
 #include "cli/commands.h"
 #include "cli/run_report.h"
+#include "cli/sandbox/execution.h"
+#include "cli/sandbox/one_off.h"
 #include "cli/units.h"
 #include "mantlet/runner.h"
 #include "run/limits.h"
@@ -22,8 +25,7 @@ Limits limits_of(const Invocation& options, Limits limits) {
     run::set_limit(limits, name, parse_bytes("--limit " + name, value));
   }
   if (options.value("--timeout")) {
-    const double milliseconds = parse_milliseconds("--timeout", *options.value("--timeout"));
-    limits.timeout_ms = run::positive_integer("--timeout, in milliseconds,", milliseconds);
+    limits.timeout_ms = parse_whole_milliseconds("--timeout", *options.value("--timeout"));
   }
   if (options.value("--memory")) {
     const double bytes = parse_bytes("--memory", *options.value("--memory"));
@@ -51,13 +53,13 @@ Json read_input(const std::string& path, const Limits& limits) {
   }
 }
 
+void refuse(const Invocation& options, const std::vector<std::string>& names, const char* why) {
+  for (const std::string& name : names) {
+    if (options.has(name)) throw std::invalid_argument(name + ' ' + why);
+  }
+}
+
 RunInput input_of(const Invocation& options, const Limits& configured) {
-  if (*options.value("FILE") == "-" && options.value("--input") == "-") {
-    throw std::invalid_argument("The program and --input cannot both come from standard input.");
-  }
-  if (options.value("FILE")->ends_with(".py")) {
-    throw std::invalid_argument("mantlet run takes JavaScript or TypeScript, not Python.");
-  }
   RunInput input{.is_module = options.has("--module"), .limits = limits_of(options, configured)};
   input.source = base::read_text_file(*options.value("FILE"), input.limits.max_source_bytes,
                                       "To allow more, pass --limit maxSourceBytes=BYTES.");
@@ -65,32 +67,71 @@ RunInput input_of(const Invocation& options, const Limits& configured) {
   return input;
 }
 
+// Only the limits that were typed, so that the server's own stand for the rest.
+Json request_of(const Invocation& options) {
+  refuse(options, {"--module"}, "is not offered by a server. Unset MANTLET_URL to run it here.");
+  RunInput input = input_of(options, {});
+  const Json all = run::to_json(input.limits);
+  Json typed = Json::Object{};
+  if (options.has("--timeout")) typed.set("timeoutMs", all.at("timeoutMs"));
+  if (options.has("--memory")) typed.set("memoryLimitBytes", all.at("memoryLimitBytes"));
+  for (const std::string& setting : options.values("--limit")) {
+    const std::string name = setting.substr(0, setting.find('='));
+    typed.set(name, all.at(name));
+  }
+  Json request = Json::Object{{"source", std::move(input.source)}, {"limits", std::move(typed)}};
+  if (input.input) request.set("input", std::move(*input.input));
+  return request;
+}
+
+ExitCode run_python(const Invocation& options) {
+  refuse(options, {"--module", "--limit"}, "is for JavaScript and TypeScript, not Python.");
+  const auto path = options.value("--input");
+  return run_in_one_off_sandbox(options,
+                                path ? std::optional(read_input(*path, {})) : std::nullopt);
+}
+
 ExitCode run_program(const Invocation& options) {
+  if (options.value("--input") == "-" &&
+      (options.value("FILE") == "-" || options.value("--stdin") == "-")) {
+    throw std::invalid_argument(std::string(options.has("--stdin") ? "--stdin" : "The program") +
+                                " and --input cannot both come from standard input.");
+  }
+  const std::string file = *options.value("FILE");
+  if (file.ends_with(".py")) return run_python(options);
+  refuse(options, {"--file", "--stdin", "--out"}, "is for a Python FILE, which ends in .py.");
+  if (auto server = named_server(options))
+    return run_on_server(*server, request_of(options), base::display_name(file), options);
+
   std::optional<api::Config> config = options.load_config();
   RunInput input = input_of(options, config->limits);
   if (config->path.empty()) config.reset();
-  return run_and_report(std::move(input), config, base::display_name(*options.value("FILE")),
-                        options);
+  return run_and_report(std::move(input), config, base::display_name(file), options);
 }
 
 }  // namespace
 
 Command run_command() {
   using enum Option::Kind;
-  return {
+  Command command{
       .name = "run",
-      .summary = "Run a JavaScript or TypeScript program in the jail",
+      .summary = "Run a JavaScript, TypeScript or Python program in the jail",
       .options =
           {
-              {"FILE", Required, "", "The body of an async function, or - for standard input"},
+              {"FILE", Required, "", "The body of an async function, - for stdin, or a .py file"},
               {"--input", Optional, "FILE", "A JSON file, for the program's global `input`"},
-              {"--timeout", Optional, "TIME", "Such as 500ms or 10s (default 30s)"},
-              {"--memory", Optional, "SIZE", "Such as 32MiB (default 64MiB)"},
+              {"--timeout", Optional, "TIME", "Such as 500ms or 10s (default 30s; Python 5m)"},
+              {"--memory", Optional, "SIZE", "Such as 32MiB (default 64MiB; Python 1.5GiB)"},
               {"--limit", Repeated, "NAME=VALUE", "Any other limit, such as maxResultBytes=8MiB"},
               {"--module", Flag, "", "Run FILE as an ES module, which has no result"},
           },
       .run = run_program,
   };
+  for (Option option : execution_options()) {
+    option.help += " (Python)";
+    command.options.push_back(std::move(option));
+  }
+  return command;
 }
 
 }  // namespace mantlet::cli

@@ -1,21 +1,26 @@
 #include "cli/run_report.h"
 
 #include <iostream>
+#include <thread>
 
 #include "api/blocking_run.h"
 #include "api/guard.h"
 #include "api/host.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/approval_notice.h"
 #include "cli/error_report.h"
 #include "cli/stop_signal.h"
+#include "policy/conditions.h"
 #include "run/errors.h"
 #include "run/view.h"
 
 namespace mantlet::cli {
 namespace {
 
-constexpr std::size_t kMaxShownBytes = 2000;
+using policy::text_at;
+
+constexpr base::Milliseconds kPollInterval{200};
 
 Json::Object view_of(const RunResult& result) {
   if (const auto* failed = std::get_if<Failed>(&result.outcome)) {
@@ -37,34 +42,50 @@ Json::Object view_of(const RunResult& result) {
   return {{"status", "interrupted"}, {"interruptions", std::move(interruptions)}};
 }
 
-void report_waiting(const std::string& id, const Interrupted& outcome,
-                    const Invocation& invocation) {
-  tell("The run " + id + " is waiting.");
-  for (const Interruption& each : outcome.interruptions) {
-    if (!each.is_approval) continue;
-    const std::string arguments = Json(each.arguments).dump();
-    const bool is_long = arguments.size() > kMaxShownBytes;
-    tell("");
-    tell("  " + each.host_function_name + ' ' + base::to_bounded_utf8(arguments, kMaxShownBytes) +
-         (is_long ? "... (see mantlet approvals show)" : ""));
-    tell("  " + each.payload.at("message").as_string());
-    const Json& roles = each.payload.at("approvers");
-    if (!roles.as_array().empty())
-      tell("  It is for one of the roles " + roles.dump() + " to decide.");
-    const std::string& approval = each.payload.at("approvalId").as_string();
-    tell("  " + invocation.next_command("approvals approve " + approval));
-  }
-  tell("");
-  tell("Once that is decided: " + invocation.next_command("runs resume " + id));
+Error error_of(const Json& run) {
+  Error error(std::string(text_at(run, "error.message")), std::string(text_at(run, "error.code")));
+  error.name = text_at(run, "error.name");
+  error.frames = text_at(run, "error.stack");
+  return error;
 }
 
-ExitCode exit_code_of(const RunResult& result) {
-  if (std::holds_alternative<Interrupted>(result.outcome)) return ExitCode::Waiting;
-  const auto* failed = std::get_if<Failed>(&result.outcome);
-  if (failed == nullptr) return ExitCode::Done;
-  const std::string& code = failed->error.code;
+ExitCode exit_code_of(const Json& run) {
+  if (run.at("status") == "completed") return ExitCode::Done;
+  if (run.at("status") == "interrupted") return ExitCode::Waiting;
+  const std::string_view code = text_at(run, "error.code");
   const bool was_denied = code == run::kPolicyDeniedCode || code == run::kOutputDeniedCode;
   return was_denied ? ExitCode::Denied : ExitCode::Failed;
+}
+
+ExitCode report(const Json& run, std::string_view file_name, std::string_view source,
+                const Invocation& invocation) {
+  const std::string& id = run.at("id").as_string();
+  if (invocation.wants_json()) {
+    print_json(run);
+  } else if (run.find("error") != nullptr) {
+    std::cerr << error_report(error_of(run), file_name, source);
+  } else if (run.at("status") == "interrupted") {
+    tell("The run " + id + " is waiting.");
+    tell_of_approvals(run.at("interruptions"), "runs resume " + id, invocation);
+  } else if (run.at("status") != "completed") {
+    tell("The run " + id + " is " + run.at("status").as_string() + ".");
+  } else if (const Json* value = run.find("value")) {
+    print_json(*value, 2);
+  }
+  return exit_code_of(run);
+}
+
+void print_console_line(std::string_view text) {
+  std::cerr << base::escape_controls(text, "\n") + '\n';
+}
+
+// The server may take it up between our look and our asking.
+Json nudge(Client& server, const std::string& path) try {
+  return server.send("POST", path + "/resume", Json::Object{{"resolutions", Json::Array{}}});
+} catch (const Error& refusal) {
+  Json run = server.get(path);
+  if (refusal.code != "run.not_waiting" || run.at("status") == "interrupted") throw;
+  return run;
 }
 
 RunResult carry_out(RunInput& input, const std::optional<api::Config>& config) {
@@ -90,7 +111,7 @@ ExitCode run_and_report(RunInput input, const std::optional<api::Config>& config
     if (invocation.wants_json()) {
       console.emplace_back(Json::Object{{"level", level}, {"text", text}});
     } else {
-      std::cerr << base::escape_controls(text, "\n") + '\n';
+      print_console_line(text);
     }
   };
 
@@ -101,21 +122,34 @@ ExitCode run_and_report(RunInput input, const std::optional<api::Config>& config
   stop.pass_on();
   const auto duration = std::chrono::ceil<base::Milliseconds>(base::now() - started);
 
-  if (invocation.wants_json()) {
-    Json::Object run{{"id", input.stored_run.value_or(result.id)}};
-    run.append_range(view_of(result));
-    run.emplace_back("console", std::move(console));
-    run.emplace_back("usage",
-                     Json::Object{{"durationMs", duration.count()}, {"calls", result.calls}});
-    print_json(run);
-  } else if (const auto* failed = std::get_if<Failed>(&result.outcome)) {
-    std::cerr << error_report(failed->error, file_name, input.source);
-  } else if (const auto* interrupted = std::get_if<Interrupted>(&result.outcome)) {
-    report_waiting(result.id, *interrupted, invocation);
-  } else if (const auto& value = std::get<Completed>(result.outcome).value) {
-    print_json(*value, 2);
+  Json::Object run{{"id", input.stored_run.value_or(result.id)}};
+  run.append_range(view_of(result));
+  run.emplace_back("console", std::move(console));
+  run.emplace_back("usage",
+                   Json::Object{{"durationMs", duration.count()}, {"calls", result.calls}});
+  return report(std::move(run), file_name, input.source, invocation);
+}
+
+ExitCode run_on_server(Client& server, const Json& body, const std::string& file_name,
+                       const Invocation& invocation) {
+  const Json run = server.follow("/v1/runs", body, [&](std::string_view event, const Json& data) {
+    if (event == "console" && !invocation.wants_json()) print_console_line(text_at(data, "text"));
+  });
+  return report(run, file_name, body.at("source").as_string(), invocation);
+}
+
+ExitCode resume_on_server(Client& server, const std::string& id, const Invocation& invocation) {
+  const std::string path = "/v1/runs/" + path_step(id);
+  Json run = server.get(path);
+  if (run.at("status") == "interrupted") run = nudge(server, path);
+  while (run.at("status") == "running") {
+    std::this_thread::sleep_for(kPollInterval);
+    run = server.get(path);
   }
-  return exit_code_of(result);
+  for (const Json& line : run.at("console").as_array()) {
+    if (!invocation.wants_json()) print_console_line(text_at(line, "text"));
+  }
+  return report(run, "run.js", "", invocation);
 }
 
 }  // namespace mantlet::cli

@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "cli/client/destination.h"
 #include "cli/commands.h"
 #include "cli/records.h"
 #include "cli/run_report.h"
@@ -42,6 +43,8 @@ ExitCode show(const Invocation& invocation) {
 }
 
 ExitCode resume(const Invocation& invocation) {
+  if (auto server = named_server(invocation))
+    return resume_on_server(*server, *invocation.value("ID"), invocation);
   const Json run = operate(invocation, "runs.get", id_input(invocation));
   RunInput input{.stored_run = invocation.value("ID")};
   if (const Json* limits = run.find("limits"))

@@ -6,15 +6,13 @@
 #include "cli/commands.h"
 #include "cli/stop_signal.h"
 #include "cli/units.h"
-#include "run/limits.h"
 #include "server/server.h"
 
 namespace mantlet::cli {
 namespace {
 
 base::Milliseconds time_of(const Invocation& invocation, const std::string& option) {
-  const double milliseconds = parse_milliseconds(option, *invocation.value(option));
-  return base::Milliseconds(run::positive_integer(option + ", in milliseconds,", milliseconds));
+  return base::Milliseconds(parse_whole_milliseconds(option, *invocation.value(option)));
 }
 
 server::Options options_of(const Invocation& invocation) {

@@ -1,5 +1,4 @@
-#include <cmath>
-#include <iostream>
+#include <stdexcept>
 
 #include "cli/commands.h"
 #include "cli/records.h"
@@ -30,7 +29,7 @@ Json terms_of(const Invocation& invocation) {
     terms.set("maxConcurrent", parse_count("--max-concurrent", *count));
   }
   if (const auto life = invocation.value("--ttl")) {
-    terms.set("ttlSeconds", std::ceil(parse_milliseconds("--ttl", *life) / 1000));
+    terms.set("ttlSeconds", parse_seconds("--ttl", *life));
   }
   return terms;
 }
@@ -46,24 +45,15 @@ ExitCode create(const Invocation& invocation) {
 }
 
 ExitCode list(const Invocation& invocation) {
-  const Json::Array items = list_all(invocation, "tokens.list");
-  if (invocation.wants_json()) {
-    print_json(Json::Object{{"items", items}});
-  } else if (items.empty()) {
-    std::cerr << "There are none. " << name_the_store(invocation) << '\n';
-  } else {
-    std::vector<std::vector<std::string>> rows{
-        {"ID", "STATUS", "ROLE", "TENANT", "PRINCIPAL", "EXPIRES", "NAME"}};
-    for (const Json& token : items) {
-      std::vector<std::string>& row = rows.emplace_back();
-      for (const char* path :
-           {"id", "status", "role", "tenant", "principal.id", "expiresAt", "name"}) {
-        const std::string_view text = policy::text_at(token, path);
-        row.emplace_back(text.empty() ? "-" : text);
-      }
-    }
-    print_table(rows);
-  }
+  print_records(list_all(invocation, "tokens.list"),
+                {{"ID", "id"},
+                 {"STATUS", "status"},
+                 {"ROLE", "role"},
+                 {"TENANT", "tenant"},
+                 {"PRINCIPAL", "principal.id"},
+                 {"EXPIRES", "expiresAt"},
+                 {"NAME", "name"}},
+                invocation);
   return ExitCode::Done;
 }
 

@@ -8,6 +8,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "run/limits.h"
+
 namespace mantlet::cli {
 namespace {
 
@@ -36,6 +38,15 @@ double parse_milliseconds(std::string_view option, std::string_view text) {
   return parse(option, text,
                {{"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"min", 60e3}, {"h", 3600e3}, {"d", 86400e3}},
                "a time with its unit, such as 500ms, 10s or 2m");
+}
+
+std::uint32_t parse_whole_milliseconds(std::string_view option, std::string_view text) {
+  return run::positive_integer(std::string(option) + ", in milliseconds,",
+                               parse_milliseconds(option, text));
+}
+
+double parse_seconds(std::string_view option, std::string_view text) {
+  return std::ceil(parse_milliseconds(option, text) / 1000);
 }
 
 double parse_bytes(std::string_view option, std::string_view text) {

@@ -1,0 +1,36 @@
+#include "cli/approval_notice.h"
+
+#include "base/text.h"
+
+namespace mantlet::cli {
+namespace {
+
+constexpr std::size_t kMaxShownBytes = 2000;
+
+void tell_of_approval(const Json& interruption, const Invocation& invocation) {
+  const Json& payload = interruption.at("payload");
+  const std::string arguments = interruption.at("arguments").dump();
+  const bool is_long = arguments.size() > kMaxShownBytes;
+  tell("");
+  tell("  " + interruption.at("hostFunctionName").as_string() + ' ' +
+       base::to_bounded_utf8(arguments, kMaxShownBytes) +
+       (is_long ? "... (see mantlet approvals show)" : ""));
+  tell("  " + payload.at("message").as_string());
+  const Json& roles = payload.at("approvers");
+  if (!roles.as_array().empty())
+    tell("  It is for one of the roles " + roles.dump() + " to decide.");
+  tell("  " + invocation.next_command("approvals approve " + payload.at("approvalId").as_string()));
+}
+
+}  // namespace
+
+void tell_of_approvals(const Json& interruptions, const std::string& resume_words,
+                       const Invocation& invocation) {
+  for (const Json& interruption : interruptions.as_array()) {
+    if (interruption.at("kind") == "approval") tell_of_approval(interruption, invocation);
+  }
+  tell("");
+  tell("Once that is decided: " + invocation.next_command(resume_words));
+}
+
+}  // namespace mantlet::cli
