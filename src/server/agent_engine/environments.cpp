@@ -38,6 +38,14 @@ Json owner_in(const Json& fields) {
   return owner != nullptr ? *owner : Json();
 }
 
+// What an administrator makes in a tenant's engine is that tenant's, whichever is configured.
+api::Caller acting_in(const Entry& engine, api::Caller caller) {
+  if (!engine.tenant.empty() && engine.tenant != api::tenant_of(caller.context)) {
+    caller.context.set("tenant", Json::Object{{"id", engine.tenant}});
+  }
+  return caller;
+}
+
 void read_empty_body(Request& request) {
   Message(Node::of(request.json(), "body"), {});
 }
@@ -61,11 +69,7 @@ Json Environments::create(Request& request, const std::string& name) const {
     }
     terms.native.set("snapshot", snapshot.id);
   }
-  // What an administrator makes in a tenant's engine is that tenant's.
-  if (!engine.tenant.empty()) {
-    terms.native.set("context", Json::Object{{"tenant", Json::Object{{"id", engine.tenant}}}});
-  }
-  const Json record = native_.create(caller, terms.native, request.stop());
+  const Json record = native_.create(acting_in(engine, caller), terms.native, request.stop());
   terms.fields.set("spec", spec_of(record));
   terms.fields.set("state", kRunningState);
   return enter(

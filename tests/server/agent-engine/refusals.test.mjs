@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
-import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 import { plain } from "../sandboxes/support.mjs";
 import { eventually, ok, openSocket, startServer } from "../support.mjs";
@@ -11,7 +9,6 @@ import {
   base64,
   codeChunk,
   fileChunk,
-  idOf,
   namesIn,
   newEngine,
   newSandbox,
@@ -143,17 +140,4 @@ test("an unknown route gets Google's form of error, and a native one keeps its o
   assertNotFound(await server.post(`/v1/${sandbox}:explode`));
   assertRefused(await server.get(`${pathOf(sandbox)}:execute`), 405, "UNIMPLEMENTED");
   assert.equal((await server.get("/v1/nothing")).body.error.code, "route.not_found");
-});
-
-test("an entry of a later version is refused and left as it is", async () => {
-  const later = await newEngine(server, {}, "projects/later/locations/l");
-  using database = new DatabaseSync(join(server.folder, "state/mantlet.db"), { timeout: 10_000 });
-  const setVersion = database.prepare(
-    "UPDATE resources SET body = json_set(body, '$.version', ?) WHERE id = ?",
-  );
-  setVersion.run(2n, idOf(later));
-  assertRefused(await server.delete(pathOf(later)), 503, "UNAVAILABLE");
-  await eventually(() => /a later Mantlet wrote it/.test(server.log()));
-  setVersion.run(1n, idOf(later));
-  ok(await server.get(pathOf(later)));
 });

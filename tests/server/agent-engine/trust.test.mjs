@@ -89,9 +89,13 @@ test("nothing of one tenant's exists for another", async () => {
 });
 
 test("what an admin makes in a tenant's engine is that tenant's", async () => {
-  const sandbox = await newSandbox(server, await newEngine(acme));
-  assert.equal(await printed(acme, sandbox, "print(1)"), "1");
-  ok(await acme.get(`/v1/sandboxes/${idOf(sandbox)}`));
+  const withTenant = await startServer({ config: { ...plain, context: { tenant: { id: "b" } } } });
+  for (const admin of [server, withTenant]) {
+    const agent = await admin.as({ role: "agent", tenant: "acme" });
+    const sandbox = await newSandbox(admin, await newEngine(agent));
+    assert.equal(await printed(agent, sandbox, "print(1)"), "1");
+    ok(await agent.get(`/v1/sandboxes/${idOf(sandbox)}`));
+  }
 });
 
 test("an agent gets the large machine only if the operator's limits allow it", async () => {
