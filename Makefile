@@ -97,9 +97,11 @@ install: build
 dist: VERSION = $(shell sed -n 's/.*"version": "\(.*\)".*/\1/p' sdk/node/package.json)
 dist: BINARIES = mantlet-$(VERSION)-linux-x64
 dist: NPM_NATIVE = build/dist/npm/native/linux-x64
+dist: PATCHELF = $(RUNTIMES)/patchelf/bin/patchelf
+dist: OWN_SQLITE = libsqlite3-mantlet.so
 dist: WHEEL = build/dist/wheel
 dist: BUILD_WHEEL = cd $(WHEEL) && $(VENVS)/wheels/bin/hatchling build --target wheel --directory
-dist: build $(VENVS)/wheels/.ready | $(RUNTIMES)/python3.10 $(RUNTIMES)/python3.11
+dist: build $(VENVS)/wheels/.ready | $(addprefix $(RUNTIMES)/,python3.10 python3.11 patchelf)
 	$(BUILD) build/release -j $(JOBS) --target mantlet_python310 mantlet_python311
 	rm -rf dist build/dist
 	mkdir -p dist $(NPM_NATIVE)/lib
@@ -119,6 +121,10 @@ dist: build $(VENVS)/wheels/.ready | $(RUNTIMES)/python3.10 $(RUNTIMES)/python3.
 	mkdir -p $(WHEEL)/mantlet/_native/lib
 	cp -r build/dist/$(BINARIES)/bin $(WHEEL)/mantlet/_native
 	cp -r build/dist/$(BINARIES)/lib/mantlet $(WHEEL)/mantlet/_native/lib
+	@# Python's sqlite3 loads a library of the same name, which may be too old for the store.
+	$(PATCHELF) --set-soname $(OWN_SQLITE) --output $(WHEEL)/mantlet/_native/lib/mantlet/$(OWN_SQLITE) \
+	  build/release/lib/mantlet/libsqlite3.so.0
+	$(PATCHELF) --replace-needed libsqlite3.so.0 $(OWN_SQLITE) $(WHEEL)/mantlet/_core.*.so
 	$(BUILD_WHEEL) ..
 	$(VENVS)/wheels/bin/wheel tags --remove --python-tag cp310 --abi-tag abi3 \
 	  --platform-tag manylinux_2_28_x86_64 build/dist/*.whl
@@ -156,6 +162,8 @@ $(RUNTIMES)/bun: PACKAGES = bun=1.3
 # The Pythons that are too old for the stable ABI.
 $(RUNTIMES)/python3.10: PACKAGES = python=3.10
 $(RUNTIMES)/python3.11: PACKAGES = python=3.11
+# It edits the native wheel.
+$(RUNTIMES)/patchelf: PACKAGES = patchelf=0.17
 $(RUNTIMES)/%: | $(TOOLCHAIN)/.ready
 	$(CONDA) create --quiet --yes --prefix $@ $(CONDA_FORGE) $(PACKAGES)
 

@@ -54,6 +54,16 @@ def test_an_installer_picks_the_native_wheel_which_needs_no_server(tmp_path, pyt
     assert stop.returncode == 0
 
 
+@pytest.mark.parametrize("imports", ["sqlite3, mantlet._core", "mantlet._core, sqlite3"])
+def test_python_and_the_store_each_keep_their_own_sqlite(tmp_path, imports):
+    project = Project(tmp_path, sys.executable, wheel(NATIVE))
+    maps = project.run("python", "-c", f"import {imports}; print(open('/proc/self/maps').read())")
+    libraries = {
+        line.split(maxsplit=5)[5] for line in maps.stdout.split("\n") if "/libsqlite" in line
+    }
+    assert sorted("_native" in path for path in libraries) == [False, True]
+
+
 def test_the_pure_wheel_works_against_a_server_and_says_what_it_lacks(tmp_path, server):
     project = Project(tmp_path, OLDER[0], wheel(PURE))
     named = {"MANTLET_URL": server.url, "MANTLET_TOKEN": TOKEN}
