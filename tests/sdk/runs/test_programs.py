@@ -107,6 +107,23 @@ def test_only_a_run_errors_message_reaches_the_program(api):
     assert isinstance(error.__cause__, KeyError)
 
 
+def test_large_results_arrive_and_too_large_ones_are_refused(api):
+    functions = {"h.text": lambda size: "x" * size}
+    source = "return Promise.all(input.map((n) => h.text(n).then((t) => t.length, (e) => e.code)))"
+    result = api.run(source, input=[3_500_000] * 5 + [17_000_000], host_functions=functions)
+    assert result.value == [3_500_000] * 5 + ["RUN_SERIALIZATION_ERROR"]
+
+
+def test_half_a_character_harms_nothing(api):
+    def refuse(text):
+        raise RunError(text)
+
+    source = r"const half = '\ud800'; console.log(half); await h.refuse(half); // " + "\udfff"
+    error = failure_of(api, source, host_functions={"h.refuse": refuse})
+    assert (error.code, len(error.console)) == ("RUN_ERROR", 1)
+    assert failure_of(api, r"throw new Error('\ud800')").code == "RUN_USER_SOURCE_ERROR"
+
+
 def test_console_lines_are_streamed_and_kept(api):
     heard = []
     source = "console.log('a', 1); await h.f(); console.error('b')"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import dataclasses
+import json
 from typing import Any
 
 from mantlet._http import Client, Io, Request, route
@@ -18,6 +19,8 @@ from mantlet.runs.results import ConsoleLine, RunResult, read_error, read_result
 View = dict[str, Any]
 
 _ENCODED = {"encoding": "run-js-v1"}
+# A request's body may have 16 MiB.
+_MAX_BATCH_BYTES = 16_000_000
 _POLL_SECONDS = 0.05
 _HOST_FUNCTION_CODE = "RUN_HOST_FUNCTION_ERROR"
 
@@ -31,6 +34,7 @@ class RemoteRun:
         # The payloads of the calls whose functions have interrupted. The server knows only that
         # they are unanswered.
         self._payloads: dict[str, str] = {}
+        self._unsent: dict[str, View] = {}
         self._last_raised: Exception | None = None
 
     async def finish(self) -> RunResult:
@@ -38,8 +42,10 @@ class RemoteRun:
         self._id = request.get("runId") or request.get("continuation") or ""
         try:
             view = await (self._take_up() if self._id else self._create())
-            while resolutions := await self._answer_calls(view):
+            await self._answer_calls(view)
+            while resolutions := self._next_batch():
                 view = await self._resume(resolutions)
+                await self._answer_calls(view)
         except (KeyboardInterrupt, asyncio.CancelledError):
             # Once it has waited for a call, hanging up no longer ends it.
             if self._id:
@@ -102,12 +108,11 @@ class RemoteRun:
         path = route("approvals", approval_id, "approve" if resolution else "deny")
         await self._client.send(self._io, Request("POST", path, body={}))
 
-    async def _answer_calls(self, view: View) -> list[View]:
-        calls = [
-            each
-            for each in view.get("interruptions", ())
-            if each["kind"] == "call" and each["id"] not in self._payloads
-        ]
+    async def _answer_calls(self, view: View) -> None:
+        pending = {e["id"]: e for e in view.get("interruptions", ()) if e["kind"] == "call"}
+        self._unsent = {name: each for name, each in self._unsent.items() if name in pending}
+        answered = self._payloads.keys() | self._unsent.keys()
+        calls = [call for name, call in pending.items() if name not in answered]
         for call in calls:
             if call["hostFunctionName"] not in self._job.functions:
                 raise ValueError(f"The run waits for {call['hostFunctionName']}, so give it.")
@@ -116,14 +121,22 @@ class RemoteRun:
         else:
             answers = await asyncio.gather(*map(self._perform, calls))
 
-        resolutions = []
         for call, answer in zip(calls, answers, strict=True):
             self._last_raised = answer.raised or self._last_raised
             if answer.kind == "interrupt":
                 self._payloads[call["id"]] = answer.text
             else:
-                resolutions.append({"interruptionId": call["id"], **_outcome_of(answer)})
-        return resolutions
+                self._unsent[call["id"]] = {"interruptionId": call["id"], **_outcome_of(answer)}
+
+    def _next_batch(self) -> list[View]:
+        batch: list[View] = []
+        size = 0
+        for name, resolution in list(self._unsent.items()):
+            size += len(json.dumps(resolution))
+            if batch and size > _MAX_BATCH_BYTES:
+                break
+            batch.append(self._unsent.pop(name))
+        return batch
 
     async def _perform(self, call: View) -> Answer:
         name = call["hostFunctionName"]
@@ -153,6 +166,8 @@ class RemoteRun:
 
 
 def _outcome_of(answer: Answer) -> View:
+    if answer.kind == "value" and len(json.dumps(answer.text)) > _MAX_BATCH_BYTES:
+        answer = Answer("unserializable", "it is larger than a server takes")
     if answer.kind == "value":
         return {"value": answer.text}
     if isinstance(answer.raised, RunError):
