@@ -37,7 +37,7 @@ demo: build
 	@NODE_NO_WARNINGS=1 node examples/refund/main.ts
 
 demo-analysis: build
-	@PATH=$(CURDIR)/build/release/bin:$$PATH PYTHONPATH=sdk/python python examples/analysis/main.py --out build
+	@PYTHONPATH=sdk/python python examples/analysis/main.py --out build
 
 test: test-cpp test-node test-python test-google test-package test-sanitized
 

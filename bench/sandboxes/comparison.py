@@ -1,8 +1,10 @@
 """Sandboxes beside Jupyter's kernels."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import memory
@@ -58,11 +60,13 @@ def _prints(execute: Execute, scale: Scale) -> float:
 
 def _crowd(side: Side, scale: Scale) -> tuple[float, float]:
     """The seconds that the first ones take, and the memory of each once all are there."""
-    times = [milliseconds(lambda: _first_result(side)) for _ in range(scale.alive)]
+    total = sum(milliseconds(lambda: _first_result(side)) for _ in range(scale.in_a_row))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(_first_result, [side] * (scale.alive - scale.in_a_row)))
     time.sleep(4 * scale.pause_seconds)
     megabytes = memory.proportional(memory.with_descendants(side.root_processes()))
     side.delete_all()
-    return sum(times[: scale.in_a_row]) / 1000, megabytes / scale.alive
+    return total / 1000, megabytes / scale.alive
 
 
 def _in_turns(subjects: Sequence[T], scale: Scale, measure: Callable[[T], float]) -> list[float]:

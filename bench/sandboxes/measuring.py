@@ -19,7 +19,7 @@ class Scale:
 
 
 FULL = Scale(
-    samples=7,
+    samples=5,
     in_a_row=50,
     alive=100,
     prints=200,

@@ -1,12 +1,12 @@
 """Analyses made-up sales in a sandbox, restarts the server, and carries on where it left off.
 
-Each cell is what a model might write in one turn. It needs pandas and matplotlib in this Python,
-and `mantlet` on PATH.
+Each cell is what a model might write in one turn. It needs pandas and matplotlib in this Python.
 """
 
 import argparse
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -68,7 +68,7 @@ def carry_on() -> None:
 
 
 def stop_server() -> None:
-    subprocess.run(["mantlet", "connect", "--stop"], check=True)
+    subprocess.run([sys.executable, "-m", "mantlet", "connect", "--stop"], check=True)
 
 
 def main() -> None:

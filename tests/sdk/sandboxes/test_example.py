@@ -5,8 +5,6 @@ from pathlib import Path
 
 from sandboxes.served import PACKAGE_ROOT
 
-from mantlet._program import program_path
-
 EXAMPLE = Path(__file__).parents[3] / "examples/analysis"
 
 
@@ -18,7 +16,7 @@ def test_the_analysis_carries_on_after_a_restart(tmp_path):
         [sys.executable, EXAMPLE / "main.py", "--csv", "saved.csv"],
         cwd=tmp_path,
         # There is no Python on this PATH, so the sandbox's must be the caller's.
-        env={**os.environ, "PYTHONPATH": PACKAGE_ROOT, "PATH": str(program_path().parent)},
+        env={**os.environ, "PYTHONPATH": PACKAGE_ROOT, "PATH": str(tmp_path)},
         text=True,
     )
     assert "36 orders, of which 1 without units" in printed

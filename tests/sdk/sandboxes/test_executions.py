@@ -91,7 +91,7 @@ def test_host_functions_pass_the_gate(box):
     [
         (mantlet.RunError("No such order.", "NOT_FOUND"), "NOT_FOUND No such order."),
         (OSError("password=hunter2"), "Host function failed."),
-        (object(), "was called, but its result cannot be sent: a object is not JSON"),
+        (object(), "was called, but its result cannot be sent: an instance of object is not data"),
         (float("nan"), "cannot be sent"),
         (2**60, "would be rounded"),
         ("x" * (17 << 20), "cannot be sent"),

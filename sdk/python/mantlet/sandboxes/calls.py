@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-import dataclasses
-import decimal
-import enum
 import json
 import logging
-import uuid
-from collections.abc import Mapping
 from typing import Any
 
 from mantlet._functions import HostFunction, is_async
 from mantlet._http import Io
+from mantlet._plain import MAX_EXACT_INTEGER, simplified
 from mantlet.errors import RunError
 from mantlet.sandboxes.execution import Interruption
 
 _log = logging.getLogger("mantlet")
-
-_MAX_EXACT_INTEGER = 2**53 - 1
 
 
 async def answer(io: Io, function: HostFunction, call: Interruption) -> dict[str, Any]:
@@ -34,7 +28,7 @@ async def answer(io: Io, function: HostFunction, call: Interruption) -> dict[str
         _log.exception("The host function %s failed.", call.host_function_name)
         return {"interruptionId": call.id, "error": "Host function failed."}
     try:
-        text = json.dumps(value, allow_nan=False, default=_plain)
+        text = json.dumps(value, allow_nan=False, default=simplified)
         return {"interruptionId": call.id, "value": json.loads(text, parse_int=_exact_integer)}
     except (TypeError, ValueError, RecursionError) as error:
         return unsendable(call, error)
@@ -47,23 +41,7 @@ def unsendable(call: Interruption, cause: Exception) -> dict[str, Any]:
     return {"interruptionId": call.id, "error": message}
 
 
-def _plain(value: Any) -> object:
-    if isinstance(value, enum.Enum):
-        return value.value
-    if isinstance(value, decimal.Decimal | uuid.UUID):
-        return str(value)
-    if isinstance(value, Mapping):
-        return dict(value)
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    # Dates, numpy's numbers and arrays, and Pydantic's models.
-    for method in ("isoformat", "tolist", "model_dump"):
-        if hasattr(value, method):
-            return getattr(value, method)()
-    raise TypeError(f"a {type(value).__name__} is not JSON.")
-
-
 def _exact_integer(digits: str) -> int:
-    if abs(int(digits)) > _MAX_EXACT_INTEGER:
+    if abs(int(digits)) > MAX_EXACT_INTEGER:
         raise ValueError("an integer above 2**53 would be rounded. Return it as a string.")
     return int(digits)
