@@ -66,7 +66,7 @@ test-package: dist $(RUNTIMES)/node20 $(RUNTIMES)/node22 $(RUNTIMES)/bun
 
 lint: build $(VENVS)/adapters/.ready
 	biome check --error-on-warnings
-	for project in . bench sdk/node src/guest/js/library src/guest/js/prelude; do tsc -p $$project --noEmit; done
+	for project in . bench sdk/node src/guest/js/{driver,library,prelude}; do tsc -p $$project --noEmit; done
 	ruff check
 	ruff format --check
 	mypy

@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS mantlet_program RUNTIME DESTINATION bin)
-install(TARGETS mantlet-worker mantlet-jailer mantlet-warden mantlet-entry
+install(TARGETS mantlet-worker mantlet-interpreter mantlet-jailer mantlet-warden mantlet-entry
   DESTINATION ${MANTLET_PRIVATE_DIR})
 install(DIRECTORY ${PROJECT_BINARY_DIR}/${MANTLET_PRIVATE_DIR}/python
   DESTINATION ${MANTLET_PRIVATE_DIR} PATTERN __pycache__ EXCLUDE)

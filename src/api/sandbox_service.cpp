@@ -42,9 +42,9 @@ Json read_metadata(const Node& node) {
   return node.json();
 }
 
-void check_language(const Node& input) {
-  if (const auto language = input.find("language"))
-    language->choice(std::array<std::string_view, 1>{"python"});
+std::string read_language(const Node& node) {
+  node.choice(sandbox::kLanguages);
+  return node.text();
 }
 
 std::vector<sandbox::File> read_files(const Node& list) {
@@ -103,7 +103,7 @@ std::shared_ptr<sandbox::Sandbox> SandboxService::find(const Caller& caller,
 Json SandboxService::list(const Caller& caller, const std::string& kind, const Json& query) {
   const Node input = Node::of(query, "query");
   store::ResourceQuery wanted{.kind = kind, .tenant = caller.visible_tenant()};
-  check_language(input);
+  const std::optional<std::string> language = input.find("language").transform(read_language);
   if (const auto name = input.find("name")) wanted.name = name->text();
   if (const auto state = input.find("state")) {
     state->choice(std::array<std::string_view, 2>{sandbox::kRunning, sandbox::kHibernated});
@@ -114,7 +114,7 @@ Json SandboxService::list(const Caller& caller, const std::string& kind, const J
   wanted.after_position = input.find("pageToken").transform(read_position);
   const std::size_t page_size = wanted.limit++;
 
-  const std::vector<store::Resource> resources = sandboxes_.list(wanted);
+  const std::vector<store::Resource> resources = sandboxes_.list(wanted, language);
   Json::Array items;
   for (const store::Resource& resource : resources | std::views::take(page_size)) {
     items.push_back(Record::from_resource(resource).to_json());
@@ -146,7 +146,6 @@ Json SandboxService::create(const Caller& caller, const Json& body, const std::s
   const Node input = Node::of(body, "body");
   input.allow_keys(
       {"language", "runtime", "name", "ttlSeconds", "limits", "context", "metadata", "snapshot"});
-  check_language(input);
   const sandbox::Settings& settings = sandboxes_.settings();
   Record record{.ttl_seconds = settings.ttl_seconds,
                 .runtime = sandbox::kDefaultRuntime,
@@ -157,10 +156,20 @@ Json SandboxService::create(const Caller& caller, const Json& body, const std::s
     source = find(caller, sandbox::kSnapshotKind, snapshot->text());
     const Record theirs = source->record();
     record.id = theirs.id;
+    record.language = theirs.language;
     record.runtime = theirs.runtime;
     record.limits = theirs.limits;
   }
+  if (const auto language = input.find("language")) {
+    if (read_language(*language) != record.language && source) {
+      language->fail("The snapshot is of a " + record.language + " sandbox.");
+    }
+    record.language = language->text();
+  }
   if (const auto runtime = input.find("runtime")) {
+    if (record.language != sandbox::kPython && runtime->text() != sandbox::kDefaultRuntime) {
+      runtime->fail("Only Python has runtimes other than the default.");
+    }
     runtime->choice(
         std::ranges::to<std::vector<std::string_view>>(std::views::keys(settings.runtimes)));
     record.runtime = runtime->text();

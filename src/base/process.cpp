@@ -15,6 +15,7 @@ namespace {
 // Newer than the kernel headers that we build against.
 constexpr unsigned kClonePidfd = 0x1000;
 constexpr long kSysCloseRange = 436;
+constexpr const char* kClosing = "closing inherited descriptors (close_range needs Linux 5.9)";
 
 }  // namespace
 
@@ -81,9 +82,12 @@ std::optional<Descriptor> fork_with_pidfd() {
 }
 
 void close_all_except(int kept) {
-  const char* operation = "closing inherited descriptors (close_range needs Linux 5.9)";
-  if (kept > 0) checked(::syscall(kSysCloseRange, 0, kept - 1, 0), operation);
-  checked(::syscall(kSysCloseRange, kept + 1, ~0U, 0), operation);
+  if (kept > 0) checked(::syscall(kSysCloseRange, 0, kept - 1, 0), kClosing);
+  close_all_above(kept);
+}
+
+void close_all_above(int last_kept) {
+  checked(::syscall(kSysCloseRange, last_kept + 1, ~0U, 0), kClosing);
 }
 
 }  // namespace mantlet::base

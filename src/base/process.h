@@ -51,5 +51,6 @@ extern const unsigned kForkFlags;
 
 // Closes every descriptor but one.
 void close_all_except(int kept);
+void close_all_above(int last_kept);
 
 }  // namespace mantlet::base

@@ -13,7 +13,7 @@ add_custom_command(
   VERBATIM)
 
 set(bundles ${CMAKE_CURRENT_BINARY_DIR}/bundles.cpp)
-file(GLOB_RECURSE scripts CONFIGURE_DEPENDS js/library/*.ts js/prelude/*.ts)
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS js/driver/*.ts js/library/*.ts js/prelude/*.ts)
 add_custom_command(
   OUTPUT ${bundles}
   COMMAND ${NODE_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/js/bundle.ts ${QJSC_EXECUTABLE} ${bundles}
@@ -53,6 +53,20 @@ if(NOT MANTLET_SANITIZE)
   set_target_properties(mantlet-worker PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${MANTLET_PRIVATE_DIR})
   mantlet_shipped(mantlet-worker STATIC)
+
+  # The same engine, for sandboxes. It is a program of its own, so that a worker has no file code.
+  add_executable(mantlet-interpreter
+    js/interpreter/evaluation.cpp
+    js/interpreter/files.cpp
+    js/interpreter/host.cpp
+    js/interpreter/interpreter.cpp
+    js/interpreter/interrupts.cpp
+    js/interpreter/main.cpp
+    js/interpreter/reflection.cpp)
+  target_link_libraries(mantlet-interpreter PRIVATE mantlet_guest)
+  set_target_properties(mantlet-interpreter PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${MANTLET_PRIVATE_DIR})
+  mantlet_shipped(mantlet-interpreter STATIC)
 endif()
 
 # The Python driver, with its one dependency inside it, where no user's copy can clash with it.

@@ -15,6 +15,7 @@ mantlet_module(jail
     program_filter.cpp
     sandbox/census.cpp
     sandbox/enclosure.cpp
+    sandbox/joining.cpp
     seccomp.cpp
     spares.cpp
     streams.cpp

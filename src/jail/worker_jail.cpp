@@ -2,12 +2,15 @@
 
 #include <linux/futex.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include <csignal>
 
 #include "base/descriptor.h"
 #include "base/process.h"
@@ -18,6 +21,7 @@ namespace {
 
 constexpr std::uint32_t kHarmlessMapFlags = MAP_FIXED | MAP_NORESERVE | MAP_POPULATE;
 constexpr std::uint32_t kHarmlessMessageFlags = MSG_DONTWAIT | MSG_NOSIGNAL;
+constexpr std::uint32_t kForkBookkeeping = CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID;
 
 std::vector<Allow> worker_rules() {
   return {
@@ -75,6 +79,43 @@ void WorkerJail::enter_as_zygote(int socket) {
 void WorkerJail::enter_as_worker() const {
   die_with(zygote_);
   worker_filter_.install();
+}
+
+Filter interpreter_filter() {
+  std::vector<Allow> rules = worker_rules();
+  rules.append_range(std::vector<Allow>{
+      // The host's orders, which bring descriptors.
+      {SYS_recvmsg},
+      {SYS_dup2},
+      {SYS_close},
+      // Files and output.
+      {SYS_openat},
+      {SYS_read},
+      {SYS_pread64},
+      {SYS_write},
+      {SYS_lseek},
+      {SYS_stat},
+      {SYS_lstat},
+      {SYS_fstat},
+      {SYS_getdents64},
+      {SYS_mkdir},
+      {SYS_rmdir},
+      {SYS_rename},
+      {SYS_unlink},
+      // Time, chance and interrupts.
+      {SYS_clock_gettime},
+      {SYS_poll},
+      {SYS_restart_syscall},
+      {SYS_getrandom},
+      {SYS_rt_sigreturn},
+      // The checkpoint, and the writer of a snapshot.
+      {SYS_clone, {{.argument = 0, .value = SIGCHLD, .mask = ~kForkBookkeeping}}},
+      {SYS_set_robust_list},
+      {SYS_getpid},
+      // qsort asks how much memory there is.
+      {SYS_sysinfo},
+  });
+  return Filter(rules);
 }
 
 }  // namespace mantlet::jail

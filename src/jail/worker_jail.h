@@ -23,4 +23,9 @@ class WorkerJail {
   pid_t zygote_ = 0;
 };
 
+// For the same engine in a sandbox, on top of that jail: it can also use files, sleep and fork.
+// INVARIANT: no call here changes a file's mode, owner, times or attributes, since /proc/self/exe
+// leads to a file of the host's that may be this user's.
+Filter interpreter_filter();
+
 }  // namespace mantlet::jail

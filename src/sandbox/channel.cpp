@@ -82,7 +82,7 @@ std::optional<Json> Channel::receive() {
     if (value::count_values(text) > kMaxValues)
       throw std::invalid_argument("it has too many values");
     Json message = Json::parse(text);
-    message.at("type").as_string();
+    if (message.at("type").as_string() == "exhausted") throw Exhausted();
     return message;
   });
 }

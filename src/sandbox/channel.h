@@ -21,6 +21,11 @@ struct Broken : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// It has given up for lack of memory.
+struct Exhausted : Broken {
+  Exhausted() : Broken("it ran out of memory") {}
+};
+
 // Waits until one of `descriptors` can be read, the deadline passes or `stop` fires.
 void wait_for(std::initializer_list<int> descriptors, base::Instant deadline,
               const std::stop_token& stop);

@@ -221,7 +221,8 @@ void Interpreter::answer(const Cell& cell, std::int64_t execution, Json message_
 void Interpreter::watch(const Cell& cell, Execution& execution, const std::stop_token& stop,
                         const std::function<void()>& drain) {
   using Status = Execution::Status;
-  const Json order = Json::Object{{"code", cell.code},
+  const Json order = Json::Object{{"number", execution.number},
+                                  {"code", cell.code},
                                   {"tools", Json::Array(cell.tools.begin(), cell.tools.end())}};
   live_.channel.send(message("execute"), {sealed(base::memory_file(order.dump())).get(),
                                           sealed(base::memory_file(cell.input)).get()});

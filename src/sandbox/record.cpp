@@ -53,6 +53,7 @@ Record Record::from_resource(const store::Resource& resource) try {
                 .created_at = resource.created_at,
                 .expires_at = resource.expires_at,
                 .ttl_seconds = count_at(body, "ttlSeconds"),
+                .language = body.at("language").text(),
                 .runtime = body.at("runtime").text(),
                 .limits = read_limits(body.at("limits")),
                 .context = body.at("context").json(),
@@ -73,7 +74,7 @@ Record Record::from_resource(const store::Resource& resource) try {
 store::Resource Record::to_resource() const {
   const Json body = Json::Object{
       {"version", kVersion},
-      {"language", "python"},
+      {"language", language},
       {"ttlSeconds", ttl_seconds},
       {"runtime", runtime},
       {"limits", sandbox::to_json(limits)},
@@ -91,7 +92,7 @@ store::Resource Record::to_resource() const {
 Json Record::to_json() const {
   Json json = Json::Object{{"id", id}};
   if (!name.empty()) json.set("name", name);
-  json.set("language", "python");
+  json.set("language", language);
   json.set("runtime", runtime);
   if (kind == kSandboxKind) json.set("state", is_awake ? kRunning : kHibernated);
   if (!source.empty()) json.set("source", source);

@@ -7,6 +7,7 @@
 
 #include "jail/sandbox/terms.h"
 #include "sandbox/execution.h"
+#include "sandbox/language.h"
 #include "sandbox/shelf.h"
 #include "store/store.h"
 
@@ -40,6 +41,7 @@ struct Record {
   std::int64_t expires_at = 0;
   std::int64_t ttl_seconds = 0;
 
+  std::string language = kPython;
   std::string runtime;
   jail::SandboxLimits limits;
   Json context = Json::Object{};

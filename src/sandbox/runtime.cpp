@@ -78,7 +78,7 @@ Runtime::Facts read_facts(const document::Node& ready, const Installation& insta
 
 }  // namespace
 
-Runtime::Zygote Runtime::start() const {
+Runtime::Zygote Runtime::start_python() const {
   if (settings_.python.empty()) {
     throw Error("There is no python3 on PATH. Name one as sandbox.python in mantlet.yaml.",
                 kUnavailable);
@@ -107,13 +107,26 @@ Runtime::Zygote Runtime::start() const {
   }
 }
 
+// The program is static, so its sandboxes see none of the host's files.
+Runtime::Zygote Runtime::start_javascript() const try {
+  auto [channel, theirs] = Channel::open();
+  auto process = std::make_unique<base::Child>(
+      installation_.private_folder + "/mantlet-interpreter", theirs.get());
+  theirs = {};
+  channel.expect("ready", base::now() + kStartTime);
+  return {std::move(channel), std::move(process), Facts()};
+} catch (const std::runtime_error& failure) {
+  throw Error(std::format("The JavaScript engine does not start: {}.", failure.what()),
+              kUnavailable);
+}
+
 Runtime::Zygote& Runtime::running_zygote() {
   try {
     if (zygote_) zygote_->channel.receive();
   } catch (const Broken&) {
     zygote_.reset();
   }
-  if (!zygote_) zygote_ = start();
+  if (!zygote_) zygote_ = settings_.language == kPython ? start_python() : start_javascript();
   return *zygote_;
 }
 

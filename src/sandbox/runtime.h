@@ -8,10 +8,13 @@
 #include "base/process.h"
 #include "jail/sandbox/terms.h"
 #include "sandbox/channel.h"
+#include "sandbox/language.h"
 
 namespace mantlet::sandbox {
 
 struct RuntimeSettings {
+  // The rest is for Python.
+  std::string language = kPython;
   // An absolute path, or empty if none was named and none is on PATH.
   std::string python;
   std::vector<std::string> preload{"numpy", "pandas", "matplotlib.pyplot"};
@@ -21,7 +24,7 @@ struct RuntimeSettings {
 
 // What all runtimes share.
 struct Installation {
-  // Holds mantlet-warden, mantlet-entry.so and the driver.
+  // Holds mantlet-warden, mantlet-entry.so and the drivers.
   std::string private_folder;
   // The state folder, the configuration and the like.
   std::vector<std::string> hidden_paths;
@@ -29,8 +32,9 @@ struct Installation {
   std::string cache_folder;
 };
 
-// One Python installation, and the zygote that has its heavy modules loaded. That is started when
-// it is first needed, and again if it ends. Safe to share between threads. It throws Error.
+// One Python installation or the JavaScript engine, and the zygote that has it loaded. That is
+// started when it is first needed, and again if it ends. Only starting it depends on the language.
+// Safe to share between threads. It throws Error.
 class Runtime {
  public:
   struct Facts {
@@ -58,7 +62,8 @@ class Runtime {
   };
 
   Zygote& running_zygote();
-  Zygote start() const;
+  Zygote start_python() const;
+  Zygote start_javascript() const;
 
   RuntimeSettings settings_;
   Installation installation_;

@@ -110,10 +110,11 @@ Interpreter& Sandbox::awake_interpreter() {
 }
 
 void Sandbox::start() {
-  const std::string name = record().runtime;
-  const auto runtime = grounds_->runtimes.find(name);
+  const Record stored = record();
+  const auto runtime = grounds_->runtimes.find({stored.language, stored.runtime});
   if (runtime == grounds_->runtimes.end()) {
-    throw Error("The sandbox's runtime, " + name + ", is no longer configured.", kUnavailable);
+    throw Error("The sandbox's runtime, " + stored.runtime + ", is no longer configured.",
+                kUnavailable);
   }
   grounds_->make_room();
   try {
@@ -260,7 +261,7 @@ Execution Sandbox::execute(Cell cell, const std::stop_token& stop) {
   } catch (const std::exception& failure) {
     const bool was_out_of_memory =
         recover(std::format("Execution {} was undone", execution.number));
-    if (was_out_of_memory) {
+    if (was_out_of_memory || dynamic_cast<const Exhausted*>(&failure) != nullptr) {
       execution.set_error("MemoryError", "The sandbox's processes used more than its memory.");
     } else if (execution.status == Status::Completed) {
       execution.set_error("InterpreterError",

@@ -24,7 +24,8 @@ struct Grounds {
 
   std::shared_ptr<store::Store> store;
   std::filesystem::path folder;
-  std::map<std::string, Runtime> runtimes;
+  // By language and name.
+  std::map<std::pair<std::string, std::string>, Runtime> runtimes;
   base::Milliseconds idle_time;
   // Called before a sandbox wakes. It throws Error if there is no room for another.
   std::function<void()> make_room;

@@ -52,8 +52,10 @@ Sandboxes::Sandboxes(Settings settings, const Installation& installation,
                            .make_room = [this] { make_room(); },
                            .report = std::move(report)}) {
   for (const auto& [name, runtime] : settings_.runtimes) {
-    grounds_->runtimes.try_emplace(name, runtime, installation);
+    grounds_->runtimes.try_emplace({kPython, name}, runtime, installation);
   }
+  grounds_->runtimes.try_emplace({kJavaScript, kDefaultRuntime},
+                                 RuntimeSettings{.language = kJavaScript}, installation);
   sweeper_ = std::jthread([this](const std::stop_token& stop) { sweep(stop); });
 }
 
@@ -97,12 +99,23 @@ std::shared_ptr<Sandbox> Sandboxes::find(const std::string& kind, const std::str
   return sandbox && !sandbox->is_over() ? sandbox : nullptr;
 }
 
-std::vector<store::Resource> Sandboxes::list(store::ResourceQuery query) {
+std::vector<store::Resource> Sandboxes::list(store::ResourceQuery query,
+                                             const std::optional<std::string>& language) {
   claim_ownership();
   query.expires_after = base::wall_time_ms();
-  std::vector<store::Resource> resources;
-  grounds_->store->read([&](store::Reader& reader) { resources = reader.resources(query); });
-  return resources;
+  // The store does not look into records, so this reads on until the page is full.
+  std::vector<store::Resource> found;
+  while (true) {
+    std::vector<store::Resource> page;
+    grounds_->store->read([&](store::Reader& reader) { page = reader.resources(query); });
+    for (store::Resource& resource : page) {
+      query.after_position = resource.position;
+      if (language && Record::from_resource(resource).language != language) continue;
+      found.push_back(std::move(resource));
+      if (found.size() == query.limit) return found;
+    }
+    if (page.size() < query.limit) return found;
+  }
 }
 
 Record Sandboxes::create(Record record, Sandbox* source, const std::stop_token& stop) {

@@ -17,6 +17,7 @@ struct Settings {
   base::Milliseconds timeout = Cell().timeout;
   base::Milliseconds idle_time{5 * 60 * 1000};
   std::size_t max_awake = 200;
+  // Python's. JavaScript has only the default.
   std::map<std::string, RuntimeSettings> runtimes;
 };
 
@@ -35,7 +36,8 @@ class Sandboxes {
 
   // Null if there is none, or it has expired.
   std::shared_ptr<Sandbox> find(const std::string& kind, const std::string& id);
-  std::vector<store::Resource> list(store::ResourceQuery query);
+  std::vector<store::Resource> list(store::ResourceQuery query,
+                                    const std::optional<std::string>& language = {});
 
   // `record` has begun. It takes the state of `source`, unless that is null. A sandbox is woken.
   Record create(Record record, Sandbox* source, const std::stop_token& stop);

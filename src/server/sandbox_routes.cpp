@@ -134,7 +134,7 @@ void add_lifecycle(const Table& table) {
                                             .operation_id = "listSandboxes",
                                             .summary = "List sandboxes, newest first",
                                             .query = paged({{"state", "running or hibernated"},
-                                                            {"language", "python"},
+                                                            {"language", "python or javascript"},
                                                             {"name", "The whole name"}}),
                                             .reply = "SandboxPage"});
   table.add(&Handlers::get<kSandboxKind>, {.method = "GET",

@@ -17,7 +17,7 @@ NewSandbox:
   type: object
   additionalProperties: false
   properties:
-    language: {enum: [python]}
+    language: {enum: [python, javascript]}
     runtime: {type: string}
     name: {type: string, description: Unique within the tenant}
     ttlSeconds: {type: integer, minimum: 1}
@@ -39,7 +39,7 @@ Sandbox:
   properties:
     id: {type: string}
     name: {type: string}
-    language: {enum: [python]}
+    language: {enum: [python, javascript]}
     runtime: {type: string}
     state: {enum: [running, hibernated]}
     source: {type: string, description: The sandbox or snapshot that it was made from}

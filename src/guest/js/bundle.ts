@@ -1,4 +1,4 @@
-// Compiles the prelude and the library's units to bytecode, as the C++ file behind bundles.h.
+// Compiles the prelude, the library's units and the driver to bytecode, as the C++ behind bundles.h.
 // Usage: node bundle.ts QJSC OUTPUT.cpp
 
 import { execFileSync } from "node:child_process";
@@ -40,6 +40,7 @@ for (const [name, entry] of entries) {
   definitions.push(await compile(entry, symbol));
   rows.push(`{${JSON.stringify(name)}, ${symbol}}`);
 }
+definitions.push(await compile(join(import.meta.dirname, "driver/main.ts"), "bundle_driver"));
 
 writeFileSync(
   output,
@@ -48,6 +49,9 @@ ${definitions.join("\n")}
 std::span<const mantlet::guest::Bundle> mantlet::guest::bundles() {
   static constexpr Bundle kBundles[] = {${rows.join(", ")}};
   return kBundles;
+}
+mantlet::guest::Bundle mantlet::guest::driver_bundle() {
+  return {"driver", bundle_driver};
 }
 `,
 );

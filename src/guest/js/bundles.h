@@ -14,4 +14,7 @@ struct Bundle {
 
 std::span<const Bundle> bundles();
 
+// What only a sandbox needs. The linker leaves it out of the worker.
+Bundle driver_bundle();
+
 }  // namespace mantlet::guest

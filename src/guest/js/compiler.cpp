@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <climits>
 #include <ranges>
 #include <tuple>
 
@@ -105,10 +106,17 @@ const char* explain_fault(std::string_view source, int line) {
   return "import and export declarations need a module, and this source is a function body";
 }
 
-Value compile_javascript(const std::string& name, const std::string& text, Goal goal) {
-  const int type = goal == Goal::Module ? JS_EVAL_TYPE_MODULE : JS_EVAL_TYPE_GLOBAL;
+Value compile_javascript(const std::string& name, const std::string& text, int kind) {
   return Value(
-      JS_Eval(context, text.c_str(), text.size(), name.c_str(), type | JS_EVAL_FLAG_COMPILE_ONLY));
+      JS_Eval(context, text.c_str(), text.size(), name.c_str(), kind | JS_EVAL_FLAG_COMPILE_ONLY));
+}
+
+// It would parse, as a template that is called, and then fail obscurely.
+void refuse_code_fence(const std::string& name, std::string_view text) {
+  const std::size_t start = text.find_first_not_of(" \t\r\n");
+  if (start != std::string::npos && text.substr(start, 3) == "```") {
+    raise_syntax_error("The source is inside a Markdown code fence.", name, {});
+  }
 }
 
 }  // namespace
@@ -116,14 +124,10 @@ Value compile_javascript(const std::string& name, const std::string& text, Goal 
 Value Compiler::compile_function_body(const std::string& name, std::string_view source) {
   std::string text = normalize(source);
   sources_[name] = {.added_columns = kBodyOpening.size(), .lines = count_lines(text)};
-  const std::size_t start = text.find_first_not_of(" \t\r\n");
-  // It would parse, as a template that is called, and then fail obscurely.
-  if (start != std::string::npos && text.substr(start, 3) == "```") {
-    raise_syntax_error("The source is inside a Markdown code fence.", name, {});
-  }
+  refuse_code_fence(name, text);
   const std::string wrapped = std::string(kBodyOpening).append(text).append(kBodyClosing);
   try {
-    return compile(name, wrapped, Goal::Script);
+    return compile(name, wrapped, JS_EVAL_TYPE_GLOBAL).bytecode;
   } catch (const JsException&) {
     const Value error = Value::caught();
     if (const auto at = position_of(error)) {
@@ -137,17 +141,30 @@ Value Compiler::compile_function_body(const std::string& name, std::string_view 
 Value Compiler::compile_module(const std::string& name, std::string_view source) {
   const std::string text = normalize(source);
   sources_[name] = {.lines = count_lines(text)};
-  return compile(name, text, Goal::Module);
+  return compile(name, text, JS_EVAL_TYPE_MODULE).bytecode;
 }
 
-Value Compiler::compile(const std::string& name, const std::string& text, Goal goal) {
+std::string Compiler::translate_cell(const std::string& name, std::string_view source) {
+  const std::string text = normalize(source);
+  sources_[name] = {.lines = count_lines(text)};
+  refuse_code_fence(name, text);
+  return compile(name, text, JS_EVAL_FLAG_ASYNC).stripped.value_or(text);
+}
+
+void Compiler::note_source(const std::string& name) {
+  sources_.try_emplace(name, Source{.lines = INT_MAX});
+}
+
+Compiler::Compiled Compiler::compile(const std::string& name, const std::string& text, int kind) {
+  // SWC allows a top-level `await` only in a module.
+  const Goal goal = kind == JS_EVAL_TYPE_GLOBAL ? Goal::Script : Goal::Module;
   std::optional<std::expected<Stripped, SyntaxFault>> typescript;
   if (may_have_type_arguments(text)) typescript = strip_types(text, goal);
 
   if (!typescript || !typescript->has_value()) {
     const unsigned imports_before = imports_;
     try {
-      return compile_javascript(name, text, goal);
+      return {compile_javascript(name, text, kind)};
     } catch (const JsException&) {
       if (imports_ != imports_before) throw;
     }
@@ -160,7 +177,8 @@ Value Compiler::compile(const std::string& name, const std::string& text, Goal g
     }
   }
   sources_[name].map = std::move(typescript->value().map);
-  return compile_javascript(name, typescript->value().code, goal);
+  std::string& code = typescript->value().code;
+  return {compile_javascript(name, code, kind), std::move(code)};
 }
 
 std::optional<std::string> Compiler::program_frame(std::string_view line) const {

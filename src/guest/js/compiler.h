@@ -20,6 +20,12 @@ class Compiler {
   // Returns the module. The engine loads its imports before this returns.
   Value compile_module(const std::string& name, std::string_view source);
 
+  // Returns a sandbox's cell as valid JavaScript: a script that may await.
+  std::string translate_cell(const std::string& name, std::string_view source);
+
+  // For code of a sandbox that is compiled with no translation, and whose frames are to be shown.
+  void note_source(const std::string& name);
+
   // The engine asks for an import only when the importer has parsed.
   void note_import() { ++imports_; }
 
@@ -34,7 +40,14 @@ class Compiler {
     int lines = 0;
   };
 
-  Value compile(const std::string& name, const std::string& text, Goal goal);
+  struct Compiled {
+    Value bytecode;
+    // Absent if the text was JavaScript already.
+    std::optional<std::string> stripped;
+  };
+
+  // `kind` is of the engine's JS_EVAL_ flags.
+  Compiled compile(const std::string& name, const std::string& text, int kind);
   std::optional<std::string> program_frame(std::string_view frame) const;
 
   std::map<std::string, Source, std::less<>> sources_;

@@ -5,7 +5,6 @@
 #include <stdexcept>
 #include <vector>
 
-#include "guest/js/bundles.h"
 #include "guest/js/engine/heap.h"
 #include "guest/js/engine/internal_errors.h"
 #include "guest/js/natives.h"
@@ -56,14 +55,20 @@ const Prelude& prelude() {
   return realm->prelude;
 }
 
+const Value& natives() {
+  return realm->natives;
+}
+
+Value evaluate_bundle(const Bundle& bundle) {
+  const auto bytecode = bundle.bytecode;
+  Value script(JS_ReadObject(context, bytecode.data(), bytecode.size(), JS_READ_OBJ_BYTECODE));
+  return Value(JS_EvalFunction(context, script.release())).call({realm->natives});
+}
+
 Value load_unit(std::string_view name) {
   const auto bundle = std::ranges::find(bundles(), name, &Bundle::name);
   Value& exports = realm->units.at(static_cast<std::size_t>(bundle - bundles().begin()));
-  if (exports.is_undefined()) {
-    const auto bytecode = bundle->bytecode;
-    Value script(JS_ReadObject(context, bytecode.data(), bytecode.size(), JS_READ_OBJ_BYTECODE));
-    exports = Value(JS_EvalFunction(context, script.release())).call({realm->natives});
-  }
+  if (exports.is_undefined()) exports = evaluate_bundle(*bundle);
   return exports;
 }
 

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "guest/js/bundles.h"
 #include "guest/js/engine/handle.h"
 
 namespace mantlet::guest {
@@ -25,6 +26,12 @@ struct Prelude {
 void build_realm();
 
 const Prelude& prelude();
+
+// The object that every bundle knows as `native`.
+const Value& natives();
+
+// Returns its exports.
+Value evaluate_bundle(const Bundle& bundle);
 
 // Evaluates one of the library's units, the first time that it is asked for.
 Value load_unit(std::string_view name);

@@ -1,5 +1,5 @@
 // mantlet-warden: builds a sandbox's jail and stays in it as process 1, where it watches the memory
-// and signals for the host. It runs none of the guest's code: interpreters join it (entry.cpp).
+// and signals for the host. It runs none of the guest's code: interpreters join it (joining.h).
 
 #include <fcntl.h>
 #include <poll.h>

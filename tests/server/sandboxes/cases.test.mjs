@@ -1,4 +1,4 @@
-// Puts the Python rows of $MANTLET_CASES/cells.jsonl through the server.
+// Puts the rows of $MANTLET_CASES/cells.jsonl through the server.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
@@ -52,8 +52,7 @@ if (process.env.MANTLET_CASES) {
   const server = await startServer();
   const lines = readFileSync(join(process.env.MANTLET_CASES, "cells.jsonl"), "utf8");
   for (const row of lines.trim().split("\n").map(JSON.parse)) {
-    const skip = row.language !== "python" && "sandboxes run only Python";
-    test(row.name, { skip }, () => play(server, row));
+    test(row.name, () => play(server, row));
   }
 } else {
   test("sample cells", { skip: "MANTLET_CASES is not set" });

@@ -13,6 +13,7 @@ std::uint64_t newer_state = 0;
 }  // namespace
 
 std::int64_t clock_ms = 0;
+std::int64_t (*real_clock_ms)() = nullptr;
 
 void seed_random(std::uint64_t high, std::uint64_t low) {
   older_state = high;
@@ -30,7 +31,7 @@ double next_random() {
 // The build links the engine to these two in place of the C library's.
 
 extern "C" int mantlet_gettimeofday(timeval* time, void* /*zone*/) {
-  const std::int64_t now = clock_ms++;
+  const std::int64_t now = real_clock_ms != nullptr ? real_clock_ms() : clock_ms++;
   *time = {.tv_sec = now / 1000, .tv_usec = now % 1000 * 1000};
   return 0;
 }

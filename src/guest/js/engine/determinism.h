@@ -9,6 +9,9 @@ namespace mantlet::guest {
 // Milliseconds since 1970. Each read by the program advances it by one.
 extern std::int64_t clock_ms;
 
+// A sandbox is never replayed, so it reads this instead.
+extern std::int64_t (*real_clock_ms)();
+
 void seed_random(std::uint64_t high, std::uint64_t low);
 
 // The next number in [0, 1), by xorshift128+.

@@ -87,7 +87,7 @@ class Text {
 // The keys of an object's own properties, symbols included.
 class OwnKeys {
  public:
-  enum Which { All = 0, Enumerable = JS_GPN_ENUM_ONLY };
+  enum Which { All = 0, Enumerable = JS_GPN_ENUM_ONLY, WithPrivate = JS_GPN_PRIVATE_MASK };
 
   OwnKeys(const Value& object, Which which);
   OwnKeys(const OwnKeys&) = delete;

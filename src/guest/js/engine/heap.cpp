@@ -58,7 +58,10 @@ void* resize(JSMallocState* state, void* block, Footprint before, std::size_t si
     return nullptr;
   const std::size_t bytes = size + sizeof(Origin);
   void* resized = block == nullptr ? std::malloc(bytes) : std::realloc(block, bytes);
-  if (resized == nullptr) return nullptr;
+  if (resized == nullptr) {
+    if (on_exhaustion != nullptr) on_exhaustion();
+    return nullptr;
+  }
   const std::size_t usable = usable_size(resized);
   static_cast<Origin*>(resized)[usable] = before.origin;
   account(state, before.cost, cost(usable, before.origin));
@@ -85,6 +88,8 @@ void* reallocate(JSMallocState* state, void* block, std::size_t size) {
 }
 
 }  // namespace
+
+void (*on_exhaustion)() = nullptr;
 
 const JSMallocFunctions kAllocator{allocate, release, reallocate, usable_size};
 

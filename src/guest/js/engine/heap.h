@@ -20,4 +20,7 @@ void limit_to(JSRuntime* runtime, std::size_t bytes);
 // Without it the engine throws `null` and drops promise jobs. All loans together are bounded.
 void lend_headroom();
 
+// If set, it is called when the kernel refuses memory, before the engine hears of that.
+extern void (*on_exhaustion)();
+
 }  // namespace mantlet::guest::heap

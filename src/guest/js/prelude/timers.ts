@@ -43,6 +43,11 @@ function clear(handle: unknown): void {
   native.clearTimer(timer.id);
 }
 
+export function clearAllTimers(): void {
+  byHandle.clear();
+  byId.clear();
+}
+
 export function fireTimer(id: number): void {
   const timer = byId.get(id);
   if (timer === undefined) return;

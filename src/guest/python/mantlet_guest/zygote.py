@@ -16,7 +16,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 
 class _Entry:
-    """The core's confinement. src/jail/sandbox/entry.cpp explains it."""
+    """The core's confinement. src/jail/sandbox/joining.h explains it."""
 
     def __init__(self, path: str) -> None:
         self._library = ctypes.PyDLL(path)

@@ -1,0 +1,68 @@
+// Makes functions and classes again from their recipes.
+
+import { HELPER, noteRecipes, type Origin, type Recipe } from "../syntax/recipes.ts";
+import { analyse } from "../syntax/scopes.ts";
+import { Script } from "../syntax/script.ts";
+
+type Class = new () => object;
+
+/** Further right than this, a function of a minified cell is not worth its padding. */
+const MAX_COLUMN = 500;
+
+const helper = { parent: Object, isSample: false };
+const factories = new Map<Recipe, (argument: object) => object>();
+
+/** A rebuilt class has another text than its recipe was made from. */
+export const rebuiltOrigins = new WeakMap<object, Origin>();
+const privateKeysByPrototype = new WeakMap<object, symbol[]>();
+
+function compile({ source, isStrict, file, line, column }: Recipe): (argument: object) => object {
+  const opening = `${isStrict ? '"use strict";' : ""}${HELPER}=>(`;
+  // It stands where it did in its cell, for the sake of tracebacks.
+  const indent = Math.min(column, MAX_COLUMN) - (line === 1 ? opening.length : 0);
+  const padding = "\n".repeat(line - 1) + " ".repeat(Math.max(0, indent));
+  // The functions that this one goes on to make need recipes too.
+  const script = new Script(file, `${opening}${padding}${source})`);
+  noteRecipes(script, analyse(script.program).units);
+  return native.evaluate(file, script.code, false) as (argument: object) => object;
+}
+
+export function rebuild(recipe: Recipe): object {
+  if (!factories.has(recipe)) factories.set(recipe, compile(recipe));
+  const made = factories.get(recipe)?.(helper) as object;
+  if (recipe.form === "function") return made;
+  if (recipe.form !== "class") {
+    const [{ value, get, set } = {}] = Reflect.ownKeys(made).map((key) =>
+      Object.getOwnPropertyDescriptor(made, key),
+    );
+    return value ?? get ?? set;
+  }
+  rebuiltOrigins.set(made, { recipe, obstacle: undefined });
+  if (recipe.hasPrivate) notePrivateKeys(made as Class);
+  return made;
+}
+
+function notePrivateKeys(type: Class): void {
+  helper.isSample = true;
+  try {
+    privateKeysByPrototype.set(type.prototype, native.privateKeys(new type()));
+  } finally {
+    helper.isSample = false;
+  }
+}
+
+/** Those that its classes' constructors would have given it, in their order. */
+export function privateKeysFor(instance: object): symbol[] {
+  const prototype = Object.getPrototypeOf(instance);
+  if (prototype === null) return [];
+  return [...privateKeysFor(prototype), ...(privateKeysByPrototype.get(prototype) ?? [])];
+}
+
+/** The other private keys are marks by which the engine allows the use of private methods. */
+export function isField(key: symbol): boolean {
+  return key.description?.startsWith("#") ?? false;
+}
+
+export function fieldsOf(object: object): symbol[] {
+  return native.privateKeys(object).filter(isField);
+}

@@ -1,0 +1,167 @@
+// Makes every object first and fills them in afterwards, so that cycles need no care. What fails
+// costs only its own entry.
+
+import { createProperty } from "../../library/shared/objects.ts";
+import { describeThrown } from "../../prelude/errors.ts";
+import { toJson } from "../outcome.ts";
+import { toolNamed } from "../tools.ts";
+import { constants } from "../variables.ts";
+import { builtInAt } from "./built-ins.ts";
+import type { Entry, Saved, Value } from "./format.ts";
+import * as format from "./format.ts";
+import { fieldsOf, isField, privateKeysFor, rebuild } from "./functions.ts";
+import { KINDS } from "./kinds.ts";
+import { describeLosses, placeholder, placeholderReasons } from "./lost.ts";
+
+/** Returns the reply to the host, which names what could not be restored. */
+export function load(stream: number): string {
+  let lost: string[];
+  try {
+    lost = new Loader(format.readStream(stream)).restore();
+  } catch (error) {
+    lost = [`all variables (${describeThrown(error).message})`];
+  }
+  return toJson({ type: "loaded", lost });
+}
+
+function descriptorOf(value: unknown, flags: number): PropertyDescriptor {
+  const enumerable = (flags & format.ENUMERABLE) !== 0;
+  const configurable = (flags & format.CONFIGURABLE) !== 0;
+  if ((flags & format.ACCESSOR) === 0) {
+    return { value, writable: (flags & format.WRITABLE) !== 0, enumerable, configurable };
+  }
+  const [get, set] = value as [() => unknown, () => void];
+  return { get, set, enumerable, configurable };
+}
+
+const UNMADE = Symbol();
+
+class Loader {
+  readonly #saved: Saved;
+  readonly #made: unknown[];
+  /** The reason, by the entry's number. */
+  readonly #lost = new Map<number, string>();
+
+  constructor(saved: Saved) {
+    this.#saved = saved;
+    this.#made = saved.entries.map(() => UNMADE);
+  }
+
+  restore(): string[] {
+    const { entries, variables } = this.#saved;
+    // A member is found in its class as that is made, before the class's properties are restored.
+    for (const number of entries.keys()) this.#resolve([number]);
+    // Arrays before properties, since an accessor is one.
+    for (const step of [this.#fillParts, this.#fillProperties]) {
+      for (const [number, entry] of entries.entries()) {
+        if (!this.#lost.has(number)) step.call(this, this.#made[number] as object, entry);
+      }
+    }
+    for (const { name, value, flags, isConstant } of variables) {
+      if (Array.isArray(value) && this.#lost.has(value[0])) continue;
+      Reflect.defineProperty(globalThis, name, descriptorOf(this.#resolve(value), flags));
+      if (isConstant) constants.add(name);
+    }
+    return describeLosses(this.#saved, this.#lost);
+  }
+
+  readonly #resolve = (value: Value): unknown => {
+    if (typeof value !== "object" || value === null) return value;
+    const number = value[0];
+    if (this.#made[number] !== UNMADE) return this.#made[number];
+    try {
+      this.#made[number] = this.#make(this.#saved.entries[number] as Entry);
+    } catch (error) {
+      const reason = describeThrown(error).message;
+      this.#lost.set(number, reason);
+      this.#made[number] = placeholder(reason);
+    }
+    return this.#made[number];
+  };
+
+  /** For what an entry cannot do without. */
+  #require(value: Value | undefined): never {
+    const resolved = this.#resolve(value ?? null);
+    const reason = placeholderReasons.get(resolved as object);
+    if (reason !== undefined) throw new Error(reason);
+    return resolved as never;
+  }
+
+  #make(entry: Entry): unknown {
+    const made = this.#makeBare(entry);
+    if (entry.prototype === undefined) return made;
+    Object.setPrototypeOf(made, this.#require(entry.prototype));
+    addPrivateNames(made as object, entry);
+    return made;
+  }
+
+  #makeBare({ kind, detail, parts }: Entry): unknown {
+    const part = (index: number) => this.#require(parts?.[index]);
+    const known = KINDS[kind];
+    if (known !== undefined) return known.make(detail as never, part);
+    const text = detail as string;
+    switch (kind) {
+      case "undefined":
+        return undefined;
+      case "string":
+      case "recipe":
+        return detail;
+      case "number":
+        return Number(text);
+      case "bigint":
+        return BigInt(text);
+      case "symbol":
+        return Symbol(text);
+      case "registeredSymbol":
+        return Symbol.for(text);
+      case "ArrayBuffer":
+        return this.#saved.buffers[detail as number];
+      case "function":
+        return rebuild(part(0));
+      case "prototype":
+        return Reflect.get(part(0), "prototype");
+      case "member":
+        return Reflect.get(Object.getOwnPropertyDescriptor(part(0), part(1)) ?? {}, text);
+      case "tool":
+        return toolNamed(text);
+      case "placeholder":
+        return placeholder(text);
+      case "builtIn":
+        if (builtInAt.has(text)) return builtInAt.get(text);
+        throw new Error(`${text} is no longer built in`);
+      default:
+        throw new Error(kind === "lost" ? text : `an unknown kind of value, ${kind}`);
+    }
+  }
+
+  #fillParts(object: object, { kind, parts }: Entry): void {
+    if (parts !== undefined) KINDS[kind]?.fill?.(object as never, parts.map(this.#resolve));
+  }
+
+  #fillProperties(object: object, entry: Entry): void {
+    const { keys = [], values = [], flags, privateValues } = entry;
+    for (let at = 0; at < keys.length; at++) {
+      const key = this.#resolve(keys[at] as Value) as PropertyKey;
+      const value = this.#resolve(values[at] as Value);
+      if (flags) Reflect.defineProperty(object, key, descriptorOf(value, flags[at] as number));
+      // Assignment is several times faster, and is the same unless the key is inherited.
+      else if (key in object) createProperty(object, key, value);
+      else (object as Record<PropertyKey, unknown>)[key] = value;
+    }
+    for (const [at, key] of privateValues ? fieldsOf(object).entries() : []) {
+      createProperty(object, key, this.#resolve(privateValues?.[at] as Value));
+    }
+    if (entry.isClosed) Object.preventExtensions(object);
+  }
+}
+
+/** A class has its static ones already, and a prototype is no instance. */
+function addPrivateNames(object: object, { kind, privateNames = [] }: Entry): void {
+  const keys = kind === "function" || kind === "prototype" ? [] : privateKeysFor(object);
+  if (keys.length === 0 && privateNames.length === 0) return;
+  // Such as one that `Object.create` made.
+  if (privateNames.length === 0 && keys.some(isField)) return;
+  for (const key of keys) createProperty(object, key, undefined);
+  const names = fieldsOf(object).map((key) => key.description);
+  if (names.join() !== privateNames.join()) throw new Error("an object with private state");
+}

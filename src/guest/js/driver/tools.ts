@@ -1,0 +1,61 @@
+// Offers the host's tools as async functions. A call only asks: the gate is in the host.
+
+import { createProperty } from "../library/shared/objects.ts";
+import { defineBuiltIns } from "../library/stubs/define.ts";
+import { toJson } from "./outcome.ts";
+
+/** Well within what the host reads as one message. */
+const MAX_CALL_LENGTH = 3 << 20;
+
+/** A call was denied, or its tool failed. `code` says which. */
+export class ToolError extends Error {
+  code: string;
+
+  constructor(message: string, code = "") {
+    super(message);
+    this.code = code;
+  }
+}
+defineBuiltIns(ToolError.prototype, { name: "ToolError" });
+
+export async function callTool(name: unknown, ...args: unknown[]): Promise<unknown> {
+  const message = toJson({ type: "call", name: String(name), arguments: args });
+  if (message.length > MAX_CALL_LENGTH) {
+    throw new ToolError(`The arguments of ${name} are too large.`, "tool.too_large");
+  }
+  const { value, error } = JSON.parse(native.askHost(message));
+  if (error !== undefined) throw new ToolError(error.message, error.code);
+  return value;
+}
+
+/** So that one which a variable holds can be saved. */
+export const toolNames = new WeakMap<object, string>();
+
+export function toolNamed(name: string): object {
+  const tool = (...args: unknown[]) => callTool(name, ...args);
+  toolNames.set(Object.defineProperty(tool, "name", { value: name }), name);
+  return tool;
+}
+
+const namespaces = new Map<string, object>();
+
+/** They last for one cell, so that they are no part of the variables, and they yield to those. */
+export function offerTools(names: string[]): void {
+  for (const name of names) {
+    const [group = "", ...member] = name.split(".");
+    if (!Object.hasOwn(globalThis, group)) {
+      namespaces.set(group, {});
+      defineBuiltIns(globalThis, { [group]: namespaces.get(group) });
+    }
+    const namespace = namespaces.get(group);
+    if (namespace !== undefined) createProperty(namespace, member.join("."), toolNamed(name));
+  }
+}
+
+export function withdrawTools(): void {
+  for (const [group, namespace] of namespaces) {
+    const isUntouched = Object.getOwnPropertyDescriptor(globalThis, group)?.value === namespace;
+    if (isUntouched) Reflect.deleteProperty(globalThis, group);
+  }
+  namespaces.clear();
+}

@@ -1,0 +1,53 @@
+// What saving needs to know of an object, and the language does not tell. None runs a cell's code.
+
+#include "guest/js/interpreter/natives.h"
+
+namespace mantlet::guest {
+namespace {
+
+Value class_of(Arguments arguments) {
+  return Value::number(JS_GetClassID(arguments[0].raw()));
+}
+
+// They come in the same order either way, so the private ones are those that the shorter list
+// lacks.
+Value private_keys(Arguments arguments) {
+  const OwnKeys all(arguments[0], OwnKeys::WithPrivate);
+  const OwnKeys visible(arguments[0], OwnKeys::All);
+  std::span<const JSPropertyEnum> expected = visible.all();
+  Value keys = array_of();
+  for (const JSPropertyEnum& key : all.all()) {
+    if (!expected.empty() && expected.front().atom == key.atom) {
+      expected = expected.subspan(1);
+    } else {
+      append(keys, Value(JS_AtomToValue(context, key.atom)));
+    }
+  }
+  return keys;
+}
+
+Value count_unusual(Arguments arguments) {
+  const Value object = arguments[0];
+  const OwnKeys all(object, OwnKeys::WithPrivate);
+  const OwnKeys enumerable(object, OwnKeys::Enumerable);
+  std::size_t usual = 0;
+  for (const JSPropertyEnum& key : enumerable.all()) {
+    JSPropertyDescriptor property;
+    checked(JS_GetOwnProperty(context, &property, object.raw(), key.atom));
+    for (const JSValue part : {property.value, property.getter, property.setter}) {
+      JS_FreeValue(context, part);
+    }
+    if ((property.flags & (JS_PROP_C_W_E | JS_PROP_GETSET)) == JS_PROP_C_W_E) ++usual;
+  }
+  return Value::number(static_cast<double>(all.all().size() - usual));
+}
+
+}  // namespace
+
+void define_reflection(const Value& natives) {
+  define_function<class_of>(natives, "classOf");
+  define_function<private_keys>(natives, "privateKeys");
+  define_function<count_unusual>(natives, "countUnusual");
+}
+
+}  // namespace mantlet::guest

@@ -1,0 +1,131 @@
+import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { test } from "node:test";
+import { ok, startServer } from "../support.mjs";
+import { KEPT } from "./fixtures/kept.mjs";
+import { attach, codesOf, newSandbox } from "./support.mjs";
+
+const server = await startServer();
+const newBox = (caller = server) => newSandbox(caller, { language: "javascript" });
+const FIXTURE = readFileSync(join(import.meta.dirname, "fixtures/javascript-state-1.bin"));
+
+/** A sandbox that sleeps with this stream as its variables. */
+async function asleepWith(stream) {
+  const own = await startServer();
+  const box = await newBox(own);
+  await box.evaluate("0");
+  await own.stop();
+  const shelf = join(own.folder, "state/sandboxes", box.id);
+  const shelve = (bytes) => {
+    const name = createHash("sha256").update(bytes).digest("hex");
+    writeFileSync(join(shelf, name), bytes);
+    return [name];
+  };
+  using database = new DatabaseSync(join(own.folder, "state/mantlet.db"), { timeout: 5000 });
+  const record = JSON.parse(
+    database.prepare("SELECT body FROM resources WHERE id = ?").get(box.id).body,
+  );
+  const manifest = JSON.parse(readFileSync(join(shelf, record.manifest[0])));
+  record.manifest = shelve(JSON.stringify({ ...manifest, variables: shelve(stream) }));
+  database
+    .prepare("UPDATE resources SET body = ? WHERE id = ?")
+    .run(JSON.stringify(record), box.id);
+  return attach(await own.startAgain(), box.id);
+}
+
+async function assertHolds(box, check) {
+  const { result, error, notices } = await box.execute(check);
+  assert.deepEqual([result?.["text/plain"], error, notices], ["true", undefined, []], check);
+}
+
+for (const [name, [cell, check]] of Object.entries(KEPT)) {
+  test(`two hibernations keep ${name}`, async () => {
+    const box = await newBox();
+    await box.evaluate(cell);
+    await assertHolds(box, check);
+    for (const _ of [1, 2]) {
+      await box.hibernate();
+      await assertHolds(box, check);
+    }
+  });
+}
+
+test("a long chain, and a function that a restored one has made, are kept", async () => {
+  const box = await newBox();
+  await box.evaluate(`let chain = null; for (let n = 0; n < 30_000; n++) chain = { next: chain };
+function make() { return () => 7 }`);
+  await box.hibernate();
+  await box.evaluate("const made = make()");
+  await box.hibernate();
+  await assertHolds(
+    box,
+    "let n = 0; for (let c = chain; c; c = c.next) n++; n + made() === 30_007",
+  );
+});
+
+test("what cannot be kept is named once, and the rest is kept", async () => {
+  const box = await newBox();
+  await box.evaluate(`const counter = ((count) => () => ++count)(0);
+var blocked; { let hidden = 1; blocked = () => hidden }
+const pending = new Promise(() => {}), lazy = (function* () {})(), bound = Math.max.bind(null);
+const trap = new Proxy({}, { ownKeys() { while (true); } });
+const local = ((secret) => new (class { get() { return secret } })())(1);
+const mixed = { kept: 1, counter }, outer = [mixed], fine = 2;`);
+  await box.hibernate();
+  const got = await box.execute("[typeof counter, mixed.kept, fine]");
+  assert.equal(got.result["text/plain"], "[ 'undefined', 1, 2 ]");
+  assert.deepEqual(codesOf(got), ["variables_lost"]);
+  for (const loss of [
+    " counter (a closure over `count`)",
+    " blocked (a closure over `hidden`)",
+    " pending (a Promise object)",
+    " lazy (a Generator object)",
+    " bound (a bound or built-in function)",
+    " trap (a Proxy)",
+    " local (a closure over `secret`)",
+    " part of mixed (",
+    " part of outer (",
+  ]) {
+    assert.ok(got.notices[0].message.includes(loss), `${loss} in ${got.notices[0].message}`);
+  }
+
+  await box.hibernate();
+  const used = await box.execute("console.log(mixed); mixed.counter()");
+  assert.match(used.stdout, /counter: <lost in hibernation: a closure over `count`>/);
+  assert.deepEqual([used.error.name, used.notices], ["LostValueError", []]);
+});
+
+test("forks and snapshots go their own ways, also across a restart", async () => {
+  const first = await startServer();
+  const box = await newBox(first);
+  const GET = "x + fs.readFileSync('note', 'utf8')";
+  await box.evaluate("let x = 1; fs.writeFileSync('note', 'one')");
+  const snapshot = ok(await first.post(`${box.path}/snapshots`)).id;
+  const fork = attach(first, ok(await first.post(`${box.path}/fork`)).id);
+  await fork.evaluate("x++; fs.appendFileSync('note', ' two')");
+  assert.equal(await first.stop(), 0);
+
+  const second = await first.startAgain();
+  assert.equal(await attach(second, fork.id).evaluate(GET), "'2one two'");
+  assert.equal(await attach(second, box.id).evaluate(GET), "'1one'");
+  assert.equal(await (await newSandbox(second, { snapshot })).evaluate(GET), "'1one'");
+});
+
+test("a stream of version 1 is opened", async () => {
+  const box = await asleepWith(FIXTURE);
+  for (const [, check] of Object.values(KEPT)) await assertHolds(box, check);
+});
+
+test("a stream that is of a later version or cut short is reported", async () => {
+  for (const [stream, reason] of [
+    ["mantlet-javascript-state 2\n", /all variables.*unknown version/],
+    [FIXTURE.subarray(0, -1), /all variables.*cut short/],
+  ]) {
+    const got = await (await asleepWith(stream)).execute("1");
+    assert.equal(got.status, "completed");
+    assert.match(got.notices[0].message, reason);
+  }
+});
