@@ -47,6 +47,18 @@ std::vector<std::string> lost_in(const Json& reply) {
   return from_guest([&] { return document::Node::of(reply, "").at("lost").texts(); });
 }
 
+// Python's report of a fatal signal is written by C, which cannot be told to leave any out.
+std::string without_frames_in(const std::string& folder, std::string_view report) {
+  const std::string frame = "  File \"" + folder + '/';
+  std::string kept;
+  while (!report.empty()) {
+    const std::string_view line = report.substr(0, std::min(report.find('\n'), report.size()) + 1);
+    if (!line.starts_with(frame)) kept += line;
+    report.remove_prefix(line.size());
+  }
+  return kept;
+}
+
 Error unavailable(const std::exception& failure) {
   return Error(
       std::format("The sandbox cannot start: {}. `mantlet doctor` has the remedy.", failure.what()),
@@ -204,7 +216,9 @@ void Interpreter::execute(const Cell& cell, Execution& execution, const std::sto
   }
   execution.output = output.finish();
   execution.errors = errors.finish();
-  if (failure) std::rethrow_exception(failure);
+  if (!failure) return;
+  execution.errors = without_frames_in(runtime_.python_driver(), execution.errors);
+  std::rethrow_exception(failure);
 }
 
 void Interpreter::answer(const Cell& cell, std::int64_t execution, Json message_of_guest,

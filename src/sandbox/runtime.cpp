@@ -90,7 +90,7 @@ Runtime::Zygote Runtime::start_python() const {
                    {"environment", zygote_environment(installation_)}};
   try {
     auto [channel, theirs] = Channel::open();
-    const std::vector<std::string> arguments{folder + "/python/start.py", settings.dump()};
+    const std::vector<std::string> arguments{python_driver() + "/start.py", settings.dump()};
     auto process = std::make_unique<base::Child>(settings_.python, theirs.get(), arguments,
                                                  launcher_environment());
     theirs = {};

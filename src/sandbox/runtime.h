@@ -48,6 +48,7 @@ class Runtime {
       : settings_(std::move(settings)), installation_(std::move(installation)) {}
 
   Facts facts();
+  std::string python_driver() const { return installation_.private_folder + "/python"; }
   std::string warden() const { return installation_.private_folder + "/mantlet-warden"; }
 
   // Has an interpreter join an enclosure. `descriptors` are the entrance, its end of the channel,

@@ -80,11 +80,6 @@ void Sandbox::add_notice(Notice notice) {
   if (!std::ranges::contains(record_.notices, notice)) record_.notices.push_back(std::move(notice));
 }
 
-bool Sandbox::is_awake() const {
-  const std::lock_guard lock(mutex_);
-  return folder_ != nullptr;
-}
-
 bool Sandbox::is_over() const {
   const std::lock_guard lock(mutex_);
   return ending_.stop_requested() || (!is_executing_ && base::wall_time_ms() >= record_.expires_at);
@@ -116,7 +111,7 @@ void Sandbox::start() {
     throw Error("The sandbox's runtime, " + stored.runtime + ", is no longer configured.",
                 kUnavailable);
   }
-  grounds_->make_room();
+  berth_ = grounds_->make_room();
   try {
     restore(runtime->second);
     write_record(Durability::Process, [](Record& next) { next.is_awake = true; });
@@ -175,6 +170,7 @@ void Sandbox::load_variables(const Snapshot& snapshot) {
 
 void Sandbox::fall_asleep() {
   interpreter_.reset();
+  berth_.reset();
   const std::lock_guard lock(mutex_);
   folder_.reset();
   snapshot_.reset();
@@ -343,6 +339,7 @@ void Sandbox::remove_file(const std::string& path, const std::stop_token& stop) 
 }
 
 void Sandbox::destroy() {
+  shelf_.cast_doubt();
   {
     const std::lock_guard lock(mutex_);
     grounds_->store->write(Durability::Power, [&](store::Transaction& transaction) {

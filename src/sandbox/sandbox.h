@@ -18,6 +18,9 @@
 
 namespace mantlet::sandbox {
 
+// One of the places for sandboxes that are awake or waking. Dropping it frees the place.
+using Berth = std::shared_ptr<void>;
+
 // What the sandboxes of one server share.
 struct Grounds {
   Shelf shelf_of(const Record& record) const { return Shelf(folder / record.id); }
@@ -28,7 +31,7 @@ struct Grounds {
   std::map<std::pair<std::string, std::string>, Runtime> runtimes;
   base::Milliseconds idle_time;
   // Called before a sandbox wakes. It throws Error if there is no room for another.
-  std::function<void()> make_room;
+  std::function<Berth()> make_room;
   // For what goes wrong with nobody asking.
   std::function<void(const std::string&)> report;
 };
@@ -65,7 +68,6 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   // Ends whatever it is doing, and erases it.
   void destroy();
 
-  bool is_awake() const;
   // Deleted, or expired with no execution in progress.
   bool is_over() const;
   // Absent if it is asleep or in use.
@@ -121,6 +123,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   Shelf shelf_;
 
   // The turn guards these.
+  Berth berth_;
   std::unique_ptr<Interpreter> interpreter_;
   base::Instant checkpoints_paid_until_;
 

@@ -8,6 +8,7 @@
 #include <format>
 
 #include "base/pause.h"
+#include "gate/approval.h"
 #include "gate/labels.h"
 #include "jail/sandbox/census.h"
 #include "sandbox/errors.h"
@@ -28,7 +29,7 @@ bool is_short_of_memory() {
   return bytes("MemAvailable") < bytes("MemTotal") / kLeastShareFree;
 }
 
-// Whoever had them awake is gone.
+// Whoever had them awake is gone, and so are the executions that asked for approvals.
 void mark_all_hibernated(store::Transaction& transaction) {
   const store::ResourceQuery awake{.kind = kSandboxKind, .status = kRunning};
   for (auto page = transaction.resources(awake); !page.empty();
@@ -36,6 +37,8 @@ void mark_all_hibernated(store::Transaction& transaction) {
     for (store::Resource& resource : page) {
       resource.status = kHibernated;
       transaction.put(resource);
+      gate::cancel_approvals(transaction, gate::run_id_of_sandbox(resource.id),
+                             base::wall_time_ms());
     }
   }
 }
@@ -49,8 +52,10 @@ Sandboxes::Sandboxes(Settings settings, const Installation& installation,
       grounds_(new Grounds{.store = std::move(store),
                            .folder = std::move(folder),
                            .idle_time = settings_.idle_time,
-                           .make_room = [this] { make_room(); },
-                           .report = std::move(report)}) {
+                           .make_room = [this] { return make_room(); },
+                           .report = std::move(report)}),
+      free_berths_(std::make_shared<std::counting_semaphore<>>(
+          static_cast<std::ptrdiff_t>(settings_.max_awake))) {
   for (const auto& [name, runtime] : settings_.runtimes) {
     grounds_->runtimes.try_emplace({kPython, name}, runtime, installation);
   }
@@ -74,7 +79,34 @@ void Sandboxes::claim_ownership() {
     throw Error("Another server has the sandboxes of this state folder.", kUnavailable);
   }
   grounds_->store->write(Durability::Process, mark_all_hibernated);
+  settle_doubts();
   ownership_ = std::move(claimed);
+}
+
+// Only these, since a shelf that the store does not know may be waiting for a backup of the store.
+void Sandboxes::settle_doubts() {
+  for (const std::string& id : Shelf::in_doubt(grounds_->folder)) {
+    bool is_known = false;
+    grounds_->store->read([&](store::Reader& reader) {
+      is_known = reader.resource(kSandboxKind, id) || reader.resource(kSnapshotKind, id);
+    });
+    const Shelf shelf(grounds_->folder / id);
+    if (is_known) {
+      shelf.end_doubt();
+    } else {
+      shelf.remove();
+    }
+  }
+}
+
+// With nothing to clear up, the sandboxes are left to whichever server is first asked for one.
+void Sandboxes::clear_up_after_crash() try {
+  bool were_any_awake = false;
+  grounds_->store->read([&](store::Reader& reader) {
+    were_any_awake = !reader.resources({.kind = kSandboxKind, .status = kRunning}).empty();
+  });
+  if (were_any_awake || !Shelf::in_doubt(grounds_->folder).empty()) claim_ownership();
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first use tries again.
 }
 
 std::shared_ptr<Sandbox> Sandboxes::hold(const std::string& kind, const std::string& id) {
@@ -120,8 +152,12 @@ std::vector<store::Resource> Sandboxes::list(store::ResourceQuery query,
 
 Record Sandboxes::create(Record record, Sandbox* source, const std::stop_token& stop) {
   claim_ownership();
+  const Shelf shelf = grounds_->shelf_of(record);
   try {
-    if (source != nullptr) source->copy_state_to(record, stop);
+    if (source != nullptr) {
+      shelf.cast_doubt();
+      source->copy_state_to(record, stop);
+    }
     const Durability durability = source != nullptr ? Durability::Power : Durability::Process;
     grounds_->store->write(durability, [&](store::Transaction& transaction) {
       claim_name(transaction, record);
@@ -132,9 +168,10 @@ Record Sandboxes::create(Record record, Sandbox* source, const std::stop_token& 
       transaction.put(record.to_resource());
     });
   } catch (...) {
-    grounds_->shelf_of(record).remove();
+    shelf.remove();
     throw;
   }
+  if (source != nullptr) shelf.end_doubt();
   if (record.kind != kSandboxKind) return record;
 
   const std::shared_ptr<Sandbox> sandbox = hold(record.kind, record.id);
@@ -167,12 +204,19 @@ bool Sandboxes::hibernate_longest_idle() {
                              [](const auto& entry) { return entry.second->try_to_hibernate(); });
 }
 
-void Sandboxes::make_room() {
+Berth Sandboxes::make_room() {
   if (is_closed_) throw Error("The server is stopping.", kUnavailable);
-  const auto awake = static_cast<std::size_t>(std::ranges::count_if(held(), &Sandbox::is_awake));
-  if (awake < settings_.max_awake || hibernate_longest_idle()) return;
-  throw Error(std::format("{} sandboxes are at work, which is as many as may be awake.", awake),
-              kOverloaded);
+  // Another thread may take the berth that this one has freed, or free one meanwhile.
+  bool may_free_more = true;
+  while (!free_berths_->try_acquire()) {
+    if (!may_free_more) {
+      throw Error(std::format("{} sandboxes are at work, which is as many as may be awake.",
+                              settings_.max_awake),
+                  kOverloaded);
+    }
+    may_free_more = hibernate_longest_idle();
+  }
+  return {nullptr, [free = free_berths_](void*) { free->release(); }};
 }
 
 void Sandboxes::erase_expired() {
@@ -192,6 +236,7 @@ void Sandboxes::erase_expired() {
 }
 
 void Sandboxes::sweep(const std::stop_token& stop) {
+  clear_up_after_crash();
   while (base::pause(kSweepInterval, stop)) {
     try {
       erase_expired();

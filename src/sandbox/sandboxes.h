@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <semaphore>
 #include <thread>
 #include <unordered_map>
 
@@ -47,9 +48,11 @@ class Sandboxes {
 
  private:
   void claim_ownership();
+  void settle_doubts();
+  void clear_up_after_crash();
   std::shared_ptr<Sandbox> hold(const std::string& kind, const std::string& id);
   std::vector<std::shared_ptr<Sandbox>> held();
-  void make_room();
+  Berth make_room();
   bool hibernate_longest_idle();
   void erase_expired();
   void sweep(const std::stop_token& stop);
@@ -57,6 +60,8 @@ class Sandboxes {
   const Settings settings_;
   const std::shared_ptr<Grounds> grounds_;
   std::atomic<bool> is_closed_ = false;
+  // Shared with the berths, which may outlive this.
+  const std::shared_ptr<std::counting_semaphore<>> free_berths_;
 
   std::mutex mutex_;
   base::Descriptor ownership_;

@@ -19,6 +19,11 @@ namespace fs = std::filesystem;
 using base::Descriptor;
 
 constexpr std::size_t kChunkBytes = 4 << 20;
+constexpr const char* kDoubtSuffix = ".doubt";
+
+std::string mark_of(const fs::path& folder) {
+  return folder.native() + kDoubtSuffix;
+}
 
 [[noreturn]] void fail(int error = errno) {
   const bool is_full = error == ENOSPC || error == EDQUOT;
@@ -118,8 +123,30 @@ void Shelf::keep_only(const std::set<std::string>& chunks) {
 }
 
 void Shelf::remove() const {
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
+  std::error_code failure;
+  fs::remove_all(folder_, failure);
+  if (!failure) end_doubt();
+}
+
+// A full disk must not prevent a deletion, so a failure is ignored.
+void Shelf::cast_doubt() const {
+  const Descriptor mark(::open(mark_of(folder_).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+}
+
+void Shelf::end_doubt() const {
+  ::unlink(mark_of(folder_).c_str());
+}
+
+std::vector<std::string> Shelf::in_doubt(const fs::path& parent) {
+  std::vector<std::string> names;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(parent, absent)) {
+    const fs::path& path = entry.path();
+    // "..doubt" would name the parent itself.
+    if (path.extension() != kDoubtSuffix || path.stem().native().starts_with('.')) continue;
+    names.push_back(path.stem());
+  }
+  return names;
 }
 
 }  // namespace mantlet::sandbox

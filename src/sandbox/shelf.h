@@ -44,6 +44,13 @@ class Shelf {
   void keep_only(const std::set<std::string>& chunks);
   void remove() const;
 
+  // Leaves a mark while the store is to gain or lose this shelf's record, so that after a crash the
+  // next owner knows to look. `remove` ends the doubt too.
+  void cast_doubt() const;
+  void end_doubt() const;
+  // The names of those shelves in `parent`.
+  static std::vector<std::string> in_doubt(const std::filesystem::path& parent);
+
  private:
   std::string put(std::string_view chunk);
   void prepare() const;

@@ -1,4 +1,6 @@
 import importlib.util
+import shutil
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
@@ -119,6 +121,9 @@ SURVIVORS = {
     ),
 }
 
+# What fixtures/state-1.bin holds. These load on any Python, whichever one saved them.
+PINNED = ("submodules", "aliases and cycles", "live globals", "shared cells", "classes")
+
 
 def names(losses):
     return [loss.partition(" (")[0] for loss in losses]
@@ -131,6 +136,13 @@ def test_survives_two_hibernations(sandbox, kind):
     assert sandbox.hibernate() == []
     assert sandbox.hibernate() == []
     assert sandbox.value(check) == "True"
+
+
+def test_a_stream_of_version_1_is_opened(sandbox):
+    shutil.copy(Path(__file__).parent / "fixtures/state-1.bin", sandbox.snapshot)
+    assert sandbox.wake() == []
+    for kind in PINNED:
+        assert sandbox.value(SURVIVORS[kind][1]) == "True", kind
 
 
 def test_a_traceback_quotes_a_cell_from_before(sandbox):

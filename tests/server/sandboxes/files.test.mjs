@@ -108,6 +108,22 @@ test("output is streamed while the code runs, and a flood keeps its ends", async
   assert.deepEqual([stderr, codesOf({ notices })], ["é\n", ["output_truncated"]]);
 });
 
+test("a flood of 200 MB does not grow the server", async () => {
+  const own = await startServer({ config: plain });
+  const box = await newSandbox(own);
+  const peakBytes = () =>
+    1024 * /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${own.pid}/status`, "utf8"))[1];
+  const before = peakBytes();
+  await box.evaluate("for _ in range(200): print('x' * 10**6)");
+  assert.ok(peakBytes() - before < 32 * MiB);
+});
+
+test("stray bytes, lone surrogates and a subprocess's output come back as valid text", async () => {
+  const { stdout } = await (await newSandbox(server)).execute(`import os
+os.write(1, b"\\xff\\xfe"); print("\\ud800"); os.system("echo child")`);
+  assert.equal(stdout, "\uFFFD\uFFFD\\ud800\nchild\n");
+});
+
 test("a display of too many values is dropped, and its cell is not undone", async () => {
   const box = await newSandbox(server);
   const show = (count) => box.execute(`display({'application/json': [0] * ${count}}, raw=True)`);

@@ -1,10 +1,18 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { assertRefused, cli, eventually, newProject, ok, startServer } from "../support.mjs";
-import { attach, descendantsOf, newSandbox, plain, startExecuting } from "./support.mjs";
+import {
+  attach,
+  descendantsOf,
+  inOwnMountsAfter,
+  newSandbox,
+  plain,
+  startExecuting,
+} from "./support.mjs";
 
 const server = await startServer({ config: plain });
 
@@ -135,6 +143,52 @@ test("at maxAwake an idle sandbox makes room, and a busy one does not", async ()
   await own.post(`${second.path}/interrupt`);
   await ending();
   assert.equal(ok(await own.get("/v1/sandboxes")).items.length, 2);
+});
+
+test("sandboxes that wake at the same time stay within maxAwake", async () => {
+  const own = await startServer({ config: { sandbox: { preload: [], maxAwake: 2 } } });
+  const replies = await Promise.all(Array.from({ length: 8 }, () => own.post("/v1/sandboxes")));
+  assert.ok(replies.every(({ status }) => status === 200 || status === 429));
+  assert.equal(ok(await own.get("/v1/sandboxes?state=running")).items.length, 2);
+});
+
+test("when the machine is short of memory, idle sandboxes hibernate and busy ones go on", async () => {
+  const meminfo = "MemTotal: 1000000 kB\nMemAvailable: 50000 kB\n";
+  const folder = newProject({ config: plain, files: { meminfo } });
+  execFileSync("mkfifo", [join(folder, "now")]);
+  // Only on request, since no sandbox can start once a part of /proc is covered.
+  const later = "(timeout 60 cat now && mount --bind meminfo /proc/meminfo) >/dev/null 2>&1 & true";
+  const own = await startServer({ folder, launcher: inOwnMountsAfter(later) });
+  const [idle, busy] = [await newSandbox(own), await newSandbox(own)];
+  await idle.evaluate("x = 7");
+  const ending = await startExecuting(own, busy, "import time; time.sleep(60)");
+  assert.equal(await idle.state(), "running");
+
+  writeFileSync(join(folder, "now"), "");
+  await eventually(async () => (await idle.state()) === "hibernated");
+  assert.equal(await busy.state(), "running");
+  await own.post(`${busy.path}/interrupt`);
+  assert.equal((await ending()).status, "cancelled");
+  await own.stop();
+  assert.equal(await attach(await startServer({ folder }), idle.id).evaluate("x"), "7");
+});
+
+test("the next server finishes a deletion that a crash cut short, and removes nothing else", async () => {
+  const first = await startServer({ config: plain });
+  const kept = await newSandbox(first);
+  await kept.evaluate("x = 1");
+  await first.stop();
+  // A crash before the record was erased, one after, and a shelf that awaits a backup of the store.
+  const shelves = join(first.folder, "state/sandboxes");
+  for (const name of ["erased", "unknown"]) {
+    cpSync(join(shelves, kept.id), join(shelves, name), { recursive: true });
+  }
+  for (const name of [kept.id, "erased"]) writeFileSync(join(shelves, `${name}.doubt`), "");
+
+  const second = await first.startAgain();
+  await eventually(() => readdirSync(shelves).length === 2);
+  assert.deepEqual(readdirSync(shelves).sort(), [kept.id, "unknown"].sort());
+  assert.equal(await attach(second, kept.id).evaluate("x"), "1");
 });
 
 test("executions of one sandbox take turns", async () => {

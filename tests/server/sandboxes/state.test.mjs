@@ -5,7 +5,15 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 import { assertRefused, eventually, newProject, ok, startServer } from "../support.mjs";
-import { attach, codesOf, descendantsOf, newSandbox, plain, startExecuting } from "./support.mjs";
+import {
+  attach,
+  codesOf,
+  descendantsOf,
+  inOwnMountsAfter,
+  newSandbox,
+  plain,
+  startExecuting,
+} from "./support.mjs";
 
 const server = await startServer({ config: plain });
 const SET = "x = 1; open('note', 'w').write('one')";
@@ -41,6 +49,28 @@ test("each of several crashes in a row returns to the last good state, and leave
     assert.deepEqual([got.status, codesOf(got)], ["failed", ["rolled_back"]], crash);
   }
   assert.equal(await box.evaluate("next(x), open('log').read()"), "(7, '...')");
+});
+
+test("a segfault's report has the cell's frames, and none of the driver's", async () => {
+  const { stderr } = await (await newSandbox(server)).execute("import ctypes\nctypes.string_at(0)");
+  assert.match(stderr, /Segmentation fault.*line 2 in <module>/s);
+  assert.doesNotMatch(stderr, /mantlet_guest|start\.py/);
+});
+
+test("a sandbox that takes all its processors and memory can be seen and interrupted", async () => {
+  const box = await newSandbox(server, { limits: { memoryBytes: 128 << 20 } });
+  const hog = `held = []
+try:
+    for _ in range(256): held.append(b'.' * 2**20)
+except MemoryError: held.pop()
+print("full", flush=True)
+sum(range(10**12))`;
+  const events = server.events(`${box.path}/executions`, { code: hog });
+  await events.next();
+  assert.equal(await box.state(), "running");
+  ok(await server.post(`${box.path}/interrupt`));
+  assert.equal((await Array.fromAsync(events)).at(-1).data.status, "cancelled");
+  assert.equal((await server.delete(box.path)).status, 204);
 });
 
 test("with the checkpoint gone too, the snapshot takes over", async () => {
@@ -195,16 +225,7 @@ test("a damaged snapshot is refused and left alone, so that it can be mended", a
 
 test("on a full state folder a sandbox stays awake, and loses nothing", async () => {
   const folder = newProject({ config: plain, files: { "state/sandboxes/.keep": "" } });
-  const script = 'mount -t tmpfs -o size=1m none state/sandboxes && exec "$0" "$@"';
-  const asOneself = ["--map-current-user", "--keep-caps"];
-  const launcher = [
-    "unshare",
-    ...(process.getuid() === 0 ? [] : asOneself),
-    "--mount",
-    "sh",
-    "-c",
-    script,
-  ];
+  const launcher = inOwnMountsAfter("mount -t tmpfs -o size=1m none state/sandboxes");
   const own = await startServer({ folder, launcher });
   const box = await newSandbox(own);
   await box.evaluate("import os; big = os.urandom(2_000_000)");

@@ -48,6 +48,12 @@ export async function startExecuting(caller, box, code) {
   return async () => (await Array.fromAsync(events)).at(-1).data;
 }
 
+/** A launcher that gives a server a mount namespace of its own, and first runs `script` there. */
+export function inOwnMountsAfter(script) {
+  const asOneself = process.getuid() === 0 ? [] : ["--map-current-user", "--keep-caps"];
+  return ["unshare", ...asOneself, "--mount", "sh", "-c", `${script} && exec "$0" "$@"`];
+}
+
 export function descendantsOf(pid) {
   try {
     const read = (thread) => readFileSync(`/proc/${pid}/task/${thread}/children`, "utf8");

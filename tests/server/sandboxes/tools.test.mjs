@@ -124,6 +124,15 @@ test("SIGTERM saves a sandbox that is waiting", async () => {
   assert.equal(await attach(second, box.id).evaluate("x"), "1");
 });
 
+test("after kill -9, the next server cancels the approval that a sandbox was waiting for", async () => {
+  const first = await startServer(options);
+  const path = `/v1/approvals/${approvalOf(await (await newSandbox(first)).execute(REFUND))}`;
+  assert.equal(ok(await first.get(path)).status, "pending");
+  await first.kill();
+  const second = await first.startAgain();
+  await eventually(async () => ok(await second.get(path)).status === "cancelled");
+});
+
 test("labels stay with a sandbox, and follow its forks and snapshots", async () => {
   const box = await newSandbox(server);
   const clean = ok(await server.post(`${box.path}/fork`)).id;
