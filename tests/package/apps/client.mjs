@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { Readable } from "node:stream";
+import { setTimeout } from "node:timers/promises";
 import { connect, Sandbox } from "mantlet";
 
 const hostFunctions = { crm: { find: ({ id }) => `customer ${id}` } };
@@ -24,9 +25,15 @@ const large = randomBytes(3 << 20);
 await box.upload("large", Readable.from([large]));
 await box.downloadFile("large", "large.bin");
 assert.ok(large.equals(readFileSync("large.bin")));
+await box.uploadFile("large.bin", "large");
+
+const small = await Sandbox.create({ limits: { diskBytes: 1 << 20 } });
+await assert.rejects(small.upload("a", new Uint8Array(20 << 20)), { code: "sandbox.disk_full" });
+await assert.rejects(small.uploadFile("large.bin"), { code: "sandbox.disk_full" });
+await small.delete();
 
 async function* broken() {
-  yield "half";
+  for (const piece of ["a", "b", "c"]) yield await setTimeout(5, piece);
   throw new Error("the source broke");
 }
 await assert.rejects(box.upload("large", broken()), /the source broke/);

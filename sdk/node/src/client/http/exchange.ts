@@ -1,7 +1,7 @@
 // One HTTP request, and the bytes of its reply.
 
 import type { Agent, ClientRequest, IncomingMessage } from "node:http";
-import { http, https, streams } from "../../builtins.ts";
+import { http, https } from "../../builtins.ts";
 import { ConnectionError } from "../errors.ts";
 import type { Address } from "./address.ts";
 
@@ -59,6 +59,29 @@ function open(address: Address, { method, target, headers }: Message): ClientReq
   return library.request({ ...options, agent: agents.get(library) });
 }
 
+function drainedOrClosed(request: ClientRequest): Promise<void> {
+  return new Promise((resolve) => {
+    function settle(): void {
+      request.off("drain", settle).off("close", settle);
+      resolve();
+    }
+    request.on("drain", settle).on("close", settle);
+  });
+}
+
+/**
+ * Rejects only with what `pieces` throws. On Bun 1.3, `pipeline` loses the reply, and waiting when
+ * `write` says so would never end after a refusal.
+ */
+async function sendPieces(pieces: AsyncIterable<Uint8Array>, request: ClientRequest) {
+  for await (const piece of pieces) {
+    if (request.destroyed) return;
+    request.write(piece);
+    if (request.writableNeedDrain) await drainedOrClosed(request);
+  }
+  if (!request.destroyed) request.end();
+}
+
 /** Rejects with a ConnectionError, the signal's reason, or what a streamed body throws. */
 export function exchange(address: Address, message: Message): Promise<Reply> {
   const { body, signal } = message;
@@ -91,21 +114,6 @@ export function exchange(address: Address, message: Message): Promise<Reply> {
       }
     }
 
-    /** The request must not end normally, or the server would keep half a file. */
-    async function* send(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-      let isReading = true;
-      try {
-        for await (const piece of pieces) {
-          isReading = false;
-          yield piece;
-          isReading = true;
-        }
-      } catch (failure) {
-        if (isReading) hangUp(failure);
-        throw failure;
-      }
-    }
-
     signal?.addEventListener("abort", abort);
     request.on("error", (cause) => {
       if (response === undefined) hangUp(unanswered(address, cause));
@@ -115,12 +123,8 @@ export function exchange(address: Address, message: Message): Promise<Reply> {
       const header = (name: string) => incoming.headers[name]?.toString();
       resolve({ status: incoming.statusCode ?? 0, header, body: receive(incoming) });
     });
-    if (body === undefined || body instanceof Uint8Array) {
-      request.end(body);
-    } else {
-      const sending = streams().pipeline(send(body), request);
-      // Each of its failures is reported above.
-      sending.catch(() => {});
-    }
+    if (body === undefined || body instanceof Uint8Array) request.end(body);
+    // The request must then not end normally, or the server would keep half a file.
+    else sendPieces(body, request).catch(hangUp);
   });
 }
