@@ -30,6 +30,9 @@ _SPECIAL_FLOATS = {
     "-0.0": _NEGATIVE_ZERO,
 }
 
+_SCALARS = (type(None), str, int, float, bytes, bytearray, memoryview)
+_BUILT_IN = (*_SCALARS, dict, list, tuple, set, frozenset)
+
 # A sparse array or a view of a buffer costs a program nothing, and Python its full size.
 _MAX_EXPANDED_BYTES = 64 * 1024 * 1024
 _BYTES_PER_ITEM = 8
@@ -58,6 +61,12 @@ def decode(text: str, *, as_arguments: bool = False) -> Any:
         raise ValueError("it is malformed") from cause
 
 
+def _has_a_slot(value: Any) -> bool:
+    if isinstance(value, datetime):
+        return value.tzinfo is not None
+    return isinstance(value, _BUILT_IN) and not isinstance(value, enum.Enum)
+
+
 class _Encoder:
     def __init__(self) -> None:
         self.slots: list[Any] = []
@@ -66,6 +75,8 @@ class _Encoder:
         self._held: list[Any] = []
 
     def refer_to(self, value: Any) -> int:
+        if not _has_a_slot(value):
+            return self.refer_to(simplified(value))
         kind = type(value)
         if isinstance(value, float) and (special := _SPECIAL_FLOATS.get(float.__repr__(value))):
             return special
@@ -79,12 +90,8 @@ class _Encoder:
         return place
 
     def _slot_for(self, value: Any) -> Any:
-        if isinstance(value, enum.Enum):
-            return self._slot_for(value.value)
-        if value is None or isinstance(value, str | bool):
+        if value is None or isinstance(value, str | bool | float):
             return value
-        if isinstance(value, float):
-            return value if math.isfinite(value) else None
         if isinstance(value, int):
             return value if abs(value) <= MAX_EXACT_INTEGER else ["BigInt", str(value)]
         if isinstance(value, dict):
@@ -97,10 +104,8 @@ class _Encoder:
         if isinstance(value, bytes | bytearray | memoryview):
             self.slots.append(["ArrayBuffer", base64.b64encode(value).decode()])
             return ["Uint8Array", len(self.slots) - 1]
-        if isinstance(value, datetime) and value.utcoffset() is not None:
-            moment = value.astimezone(timezone.utc).isoformat(timespec="milliseconds")
-            return ["Date", moment.replace("+00:00", "Z")]
-        return self._slot_for(simplified(value))
+        moment = value.astimezone(timezone.utc).isoformat(timespec="milliseconds")
+        return ["Date", moment.replace("+00:00", "Z")]
 
     def _slot_for_object(self, members: dict[str, Any]) -> Any:
         if "__proto__" in members:

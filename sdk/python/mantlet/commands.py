@@ -11,13 +11,13 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
+from mantlet._options import to_wire
 from mantlet._plain import to_json
 from mantlet.errors import ConfigurationError, OutputDeniedError
-from mantlet.guard.base import BaseGuard, Path
+from mantlet.guard.base import BaseGuard, Path, gate_of
 from mantlet.guard.context import context_for, merged
 from mantlet.guard.gate import refusal_of
 from mantlet.guard.records import Decision
-from mantlet.sandboxes.options import to_wire
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -57,7 +57,7 @@ class BaseSupervisor:
         from mantlet._loader import JAILER, core
         from mantlet.guard.local import LocalGate
 
-        gate = None if guard is None else guard._gate
+        gate = None if guard is None else gate_of(guard)
         if gate is not None and not isinstance(gate, LocalGate):
             raise ConfigurationError("Commands run here, so their guard cannot be a server's.")
         self._core = core.Supervisor(to_json(policy), gate.core if gate else None, JAILER)

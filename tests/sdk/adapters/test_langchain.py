@@ -98,6 +98,14 @@ def test_the_question_is_in_the_inbox_and_a_yes_is_spent(tmp_path):
     assert (guard.approvals.get(approval_id).status, shop.refunds) == ("spent", [500])
 
 
+def test_a_no_holds_even_if_the_same_call_has_been_approved(guard):
+    shop = Shop(guard, "sync", call_of("refund", amount=500))
+    shop.send()
+    other = Shop(guard, "sync", call_of("refund", amount=500), interrupts=False)
+    guard.approvals.approve(other.send()["messages"][2].content.split()[-1].rstrip("."))
+    assert (shop.send(Command(resume=False))["messages"][2].status, shop.refunds) == ("error", [])
+
+
 def test_a_users_yes_does_not_stand_for_a_rules_approvers(guard):
     shop = Shop(guard, "sync", call_of("wire", amount=5))
     shop.send()

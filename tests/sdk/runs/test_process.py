@@ -4,6 +4,7 @@ import subprocess
 import pytest
 from scene import TOKEN, output_of, start_python
 
+from mantlet._http import Request, client_for
 from mantlet._program import program_path
 
 SPIN = """
@@ -48,6 +49,10 @@ def test_ctrl_c_kills_the_program_and_leaves_the_package_working(call, where, se
         assert process.communicate(timeout=60)[0] == "stopped 1\n"
     finally:
         process.kill()
+    if where == "server":
+        newest = Request("GET", "/v1/runs", {"status": "all", "pageSize": 2})
+        _, stopped = client_for(server.url, TOKEN).request(newest)["items"]
+        assert stopped["status"] == "cancelled"
 
 
 def test_native_code_loads_only_when_it_is_needed():

@@ -6,6 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timezone
 
+import numpy
 import pytest
 
 import mantlet
@@ -51,6 +52,8 @@ def test_pythons_own_types_become_the_nearest(api):
     given = [(1,), {2}, {3: 4}, point, decimal.Decimal("1.10"), date(2025, 1, 2)]
     expected = [[1], [2], {"3": 4}, {"x": 1}, "1.10", "2025-01-02"]
     assert api.run("return input", input=given).value == expected
+    numbers = [numpy.arange(2), numpy.float32("inf"), numpy.float64(0.5), numpy.bool_(True)]
+    assert api.run("return input", input=numbers).value == [[0, 1], math.inf, 0.5, True]
 
 
 def test_javascripts_own_types_become_the_nearest(api):
@@ -154,6 +157,8 @@ def test_mistakes_are_named(api):
         api.run("", input=object())
     with pytest.raises(TypeError, match=r"needs mantlet\.aio"):
         api.run("", host_functions={"a.later": later})
+    with pytest.raises(TypeError, match=r"mantlet\.Guard, not str"):
+        api.run("", guard="policy.yaml")
     with pytest.raises(ValueError, match="Math"):
         api.run("", host_functions={"Math.f": print})
 

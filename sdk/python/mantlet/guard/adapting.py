@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypedDict
 
+from mantlet._options import check_names
 from mantlet.errors import ApprovalRequiredError, OutputDeniedError, PolicyError
-from mantlet.guard.base import BaseGuard
+from mantlet.guard.base import BaseGuard, gate_of
 from mantlet.guard.context import merged
 from mantlet.guard.gate import Action
 from mantlet.guard.tool import GuardedTool
-from mantlet.sandboxes.options import check_names
 
 
 class AdapterOptions(TypedDict, total=False):
@@ -26,7 +26,7 @@ class AdaptedTool(GuardedTool):
     def __init__(self, guard: BaseGuard, name: str, adapter: str, options: AdapterOptions) -> None:
         check_names(options, AdapterOptions)
         capabilities = (options.get("capabilities") or {}).get(name, ())
-        super().__init__(guard._gate, name, options.get("namespace"), capabilities)
+        super().__init__(gate_of(guard), name, options.get("namespace"), capabilities)
         self._context = merged({"metadata": {"adapter": adapter}}, options.get("context"))
 
     def action(self, arguments: Any) -> Action:

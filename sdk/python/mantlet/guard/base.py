@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, overload
 
 from mantlet._bindable import Bindable
+from mantlet._options import camel_case, check_names
 from mantlet._plain import to_data
 from mantlet.errors import ConfigurationError, NoNativeBuildError
 from mantlet.guard.context import context_for, merged
@@ -15,7 +16,6 @@ from mantlet.guard.gate import Gate
 from mantlet.guard.records import Decision, Filtered
 from mantlet.guard.remote import RemoteGate
 from mantlet.guard.tool import GuardedTool
-from mantlet.sandboxes.options import camel_case, check_names
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -112,6 +112,12 @@ class BaseGuard(Bindable):
         status = reply["summary"]["status"]
         kept = value if status == "allowed" else reply.get("value")
         return Filtered(status, kept, reply["summary"])
+
+
+def gate_of(guard: BaseGuard) -> Gate:
+    if not isinstance(guard, BaseGuard):
+        raise TypeError(f"The guard is a mantlet.Guard, not {type(guard).__name__}.")
+    return guard._gate
 
 
 def _for_core(name: str, value: Any) -> tuple[str, Any]:

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from typing import Any, TypedDict
 
-from mantlet.sandboxes.options import check_names
+from mantlet._options import check_names
 
 
-class _Members(TypedDict, total=False):
+class Context(TypedDict, total=False):
     principal: Mapping[str, Any]
     agent: Mapping[str, Any]
     environment: str
@@ -58,7 +58,7 @@ def merged(*layers: Mapping[str, Any] | None) -> dict[str, Any]:
 
 def _check(context: Mapping[str, Any]) -> None:
     """A session given as bare text would count as none, and share its labels and quotas."""
-    check_names(context, _Members)
+    check_names(context, Context)
     for name in ("principal", "agent", "tenant", "session", "task"):
         party = context.get(name, {"id": ""})
         if not isinstance(party, Mapping) or not isinstance(party.get("id"), str):

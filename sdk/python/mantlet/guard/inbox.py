@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypedDict
 
+from mantlet._options import to_wire
 from mantlet.guard.records import Approval
 from mantlet.sandboxes import Page
-from mantlet.sandboxes.options import to_wire
 
 if TYPE_CHECKING:
     from mantlet.guard.base import BaseGuard

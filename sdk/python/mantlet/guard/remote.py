@@ -20,6 +20,12 @@ from mantlet.guard.records import Decision
 
 _log = logging.getLogger("mantlet")
 
+_REJECTED = {
+    "effect": "deny",
+    "reasonCode": "approval.rejected",
+    "message": "The approval was denied.",
+}
+
 
 class RemoteGate:
     def __init__(self, client: Client, context: Mapping[str, Any]) -> None:
@@ -34,8 +40,12 @@ class RemoteGate:
         return await self.evaluate(io, action)
 
     async def authorize(self, io: Io, action: Action, call_id: str, approved: bool | None) -> Any:
+        if approved is False:
+            # Not committed, since some earlier approval of the same call would let it through.
+            held = (await self.evaluate(io, action)).json
+            raise refusal_of(Decision.of({**held, **_REJECTED}))
         decision = await self._commit(io, action)
-        if approved is not None and await self._pass_on(io, decision, approved):
+        if approved and await self._approve(io, decision):
             decision = await self._commit(io, action)
         if decision.effect != "allow":
             raise refusal_of(decision)
@@ -46,13 +56,12 @@ class RemoteGate:
         request = Request("POST", "/v1/decisions", {"commit": "true"}, body, keyed=True)
         return Decision.of(await self.client.send(io, request))
 
-    async def _pass_on(self, io: Io, decision: Decision, approved: bool) -> bool:
-        """Whether a user's answer has decided the approval. If not, the inbox will."""
+    async def _approve(self, io: Io, decision: Decision) -> bool:
+        """Whether a user's yes has decided the approval. If not, the inbox will."""
         if decision.effect != "require_approval" or "approvers" in decision.json["approval"]:
             return False
-        operation = "approvals.approve" if approved else "approvals.deny"
         try:
-            await self.operate(io, operation, {"id": decision.approval_id})
+            await self.operate(io, "approvals.approve", {"id": decision.approval_id})
         except (ForbiddenError, ConflictError):
             return False
         return True

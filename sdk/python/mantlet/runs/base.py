@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, cast
 from mantlet._bindable import Bindable
 from mantlet._functions import flatten, is_async
 from mantlet._http import Client
+from mantlet._options import check_names, to_wire
 from mantlet._values import encode
 from mantlet.errors import ConfigurationError
-from mantlet.guard.context import context_for
+from mantlet.guard.base import gate_of
+from mantlet.guard.context import context_for, merged
 from mantlet.guard.remote import RemoteGate
 from mantlet.runs.options import (
     Job,
@@ -23,7 +25,6 @@ from mantlet.runs.options import (
 )
 from mantlet.runs.remote import RemoteRun
 from mantlet.runs.results import RunResult
-from mantlet.sandboxes.options import check_names, to_wire
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -40,7 +41,7 @@ class BaseRunner(Bindable):
         self._options = options
         self._limits = to_wire(options.get("limits") or {}, Limits)
         guard = options.get("guard")
-        self._gate = None if guard is None else guard._gate
+        self._gate = None if guard is None else gate_of(guard)
         self._client = self._choose_server()
         if self._client is not None:
             _refuse_on_server(options, *_TOKEN_OPTIONS)
@@ -109,11 +110,11 @@ class BaseRunner(Bindable):
             raise TypeError("resolutions is a dict, from each interruption's id to its value.")
 
         inherited = self._gate.context if isinstance(self._gate, RemoteGate) else None
+        context = context_for(inherited, self._options.get("context"))
         request |= {
             "hostFunctions": list(functions),
             "limits": self._limits | to_wire(options.get("limits") or {}, Limits),
-            "context": context_for(inherited, self._options.get("context"))
-            | dict(options.get("context") or {}),
+            "context": merged(context, options.get("context")),
             "audience": self._options.get("continuation_audience"),
             "maxAgeMs": self._options.get("continuation_max_age_ms"),
         }

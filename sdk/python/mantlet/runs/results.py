@@ -6,9 +6,10 @@ import json
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from mantlet import _notebook as notebook
 from mantlet._values import decode
 from mantlet.errors import RunError
-from mantlet.sandboxes import Interruption, notebook
+from mantlet.sandboxes import Interruption
 
 _MAX_PREVIEW_CHARACTERS = 20_000
 

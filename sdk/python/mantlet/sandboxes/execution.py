@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from mantlet import _notebook as notebook
 from mantlet.errors import MantletError
-from mantlet.sandboxes import notebook
 from mantlet.sandboxes.local_files import place_in, replacing
 
 Status = Literal["completed", "interrupted", "failed", "timeout", "cancelled"]

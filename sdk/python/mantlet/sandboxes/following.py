@@ -12,10 +12,11 @@ from typing import Any
 
 from mantlet._functions import flatten, is_async
 from mantlet._http import BLOCKING, Client, Io, Request, route
+from mantlet._options import check_names
 from mantlet.errors import ForbiddenError, InvalidRequestError, MantletError, NotFoundError
 from mantlet.sandboxes import calls
 from mantlet.sandboxes.execution import Execution, Interruption
-from mantlet.sandboxes.options import ExecuteOptions, ResumeOptions, check_names
+from mantlet.sandboxes.options import ExecuteOptions, ResumeOptions
 
 _SECONDS_BETWEEN_LOOKS = 0.25
 # The server's limit, which is checked here so that a large file is not read in vain.

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from mantlet._bindable import Bindable
 from mantlet._http import Client, Io, Request, default_client, route
+from mantlet._options import check_names, to_wire
 from mantlet.errors import ConflictError, NotFoundError
 from mantlet.sandboxes.execution import Interruption
 from mantlet.sandboxes.following import Executions
@@ -18,8 +20,6 @@ from mantlet.sandboxes.options import (
     SnapshotQuery,
     State,
     Terms,
-    check_names,
-    to_wire,
 )
 from mantlet.sandboxes.records import Page, Record, Snapshot, id_of
 from mantlet.sandboxes.transfers import Files
@@ -32,11 +32,8 @@ T = TypeVar("T")
 _MAX_PAGE_SIZE = 1000
 
 
-class Handle(Record):
+class Handle(Record, Bindable):
     state: State
-
-    _io: ClassVar[Io]
-    _bound_client: ClassVar[Client | None] = None
 
     def __init__(self, client: Client, view: dict[str, Any]) -> None:
         super().__init__(view)
@@ -48,11 +45,6 @@ class Handle(Record):
     def _read(self, view: dict[str, Any]) -> None:
         super()._read(view)
         self.state = view["state"]
-
-    @classmethod
-    def bound_to(cls, client: Client) -> type[Self]:
-        """The same class, for the sandboxes of that server. `mantlet.connect` offers it."""
-        return type(cls.__name__, (cls,), {"_bound_client": client, "__doc__": cls.__doc__})
 
     @classmethod
     def _server(cls) -> Client:

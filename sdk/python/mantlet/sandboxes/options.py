@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
-import functools
 import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
@@ -68,22 +66,3 @@ class ExecuteOptions(ResumeOptions, total=False):
     files: Mapping[str, bytes | bytearray | memoryview | str | os.PathLike[str]] | None
     stdin: str | None
     timeout_ms: int | None
-
-
-def check_names(options: Mapping[str, Any], kind: type) -> None:
-    for name in options:
-        if name not in kind.__annotations__:
-            (nearest,) = difflib.get_close_matches(str(name), kind.__annotations__, n=1, cutoff=0)
-            raise TypeError(f"There is no option {name}. Did you mean {nearest}?")
-
-
-def to_wire(options: Mapping[str, Any], kind: type) -> dict[str, Any]:
-    """Under the server's names, which then checks the values."""
-    check_names(options, kind)
-    return {camel_case(name): value for name, value in options.items() if value is not None}
-
-
-@functools.cache
-def camel_case(name: str) -> str:
-    first, *others = name.split("_")
-    return first + "".join(map(str.capitalize, others))

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, TypeVar, cast
 
-from mantlet.sandboxes.options import Language, SandboxLimits, camel_case
+from mantlet._options import camel_case
+from mantlet.sandboxes.options import Language, SandboxLimits
 
 T = TypeVar("T")
 
