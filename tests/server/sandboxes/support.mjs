@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { ok } from "../support.mjs";
 
 /** For the tests that need no packages, since its zygote starts at once. */
@@ -46,6 +48,13 @@ export async function startExecuting(caller, box, code) {
   });
   await events.next();
   return async () => (await Array.fromAsync(events)).at(-1).data;
+}
+
+/** The name of a sandbox's last save, if it has one. */
+export function manifestOf({ folder }, { id }) {
+  using database = new DatabaseSync(join(folder, "state/mantlet.db"), { timeout: 5000 });
+  const { body } = database.prepare("SELECT body FROM resources WHERE id = ?").get(id);
+  return JSON.parse(body).manifest[0];
 }
 
 /** A launcher that gives a server a mount namespace of its own, and first runs `script` there. */
