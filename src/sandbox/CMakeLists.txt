@@ -5,6 +5,7 @@ mantlet_module(sandbox
     folder.cpp
     interpreter.cpp
     keeping.cpp
+    pressure.cpp
     record.cpp
     runtime.cpp
     sandbox.cpp

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <sys/sendfile.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -114,6 +115,7 @@ Folder::Folder(const Descriptor& root)
     : root_(base::checked(::fcntl(root.get(), F_DUPFD_CLOEXEC, 0), "holding a working folder")) {
   struct stat status{};
   base::checked(::fstat(root_.get(), &status), "examining a working folder");
+  device_ = status.st_dev;
   user_ = status.st_uid;
   group_ = status.st_gid;
 }
@@ -153,6 +155,8 @@ std::vector<std::string> Folder::list_one(const std::string& path, Listing& list
       listing.skipped.push_back(std::move(whole));
       continue;
     }
+    // A runtime that lies under /tmp is mounted there.
+    if (status.st_dev != device_) continue;
     Entry entry = Entry::of(status);
     if (S_ISLNK(entry.mode)) {
       std::array<char, PATH_MAX> target;
@@ -238,8 +242,8 @@ Folder::Draft::Draft(const Folder& folder, std::string path)
     : path_(std::move(path)),
       parent_(folder.make_parents(path_)),
       own_name_(std::string(kDraftPrefix) + base::random_uuid()),
-      file_(::openat(parent_.get(), own_name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                     0644)) {
+      file_(
+          ::openat(parent_.get(), own_name_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644)) {
   if (!file_) fail(path_);
   folder.hand_over(parent_.get(), own_name_);
 }
@@ -253,6 +257,13 @@ void Folder::Draft::write(std::string_view bytes) const {
     base::write_all(file_.get(), bytes, "writing a file");
   } catch (const std::system_error& failure) {
     fail(path_, failure.code().value());
+  }
+}
+
+void Folder::Draft::copy_from(const Draft& other) const {
+  off_t offset = 0;
+  while (const ssize_t sent = ::sendfile(file_.get(), other.file_.get(), &offset, INT_MAX)) {
+    if (sent < 0) fail(path_);
   }
 }
 

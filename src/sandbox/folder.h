@@ -53,6 +53,7 @@ class Folder {
     ~Draft();
 
     void write(std::string_view bytes) const;
+    void copy_from(const Draft& other) const;
     void set_attributes(const Entry& entry) const;
     void commit();
 
@@ -87,6 +88,7 @@ class Folder {
                                     std::size_t& steps_left) const;
 
   base::Descriptor root_;
+  dev_t device_ = 0;
   uid_t user_ = 0;
   gid_t group_ = 0;
 };

@@ -9,6 +9,7 @@
 #include <format>
 
 #include "base/pause.h"
+#include "base/text.h"
 #include "document/document.h"
 #include "sandbox/errors.h"
 
@@ -128,6 +129,16 @@ Interpreter::Interpreter(Runtime& runtime, const jail::SandboxLimits& limits)
       folder_(std::make_shared<Folder>(enclosure_.working_folder())),
       live_(start_process()) {}
 
+std::vector<std::string> Interpreter::temporary_files() const {
+  std::vector<std::string> paths;
+  for (const auto& [path, entry] : Folder(enclosure_.temporary_folder()).list().entries) {
+    if (!entry.is_file() || path.starts_with('.')) continue;
+    paths.push_back(
+        std::format("{}/{}", jail::kTemporaryFolder, base::to_bounded_utf8(path, kMaxPathBytes)));
+  }
+  return paths;
+}
+
 Interpreter::Process Interpreter::start_process() {
   try {
     auto [channel, theirs] = Channel::open();
@@ -177,8 +188,9 @@ std::vector<std::string> Interpreter::load(const Shelf& shelf, const Blob& varia
 Saving Interpreter::start_saving() {
   Pipe pipe;
   auto [report, theirs] = Channel::open();
+  jail::Enclosure::RoomToSave room(enclosure_);
   live_.channel.send(message("save"), {pipe.writing.get(), theirs.get()});
-  return {std::move(pipe.reading), std::move(report)};
+  return {std::move(pipe.reading), std::move(report), std::move(room)};
 }
 
 void Interpreter::checkpoint(std::int64_t after_execution) {

@@ -23,6 +23,7 @@ struct Saving {
 
   base::Descriptor stream;
   Channel report;
+  jail::Enclosure::RoomToSave room;
 };
 
 // For one thread at a time. INVARIANT: after Broken, nothing but `roll_back` is called.
@@ -32,6 +33,8 @@ class Interpreter {
   Interpreter(Runtime& runtime, const jail::SandboxLimits& limits);
 
   const std::shared_ptr<const Folder>& folder() const { return folder_; }
+  // The paths of those in /tmp. Hidden ones are left out, since libraries keep their caches there.
+  std::vector<std::string> temporary_files() const;
 
   // Whether it has ended since it was last asked for something.
   bool is_broken();

@@ -14,6 +14,8 @@ using store::Durability;
 
 // Agents pause between executions, so this costs them no time.
 constexpr auto kSaveAfterIdle = 100ms;
+// One that is never idle is saved at the first gap between executions after this long.
+constexpr auto kSaveAfterChange = 5s;
 // Saving takes at most about a fifth of a sandbox's time.
 constexpr int kRestFactor = 4;
 constexpr auto kRetryAfter = 5s;
@@ -22,31 +24,31 @@ constexpr auto kRetryAfter = 5s;
 
 void Sandbox::hibernate(const std::stop_token& stop) {
   const std::lock_guard saving(saving_);
-  std::optional<Turn> turn(std::in_place, *this, stop);
-  if (interpreter_) save_and_sleep(turn);
+  const Turn turn(*this, stop);
+  if (interpreter_) save_and_sleep();
 }
 
 bool Sandbox::try_to_hibernate() try {
   const std::unique_lock saving(saving_, std::try_to_lock);
   if (!saving) return false;
-  std::optional<Turn> turn(std::in_place, *this, base::fired_token());
+  const Turn turn(*this, base::fired_token());
   if (!interpreter_) return false;
-  save_and_sleep(turn);
+  save_and_sleep();
   return true;
 } catch (const std::exception&) {
   return false;
 }
 
-void Sandbox::save_and_sleep(std::optional<Turn>& turn) {
-  save(turn, true);
+void Sandbox::save_and_sleep() {
+  save();
   write_record(Durability::Process, [](Record& next) { next.is_awake = false; });
   fall_asleep();
 }
 
 void Sandbox::copy_state_to(Record& copy, const std::stop_token& stop) {
   const std::lock_guard saving(saving_);
-  std::optional<Turn> turn(std::in_place, *this, stop);
-  if (interpreter_) save(turn, true);
+  const Turn turn(*this, stop);
+  if (interpreter_) save();
   const Record own = record();
   copy.executions = own.executions;
   copy.revision = own.revision;
@@ -58,35 +60,52 @@ void Sandbox::copy_state_to(Record& copy, const std::stop_token& stop) {
   theirs.sync();
 }
 
-// Unless it keeps the turn, the next execution can begin as soon as the writer has been asked for.
-void Sandbox::save(std::optional<Turn>& turn, bool keeps_turn) {
-  const std::shared_ptr<const Folder> folder = awake_interpreter().folder();
-  const Record now = record();
-  const std::shared_ptr<const Snapshot> last = last_snapshot();
-  Snapshot next = *last;
-  const Listing listing = folder->list();
-  const bool has_variables = next.variables_after == now.executions;
-  if (next.revision == now.revision && has_variables && next.has_files_of(listing)) return;
+void Sandbox::save() {
+  if (std::optional<PendingSave> pending = begin_save()) finish_save(std::move(*pending));
+}
+
+// Gives nothing if the last snapshot is up to date.
+std::optional<Sandbox::PendingSave> Sandbox::begin_save() {
+  Interpreter& interpreter = awake_interpreter();
+  PendingSave pending{.record = record(),
+                      .last = last_snapshot(),
+                      .folder = interpreter.folder(),
+                      .listing = interpreter.folder()->list()};
+  {
+    const std::lock_guard lock(mutex_);
+    changed_at_.reset();
+  }
+  const Snapshot& last = *pending.last;
+  const bool has_variables = last.variables_after == pending.record.executions;
+  const bool has_files = last.has_files_of(pending.listing);
+  if (last.revision == pending.record.revision && has_variables && has_files) return std::nullopt;
   // What a loss of power left there may be cut short, and must not be taken for a chunk.
   forget_unsaved_chunks();
 
-  std::optional<Saving> variables;
+  pending.temporary_files = interpreter.temporary_files();
   try {
-    if (!has_variables) variables = interpreter_->start_saving();
+    if (!has_variables) pending.variables.emplace(interpreter.start_saving());
   } catch (const Broken&) {
     recover("The interpreter ended between executions");
     throw Error("The interpreter ended just as it was to be saved. Try again.", kUnavailable);
   }
-  if (!keeps_turn) turn.reset();
+  return pending;
+}
 
+void Sandbox::finish_save(PendingSave pending) {
+  const Record& then = pending.record;
   try {
-    next.revision = now.revision;
-    next.executions = now.executions;
-    if (variables) save_variables(*variables, next);
-    const bool has_files = next.take_files(*folder, listing, now.limits.disk_bytes, shelf_);
-    const bool is_whole = has_files && next.variables_after == now.executions;
+    Snapshot next = *pending.last;
+    next.revision = then.revision;
+    next.executions = then.executions;
+    if (pending.variables) save_variables(*pending.variables, next);
+    pending.variables.reset();
+    const bool has_files =
+        next.take_files(*pending.folder, pending.listing, then.limits.disk_bytes, shelf_);
+    next.lost_files.append_range(pending.temporary_files);
+    const bool is_whole = has_files && next.variables_after == then.executions;
     // If a later execution got in the way, the next pause will do.
-    if (is_whole || record().revision == now.revision) commit(last, std::move(next));
+    if (is_whole || record().revision == then.revision) commit(pending.last, std::move(next));
   } catch (...) {
     forget_unsaved_chunks();
     throw;
@@ -127,7 +146,8 @@ void Sandbox::forget_unsaved_chunks() {
 void Sandbox::tend() {
   std::unique_lock lock(mutex_);
   while (folder_ && !ending_.stop_requested()) {
-    if (is_in_use_ || uploads_ > 0) {
+    const bool is_up_to_date = is_saved() && !lacks_checkpoint();
+    if (is_in_use_ || (is_up_to_date && uploads_ > 0)) {
       changed_.wait(lock);
     } else if (const base::Instant due = next_chore(); base::now() < due) {
       changed_.wait_until(lock, due);
@@ -141,9 +161,10 @@ void Sandbox::tend() {
 }
 
 base::Instant Sandbox::next_chore() const {
-  if (checkpoint_after_ != record_.executions) return last_used_ + kSaveAfterIdle;
-  const bool is_saved = snapshot_->revision == record_.revision;
-  return std::max(no_chore_before_, last_used_ + (is_saved ? grounds_->idle_time : kSaveAfterIdle));
+  base::Instant due = last_used_ + kSaveAfterIdle;
+  if (changed_at_) due = std::min(due, std::max(no_chore_before_, *changed_at_ + kSaveAfterChange));
+  if (lacks_checkpoint()) return due;
+  return std::max(no_chore_before_, is_saved() ? last_used_ + grounds_->idle_time : due);
 }
 
 void Sandbox::do_chore() {
@@ -154,16 +175,18 @@ void Sandbox::do_chore() {
     std::optional<Turn> turn(std::in_place, *this, base::fired_token());
     std::unique_lock lock(mutex_);
     if (!folder_ || base::now() < next_chore()) return;
-    const bool lacks_checkpoint = checkpoint_after_ != record_.executions;
-    const bool is_saved = snapshot_->revision == record_.revision;
+    const bool needs_checkpoint = lacks_checkpoint();
+    const bool needs_saving = !is_saved();
     lock.unlock();
 
-    if (lacks_checkpoint) {
+    if (needs_checkpoint) {
       awake_interpreter();
       return take_checkpoint();
     }
-    if (is_saved) return save_and_sleep(turn);
-    save(turn, false);
+    if (!needs_saving) return save_and_sleep();
+    std::optional<PendingSave> pending = begin_save();
+    turn.reset();
+    if (pending) finish_save(std::move(*pending));
     rest_until = base::now() + kRestFactor * (base::now() - started);
   } catch (const std::exception& failure) {
     const auto* error = dynamic_cast<const Error*>(&failure);

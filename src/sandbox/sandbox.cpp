@@ -71,7 +71,10 @@ void Sandbox::write_record(Durability durability, const std::function<void(Recor
 }
 
 Record Sandbox::update(const std::function<void(Record&)>& change) {
-  write_record(Durability::Process, change);
+  write_record(Durability::Process, [&](Record& next) {
+    refuse_if_ended();
+    change(next);
+  });
   return record();
 }
 
@@ -80,9 +83,17 @@ void Sandbox::add_notice(Notice notice) {
   if (!std::ranges::contains(record_.notices, notice)) record_.notices.push_back(std::move(notice));
 }
 
+bool Sandbox::has_ended() const {
+  return ending_.stop_requested() || (!is_executing_ && base::wall_time_ms() >= record_.expires_at);
+}
+
+void Sandbox::refuse_if_ended() const {
+  if (has_ended()) throw Error("The sandbox has been deleted, or has expired.", kNotFound);
+}
+
 bool Sandbox::is_over() const {
   const std::lock_guard lock(mutex_);
-  return ending_.stop_requested() || (!is_executing_ && base::wall_time_ms() >= record_.expires_at);
+  return has_ended();
 }
 
 std::optional<base::Instant> Sandbox::idle_since() const {
@@ -146,7 +157,7 @@ void Sandbox::restore(Runtime& runtime) {
                                    state_after(snapshot->variables_after) + "."));
   }
   if (!snapshot->lost_files.empty())
-    add_notice(Notice::files_omitted("These could not be saved", snapshot->lost_files));
+    add_notice(Notice::files_omitted("These were not saved", snapshot->lost_files));
   const std::lock_guard lock(mutex_);
   snapshot_ = snapshot;
 }
@@ -211,6 +222,7 @@ void Sandbox::note_change(bool is_execution) {
   });
   const std::lock_guard lock(mutex_);
   last_used_ = base::now();
+  if (!changed_at_) changed_at_ = last_used_;
 }
 
 bool Sandbox::can_afford_checkpoint() {
@@ -236,6 +248,7 @@ Execution Sandbox::execute(Cell cell, const std::stop_token& stop) {
   const std::stop_callback on_ending(ending_.get_token(), interrupt);
   {
     const std::lock_guard lock(mutex_);
+    refuse_if_ended();
     interruption_ = interruption;
     is_executing_ = true;
   }
@@ -324,11 +337,12 @@ void Sandbox::upload(const std::string& path, const Source& source, const std::s
     draft.write(piece);
   }
   const Turn turn(*this, stop);
-  if (!interpreter_ || interpreter_->folder() != destination) {
-    throw Error("The sandbox was hibernated during the upload. Send the file again.", kConflict);
-  }
+  const std::shared_ptr<const Folder> current = awake_interpreter().folder();
+  // A hibernation meanwhile has left the draft in a folder that is no longer the sandbox's.
+  std::optional<Folder::Draft> moved;
+  if (current != destination) moved.emplace(current->draft(path)).copy_from(draft);
   note_change(false);
-  draft.commit();
+  (moved ? *moved : draft).commit();
 }
 
 void Sandbox::remove_file(const std::string& path, const std::stop_token& stop) {
@@ -356,6 +370,18 @@ void Sandbox::destroy() {
   fall_asleep();
   changed_.notify_all();
   shelf_.remove();
+}
+
+void Sandbox::destroy_or_renew() {
+  std::unique_lock lock(mutex_);
+  const bool is_ended = has_ended();
+  const bool is_at_work = is_executing_;
+  lock.unlock();
+  if (is_ended) {
+    destroy();
+  } else if (is_at_work) {
+    write_record(Durability::Process, &Record::renew);
+  }
 }
 
 }  // namespace mantlet::sandbox

@@ -67,8 +67,10 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   void copy_state_to(Record& copy, const std::stop_token& stop);
   // Ends whatever it is doing, and erases it.
   void destroy();
+  // Destroys it if it is over, and starts its time to live again if an execution is in progress.
+  void destroy_or_renew();
 
-  // Deleted, or expired with no execution in progress.
+  // Deleted, or expired with no execution in progress. It then stays so.
   bool is_over() const;
   // Absent if it is asleep or in use.
   std::optional<base::Instant> idle_since() const;
@@ -84,6 +86,22 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
    private:
     Sandbox& sandbox_;
   };
+
+  // What a save needs from the interpreter. With that in hand, the next execution can begin.
+  struct PendingSave {
+    Record record;
+    std::shared_ptr<const Snapshot> last;
+    std::shared_ptr<const Folder> folder;
+    Listing listing;
+    std::vector<std::string> temporary_files;
+    std::optional<Saving> variables;
+  };
+
+  // These need `mutex_`.
+  bool has_ended() const;
+  void refuse_if_ended() const;
+  bool is_saved() const { return snapshot_->revision == record_.revision; }
+  bool lacks_checkpoint() const { return checkpoint_after_ != record_.executions; }
 
   // These need the turn.
   Interpreter& awake_interpreter();
@@ -102,9 +120,11 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   // Changes the record here and in the store, or neither.
   void write_record(store::Durability durability, const std::function<void(Record&)>& change);
 
-  // In keeping.cpp. Those that save need `saving_`.
-  void save(std::optional<Turn>& turn, bool keeps_turn);
-  void save_and_sleep(std::optional<Turn>& turn);
+  // In keeping.cpp. Those that save need `saving_`, and the first three the turn.
+  void save();
+  void save_and_sleep();
+  std::optional<PendingSave> begin_save();
+  void finish_save(PendingSave pending);
   void save_variables(Saving& saving, Snapshot& next);
   void commit(const std::shared_ptr<const Snapshot>& last, Snapshot next);
   void forget_unsaved_chunks();
@@ -142,6 +162,8 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   std::stop_source interruption_{std::nostopstate};
   std::int64_t checkpoint_after_ = 0;
   base::Instant last_used_;
+  // Of the first change that no save has begun to take.
+  std::optional<base::Instant> changed_at_;
   base::Instant no_chore_before_;
 };
 

@@ -10,8 +10,8 @@
 #include "base/pause.h"
 #include "gate/approval.h"
 #include "gate/labels.h"
-#include "jail/sandbox/census.h"
 #include "sandbox/errors.h"
+#include "sandbox/pressure.h"
 
 namespace mantlet::sandbox {
 namespace {
@@ -20,14 +20,6 @@ using namespace std::chrono_literals;
 using store::Durability;
 
 constexpr auto kSweepInterval = 1s;
-
-bool is_short_of_memory() {
-  constexpr std::uint64_t kLeastShareFree = 10;
-  const auto bytes = [](std::string_view name) {
-    return jail::bytes_in_report("/proc/meminfo", {name});
-  };
-  return bytes("MemAvailable") < bytes("MemTotal") / kLeastShareFree;
-}
 
 // Whoever had them awake is gone, and so are the executions that asked for approvals.
 void mark_all_hibernated(store::Transaction& transaction) {
@@ -220,15 +212,17 @@ Berth Sandboxes::make_room() {
 }
 
 void Sandboxes::erase_expired() {
+  // Ahead of time, so that one which is executing does not drop out of the store's lists.
+  const std::int64_t soon = base::wall_time_ms() + base::Milliseconds(2 * kSweepInterval).count();
   for (const char* kind : {kSandboxKind, kSnapshotKind}) {
     std::vector<store::Resource> expired;
     grounds_->store->read([&](store::Reader& reader) {
-      expired = reader.resources({.kind = kind, .expires_by = base::wall_time_ms()});
+      expired = reader.resources({.kind = kind, .expires_by = soon});
     });
     for (const store::Resource& resource : expired) {
       try {
         const std::shared_ptr<Sandbox> sandbox = hold(kind, resource.id);
-        if (sandbox && sandbox->is_over()) sandbox->destroy();
+        if (sandbox) sandbox->destroy_or_renew();
       } catch (const store::Unavailable&) {  // NOLINT(bugprone-empty-catch): on to the next.
       }
     }

@@ -27,7 +27,7 @@ def run(code, stdin):
     redirect(0, "stdin", "r")
     redirect(1, "stdout", "w")
     redirect(2, "stderr", "w")
-    outcome = interpreter.run(code)
+    outcome = interpreter.run(code, len(interpreter.sources.texts) + 1)
     for name in ("stdout", "stderr"):
         outcome[name] = (home / name).read_text(errors="replace")
     reply(outcome)

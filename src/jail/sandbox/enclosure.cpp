@@ -1,5 +1,6 @@
 #include "jail/sandbox/enclosure.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -30,9 +31,24 @@ Enclosure::Enclosure(const std::string& warden, const Confinement& confinement,
   }
   while (!entrance_ || !working_folder_) {
     base::Packet packet = await_word();
-    base::Descriptor& place = word_of(packet) == Word::Built ? entrance_ : working_folder_;
-    place = std::move(packet.descriptors.at(0));
+    if (word_of(packet) == Word::Built) {
+      entrance_ = std::move(packet.descriptors.at(0));
+    } else {
+      working_folder_ = std::move(packet.descriptors.at(0));
+      temporary_folder_ = std::move(packet.descriptors.at(1));
+    }
   }
+}
+
+Enclosure::RoomToSave::RoomToSave(const Enclosure& enclosure)
+    : warden_(
+          base::checked(::fcntl(enclosure.socket_.get(), F_DUPFD_CLOEXEC, 0), "holding a warden")) {
+  base::send_packet(warden_.get(), bytes_of(Demand{Demand::Kind::BeginSaving}));
+}
+
+Enclosure::RoomToSave::~RoomToSave() {
+  const Demand demand{Demand::Kind::EndSaving};
+  if (warden_) ::send(warden_.get(), &demand, sizeof demand, MSG_NOSIGNAL);
 }
 
 void Enclosure::interrupt(pid_t process) const {

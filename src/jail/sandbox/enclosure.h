@@ -11,12 +11,25 @@ namespace mantlet::jail {
 // A sandbox's jail, as the host holds it. Dropping it ends every process there, and its files.
 class Enclosure {
  public:
+  // While one exists, the sandbox may hold kMemoryWhileSaving times its memory. It may be dropped
+  // by any thread, and after the enclosure.
+  class RoomToSave {
+   public:
+    explicit RoomToSave(const Enclosure& enclosure);
+    RoomToSave(RoomToSave&&) = default;
+    ~RoomToSave();
+
+   private:
+    base::Descriptor warden_;
+  };
+
   // Throws std::runtime_error, with the step that the kernel refused.
   Enclosure(const std::string& warden, const Confinement& confinement, const SandboxLimits& limits);
 
   // A pidfd, by which an interpreter joins.
   int entrance() const { return entrance_.get(); }
   const base::Descriptor& working_folder() const { return working_folder_; }
+  const base::Descriptor& temporary_folder() const { return temporary_folder_; }
 
   void interrupt(pid_t process) const;
   void spare(pid_t process) const;
@@ -33,6 +46,7 @@ class Enclosure {
   std::optional<base::Child> warden_;
   base::Descriptor entrance_;
   base::Descriptor working_folder_;
+  base::Descriptor temporary_folder_;
 };
 
 }  // namespace mantlet::jail

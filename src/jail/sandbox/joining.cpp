@@ -67,12 +67,22 @@ void limit_processors(std::uint64_t count) {
   ::setpriority(PRIO_PROCESS, 0, kNiceness);
 }
 
+// Cells run under `usual`. The driver lifts that for its own forks, so that a sandbox which is at
+// its limit can still be saved.
+void limit_with_reserve(int resource, std::uint64_t usual, std::uint64_t reserve) {
+  limit_resource(resource, usual + reserve);
+  rlimit limit{};
+  checked(::getrlimit(resource, &limit), "reading a resource limit");
+  limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, usual);
+  checked(::setrlimit(resource, &limit), "setting a resource limit");
+}
+
 void limit_resources(const SandboxLimits& limits) {
   // The warden, the checkpoint and the writer of a snapshot.
   constexpr std::uint64_t kOwnProcesses = 3;
   const std::uint64_t inherited = bytes_in_report("/proc/self/status", {"VmData"});
-  limit_resource(RLIMIT_DATA, inherited + limits.memory_bytes);
-  limit_resource(RLIMIT_NPROC, limits.processes + kOwnProcesses);
+  limit_with_reserve(RLIMIT_DATA, inherited + limits.memory_bytes, limits.memory_bytes);
+  limit_with_reserve(RLIMIT_NPROC, limits.processes + kOwnProcesses, kOwnProcesses);
   limit_resource(RLIMIT_NOFILE, kMaxOpenFiles);
   limit_resource(RLIMIT_NICE, 0);
   limit_resource(RLIMIT_RTPRIO, 0);

@@ -1,7 +1,8 @@
 // What the host, mantlet-warden and an entering interpreter agree on.
 //
 //   host:    the Limits, with {an Order as a file}
-//   warden:  Built with {a pidfd of process 1} and Furnished with {the working folder}, or Failed
+//   warden:  Built with {a pidfd of process 1} and Furnished with {the working folder, /tmp},
+//            or Failed
 //   host:    any number of Demands
 //
 // When the host's end is closed, the warden ends, and the kernel ends the sandbox with it.
@@ -21,6 +22,10 @@
 namespace mantlet::jail {
 
 inline constexpr const char* kSandboxFolder = "/sandbox";
+inline constexpr const char* kTemporaryFolder = "/tmp";
+// In multiples of its limit, what a sandbox may hold while it is saved: the variables, the pages
+// that the writer copies by touching them, and the writer's table of the objects that it has seen.
+inline constexpr std::uint64_t kMemoryWhileSaving = 3;
 inline constexpr std::uint64_t kMaxSandboxFiles = 100'000;
 
 struct SandboxLimits {
@@ -45,6 +50,9 @@ struct Demand {
     Spare,
     // Kills all the others, and is answered with Purged.
     Purge,
+    // Between these two, a fork writes the variables, and the sandbox may hold more memory.
+    BeginSaving,
+    EndSaving,
   };
 
   Kind kind;

@@ -10,6 +10,7 @@
 #include <array>
 #include <csignal>
 
+#include "base/clock.h"
 #include "base/process.h"
 #include "jail/namespaces.h"
 #include "jail/order.h"
@@ -29,6 +30,8 @@ constexpr std::string_view kHostName = "sandbox";
 constexpr int kWatchOneMs = 500;
 constexpr int kWatchSeveralMs = 20;
 constexpr unsigned kPollUs = 500;
+// A writer reports before it exits.
+constexpr std::chrono::seconds kTimeToExit{1};
 
 void say(Word word, const std::string& detail = "", std::span<const int> descriptors = {}) {
   base::send_packet(kHost, static_cast<char>(word) + detail, descriptors);
@@ -70,7 +73,8 @@ class Watch {
  private:
   void check_memory(const std::vector<pid_t>& processes) {
     if (spared_ > 1 && hold_more_than({spared_}, memory_bytes_)) end(spared_);
-    if (!hold_more_than(processes, memory_bytes_)) return;
+    const bool has_writer = writers_ > 0 || base::now() < writers_gone_at_;
+    if (!hold_more_than(processes, memory_bytes_ * (has_writer ? kMemoryWhileSaving : 1))) return;
     // The host reads it only when it purges, so more would fill the socket.
     if (!std::exchange(has_complained_, true)) say(Word::OverMemory);
     purge();
@@ -90,6 +94,13 @@ class Watch {
         purge();
         has_complained_ = false;
         return say(Word::Purged);
+      case Demand::Kind::BeginSaving:
+        ++writers_;
+        return;
+      case Demand::Kind::EndSaving:
+        --writers_;
+        writers_gone_at_ = base::now() + kTimeToExit;
+        return;
     }
   }
 
@@ -114,6 +125,8 @@ class Watch {
   std::uint64_t memory_bytes_;
   pid_t spared_ = 0;
   bool has_complained_ = false;
+  int writers_ = 0;
+  base::Instant writers_gone_at_;
 };
 
 void serve() {
@@ -131,7 +144,8 @@ void serve() {
   checked(::prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0), "setting the parent-death signal");
   furnish(confinement, limits, guest);
   const Descriptor folder(checked(::open(kSandboxFolder, O_PATH), "opening the working folder"));
-  say(Word::Furnished, "", std::array{folder.get()});
+  const Descriptor temporary(checked(::open(kTemporaryFolder, O_PATH), "opening /tmp"));
+  say(Word::Furnished, "", std::array{folder.get(), temporary.get()});
   Watch(limits.memory_bytes).keep();
 }
 

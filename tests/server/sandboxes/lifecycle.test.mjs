@@ -120,6 +120,17 @@ test("each execution restarts the time to live, which ends also across a restart
   assertRefused(await second.get(box.path), 404, "sandbox.not_found");
 });
 
+test("an execution that outlasts the time to live keeps its sandbox listed and named", async () => {
+  const box = await newSandbox(server, { name: "slow" });
+  const ending = await startExecuting(server, box, "import time; time.sleep(60)");
+  const { expiresAt } = ok(await server.patch(box.path, { ttlSeconds: 3 }));
+  await eventually(() => Date.now() > Date.parse(expiresAt));
+  await eventually(async () => ok(await server.get("/v1/sandboxes?name=slow")).items.length === 1);
+  await server.post(`${box.path}/interrupt`);
+  assert.equal((await ending()).status, "cancelled");
+  await eventually(async () => (await server.get(box.path)).status === 404);
+});
+
 test("an idle sandbox hibernates by itself, and then holds no process", async () => {
   const own = await startServer({ config: { sandbox: { preload: [], idleSeconds: 1 } } });
   const box = await newSandbox(own);
@@ -171,6 +182,32 @@ test("when the machine is short of memory, idle sandboxes hibernate and busy one
   assert.equal((await ending()).status, "cancelled");
   await own.stop();
   assert.equal(await attach(await startServer({ folder }), idle.id).evaluate("x"), "7");
+});
+
+test("a container that is short of memory counts too, but not for its cache of files", async () => {
+  const usage = (cached) => `anon 0\nactive_file 0\ninactive_file ${cached}\n`;
+  const files = {
+    "cgroup/memory.max": "1000000\n",
+    "cgroup/memory.current": "950000\n",
+    "cgroup/memory.stat": usage(500_000),
+  };
+  const launcher = inOwnMountsAfter("mount --bind cgroup /sys/fs/cgroup");
+  const own = await startServer({ config: plain, files, launcher });
+  const box = await newSandbox(own);
+  await box.evaluate("x = 7");
+  // Two sweeps have passed once two other sandboxes, one after the other, have been erased.
+  for (const _ of [1, 2]) {
+    const brief = await newSandbox(own);
+    await brief.evaluate("");
+    await brief.hibernate();
+    await own.patch(brief.path, { ttlSeconds: 1 });
+    await eventually(() => !existsSync(join(own.folder, "state/sandboxes", brief.id)));
+  }
+  assert.equal(await box.state(), "running");
+
+  writeFileSync(join(own.folder, "cgroup/memory.stat"), usage(0));
+  await eventually(async () => (await box.state()) === "hibernated");
+  assert.equal(await box.evaluate("x"), "7");
 });
 
 test("the next server finishes a deletion that a crash cut short, and removes nothing else", async () => {

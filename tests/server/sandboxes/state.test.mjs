@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 import { assertRefused, eventually, newProject, ok, startServer } from "../support.mjs";
 import {
@@ -10,6 +9,7 @@ import {
   codesOf,
   descendantsOf,
   inOwnMountsAfter,
+  manifestOf,
   newSandbox,
   plain,
   startExecuting,
@@ -18,12 +18,6 @@ import {
 const server = await startServer({ config: plain });
 const SET = "x = 1; open('note', 'w').write('one')";
 const GET = "x, open('note').read()";
-
-function manifestOf({ folder }, { id }) {
-  using database = new DatabaseSync(join(folder, "state/mantlet.db"), { timeout: 5000 });
-  return JSON.parse(database.prepare("SELECT body FROM resources WHERE id = ?").get(id).body)
-    .manifest[0];
-}
 
 test("a loop that can be interrupted keeps what it did, and one that cannot is undone", async () => {
   const box = await newSandbox(server);
@@ -269,4 +263,26 @@ test("a chunk that a loss of power cut short is not taken for whole", async () =
   await box.evaluate(SET);
   await box.hibernate();
   assert.equal(await box.evaluate(GET), "(1, 'one')");
+});
+
+test("a traceback names a cell by its execution's number, also after one was undone", async () => {
+  const box = await newSandbox(server);
+  await box.execute("import os; os._exit(1)");
+  await box.evaluate("def fail(): return 1 / 0");
+  await box.hibernate();
+  const { error } = await box.execute("fail()");
+  assert.match(error.traceback, /<cell 3>.*<cell 2>.*return 1 \/ 0/s);
+});
+
+test("files outside the working folder are named as lost, and caches are not", async () => {
+  const box = await newSandbox(server);
+  await box.evaluate(`import os
+os.makedirs('/tmp/.cache'); os.makedirs('/tmp/out')
+for path in '/tmp/.cache/fonts', '/tmp/out/table.csv': open(path, 'w').close()`);
+  await box.hibernate();
+  const got = await box.execute("os.path.exists('/tmp/out')");
+  assert.deepEqual([got.result["text/plain"], codesOf(got)], ["False", ["files_omitted"]]);
+  assert.match(got.notices[0].message, /: \/tmp\/out\/table\.csv\.$/);
+  await box.hibernate();
+  assert.deepEqual((await box.execute("")).notices, []);
 });

@@ -52,11 +52,11 @@ class Interpreter:
         _fork_workers_by_default()
         os.register_at_fork(before=self._before_fork, after_in_child=self._after_fork)
 
-    def run(self, code: str) -> dict[str, Any]:
+    def run(self, code: str, number: int) -> dict[str, Any]:
         """Runs a cell and returns its result, displays and error as plain JSON. Never raises."""
         self._running_in = os.getpid()
         with Interrupts() as interrupts:
-            error = self._attempt(interrupts, lambda: self._execute(code))
+            error = self._attempt(interrupts, lambda: self._execute(code, number))
             # Whoever interrupts a cell is not waiting for its figures to be drawn.
             if not isinstance(error, KeyboardInterrupt):
                 drawing_error = self._attempt(interrupts, self._figures.show_open)
@@ -99,10 +99,10 @@ class Interpreter:
             traceback = interrupts.call(lambda: tracebacks.traceback_of(error))
         self._outcome.set_error(name, message, traceback)
 
-    def _execute(self, code: str) -> None:
+    def _execute(self, code: str, number: int) -> None:
         streams.refresh()
         self._notice_new_files()
-        cell = self.sources.compile(code)
+        cell = self.sources.compile(code, number)
         if cell.awaits:
             value = self._run_on_loop(cell)
         else:
@@ -145,7 +145,9 @@ class Interpreter:
                 sys.path_importer_cache.pop(folder, None)
 
     def _before_fork(self) -> None:
-        streams.flush()
+        # Between cells nobody reads the output, so a flush could wait for ever.
+        if self._running_in is not None:
+            streams.flush()
         self.seeds.hold()
 
     def _after_fork(self) -> None:

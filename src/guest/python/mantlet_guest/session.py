@@ -8,8 +8,10 @@ import contextlib
 import faulthandler
 import json
 import os
+import resource
 import signal
 import warnings
+from collections.abc import Iterator
 from typing import NoReturn
 
 from . import state, tools
@@ -50,7 +52,7 @@ class Session:
         with open(source, "rb") as file:
             order = json.load(file)
         with tools.offered(order["tools"], self._channel):
-            reply = self._interpreter.run(order["code"])
+            reply = self._interpreter.run(order["code"], order["number"])
         self._channel.send("finished", **reply)
 
     def _checkpoint(self, descriptors: list[int]) -> None:
@@ -73,7 +75,7 @@ class Session:
             quiet = os.open(os.devnull, os.O_WRONLY)
             os.dup2(quiet, 1)
             os.dup2(quiet, 2)
-            with open(stream, "wb") as file:
+            with _reserve_of(resource.RLIMIT_DATA), open(stream, "wb") as file:
                 lost = state.save(self._interpreter, file)
             Channel(report).send("saved", lost=lost)
         finally:
@@ -87,7 +89,7 @@ class Session:
         """None if the sandbox has used up its processes."""
         self._forks = [pid for pid in self._forks if _is_alive(pid)]
         try:
-            with warnings.catch_warnings():
+            with _reserve_of(resource.RLIMIT_NPROC), warnings.catch_warnings():
                 # Python warns that a fork leaves the other threads behind.
                 warnings.simplefilter("ignore", DeprecationWarning)
                 pid = os.fork()
@@ -98,6 +100,17 @@ class Session:
         else:
             self._forks.append(pid)
         return pid
+
+
+@contextlib.contextmanager
+def _reserve_of(limit: int) -> Iterator[None]:
+    """The jail leaves room above what cells may use, so that a full sandbox can still be saved."""
+    usual, most = resource.getrlimit(limit)
+    resource.setrlimit(limit, (most, most))
+    try:
+        yield
+    finally:
+        resource.setrlimit(limit, (usual, most))
 
 
 def _is_alive(pid: int) -> bool:

@@ -40,7 +40,9 @@ class Sources:
         linecache.cache[filename] = (len(text), None, lines, filename)
         return filename
 
-    def compile(self, text: str) -> Cell:
+    def compile(self, text: str, number: int) -> Cell:
+        # Executions that were undone have used up their numbers.
+        self.texts += [""] * (number - 1 - len(self.texts))
         cell = compile_cell(text, self.add(text), self._future_flags)
         self._future_flags |= cell.statements.co_flags & _LAZY_ANNOTATIONS
         return cell

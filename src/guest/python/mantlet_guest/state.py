@@ -5,11 +5,13 @@ in JSON, and the index's length. The pickles share one memo. The index comes las
 writer cannot seek, and leaves out any pickle that failed half way.
 """
 
+import gc
 import json
 import os
 import pickle
 import struct
 import warnings
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 from itertools import islice
 from types import SimpleNamespace
@@ -56,10 +58,11 @@ def load(interpreter: Interpreter, file: BinaryIO) -> list[str]:
         reader = _Reader(interpreter, file)
     except Exception as error:
         return [_loss("all variables", explain(error))]
-    try:
+    with suppress(BaseException):
         reader.read_quickly()
-    except BaseException:
-        reader.salvage()
+        return reader.losses
+    # Only here, where no traceback holds on to all that the first attempt has loaded.
+    reader.salvage()
     return reader.losses
 
 
@@ -152,6 +155,7 @@ class _Reader:
         for record in self._records:
             if not record.is_setting:
                 self._interpreter.namespace.pop(record.name, None)
+        gc.collect()
         unpickler = SalvagingUnpickler(self._source)
         for position, record in enumerate(self._records):
             unpickler.reasons.clear()

@@ -5,8 +5,19 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
+from typing import Any
 
 from . import hooks
+
+
+class _Output(io.FileIO):
+    """A BufferedWriter has a lock, which a checkpoint would inherit from a printing thread."""
+
+    def write(self, data: Any, /) -> int:
+        whole = rest = memoryview(data).cast("B")
+        while rest:
+            rest = rest[os.write(self.fileno(), rest) :]
+        return len(whole)
 
 
 def install() -> None:
@@ -39,7 +50,7 @@ def _is_unusable(stream: object) -> bool:
 
 
 def _open_output(name: str, descriptor: int) -> None:
-    binary = open(descriptor, "wb", closefd=False)
+    binary = _Output(descriptor, "wb", closefd=False)
     _assign(name, io.TextIOWrapper(binary, "utf-8", "backslashreplace", line_buffering=True))
 
 
