@@ -26,7 +26,9 @@ foreach(minor 10 11)
   target_link_libraries(${target} PRIVATE mantlet_api -pthread)
   set_target_properties(${target} PROPERTIES
     PREFIX "" OUTPUT_NAME _core SUFFIX .cpython-3${minor}-x86_64-linux-gnu.so
-    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+    # Otherwise clang-tidy would need those headers too.
+    EXPORT_COMPILE_COMMANDS OFF)
   mantlet_shipped(${target} RPATH ${libraries})
 endforeach()
 set_source_files_properties(${NB_DIR}/src/nb_combined.cpp PROPERTIES
