@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 from agents import FunctionTool, RunContextWrapper, Tool
 from agents.tool_context import ToolContext
 from jsonschema import Draft202012Validator, ValidationError
+from referencing import Registry
+from referencing.exceptions import Unresolvable
 
 from mantlet._http import ASYNCIO
 from mantlet.errors import OutputDeniedError, PolicyError
@@ -44,7 +46,8 @@ class _Protection:
     def __init__(self, tool: FunctionTool, guarded: AdaptedTool) -> None:
         self._tool = tool
         self._guarded = guarded
-        self._validator = Draft202012Validator(tool.params_json_schema)
+        # The default registry fetches any address that a schema names, even an MCP server's.
+        self._validator = Draft202012Validator(tool.params_json_schema, registry=Registry())
         self._defaults = {
             name: schema["default"]
             for name, schema in tool.params_json_schema.get("properties", {}).items()
@@ -68,7 +71,7 @@ class _Protection:
             return True
         try:
             action = self._guarded.action(self._checked(given))
-        except ValidationError:
+        except (ValidationError, Unresolvable):
             return False
         decision = await self._guarded.gate.announce(ASYNCIO, action, call_id)
         if decision.effect != "allow":
@@ -83,6 +86,8 @@ class _Protection:
             return "The tool did not run. Its arguments are not JSON."
         except ValidationError as mistake:
             return f"The tool did not run. At {mistake.json_path}: {mistake.message}"
+        except Unresolvable as lack:
+            return f"The tool did not run. Its schema refers to {lack.ref}, which it does not hold."
         try:
             return await self._guarded.call(
                 ASYNCIO,

@@ -1,9 +1,12 @@
 import asyncio
+import http.server
 import json
+import threading
 
 import pytest
 from agents import (
     Agent,
+    FunctionTool,
     Model,
     ModelResponse,
     Runner,
@@ -126,3 +129,26 @@ def test_a_hosted_tool_must_be_listed_as_unguarded(guard):
     with pytest.raises(TypeError, match="unguarded"):
         protect_tools([search], guard)
     assert protect_tools([search], guard, unguarded=[search.name]) == [search]
+
+
+def test_a_schemas_reference_to_an_address_is_not_fetched(guard):
+    fetches = []
+
+    class Schemas(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            fetches.append(self.path)
+            self.send_error(404)
+
+    async def invoke(context, text):
+        pytest.fail("Its arguments were not checked.")
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Schemas) as host:
+        threading.Thread(target=host.serve_forever, args=[0.01], daemon=True).start()
+        address = f"http://127.0.0.1:{host.server_port}/amount.json"
+        schema = {"type": "object", "properties": {"amount": {"$ref": address}}}
+        tool = FunctionTool("pay", "Pays.", schema, invoke, strict_json_schema=False)
+        model = ScriptedModel("pay", {"amount": 5})
+        agent = Agent(name="shop", model=model, tools=protect_tools([tool], guard))
+        reply = asyncio.run(Runner.run(agent, "Go")).final_output
+        host.shutdown()
+    assert (address in reply, fetches) == (True, [])
