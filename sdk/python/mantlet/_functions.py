@@ -22,11 +22,13 @@ import typing
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Union
 
+from mantlet._http import BLOCKING, Io
+
 HostFunction = Callable[..., Any]
 HostFunctions = Mapping[str, HostFunction | Mapping[str, HostFunction]]
 
 
-def flatten(host_functions: HostFunctions | None) -> dict[str, HostFunction]:
+def flatten(io: Io, host_functions: HostFunctions | None) -> dict[str, HostFunction]:
     """The functions by dotted name, each to be called as `function(*call_arguments)`.
 
     Takes `{"orders": {"list": f}}` and `{"orders.list": f}` alike. What was a coroutine function
@@ -46,8 +48,24 @@ def flatten(host_functions: HostFunctions | None) -> dict[str, HostFunction]:
                 raise TypeError(f"The host function {name} is not callable.")
             if name in functions:
                 raise ValueError(f"The host function {name} is given twice.")
+            if io is BLOCKING and is_async(function):
+                raise TypeError(f"The host function {name} is async, so it needs mantlet.aio.")
             functions[name] = _taking_call_arguments(function)
     return functions
+
+
+async def invoke(io: Io, function: HostFunction, arguments: Sequence[Any]) -> Any:
+    if is_async(function):
+        return await function(*arguments)
+    return await io.settle(await io.offload(_call_blocking, function, arguments))
+
+
+def _call_blocking(function: HostFunction, arguments: Sequence[Any]) -> Any:
+    try:
+        return function(*arguments)
+    except StopIteration as error:
+        # A future cannot carry this one, and would never settle.
+        raise RuntimeError("The host function raised StopIteration.") from error
 
 
 def is_async(function: Callable[..., Any]) -> bool:

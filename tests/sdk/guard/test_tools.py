@@ -1,8 +1,10 @@
 import asyncio
 import inspect
 import math
+import subprocess
 import threading
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
@@ -11,6 +13,7 @@ from scene import CONTEXT, SECRET, local_guard
 import mantlet
 import mantlet.aio
 from mantlet import ApprovalRequiredError, DeniedError, OutputDeniedError
+from mantlet._program import program_path
 
 
 @pytest.fixture
@@ -174,6 +177,28 @@ def test_the_function_gets_the_arguments_that_were_judged(guard):
         return await call
 
     assert asyncio.run(main()) == {"amount": 5}
+
+
+def test_a_call_that_has_had_its_effect_is_audited_though_its_task_is_cancelled(tmp_path):
+    guard = local_guard(tmp_path, mantlet.aio.Guard)
+    release = threading.Event()
+
+    @guard.tool
+    async def pay():
+        # Its outcome must then wait for the only thread.
+        asyncio.get_running_loop().run_in_executor(None, release.wait)
+        asyncio.current_task().cancel()
+
+    async def main():
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(1))
+        with pytest.raises(asyncio.CancelledError):
+            await asyncio.create_task(pay())
+        release.set()
+        await guard.filter("This is in line behind it.")
+
+    asyncio.run(main())
+    tail = [program_path(), "audit", "tail", "--json", "--state-dir", tmp_path]
+    assert "action.completed" in subprocess.check_output(tail, text=True)
 
 
 def test_the_asyncio_guard(where, aio, tmp_path):

@@ -34,11 +34,13 @@ POLICY = {
             "approval": {},
         },
         {"id": "never", "effect": "deny", "when": {"tool.name": "purge"}, "message": "Not today."},
+        {"id": "no-interns", "effect": "deny", "when": {"agent.id": "intern"}},
     ],
 }
 
 # It tells `on_stdout` when it is running.
 ENDLESS = "import time; x = 1; print('started'); time.sleep(600)"
+TICKING = "import time\nwhile True: print('tick'); time.sleep(0.01)"
 
 
 class Server:

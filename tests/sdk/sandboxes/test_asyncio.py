@@ -4,7 +4,7 @@ import os
 import threading
 
 import pytest
-from sandboxes.served import ENDLESS
+from sandboxes.served import ENDLESS, TICKING
 
 import mantlet
 import mantlet.aio
@@ -37,6 +37,19 @@ def test_a_sandboxs_whole_life(served, tmp_path):
 
     asyncio.run(main())
     assert (tmp_path / "data").read_bytes() == content
+
+
+def test_files_of_any_size_go_in_and_out_with_an_execution(served):
+    sizes = [0, 1, 2, 3, 786_431, 786_432, 786_433, 3_000_001]
+    files = {f'"é\\{size}': os.urandom(size) for size in sizes}
+    code = "import os, shutil\nfor name in os.listdir(): shutil.copy(name, name + '.copy')"
+
+    async def main():
+        async with served.AsyncSandbox.create() as box:
+            assert (await box.execute("1", files={})).text == "1"
+            return await box.execute(code, files=files)
+
+    assert asyncio.run(main()).files == {f"{name}.copy": data for name, data in files.items()}
 
 
 def test_executions_and_their_host_functions_do_not_hold_up_each_other(served):
@@ -92,12 +105,10 @@ def test_cancelling_interrupts_and_keeps_the_state(served, code):
 
 
 def test_cancelling_one_that_waits_its_turn_spares_the_one_that_runs(served):
-    ticking = "import time\nwhile True: print('tick'); time.sleep(0.01)"
-
     async def main():
         ticks = asyncio.Queue()
         async with served.AsyncSandbox.create() as box:
-            running = asyncio.create_task(box.execute(ticking, on_stdout=ticks.put))
+            running = asyncio.create_task(box.execute(TICKING, on_stdout=ticks.put))
             await ticks.get()
             with pytest.raises(asyncio.TimeoutError):
                 await asyncio.wait_for(box.execute("ran = True"), 0.1)
@@ -115,3 +126,12 @@ def test_the_blocking_api_works_inside_an_event_loop(box):
         return box.execute("1 + 1").text
 
     assert asyncio.run(as_in_a_notebook()) == "2"
+
+
+def test_a_host_function_whose_iterator_has_ended_fails_like_any_other(served):
+    async def main():
+        async with served.AsyncSandbox.create() as box:
+            tools = {"rows.next": lambda: next(iter([]))}
+            return await box.execute("rows.next()", host_functions=tools)
+
+    assert asyncio.run(main()).error.message == "Host function failed."

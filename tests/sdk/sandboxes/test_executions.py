@@ -1,11 +1,12 @@
 import dataclasses
 import datetime
 import pickle
+import queue
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sandboxes.served import ENDLESS, TOKEN, eventually, start_python
+from sandboxes.served import ENDLESS, TICKING, TOKEN, eventually, start_python
 
 import mantlet
 from mantlet._http import Request
@@ -69,6 +70,46 @@ def test_a_listeners_error_is_raised_as_it_is_and_ends_the_execution(box):
     assert box.execute("x").text == "1"
 
 
+def test_giving_up_ends_an_execution_that_has_begun_to_wait(box):
+    def hear(text):
+        with pytest.raises(mantlet.ConflictError, match="waiting"):
+            box.execute("")
+        raise BrokenPipeError
+
+    with pytest.raises(BrokenPipeError):
+        box.execute("x = 1; print(); crm.find()", host_functions={"crm.find": int}, on_stdout=hear)
+    assert box.execute("x").text == "1"
+
+
+@pytest.mark.parametrize("place", ["listener", "host function"])
+def test_giving_up_spares_the_execution_that_has_followed(box, place):
+    ticks = queue.Queue()
+
+    def give_up(*_):
+        box.interrupt()
+        box.hibernate()
+        pool.submit(box.execute, TICKING, on_stdout=ticks.put)
+        ticks.get(timeout=60)
+        raise KeyboardInterrupt
+
+    code = ENDLESS if place == "listener" else "t.give_up()"
+    with ThreadPoolExecutor() as pool:
+        with pytest.raises(KeyboardInterrupt):
+            box.execute(code, host_functions={"t.give_up": give_up}, on_stdout=give_up)
+        for _ in range(ticks.qsize() + 20):
+            ticks.get(timeout=30)
+        box.interrupt()
+
+
+def test_an_interrupt_during_a_host_function_gives_cancelled(box, caplog):
+    def find():
+        box.interrupt()
+        box.hibernate()
+
+    out = box.execute("print('so far'); crm.find()", host_functions={"crm.find": find})
+    assert (out.status, out.stdout, caplog.text) == ("cancelled", "so far\n", "")
+
+
 def test_host_functions_pass_the_gate(box):
     @dataclasses.dataclass
     class Customer:
@@ -84,6 +125,18 @@ def test_host_functions_pass_the_gate(box):
     assert found.text == "{'id': 2, 'since': '2025-01-02'}"
     assert "Not today" in box.execute("crm.purge(1)", host_functions=tools).error.message
     assert purged == []
+
+
+def test_a_sandbox_calls_as_whoever_was_acting_at_its_creation(served):
+    def error_in(sandbox):
+        with sandbox:
+            return sandbox.execute("crm.find()", host_functions={"crm.find": int}).error
+
+    with mantlet.acting_as({"agent": {"id": "intern"}}):
+        interns = served.Sandbox.create()
+        overridden = served.Sandbox.create(context={"agent": {"id": "support"}})
+    assert "no-interns" in error_in(interns).message
+    assert error_in(overridden) is None
 
 
 @pytest.mark.parametrize(

@@ -84,6 +84,8 @@ def test_what_was_refused_for_overload_is_sent_again_but_not_for_ever(proxy):
         proxy.faults = [429, None, 429]
         box.upload("a", b"whole")
         assert box.execute("open('a').read()").text == "'whole'"
+        proxy.faults = [429]
+        assert box.execute("open('b').read()", files={"b": "whole"}).text == "'whole'"
         proxy.faults = [429] * 4
         with pytest.raises(mantlet.ServerError) as raised:
             box.execute("")

@@ -34,6 +34,9 @@ class Io(Protocol):
     async def settle(self, result: Any) -> Any:
         """What a user's function has returned, awaited if it is awaitable."""
 
+    async def shield(self, work: Coroutine[Any, Any, T]) -> T:
+        """Work that goes on even if the task is cancelled."""
+
 
 class _Blocking:
     def loop(self) -> None:
@@ -62,6 +65,9 @@ class _Blocking:
             raise TypeError(f"{result.__qualname__} is async, so it needs mantlet.aio.")
         return result
 
+    async def shield(self, work: Coroutine[Any, Any, T]) -> T:
+        return await work
+
 
 class _Asyncio:
     def loop(self) -> asyncio.AbstractEventLoop:
@@ -89,6 +95,9 @@ class _Asyncio:
 
     async def settle(self, result: Any) -> Any:
         return await result if inspect.isawaitable(result) else result
+
+    async def shield(self, work: Coroutine[Any, Any, T]) -> T:
+        return await asyncio.shield(work)
 
 
 BLOCKING: Io = _Blocking()

@@ -60,11 +60,12 @@ class GuardedTool:
         except BaseException as error:
             ending = outcome(success=False, errorCode=type(error).__name__)
             if not isinstance(error, Exception) or isinstance(error, pause):
-                await self.gate.record(io, permit, {**ending, "abandoned": True})
+                await io.shield(self.gate.record(io, permit, {**ending, "abandoned": True}))
                 raise
             failure = error
         else:
-            return await self.gate.deliver(io, permit, outcome(success=True), result)
+            # It has had its effect, which the audit log must hold whoever still waits.
+            return await io.shield(self.gate.deliver(io, permit, outcome(success=True), result))
         # Outside the handler, so that no other exception gets the unfiltered one as its context.
-        await self.gate.record(io, permit, ending)
+        await io.shield(self.gate.record(io, permit, ending))
         raise await screened(io, self.gate, failure)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, cast
 
 from mantlet._bindable import Bindable
-from mantlet._functions import flatten, is_async
+from mantlet._functions import flatten
 from mantlet._http import Client
 from mantlet._options import check_names, to_wire
 from mantlet._values import encode
@@ -101,10 +101,7 @@ class BaseRunner(Bindable):
         return await run.finish(secret.encode() if isinstance(secret, str) else secret)
 
     def _job_of(self, request: dict[str, Any], options: ResumeOptions) -> Job:
-        functions = flatten(options.get("host_functions"))
-        for name, function in functions.items():
-            if self._io.loop() is None and is_async(function):
-                raise TypeError(f"The host function {name} is async, so it needs mantlet.aio.")
+        functions = flatten(self._io, options.get("host_functions"))
         resolutions = options.get("resolutions") or {}
         if not isinstance(resolutions, Mapping):
             raise TypeError("resolutions is a dict, from each interruption's id to its value.")

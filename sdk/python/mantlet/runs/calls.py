@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Literal, NoReturn
 
-from mantlet._functions import HostFunction, is_async
+from mantlet._functions import HostFunction, invoke
 from mantlet._http import Io
 from mantlet._values import encode
 from mantlet.errors import RunError
@@ -66,10 +66,7 @@ async def perform(
     token = _current.set(context)
     try:
         given = read_value("The arguments", arguments, as_arguments=True)
-        if is_async(function):
-            result = await function(*given)
-        else:
-            result = await io.settle(await io.offload(_call, function, given))
+        result = await invoke(io, function, given)
     except _Interrupt as interrupt:
         return Answer("interrupt", interrupt.args[0])
     except Exception as error:
@@ -80,14 +77,6 @@ async def perform(
         return Answer("value", encode(result))
     except (TypeError, ValueError) as problem:
         return Answer("unserializable", str(problem))
-
-
-def _call(function: HostFunction, arguments: list[Any]) -> Any:
-    try:
-        return function(*arguments)
-    except StopIteration as error:
-        # A future cannot carry this one, and would never settle.
-        raise RuntimeError("The host function raised StopIteration.") from error
 
 
 def rejection_of(error: RunError) -> dict[str, str]:

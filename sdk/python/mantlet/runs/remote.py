@@ -49,10 +49,13 @@ class RemoteRun:
         except (KeyboardInterrupt, asyncio.CancelledError):
             # Once it has waited for a call, hanging up no longer ends it.
             if self._id:
-                with contextlib.suppress(MantletError):
-                    await self._send("POST", route("runs", self._id, "cancel"))
+                await self._io.shield(self._cancel())
             raise
         return self._result_of(view)
+
+    async def _cancel(self) -> None:
+        with contextlib.suppress(MantletError):
+            await self._send("POST", route("runs", self._id, "cancel"))
 
     async def _send(self, method: str, path: str, body: Any = None) -> View:
         view: View = await self._client.send(self._io, Request(method, path, _ENCODED, body))

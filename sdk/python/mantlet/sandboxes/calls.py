@@ -6,7 +6,7 @@ import json
 import logging
 from typing import Any
 
-from mantlet._functions import HostFunction, is_async
+from mantlet._functions import HostFunction, invoke
 from mantlet._http import Io
 from mantlet._plain import MAX_EXACT_INTEGER, simplified
 from mantlet.errors import RunError
@@ -18,10 +18,7 @@ _log = logging.getLogger("mantlet")
 async def answer(io: Io, function: HostFunction, call: Interruption) -> dict[str, Any]:
     """Its resolution. Only a RunError's message reaches the code, as others may hold secrets."""
     try:
-        if is_async(function):
-            value = await function(*call.arguments)
-        else:
-            value = await io.settle(await io.offload(function, *call.arguments))
+        value = await invoke(io, function, call.arguments)
     except RunError as error:
         return {"interruptionId": call.id, "error": {"message": error.message, "code": error.code}}
     except Exception:

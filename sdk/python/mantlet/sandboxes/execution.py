@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from mantlet import _notebook as notebook
 from mantlet.errors import MantletError
+from mantlet.sandboxes import inline_files
 from mantlet.sandboxes.local_files import place_in, replacing
 
 Status = Literal["completed", "interrupted", "failed", "timeout", "cancelled"]
@@ -98,7 +99,7 @@ class Execution:
             notices=[Notice(notice["code"], notice["message"]) for notice in view["notices"]],
             interruptions=[Interruption.of(each) for each in view.get("interruptions", ())],
             displays=[Display(display) for display in view["displays"]],
-            files={file["path"]: base64.b64decode(file["base64"]) for file in view["files"]},
+            files={file["path"]: inline_files.decode(file["base64"]) for file in view["files"]},
         )
 
     @property

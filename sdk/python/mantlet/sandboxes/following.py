@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-import asyncio
-import base64
 import contextlib
-import os
-from collections.abc import Mapping
-from pathlib import Path
+import functools
 from typing import Any
 
-from mantlet._functions import flatten, is_async
-from mantlet._http import BLOCKING, Client, Io, Request, route
+from mantlet._functions import flatten
+from mantlet._http import Client, Io, Request, route
 from mantlet._options import check_names
 from mantlet.errors import ForbiddenError, InvalidRequestError, MantletError, NotFoundError
 from mantlet.sandboxes import calls
 from mantlet.sandboxes.execution import Execution, Interruption
+from mantlet.sandboxes.inline_files import BodyWithFiles
 from mantlet.sandboxes.options import ExecuteOptions, ResumeOptions
 
 _SECONDS_BETWEEN_LOOKS = 0.25
-# The server's limit, which is checked here so that a large file is not read in vain.
-_MAX_FILE_BYTES = 100 << 20
+_REFUSALS_OF_AN_ANSWER = ("request.too_large", "request.invalid", "run.not_pending")
 
 
 class Executions:
@@ -45,10 +41,13 @@ class Executions:
             body["stdin"] = stdin
         if (timeout_ms := options.get("timeout_ms")) is not None:
             body["timeoutMs"] = timeout_ms
-        if (files := options.pop("files", None)) is not None:
-            body["files"] = await self.io.offload(_encode_files, files)
+        request = Request("POST", self.path + "/executions")
+        if (files := options.pop("files", None)) is None:
+            request.body = body
+        else:
+            request.upload = await self.io.offload(BodyWithFiles, self.io, body, files)
 
-        execution = await follower.follow("/executions", body)
+        execution = await follower.follow(request)
         if execution.interruptions:
             self._left_waiting = {execution.number: options}
         return execution
@@ -58,7 +57,12 @@ class Executions:
         number = execution.number if isinstance(execution, Execution) else int(execution)
         earlier = self._left_waiting.get(number, {})
         follower = _Follower(self, {**earlier, "wait_for_approval": True, **options})
-        return await follower.follow(f"/executions/{number}/resume", {"resolutions": []})
+        return await follower.follow(self.resuming(number))
+
+    def resuming(self, number: int, *resolutions: dict[str, Any]) -> Request:
+        """With no resolution, it only asks what has become of the execution."""
+        path = f"{self.path}/executions/{number}/resume"
+        return Request("POST", path, body={"resolutions": resolutions})
 
 
 class _Follower:
@@ -67,50 +71,48 @@ class _Follower:
         self._io = executions.io
         self._options = options
         self._listeners = {"stdout": options.get("on_stdout"), "stderr": options.get("on_stderr")}
-        self.functions = flatten(options.get("host_functions"))
-        # Until then it may be in line behind another, which an interrupt would hit in its place.
-        self._has_begun = False
-        for name, function in self.functions.items():
-            if self._io is BLOCKING and is_async(function):
-                raise TypeError(f"The host function {name} is async, so it needs mantlet.aio.")
+        self.functions = flatten(self._io, options.get("host_functions"))
+        # The server tells this only once it waits.
+        self._number: int | None = None
+        self._has_written = False
+        self._is_in_request = False
 
-    async def follow(self, action: str, body: dict[str, Any]) -> Execution:
+    async def follow(self, request: Request) -> Execution:
         try:
-            execution = await self._post(action, body)
+            execution = await self._send(request)
             while execution.interruptions and (later := await self._go_on(execution)):
                 execution = later
         except (GeneratorExit, NotFoundError, ForbiddenError):
             # Nothing can be awaited any more, or there is no execution of ours.
             raise
         except BaseException:
-            # Hanging up has interrupted it if it was running, but not if it was waiting.
-            if self._has_begun:
-                await (
-                    self._interrupt() if self._io is BLOCKING else asyncio.shield(self._interrupt())
-                )
+            # Hanging up has ended it if it was running or in line, but not if it was waiting.
+            if self._has_written or self._number is not None:
+                await self._io.shield(self._end())
             raise
         return execution
 
     async def _go_on(self, execution: Execution) -> Execution | None:
         """None leaves it waiting, for `resume`."""
-        self._has_begun = True
+        self._number = execution.number
         waiting = execution.interruptions[0]
-        action = f"/executions/{execution.number}/resume"
+        resume = functools.partial(self._executions.resuming, execution.number)
         if waiting.kind == "approval":
-            if not await self._pause_for(waiting):
-                return None
-            return await self._post(action, {"resolutions": []})
+            return await self._send(resume()) if await self._pause_for(waiting) else None
 
         function = self.functions.get(waiting.host_function_name)
         if function is None:
             return None
         resolution = await calls.answer(self._io, function, waiting)
         try:
-            return await self._post(action, {"resolutions": [resolution]})
+            return await self._send(resume(resolution))
         except InvalidRequestError as refusal:
-            if refusal.code not in ("request.too_large", "request.invalid"):
+            if refusal.code not in _REFUSALS_OF_AN_ANSWER:
                 raise
-            return await self._post(action, {"resolutions": [calls.unsendable(waiting, refusal)]})
+            # Somebody may have interrupted it meanwhile.
+            if waiting not in (later := await self._send(resume())).interruptions:
+                return later
+            return await self._send(resume(calls.unsendable(waiting, refusal)))
 
     async def _pause_for(self, approval: Interruption) -> bool:
         on_approval = self._options.get("on_approval")
@@ -122,45 +124,29 @@ class _Follower:
             await self._io.sleep(_SECONDS_BETWEEN_LOOKS)
         return waits
 
-    async def _post(self, action: str, body: dict[str, Any]) -> Execution:
+    async def _send(self, request: Request) -> Execution:
         # With no Idempotency-Key, so that hanging up interrupts it. So it is never sent twice.
-        request = Request("POST", self._executions.path + action, body=body)
         if any(self._listeners.values()):
             request.on_event = self._hear
-        return Execution.of(await self._executions.client.send(self._io, request))
+        self._is_in_request = True
+        view = await self._executions.client.send(self._io, request)
+        self._is_in_request = False
+        return await self._io.offload(Execution.of, view) if view["files"] else Execution.of(view)
 
     def _hear(self, stream: str, data: Any) -> object:
-        self._has_begun = True
+        self._has_written = True
         listener = self._listeners.get(stream)
         return None if listener is None else listener(data["text"])
 
-    async def _interrupt(self) -> None:
-        request = Request("POST", self._executions.path + "/interrupt")
+    async def _end(self) -> None:
+        """An interrupt hits whatever is executing, which may by now be another caller's."""
+        send = functools.partial(self._executions.client.send, self._io)
         with contextlib.suppress(MantletError):
-            await self._executions.client.send(self._io, request)
-
-
-def _encode_files(files: Mapping[str, Any]) -> list[dict[str, str]]:
-    if not isinstance(files, Mapping):
-        raise TypeError(f"files is a dict of contents by path, not {type(files).__name__}.")
-    encoded = []
-    room = _MAX_FILE_BYTES
-    for path, given in files.items():
-        content = _content_of(path, given, room + 1)
-        room -= content.nbytes
-        if room < 0:
-            message = f"With {path!r}, the files have over 100 MiB. Use upload() for large ones."
-            raise InvalidRequestError(message, "sandbox.too_large", 413)
-        encoded.append({"path": path, "base64": base64.b64encode(content).decode()})
-    return encoded
-
-
-def _content_of(path: str, given: Any, at_most: int) -> memoryview:
-    if isinstance(given, str):
-        return memoryview(given.encode())
-    if isinstance(given, bytes | bytearray | memoryview):
-        return memoryview(given)
-    if isinstance(given, os.PathLike):
-        with Path(given).open("rb") as file:
-            return memoryview(file.read(at_most))
-    raise TypeError(f"Give {path!r} as bytes, text or a pathlib.Path, not {type(given).__name__}.")
+            latest = (await send(Request("GET", self._executions.path)))["executions"]
+            if self._number not in (None, latest):
+                return
+            if self._is_in_request:
+                view = await send(self._executions.resuming(latest))
+                if view["status"] != "interrupted":
+                    return
+            await send(Request("POST", self._executions.path + "/interrupt"))

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from mantlet._bindable import Bindable
 from mantlet._http import Client, Io, Request, default_client, route
 from mantlet._options import check_names, to_wire
+from mantlet._plain import to_data
 from mantlet.errors import ConflictError, NotFoundError
+from mantlet.guard.context import context_for, merged
 from mantlet.sandboxes.execution import Interruption
 from mantlet.sandboxes.following import Executions
 from mantlet.sandboxes.options import (
@@ -135,6 +137,8 @@ def _new_sandbox(options: Mapping[str, Any]) -> dict[str, Any]:
     body = to_wire(options, SandboxOptions)
     if isinstance(body.get("limits"), Mapping):
         body["limits"] = to_wire(body["limits"], SandboxLimits)
+    if context := merged(context_for(), body.pop("context", None)):
+        body["context"] = to_data(context)
     if "snapshot" in body:
         body["snapshot"] = id_of(body["snapshot"])
     return body
