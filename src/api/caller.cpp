@@ -24,16 +24,6 @@ Json without_identity(const Json& context) {
   return members;
 }
 
-Json overridden(Json claimed, const Json& trusted) {
-  for (const auto& [key, member] : trusted.as_object()) {
-    const Json* own = claimed.find(key);
-    const bool merges =
-        key == "metadata" && own != nullptr && own->is_object() && member.is_object();
-    claimed.set(key, merges ? overridden(*own, member) : member);
-  }
-  return claimed;
-}
-
 Json default_context(const Caller& caller) {
   Json defaults = Json::Object{{"principal", caller.principal},
                                {"agent", Json::Object{{"id", "mantlet"}}},
@@ -72,8 +62,8 @@ Json Caller::context_for(const Json& claimed) const {
 }
 
 Json Caller::action_for(Json claimed) const {
-  if (is_admin()) return overridden(std::move(claimed), context);
-  return with_defaults(overridden(without_identity(claimed), context), default_context(*this));
+  if (is_admin()) return with_overrides(std::move(claimed), context);
+  return with_defaults(with_overrides(without_identity(claimed), context), default_context(*this));
 }
 
 void Caller::check_limit(std::string_view name, double asked, double operators) const {
@@ -81,6 +71,12 @@ void Caller::check_limit(std::string_view name, double asked, double operators) 
   throw Error(std::format("{} is {}, and only an admin token can go above the operator's {}.", name,
                           Json(asked).dump(), Json(operators).dump()),
               kForbiddenCode);
+}
+
+// Whoever could answer the calls of another principal's code could steer that one's rights.
+void Caller::check_acts_as(std::string_view principal_id, std::string_view what) const {
+  if (is_admin() || policy::text_at(context_for(nullptr), "principal.id") == principal_id) return;
+  throw Error(std::format("The {} is another principal's.", what), kForbiddenCode);
 }
 
 std::string tenant_of(const Json& context) {

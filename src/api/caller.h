@@ -39,6 +39,8 @@ struct Caller {
 
   // Throws Error if `asked` is above the operator's limit, unless this is an administrator.
   void check_limit(std::string_view name, double asked, double operators) const;
+  // Throws Error unless this is that principal or an administrator. `what` is such as "run".
+  void check_acts_as(std::string_view principal_id, std::string_view what) const;
 
   std::string token_id;
   Role role = Role::Agent;

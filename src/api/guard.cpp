@@ -86,6 +86,21 @@ std::shared_ptr<const gate::Gate> assemble(gate::Parts parts, const Config& conf
   return std::make_shared<gate::Gate>(std::move(parts));
 }
 
+enum class Winner { Context, Other };
+
+// Each member of `other` costs a search, so that is the one which no request can make large.
+Json merged(Json context, const Json& other, Winner winner) {
+  for (const auto& [key, member] : other.as_object()) {
+    const Json* own = context.find(key);
+    if (key == "metadata" && own != nullptr && own->is_object() && member.is_object()) {
+      context.set(key, merged(*own, member, winner));
+    } else if (own == nullptr || winner == Winner::Other) {
+      context.set(key, member);
+    }
+  }
+  return context;
+}
+
 std::string user_name() {
   const passwd* user = ::getpwuid(::geteuid());
   return user != nullptr ? user->pw_name : std::to_string(::geteuid());
@@ -126,16 +141,18 @@ void attach_guard(run::Settings& settings, run::Guard guard) {
   settings.guard = std::make_shared<run::Guard>(std::move(guard));
 }
 
+std::shared_ptr<const run::Settings> guarded_settings(run::Guard guard) {
+  auto settings = std::make_shared<run::Settings>();
+  attach_guard(*settings, std::move(guard));
+  return settings;
+}
+
 Json with_defaults(Json context, const Json& defaults) {
-  for (const auto& [key, member] : defaults.as_object()) {
-    const Json* own = context.find(key);
-    if (own == nullptr) {
-      context.set(key, member);
-    } else if (key == "metadata" && own->is_object() && member.is_object()) {
-      context.set(key, with_defaults(*own, member));
-    }
-  }
-  return context;
+  return merged(std::move(context), defaults, Winner::Context);
+}
+
+Json with_overrides(Json context, const Json& overrides) {
+  return merged(std::move(context), overrides, Winner::Other);
 }
 
 Json with_default_context(Json context) {

@@ -45,13 +45,6 @@ Limits read_limits_within(const Node& node, const Caller& caller, const Limits& 
   return limits;
 }
 
-Json read_metadata(const Node& node) {
-  node.members();
-  if (node.json().dump().size() > kMaxMetadataBytes) node.fail("It is larger than 16 KiB.");
-  reading(node, [&] { value::check_storable(node.json()); });
-  return node.json();
-}
-
 run::Answer read_error(const Node& node) {
   wire::Rejection rejection{"Error", "", std::string(run::kHostFunctionCode)};
   if (node.json().is_string()) {
@@ -75,6 +68,13 @@ run::Answer read_result(const Node& resolution, Encoding encoding) {
 }
 
 }  // namespace
+
+Json read_metadata(const Node& node) {
+  node.members();
+  if (node.json().dump().size() > kMaxMetadataBytes) node.fail("It has over 16 KiB as JSON.");
+  reading(node, [&] { value::check_storable(node.json()); });
+  return node.json();
+}
 
 run::Manifest read_functions(const Node& node,
                              const std::shared_ptr<const run::Settings>& settings) {

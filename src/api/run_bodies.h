@@ -19,6 +19,8 @@ struct NewRun {
   Json metadata = Json::Object{};
 };
 
+Json read_metadata(const document::Node& node);
+
 // Takes the dotted names of a client's own functions, none of which may shadow a configured tool.
 run::Manifest read_functions(const document::Node& node,
                              const std::shared_ptr<const run::Settings>& settings);

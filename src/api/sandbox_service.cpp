@@ -5,13 +5,13 @@
 #include <format>
 #include <ranges>
 
+#include "api/guard.h"
 #include "api/paging.h"
 #include "api/run_bodies.h"
 #include "api/sandbox_settings.h"
 #include "base/base64.h"
 #include "base/text.h"
 #include "sandbox/errors.h"
-#include "value/convert.h"
 
 namespace mantlet::api {
 namespace {
@@ -33,13 +33,6 @@ const std::string& read_text(const Node& node, std::size_t max_bytes) {
   }
   if (!base::is_utf8(node.text())) node.fail("It holds half of a surrogate pair.");
   return node.text();
-}
-
-Json read_metadata(const Node& node) {
-  node.members();
-  value::check_storable(node.json());
-  if (node.json().dump().size() > kMaxMetadataBytes) node.fail("It has over 16 KiB as JSON.");
-  return node.json();
 }
 
 std::string read_language(const Node& node) {
@@ -65,12 +58,6 @@ std::vector<sandbox::File> read_files(const Node& list) {
   return files;
 }
 
-std::shared_ptr<const run::Settings> settings_with(const run::Guard& guard) {
-  auto settings = std::make_shared<run::Settings>();
-  settings->guard = std::make_shared<run::Guard>(guard);
-  return settings;
-}
-
 std::int64_t read_position(const Node& token) {
   std::int64_t position = 0;
   const std::string_view text = token.text();
@@ -83,7 +70,7 @@ std::int64_t read_position(const Node& token) {
 
 SandboxService::SandboxService(const Config& config, const run::Guard& guard,
                                std::function<void(const std::string&)> report)
-    : tools_(settings_with(guard)),
+    : tools_(guarded_settings(guard)),
       limits_(config.limits),
       sandboxes_(read_sandbox_settings(config), sandbox_installation(config),
                  {guard.gate, &guard.gate->store()},
@@ -245,12 +232,7 @@ Json SandboxService::resume(const Caller& caller, const std::string& id, const s
         "No such execution waits. Its result has been fetched, or the server has restarted.",
         sandbox::kNotFound);
   }
-  // Whoever could answer its calls could steer another principal's rights.
-  const Json own = caller.context_for(nullptr);
-  if (!caller.is_admin() && policy::text_at(own, "principal.id") !=
-                                policy::text_at(execution->caller(), "principal.id")) {
-    throw Error("The execution is another principal's.", kForbiddenCode);
-  }
+  caller.check_acts_as(policy::text_at(execution->caller(), "principal.id"), "execution");
   execution->resolve(std::move(body));
   return follow(id, execution, on_output, stop);
 }

@@ -22,12 +22,6 @@ constexpr int kNotesVersion = 1;
 constexpr int kMaxTries = 8;
 constexpr base::Milliseconds kRetryPause{1000};
 
-std::shared_ptr<const run::Settings> settings_with(run::Guard guard) {
-  auto settings = std::make_shared<run::Settings>();
-  attach_guard(*settings, std::move(guard));
-  return settings;
-}
-
 Json notes_on(const run::Request& request) {
   const std::vector<std::string> functions = request.functions.paths();
   return Json::Object{{"version", kNotesVersion},
@@ -60,7 +54,7 @@ void announce(const ServedRuns::Client& client, const std::string& id) {
 }  // namespace
 
 ServedRuns::ServedRuns(run::Guard guard, const Limits& operators_limits, Warn warn)
-    : settings_(settings_with(std::move(guard))),
+    : settings_(guarded_settings(std::move(guard))),
       operators_limits_(operators_limits),
       warn_(std::move(warn)),
       turns_(std::bind_front(&ServedRuns::carry_on, this)) {}
@@ -145,14 +139,9 @@ StoredRuns::Entry ServedRuns::find(const Caller& caller, const std::string& id) 
   refuse(error);
 }
 
-// A run acts as its principal, so whoever could answer its calls could steer that one's rights.
 StoredRuns::Entry ServedRuns::find_own(const Caller& caller, const std::string& id) const {
   Entry entry = find(caller, id);
-  const Json context = caller.context_for(nullptr);
-  if (!caller.is_admin() &&
-      policy::text_at(entry.notes, "principalId") != policy::text_at(context, "principal.id")) {
-    throw Error("The run is another principal's.", kForbiddenCode);
-  }
+  caller.check_acts_as(policy::text_at(entry.notes, "principalId"), "run");
   return entry;
 }
 
@@ -238,7 +227,7 @@ Json ServedRuns::reply_with(Entry entry, const Client& client, const std::stop_t
 void ServedRuns::carry_on(const std::string& id, const std::stop_token& stop) {
   for (int tries = 1;; ++tries) {
     try {
-      // The approval may be a sandbox's.
+      // An application that shares the store may not have put its run there.
       bool is_run = false;
       journal().store().read([&](store::Reader& reader) { is_run = reader.run(id).has_value(); });
       if (is_run) follow_decisions(StoredRuns(journal()).get(id), [](auto, const auto&) {}, stop);

@@ -38,11 +38,13 @@ std::optional<std::string> provide_admin_token(const Config& config, const gate:
 
   const Json terms = Json::Object{{"role", "admin"}, {"name", "first start"}};
   const Json made = tokens.create(document::Node::of(terms, "token"));
-  const std::string line = made.at("token").as_string() + '\n';
-  if (::write(file.get(), line.data(), line.size()) != std::ssize(line) ||
-      ::fsync(file.get()) != 0) {
+  try {
+    base::write_all(file.get(), made.at("token").as_string() + '\n', "write");
+    base::checked(::fsync(file.get()), "fsync");
+  } catch (const std::system_error& failure) {
     tokens.revoke(made.at("id").as_string());
-    throw store::Unavailable("Cannot save the admin token as " + path + ".");
+    throw store::Unavailable("Cannot save the admin token as " + path + ": " +
+                             failure.code().message() + ".");
   }
   return path;
 }

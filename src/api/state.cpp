@@ -53,19 +53,12 @@ std::string new_key() {
   return base::to_hex(base::random_bytes(kKeyBytes));
 }
 
-void write_all(const base::Descriptor& file, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = checked(::write(file.get(), bytes.data(), bytes.size()), "write");
-    bytes.remove_prefix(static_cast<std::size_t>(count));
-  }
-}
-
 // The file appears whole or not at all, and of several processes the first wins.
 void save_new_key(const fs::path& path) {
   std::string draft = path.string() + ".XXXXXX";
   try {
     const base::Descriptor file(checked(::mkostemp(draft.data(), O_CLOEXEC), "open"));
-    write_all(file, new_key() + '\n');
+    base::write_all(file.get(), new_key() + '\n', "write");
     checked(::fsync(file.get()), "fsync");
     if (::link(draft.c_str(), path.c_str()) != 0 && errno != EEXIST) base::throw_errno("link");
   } catch (const std::system_error& failure) {
