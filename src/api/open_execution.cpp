@@ -3,6 +3,7 @@
 #include <format>
 
 #include "api/run_bodies.h"
+#include "base/crypto.h"
 #include "base/text.h"
 #include "run/guard/translation.h"
 #include "sandbox/errors.h"
@@ -61,7 +62,14 @@ OpenExecution::OpenExecution(std::shared_ptr<sandbox::Sandbox> sandbox, sandbox:
 void OpenExecution::carry_out(sandbox::Cell cell, const std::stop_token& stop) {
   cell.tools = terms_.settings->guard->manifest.paths();
   cell.tools.append_range(terms_.functions.paths());
-  cell.on_call = std::bind_front(&OpenExecution::answer, this);
+  cell.on_call = [this](const sandbox::ToolCall& call, const std::stop_token& ending) {
+    Json reply = answer(call, ending);
+    if (const Json* error = reply.find("error")) {
+      refusal_codes_[base::sha256(error->at("message").as_string())] =
+          base::to_bounded_utf8(error->at("code").as_string(), kMaxShownNameBytes);
+    }
+    return reply;
+  };
   cell.on_output = [this](std::string_view stream, const std::string& text) {
     const std::lock_guard lock(mutex_);
     (stream == "stdout" ? so_far_.output : so_far_.errors) += text;
@@ -73,6 +81,7 @@ void OpenExecution::carry_out(sandbox::Cell cell, const std::stop_token& stop) {
   std::exception_ptr failure;
   try {
     result = sandbox_->execute(std::move(cell), stop);
+    if (result->error) name_the_refusal(*result->error);
   } catch (...) {
     failure = std::current_exception();
   }
@@ -81,6 +90,13 @@ void OpenExecution::carry_out(sandbox::Cell cell, const std::stop_token& stop) {
   failure_ = failure;
   ended_at_ = base::now();
   changed_.notify_all();
+}
+
+// From what the host has said, so that code cannot pass its own error off as the policy's.
+void OpenExecution::name_the_refusal(Json& error) const {
+  if (error.at("name") != "ToolError") return;
+  const auto found = refusal_codes_.find(base::sha256(error.at("message").as_string()));
+  if (found != refusal_codes_.end()) error.set("code", found->second);
 }
 
 Json OpenExecution::answer(const sandbox::ToolCall& asked, const std::stop_token& stop) {

@@ -5,6 +5,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <thread>
 
@@ -35,6 +36,7 @@ class OpenExecution {
   // These are for its own thread.
   void carry_out(sandbox::Cell cell, const std::stop_token& stop);
   Json answer(const sandbox::ToolCall& call, const std::stop_token& stop);
+  void name_the_refusal(Json& error) const;
   run::Answer pass(run::Dispatch call, const std::stop_token& stop);
   bool await_decision(const run::Dispatch& call, const Json& payload, const std::stop_token& stop);
   run::Answer await_client(const run::Dispatch& call, const std::stop_token& stop);
@@ -47,6 +49,8 @@ class OpenExecution {
   const std::string run_id_;
   run::Desk desk_;
   std::uint32_t calls_ = 0;
+  // The code of each call that was refused or failed, by the digest of its message.
+  std::map<std::string, std::string> refusal_codes_;
 
   // It guards all that follows.
   mutable std::mutex mutex_;

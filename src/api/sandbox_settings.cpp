@@ -13,8 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 using document::Node;
 
-constexpr std::int64_t kMiB = 1 << 20;
-constexpr std::int64_t kTiB = kMiB * kMiB;
+constexpr std::int64_t kTiB = 1LL << 40;
 constexpr std::int64_t kDaySeconds = 24LL * 60 * 60;
 
 std::string python_on_path(const Config& config) {
@@ -54,9 +53,9 @@ jail::SandboxLimits read_sandbox_limits(const Node& node, jail::SandboxLimits li
     if (const auto given = node.find(key))
       limit = static_cast<std::uint64_t>(given->integer(least, most));
   };
-  read("memoryBytes", limits.memory_bytes, 64 * kMiB, kTiB);
+  read("memoryBytes", limits.memory_bytes, kLeastSandboxMemoryBytes, kTiB);
   read("cpus", limits.cpus, 1, 1024);
-  read("diskBytes", limits.disk_bytes, kMiB, kTiB);
+  read("diskBytes", limits.disk_bytes, kLeastSandboxDiskBytes, kTiB);
   read("processes", limits.processes, 1, 10'000);
   return limits;
 }

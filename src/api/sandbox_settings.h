@@ -7,6 +7,9 @@
 
 namespace mantlet::api {
 
+inline constexpr std::int64_t kLeastSandboxMemoryBytes = 64 << 20;
+inline constexpr std::int64_t kLeastSandboxDiskBytes = 1 << 20;
+
 sandbox::Settings read_sandbox_settings(const Config& config);
 
 sandbox::Installation sandbox_installation(const Config& config);

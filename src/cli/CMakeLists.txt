@@ -13,6 +13,7 @@ mantlet_module(cli
     doctor_command.cpp
     error_report.cpp
     exec_command.cpp
+    exit_code.cpp
     filter_command.cpp
     stop_signal.cpp
     policy_command.cpp
@@ -23,6 +24,7 @@ mantlet_module(cli
     run_report.cpp
     runs_command.cpp
     sandbox/execution.cpp
+    sandbox/limits.cpp
     sandbox/lookup.cpp
     sandbox/one_off.cpp
     sandbox/outputs.cpp

@@ -74,7 +74,7 @@ ExitCode decide(const Invocation& invocation, std::string_view operation) {
   print_line(text(approval, "status") + ": " + text(approval, "tool") + ' ' +
              arguments_of(approval));
   const std::string run = text(approval, "runId");
-  if (run.empty() || approval.find("sandboxId") != nullptr) return ExitCode::Done;
+  if (run.empty()) return ExitCode::Done;
   tell((named_server(invocation) ? "It goes on by itself. To see how it ends: " : "To carry on: ") +
        invocation.next_command("runs resume " + run));
   return ExitCode::Done;

@@ -10,7 +10,7 @@
 namespace mantlet::cli {
 
 std::optional<std::string> Invocation::value(const std::string& name) const {
-  return has(name) ? std::optional(values(name).back()) : std::nullopt;
+  return given.contains(name) && has(name) ? std::optional(values(name).back()) : std::nullopt;
 }
 
 api::Config Invocation::load_config() const {

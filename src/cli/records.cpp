@@ -52,9 +52,7 @@ std::string name_the_store(const Invocation& invocation) {
 
 Json::Array list_all(const Invocation& invocation, std::string_view operation) {
   Json query = Json::Object{};
-  if (invocation.given.contains("--status") && invocation.has("--status")) {
-    query.set("status", *invocation.value("--status"));
-  }
+  if (const auto status = invocation.value("--status")) query.set("status", *status);
   if (auto server = named_server(invocation)) {
     return all_pages(query, std::bind_front(operate_on_server, std::ref(*server), operation));
   }

@@ -12,7 +12,6 @@
 #include "cli/error_report.h"
 #include "cli/stop_signal.h"
 #include "policy/conditions.h"
-#include "run/errors.h"
 #include "run/view.h"
 
 namespace mantlet::cli {
@@ -47,14 +46,6 @@ Error error_of(const Json& run) {
   error.name = text_at(run, "error.name");
   error.frames = text_at(run, "error.stack");
   return error;
-}
-
-ExitCode exit_code_of(const Json& run) {
-  if (run.at("status") == "completed") return ExitCode::Done;
-  if (run.at("status") == "interrupted") return ExitCode::Waiting;
-  const std::string_view code = text_at(run, "error.code");
-  const bool was_denied = code == run::kPolicyDeniedCode || code == run::kOutputDeniedCode;
-  return was_denied ? ExitCode::Denied : ExitCode::Failed;
 }
 
 ExitCode report(const Json& run, std::string_view file_name, std::string_view source,

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/records.h"
 #include "cli/sandbox/execution.h"
+#include "cli/sandbox/limits.h"
 #include "cli/sandbox/lookup.h"
 #include "cli/sandbox/transfers.h"
 #include "cli/units.h"
@@ -39,19 +40,6 @@ Json labels_of(const Invocation& invocation) {
   return labels;
 }
 
-Json limits_of(const Invocation& invocation) {
-  Json limits = Json::Object{};
-  for (const std::string key : {"memory", "disk"}) {
-    if (const auto size = invocation.value("--" + key))
-      limits.set(key + "Bytes", parse_bytes("--" + key, *size));
-  }
-  for (const std::string key : {"cpus", "processes"}) {
-    if (const auto count = invocation.value("--" + key))
-      limits.set(key, parse_count("--" + key, *count));
-  }
-  return limits;
-}
-
 // The id alone, so that a script can keep it.
 ExitCode print_new(const Json& record, const Invocation& invocation) {
   invocation.wants_json() ? print_json(record) : print_line(record.at("id").as_string());
@@ -72,7 +60,7 @@ ExitCode print_change(const std::string& change, const Json& record, const Invoc
 ExitCode create(const Invocation& invocation) {
   Json::Object members = labels_of(invocation).as_object();
   members.append_range(texts_of(invocation, {"language", "runtime"}).as_object());
-  members.emplace_back("limits", limits_of(invocation));
+  members.emplace_back("limits", sandbox_limits_of(invocation));
   Json terms = std::move(members);
   claim_context(invocation, terms);
   Client client = any_server(invocation);

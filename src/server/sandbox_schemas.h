@@ -83,7 +83,11 @@ Execution:
     error:
       type: object
       required: [name, message, traceback]
-      properties: {name: {type: string}, message: {type: string}, traceback: {type: string}}
+      properties:
+        name: {type: string}
+        message: {type: string}
+        traceback: {type: string}
+        code: {type: string, description: "Of a ToolError, such as RUN_POLICY_DENIED"}
     notices:
       type: array
       items:

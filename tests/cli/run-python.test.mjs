@@ -53,6 +53,8 @@ test("--timeout and --memory hold, and JavaScript's options are refused", (t) =>
   const hungry = "x = bytearray(300 << 20)";
   assert.equal(run(hungry).status, 0);
   assertFails(run(hungry, "--memory", "128MiB"), 1, /MemoryError/);
+  assertFails(run("1", "--memory", "1MiB"), 2, /--memory 1MiB is too little.*64MiB/);
+  assert.equal(run("1", "--memory", "64MiB").status, 0);
   assertFails(run("1", "--module"), 2, /not Python/);
   assertFails(attempt(["run", "-", "--out", "."], { input: "" }), 2, /ends in \.py/);
 });
@@ -75,6 +77,22 @@ test("Ctrl-C ends the script and its sandbox", async (t) => {
   assert.deepEqual(sandboxes(), []);
 });
 
+test("only a denial by the policy that ends the code exits with 4", (t) => {
+  const rules = [{ id: "no", effect: "deny", when: { "tool.name": "refund" } }];
+  const { run, succeed, attempt } = openScripts(t, { config, policy: { rules } });
+  assertFails(run("shop.refund(amount=5)"), 4, /shop\.refund was denied/);
+  assertFails(run("try: shop.refund(amount=5)\nexcept ToolError: 1 / 0"), 1, /ZeroDivision/);
+  assertFails(run("raise ToolError('denied', 'RUN_POLICY_DENIED')"), 1, /ToolError/);
+  assertFails(run("call_tool('shop.none')"), 1, /no tool/);
+
+  const id = succeed(["sandbox", "create", "--language", "javascript"]);
+  assertFails(
+    attempt(["sandbox", "exec", id, "-c", "await shop.refund({amount: 5})"]),
+    4,
+    /denied/,
+  );
+});
+
 test("a script waits for an approval, and learns of a denial", (t) => {
   const { run, succeed, attempt } = openScripts(t, {
     config,
@@ -84,5 +102,5 @@ test("a script waits for an approval, and learns of a denial", (t) => {
   assert.equal(waiting.status, 3, waiting.stderr);
   const id = suggested(waiting.stderr, "approvals approve").at(-1);
   succeed(["approvals", "deny", id, "--reason", "too much"]);
-  assertFails(attempt(suggested(waiting.stderr, "sandbox resume")), 1, /ToolError.*too much/);
+  assertFails(attempt(suggested(waiting.stderr, "sandbox resume")), 4, /ToolError.*too much/);
 });

@@ -81,11 +81,6 @@ void print_ending(const Json& execution) {
   }
 }
 
-ExitCode exit_code_of(const Json& execution) {
-  if (execution.at("status") == "completed") return ExitCode::Done;
-  return execution.at("status") == "interrupted" ? ExitCode::Waiting : ExitCode::Failed;
-}
-
 }  // namespace
 
 Option out_option() {

@@ -7,9 +7,9 @@
 #include "base/text_file.h"
 #include "cli/client/destination.h"
 #include "cli/sandbox/execution.h"
+#include "cli/sandbox/limits.h"
 #include "cli/sandbox/lookup.h"
 #include "cli/stop_signal.h"
-#include "cli/units.h"
 #include "policy/conditions.h"
 
 namespace mantlet::cli {
@@ -21,10 +21,8 @@ using policy::text_at;
 constexpr int kLifeSeconds = 24 * 60 * 60;
 
 Json terms_of(const Invocation& invocation) {
-  Json terms = Json::Object{{"ttlSeconds", kLifeSeconds}};
-  if (const auto size = invocation.value("--memory")) {
-    terms.set("limits", Json::Object{{"memoryBytes", parse_bytes("--memory", *size)}});
-  }
+  Json terms =
+      Json::Object{{"ttlSeconds", kLifeSeconds}, {"limits", sandbox_limits_of(invocation)}};
   claim_context(invocation, terms);
   return terms;
 }
