@@ -203,6 +203,13 @@ Json Tokens::revoke(const std::string& id) const {
   return view_of(record);
 }
 
+bool Tokens::knows(std::string_view token) const {
+  bool is_stored = false;
+  journal_->store().read(
+      [&](store::Reader& reader) { is_stored = reader.resource(kKind, id_of(token)).has_value(); });
+  return is_stored;
+}
+
 bool Tokens::has_administrator() const {
   const store::ResourceQuery query{.kind = kKind,
                                    .tenant = "",

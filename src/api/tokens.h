@@ -30,6 +30,8 @@ class Tokens {
   Json get(const std::string& id) const;
   Json revoke(const std::string& id) const;
 
+  // Whether it made `token`, even if that has expired or been revoked.
+  bool knows(std::string_view token) const;
   // Whether somebody can still make tokens for every tenant.
   bool has_administrator() const;
 

@@ -32,6 +32,10 @@ server::Options options_of(const Invocation& invocation) {
     throw std::invalid_argument("--on-demand has a socket of its own, and no TLS.");
   }
   if (invocation.has("--drain")) options.drain_time = time_of(invocation, "--drain");
+  if (invocation.has("--idle-timeout"))
+    options.patience.idle = time_of(invocation, "--idle-timeout");
+  if (invocation.has("--stall-timeout"))
+    options.patience.stall = time_of(invocation, "--stall-timeout");
   if (invocation.has("--on-demand")) options.idle_time = time_of(invocation, "--on-demand");
   return options;
 }
@@ -53,18 +57,32 @@ std::optional<std::string> seat_on_demand(Seating& seating, const api::Config& c
   return std::nullopt;
 }
 
-// One server at a time has a state folder's sandboxes, so local clients must find this one.
+void warn_of_no_seat(const std::exception& failure) {
+  warn(std::string("Local clients will need MANTLET_URL. ") + failure.what());
+}
+
+// One server at a time has a state folder's sandboxes, so local clients must find this one. While
+// another that a person started has the seat, this gives nothing, and is asked again.
+std::optional<server::SideDoor> open_side_door(std::optional<LocalSeat>& seat) try {
+  if (!seat) return std::nullopt;
+  const base::Descriptor turn = seat->take_turn();
+  if (const auto occupant = seat->occupant()) {
+    if (occupant->origin.is_null()) return std::nullopt;
+    seat->evict(*occupant);
+  }
+  return server::SideDoor{seat->token(), std::make_unique<server::Listener>(seat->occupy(nullptr))};
+} catch (const std::exception& failure) {
+  seat.reset();
+  warn_of_no_seat(failure);
+  return std::nullopt;
+}
+
 void seat_beside(Seating& seating, const api::Config& config, server::Options& options) try {
   if (config.state_directory.empty()) return;
-  LocalSeat& seat = seating.seat.emplace(config);
-  seating.turn = seat.take_turn();
-  if (const auto occupant = seat.occupant()) {
-    if (occupant->origin.is_null()) return;
-    seat.evict(*occupant);
-  }
-  options.side_door = {.admin_token = seat.token(), .listen = seat.occupy(nullptr)};
+  seating.seat.emplace(config);
+  options.open_side_door = std::bind_front(open_side_door, std::ref(seating.seat));
 } catch (const std::exception& failure) {
-  warn(std::string("Local clients will need MANTLET_URL. ") + failure.what());
+  warn_of_no_seat(failure);
 }
 
 ExitCode serve(const Invocation& invocation) {
@@ -106,6 +124,8 @@ Command serve_command() {
               {"--tls-key", Optional, "FILE", "Its private key, as PEM"},
               {"--allow-host", Repeated, "NAME", "A name by which clients reach this server"},
               {"--max-requests", Optional, "COUNT", "In progress at once (default 512)"},
+              {"--idle-timeout", Optional, "TIME", "For a client's next request (default 2m)"},
+              {"--stall-timeout", Optional, "TIME", "For a client in mid-request (default 30s)"},
               {"--drain", Optional, "TIME", "How long SIGTERM lets requests finish (default 10s)"},
               {"--on-demand", Optional, "TIME", "Serve only local clients, until idle for so long"},
           },

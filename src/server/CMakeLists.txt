@@ -12,6 +12,7 @@ mantlet_module(server
     agent_engine/terms.cpp
     approval_routes.cpp
     audit_routes.cpp
+    capacity.cpp
     connection.cpp
     decision_routes.cpp
     dispatcher.cpp
@@ -35,4 +36,5 @@ target_include_directories(mantlet_server SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 set_source_files_properties(openapi.cpp
   PROPERTIES COMPILE_DEFINITIONS MANTLET_VERSION="${PROJECT_VERSION}")
 
-mantlet_test(server SOURCES dispatcher_test.cpp LIBRARIES mantlet_server mantlet_test_scratch)
+mantlet_test(server SOURCES capacity_test.cpp dispatcher_test.cpp
+  LIBRARIES mantlet_server mantlet_test_scratch)

@@ -19,27 +19,27 @@ using Phase = Line::Phase;
 
 constexpr std::uint64_t kListenerKey = 0;
 constexpr std::uint64_t kDoorbellKey = 1;
-constexpr rlim_t kMaxConnections = 2048;
 constexpr rlim_t kWantedDescriptors = 65536;
 // For handlers that have been told to stop to say so to their clients.
 constexpr base::Milliseconds kTimeForLastWords = 2s;
 
+}  // namespace
+
 // Half of the descriptors are left for the work that the connections ask for.
-std::size_t claim_descriptors() {
+std::size_t claim_connections(std::size_t wanted) {
   rlimit limit{};
   checked(::getrlimit(RLIMIT_NOFILE, &limit), "reading the limit on descriptors");
   limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, kWantedDescriptors));
   checked(::setrlimit(RLIMIT_NOFILE, &limit), "raising the limit on descriptors");
-  return std::min(limit.rlim_cur / 2, kMaxConnections);
+  return std::min(limit.rlim_cur / 2, wanted);
 }
 
-}  // namespace
-
-Acceptor::Acceptor(Listener& listener, const Tls* tls, Responder respond)
+Acceptor::Acceptor(Listener& listener, Transport transport, std::size_t max_connections,
+                   Responder respond)
     : listener_(listener),
-      tls_(tls),
+      transport_(transport),
       respond_(std::move(respond)),
-      max_connections_(claim_descriptors()),
+      max_connections_(max_connections),
       poller_(checked(::epoll_create1(EPOLL_CLOEXEC), "creating a poller")),
       doorbell_(checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "creating an event descriptor")),
       last_key_(kDoorbellKey) {
@@ -129,7 +129,7 @@ void Acceptor::accept() {
   try {
     watch(line->socket(), EPOLLRDHUP | EPOLLONESHOT, key);
     std::jthread thread([this, key, &own = *line] {
-      converse(own, tls_, respond_);
+      converse(own, transport_, respond_);
       const std::lock_guard lock(mutex_);
       ended_.push_back(key);
       ring();

@@ -14,10 +14,12 @@
 
 namespace mantlet::server {
 
+// Raises the limit on descriptors, and returns how many of `wanted` connections that allows.
+std::size_t claim_connections(std::size_t wanted);
+
 class Acceptor {
  public:
-  // `tls` may be null.
-  Acceptor(Listener& listener, const Tls* tls, Responder respond);
+  Acceptor(Listener& listener, Transport transport, std::size_t max_connections, Responder respond);
   Acceptor(const Acceptor&) = delete;
   ~Acceptor();
 
@@ -42,7 +44,7 @@ class Acceptor {
   void reap();
 
   Listener& listener_;
-  const Tls* tls_;
+  Transport transport_;
   Responder respond_;
   std::size_t max_connections_;
   base::Descriptor poller_;

@@ -19,8 +19,25 @@ Approval:
     runId: {type: string}
     sandboxId: {type: string}
     tool: {type: string}
-    arguments: {}
+    serverId: {type: string}
+    toolName: {type: string}
+    actionId: {type: string}
+    arguments: {description: The call's first argument}
+    args: {type: array, description: All of them}
     principal: {type: object}
+    agent: {type: object}
+    tenant: {type: object}
+    session: {type: object}
+    task: {type: object}
+    environment: {type: string}
+    resources: {}
+    destination: {}
+    usage: {}
+    labels: {type: array, items: {type: string}}
+    risk: {type: object}
+    scope: {type: string}
+    uses: {type: integer}
+    maxUses: {type: integer}
     ruleId: {type: string}
     message: {type: string}
     approvers: {type: array, items: {type: string}}
@@ -80,6 +97,7 @@ void add_approval_routes(Router& router, const gate::Journal& journal,
               .summary = "List approvals, newest first",
               .query = paged({{"status", "An approval's status, or `all`. By default `pending`"}}),
               .reply = "ApprovalPage",
+              .is_relief = true,
               .handler = list});
   router.add({.method = "GET",
               .pattern = "/v1/approvals/{id}",
@@ -87,6 +105,7 @@ void add_approval_routes(Router& router, const gate::Journal& journal,
               .operation_id = "getApproval",
               .summary = "Get an approval",
               .reply = "Approval",
+              .is_relief = true,
               .handler = get});
   router.add({.method = "POST",
               .pattern = "/v1/approvals/{id}/approve",
@@ -95,6 +114,7 @@ void add_approval_routes(Router& router, const gate::Journal& journal,
               .summary = "Let the call go ahead. Its run continues by itself",
               .body = "Verdict",
               .reply = "Approval",
+              .is_relief = true,
               .handler = std::bind_front(decide, "approvals.approve")});
   router.add({.method = "POST",
               .pattern = "/v1/approvals/{id}/deny",
@@ -103,6 +123,7 @@ void add_approval_routes(Router& router, const gate::Journal& journal,
               .summary = "Refuse the call. Its run continues by itself",
               .body = "Verdict",
               .reply = "Approval",
+              .is_relief = true,
               .handler = std::bind_front(decide, "approvals.deny")});
 }
 

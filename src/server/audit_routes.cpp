@@ -16,6 +16,7 @@ AuditPage:
       items:
         type: object
         required: [sequence, type, timestamp]
+        additionalProperties: {description: Those of its type}
         properties:
           sequence: {type: integer}
           type: {type: string}

@@ -17,14 +17,11 @@ namespace http = boost::beast::http;
 using namespace std::chrono_literals;
 using Phase = Line::Phase;
 
-// Longer than most clients and proxies keep a connection, so that they are the ones to close it.
-constexpr base::Milliseconds kIdlePatience = 120s;
-constexpr base::Milliseconds kHeadPatience = 10s;
-constexpr base::Milliseconds kStallPatience = 30s;
 constexpr base::Milliseconds kClosingPatience = 10s;
 constexpr std::size_t kMaxHeadBytes = 32 * 1024;
 constexpr std::size_t kHeadPieceBytes = 4 * 1024;
 constexpr std::size_t kBodyPieceBytes = 64 * 1024;
+constexpr std::size_t kLeastProgressBytes = 16 * 1024;
 
 Error malformed(const std::string& why) {
   return Error("The request is not valid HTTP: " + why + ".", "request.malformed");
@@ -32,8 +29,8 @@ Error malformed(const std::string& why) {
 
 class HttpExchange final : public Exchange {
  public:
-  HttpExchange(Line& line, Stream& stream, boost::beast::flat_buffer& input)
-      : line_(line), stream_(stream), input_(input) {
+  HttpExchange(Line& line, Stream& stream, boost::beast::flat_buffer& input, Patience patience)
+      : line_(line), stream_(stream), input_(input), patience_(patience) {
     parser_.header_limit(kMaxHeadBytes);
     // Each route has its own.
     parser_.body_limit(boost::none);
@@ -41,8 +38,8 @@ class HttpExchange final : public Exchange {
 
   // Throws Error for one that is malformed.
   void read_head() {
-    if (input_.size() == 0) receive(kHeadPieceBytes, base::now() + kIdlePatience);
-    const base::Instant deadline = base::now() + kHeadPatience;
+    if (input_.size() == 0) receive(kHeadPieceBytes, base::now() + patience_.idle);
+    const base::Instant deadline = base::now() + patience_.stall;
     while (!parser_.is_header_done()) {
       if (needs_more_after_parsing()) receive(kHeadPieceBytes, deadline);
     }
@@ -77,7 +74,7 @@ class HttpExchange final : public Exchange {
     body.data = buffer.data();
     body.size = buffer.size();
     while (!parser_.is_done() && body.size == buffer.size() && !buffer.empty()) {
-      if (needs_more_after_parsing()) receive(kBodyPieceBytes, base::now() + kStallPatience);
+      if (needs_more_after_parsing()) receive_body();
     }
     return buffer.size() - body.size;
   }
@@ -138,19 +135,31 @@ class HttpExchange final : public Exchange {
     return needs_more;
   }
 
-  void receive(std::size_t at_most, base::Instant deadline) {
+  std::size_t receive(std::size_t at_most, base::Instant deadline) {
     const auto room = input_.prepare(at_most);
     const std::size_t count =
         stream_.read_some({static_cast<char*>(room.data()), at_most}, deadline);
     if (count == 0) throw ClientGone("the client closed the connection");
     input_.commit(count);
+    return count;
+  }
+
+  // A trickle must not keep a request's place for ever. Only the time spent waiting for the client
+  // counts, and not the handler's own.
+  void receive_body() {
+    const base::Instant started = base::now();
+    recent_bytes_ += receive(kBodyPieceBytes, started + patience_.stall - recent_waiting_);
+    recent_waiting_ += base::now() - started;
+    if (recent_bytes_ < kLeastProgressBytes) return;
+    recent_bytes_ = 0;
+    recent_waiting_ = {};
   }
 
   // A short reply leaves in one packet with its head.
   void send(std::string_view bytes) try {
     if (!unsent_.empty() && bytes.size() <= kBodyPieceBytes) unsent_ += std::exchange(bytes, {});
-    stream_.write(std::exchange(unsent_, {}), kStallPatience);
-    stream_.write(bytes, kStallPatience);
+    stream_.write(std::exchange(unsent_, {}), patience_.stall);
+    stream_.write(bytes, patience_.stall);
   } catch (const ClientGone&) {
     // So that nothing follows the gap, and no later write waits.
     line_.hang_up(Phase::Authenticated);
@@ -161,9 +170,12 @@ class HttpExchange final : public Exchange {
   Line& line_;
   Stream& stream_;
   boost::beast::flat_buffer& input_;
+  Patience patience_;
   http::request_parser<http::buffer_body> parser_;
   bool is_sound_ = false;
   bool awaits_continue_ = false;
+  std::size_t recent_bytes_ = 0;
+  base::Instant::duration recent_waiting_{};
 
   std::string unsent_;
   std::optional<std::uint64_t> bytes_due_;
@@ -196,11 +208,11 @@ bool take_request(Line& line, HttpExchange& exchange, const Responder& respond) 
 
 }  // namespace
 
-void converse(Line& line, const Tls* tls, const Responder& respond) try {
-  Stream stream(line.socket(), tls);
+void converse(Line& line, const Transport& transport, const Responder& respond) try {
+  Stream stream(line.socket(), transport.tls);
   boost::beast::flat_buffer input;
   while (true) {
-    HttpExchange exchange(line, stream, input);
+    HttpExchange exchange(line, stream, input, transport.patience);
     if (!take_request(line, exchange, respond)) break;
   }
   // A server that is stopping waits only briefly for its clients to close.

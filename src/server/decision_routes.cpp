@@ -7,6 +7,7 @@ constexpr std::string_view kSchemas = R"yaml(
 Action:
   type: object
   description: A call as rules see it. The token and the configuration overrule who is asking.
+  additionalProperties: {description: Any other path that a rule can name}
   properties:
     server: {type: object}
     tool: {type: object}
@@ -14,13 +15,14 @@ Action:
 Decision:
   type: object
   required: [id, effect, ruleId, reasonCode, message]
+  additionalProperties: {description: What else the policy and the gate have found}
   properties:
     id: {type: string}
     effect: {enum: [allow, deny, require_approval]}
     ruleId: {type: string}
     reasonCode: {type: string}
     message: {type: string}
-    approval: {type: object, properties: {approvalId: {type: string}}}
+    approval: {type: object, additionalProperties: true, properties: {approvalId: {type: string}}}
 Outcome:
   type: object
   required: [success]
@@ -43,7 +45,19 @@ Filtered:
   required: [summary]
   properties:
     value: {description: Absent if the filter refuses it}
-    summary: {type: object, properties: {status: {enum: [allowed, redacted, denied]}}}
+    summary:
+      type: object
+      required: [status, contentType, bytes, redactions]
+      properties:
+        status: {enum: [allowed, redacted, denied]}
+        contentType: {type: string}
+        bytes: {type: integer}
+        maxBytes: {type: integer}
+        redactions: {type: array, items: {type: object}}
+        deniedRuleId: {type: string}
+        reasonCode: {type: string}
+        message: {type: string}
+        untrusted: {type: boolean}
 )yaml";
 
 }  // namespace

@@ -50,6 +50,22 @@ void check_query(const Route& route, const Parameters& query) {
   }
 }
 
+// A token without a cap of its own may have half of the places.
+void take_place(std::optional<Capacity::Share>& place, Capacity& places,
+                const api::Caller& caller) {
+  const std::uint64_t for_token = caller.max_concurrent.value_or((places.total() + 1) / 2);
+  const Capacity::Fit fit = place.emplace(places, caller.token_id, for_token).grow(1);
+  if (fit == Capacity::Fit::AboveTotal) {
+    throw Error(
+        std::format("The server is at its limit of {} requests in progress.", places.total()),
+        "server.overloaded");
+  }
+  if (fit == Capacity::Fit::AboveTokens) {
+    throw Error(std::format("This token is at its limit of {} requests in progress.", for_token),
+                "token.too_many_requests");
+  }
+}
+
 void check_is_uncompressed(const Exchange& exchange) {
   if (exchange.header("Content-Encoding").value_or("identity") == "identity") return;
   throw Error("Send the body without a Content-Encoding.", "request.unsupported_encoding");
@@ -60,7 +76,7 @@ void check_is_uncompressed(const Exchange& exchange) {
 void Dispatcher::respond(Exchange& exchange) {
   const Dialect& dialect = router_.dialect_of(path_of(exchange.target()));
   Response response(exchange);
-  std::optional<Door::Place> place;
+  std::optional<Capacity::Share> place;
   try {
     admit(exchange, dialect, response, place);
   } catch (const ClientGone&) {
@@ -79,18 +95,19 @@ void Dispatcher::respond(Exchange& exchange) {
 }
 
 void Dispatcher::admit(Exchange& exchange, const Dialect& dialect, Response& response,
-                       std::optional<Door::Place>& place) {
-  door_.check_host_and_origin(exchange);
+                       std::optional<Capacity::Share>& place) {
   const std::string path = dialect.usual_path(std::string(path_of(exchange.target())));
   Router::Match match = router_.match(exchange.method(), path);
   const bool is_public = match.route != nullptr && match.route->access == Access::Public;
+  // A load balancer asks for health under whatever address it has.
+  if (!is_public) door_.check_host_and_origin(exchange);
   api::Caller caller = is_public ? api::Caller{} : door_.identify(exchange, dialect);
   if (match.route == nullptr) refuse_path(exchange, match, response);
   const Route& route = *match.route;
   check_role(route, caller.role);
 
   if (!is_public) {
-    place.emplace(door_, caller);
+    take_place(place, route.is_relief ? relief_ : work_, caller);
     exchange.note_authenticated();
   }
   Parameters query = dialect.usual_query(query_of(exchange.target()));

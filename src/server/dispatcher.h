@@ -5,6 +5,7 @@
 #pragma once
 
 #include "api/replies.h"
+#include "server/capacity.h"
 #include "server/door.h"
 #include "server/router.h"
 
@@ -13,20 +14,28 @@ namespace mantlet::server {
 // Safe to share between threads.
 class Dispatcher {
  public:
-  Dispatcher(const Router& router, DoorRules rules, const gate::Journal& journal)
-      : router_(router), door_(std::move(rules), journal), replies_(journal) {}
+  // `max_requests` may be in progress, and as many again that are for relief.
+  Dispatcher(const Router& router, DoorRules rules, std::uint32_t max_requests,
+             const gate::Journal& journal)
+      : router_(router),
+        door_(std::move(rules), journal),
+        work_(max_requests),
+        relief_(max_requests),
+        replies_(journal) {}
 
   // Throws only ClientGone.
   void respond(Exchange& exchange);
 
  private:
   void admit(Exchange& exchange, const Dialect& dialect, Response& response,
-             std::optional<Door::Place>& place);
+             std::optional<Capacity::Share>& place);
   void handle_once(const Route& route, std::string_view target, Request& request,
                    Response& response);
 
   const Router& router_;
   Door door_;
+  Capacity work_;
+  Capacity relief_;
   api::Replies replies_;
 };
 

@@ -59,12 +59,12 @@ class Served : public ::testing::Test {
   std::string path = folder / "socket";
   gate::Journal journal{store::open(std::string(store::kInMemory)), std::string(32, 'k'), {}};
   Router router;
-  Dispatcher dispatcher{
-      router,
-      {.checks_host = false, .admin_token = "secret", .max_requests = 4, .context = Json::Object{}},
-      journal};
+  Dispatcher dispatcher{router,
+                        {.checks_host = false, .admin_token = "secret", .context = Json::Object{}},
+                        4,
+                        journal};
   Listener listener{"unix:" + path};
-  Acceptor acceptor{listener, nullptr, std::bind_front(&Dispatcher::respond, &dispatcher)};
+  Acceptor acceptor{listener, {}, 16, std::bind_front(&Dispatcher::respond, &dispatcher)};
   std::jthread accepting{[this](const std::stop_token& stop) { acceptor.serve_until(stop); }};
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <format>
 
 #include "base/crypto.h"
 #include "mantlet/error.h"
@@ -32,30 +31,6 @@ std::string_view token_of(const Exchange& exchange, const Dialect& dialect) {
 }
 
 }  // namespace
-
-Door::Place::Place(Door& door, const api::Caller& caller)
-    : door_(door), token_id_(caller.token_id) {
-  const std::uint32_t for_all = door_.rules_.max_requests;
-  const std::uint32_t for_token = caller.max_concurrent.value_or((for_all + 1) / 2);
-  const std::lock_guard lock(door_.mutex_);
-  if (door_.in_progress_ >= for_all) {
-    throw Error(std::format("The server is at its limit of {} requests in progress.", for_all),
-                "server.overloaded");
-  }
-  std::uint32_t& own = door_.in_progress_by_token_[token_id_];
-  if (own >= for_token) {
-    throw Error(std::format("This token is at its limit of {} requests in progress.", for_token),
-                "token.too_many_requests");
-  }
-  ++own;
-  ++door_.in_progress_;
-}
-
-Door::Place::~Place() {
-  const std::lock_guard lock(door_.mutex_);
-  --door_.in_progress_;
-  if (--door_.in_progress_by_token_[token_id_] == 0) door_.in_progress_by_token_.erase(token_id_);
-}
 
 Door::Door(DoorRules rules, const gate::Journal& journal)
     : rules_(std::move(rules)), tokens_(journal) {

@@ -1,6 +1,5 @@
 #include "server/request.h"
 
-#include <atomic>
 #include <charconv>
 #include <format>
 
@@ -13,13 +12,18 @@ namespace {
 
 constexpr std::size_t kPieceBytes = 64 * 1024;
 constexpr std::uint64_t kMaxBytesHeldByAll = 1ULL << 30;
+// What it leaves is enough for the largest body of another token.
+constexpr std::uint64_t kMaxBytesHeldByToken = 768ULL << 20;
 // Bodies up to this size are always taken, so that large ones cannot crowd them out.
 constexpr std::uint64_t kSmallBodyBytes = 256 * 1024;
 // Two bytes of text can be a value, which takes about this much once it is parsed and checked.
 constexpr std::size_t kBytesPerValue = 128;
 constexpr std::size_t kMaxValues = 1'000'000;
 
-std::atomic<std::uint64_t> bytes_held_by_all = 0;
+Capacity& memory_of_bodies() {
+  static Capacity memory(kMaxBytesHeldByAll);
+  return memory;
+}
 
 Json number_or_text(const std::string& text) {
   std::int32_t number = 0;
@@ -29,12 +33,11 @@ Json number_or_text(const std::string& text) {
 
 }  // namespace
 
-Request::Request(Exchange& exchange, Facts facts) : exchange_(exchange), facts_(std::move(facts)) {
+Request::Request(Exchange& exchange, Facts facts)
+    : exchange_(exchange),
+      facts_(std::move(facts)),
+      memory_(memory_of_bodies(), facts_.caller.token_id, kMaxBytesHeldByToken) {
   check_size(exchange_.content_length().value_or(0));
-}
-
-Request::~Request() {
-  bytes_held_by_all -= bytes_held_;
 }
 
 const std::string& Request::parameter(std::string_view name) const {
@@ -109,9 +112,15 @@ std::size_t Request::read(std::span<char> buffer) {
 
 void Request::hold(std::uint64_t bytes) {
   bytes_held_ += bytes;
-  bytes_held_by_all += bytes;
-  if (bytes_held_by_all <= kMaxBytesHeldByAll || bytes_held_ <= kSmallBodyBytes) return;
-  throw Error("The server holds 1 GiB of request bodies already.", "server.overloaded");
+  if (bytes_held_ <= kSmallBodyBytes) return;
+  const Capacity::Fit fit = memory_.grow(bytes);
+  if (fit == Capacity::Fit::AboveTotal) {
+    throw Error("The server holds 1 GiB of request bodies already.", "server.overloaded");
+  }
+  if (fit == Capacity::Fit::AboveTokens) {
+    throw Error("This token's requests in progress hold 768 MiB of bodies already.",
+                "token.too_many_requests");
+  }
 }
 
 void Request::check_size(std::uint64_t bytes) const {

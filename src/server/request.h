@@ -8,6 +8,7 @@
 #include <string>
 
 #include "api/caller.h"
+#include "server/capacity.h"
 #include "server/exchange.h"
 
 namespace mantlet::server {
@@ -28,7 +29,6 @@ class Request {
 
   Request(Exchange& exchange, Facts facts);
   Request(const Request&) = delete;
-  ~Request();
 
   const api::Caller& caller() const { return facts_.caller; }
 
@@ -66,6 +66,7 @@ class Request {
   std::optional<std::string> text_;
   std::uint64_t bytes_read_ = 0;
   std::uint64_t bytes_held_ = 0;
+  Capacity::Share memory_;
 };
 
 }  // namespace mantlet::server

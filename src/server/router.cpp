@@ -57,6 +57,7 @@ std::vector<QueryParameter> paged(const std::vector<QueryParameter>& filters) {
 Router::Router() : dialects_{{.error_body = error_body}} {}
 
 Router::Match Router::match(std::string_view method, std::string_view path) const {
+  if (method == "HEAD") method = "GET";
   Match match;
   for (const Route& route : routes_) {
     std::optional<Parameters> parameters = fit(route.pattern, path);

@@ -67,6 +67,9 @@ struct Route {
   std::string_view body;
   std::string_view reply;
   bool offers_events = false;
+  // It can end other requests, so it is counted apart from them, and works when they fill the
+  // server.
+  bool is_relief = false;
   std::uint64_t max_body_bytes = kMiB;
   Handler handler;
 };
@@ -88,7 +91,7 @@ class Router {
   // `{$ref: Name}`.
   void add_schemas(std::string_view yaml) { schemas_.push_back(yaml); }
 
-  // The first route that fits. Throws std::invalid_argument for a malformed path.
+  // The first route that fits. HEAD fits a GET. Throws std::invalid_argument for a malformed path.
   Match match(std::string_view method, std::string_view path) const;
   const Dialect& dialect_of(std::string_view path) const;
 

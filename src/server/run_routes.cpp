@@ -173,6 +173,7 @@ void add_run_routes(Router& router, ServedRuns& runs) {
               .summary = "End a run and its approvals",
               .query = {encoding},
               .reply = "Run",
+              .is_relief = true,
               .handler = with_runs(cancel)});
 }
 

@@ -1,5 +1,8 @@
 #include <unistd.h>
 
+#include <format>
+
+#include "sandbox/errors.h"
 #include "server/routes.h"
 #include "server/sandbox_schemas.h"
 
@@ -18,6 +21,13 @@ SandboxService::OutputListener as_events(Response& response) {
   return [&response](std::string_view stream, const std::string& text) {
     response.event(stream, Json::Object{{"text", text}});
   };
+}
+
+void check_could_fit(std::uint64_t file_bytes, std::uint64_t disk_bytes) {
+  if (file_bytes <= disk_bytes) return;
+  throw Error(std::format("The file has {} bytes, and the sandbox's disk holds {}.", file_bytes,
+                          disk_bytes),
+              sandbox::kDiskFull);
 }
 
 struct Handlers {
@@ -95,9 +105,11 @@ struct Handlers {
 
   void upload(Request& request, Response& /*response*/) const {
     const std::string path = sandbox::clean_path(request.parameter("path"));
+    const auto sandbox = named(request);
+    check_could_fit(request.content_length().value_or(0), sandbox->record().limits.disk_bytes);
     std::string buffer(kPieceBytes, '\0');
     const auto next_piece = [&] { return std::string_view(buffer.data(), request.read(buffer)); };
-    named(request)->upload(path, next_piece, request.stop());
+    sandbox->upload(path, next_piece, request.stop());
   }
 
   void remove_file(Request& request, Response& /*response*/) const {
@@ -151,7 +163,8 @@ void add_lifecycle(const Table& table) {
   table.add(&Handlers::remove<kSandboxKind>, {.method = "DELETE",
                                               .pattern = "/v1/sandboxes/{id}",
                                               .operation_id = "deleteSandbox",
-                                              .summary = "End a sandbox, and erase its state"});
+                                              .summary = "End a sandbox, and erase its state",
+                                              .is_relief = true});
   table.add(&Handlers::hibernate, {.method = "POST",
                                    .pattern = "/v1/sandboxes/{id}/hibernate",
                                    .operation_id = "hibernateSandbox",
@@ -180,7 +193,8 @@ void add_executions(const Table& table) {
                                    .pattern = "/v1/sandboxes/{id}/interrupt",
                                    .operation_id = "interruptSandbox",
                                    .summary = "Interrupt the execution in progress",
-                                   .reply = "Sandbox"});
+                                   .reply = "Sandbox",
+                                   .is_relief = true});
 }
 
 void add_files(const Table& table) {

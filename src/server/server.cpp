@@ -3,6 +3,7 @@
 #include "server/server.h"
 
 #include <filesystem>
+#include <format>
 
 #include "api/decision_watch.h"
 #include "api/guard.h"
@@ -15,6 +16,9 @@
 
 namespace mantlet::server {
 namespace {
+
+constexpr std::size_t kUsualConnections = 2048;
+constexpr base::Milliseconds kSideDoorInterval{100};
 
 // What the routes call.
 struct Services {
@@ -78,21 +82,45 @@ struct Services {
   api::ServerPresence presence;
 };
 
-DoorRules door_rules(const api::Config& config, const Options& options, const Listener& listener) {
+// It may be left in the shell from using a client, and must not make an admin of that client.
+std::optional<std::string> choose_admin_token(const api::Config& config, const Options& options,
+                                              const gate::Journal& journal) {
+  if (options.admin_token) {
+    if (!api::Tokens(journal).knows(*options.admin_token)) return options.admin_token;
+    log_line("MANTLET_TOKEN is one of the store's tokens, so it keeps its own role and terms.");
+  }
+  const auto path = api::provide_admin_token(config, journal);
+  if (path) log_line("Made an admin token. It is in " + *path);
+  return std::nullopt;
+}
+
+DoorRules door_rules(const api::Config& config, const Options& options, const Listener& listener,
+                     const gate::Journal& journal) {
   // No browser reaches a Unix socket, and a public address has names that only its operator knows.
   const bool is_on_loopback = listener.is_local() && !listener.is_unix();
   return {.checks_host = is_on_loopback || !options.allowed_hosts.empty(),
           .hosts = options.allowed_hosts,
-          .admin_token = options.admin_token,
-          .max_requests = options.max_requests,
+          .admin_token = choose_admin_token(config, options, journal),
           .context = config.context};
 }
 
-DoorRules side_door_rules(const api::Config& config, const Options& options) {
-  return {.checks_host = false,
-          .admin_token = options.side_door->admin_token,
-          .max_requests = options.max_requests,
-          .context = config.context};
+// How much each address takes at once.
+struct Room {
+  std::size_t connections = 0;
+  std::uint32_t requests = 0;
+};
+
+Room claim_room(std::uint32_t requests) {
+  // For a request, for one of relief, and for a client that is to be told 429.
+  constexpr std::size_t kConnectionsForEach = 3;
+  const std::size_t connections =
+      claim_connections(std::max(kUsualConnections, kConnectionsForEach * requests));
+  const auto possible = static_cast<std::uint32_t>(connections / kConnectionsForEach);
+  if (possible < requests) {
+    log_line(std::format("warning: The limit on open files leaves room for {} requests at once.",
+                         possible));
+  }
+  return {connections, std::min(requests, possible)};
 }
 
 std::string url_of(const Listener& listener, const Options& options) {
@@ -102,10 +130,11 @@ std::string url_of(const Listener& listener, const Options& options) {
 
 // One address's share of the server.
 struct Entrance {
-  Entrance(Listener& listener, const Tls* tls, const Router& router, DoorRules rules,
-           const gate::Journal& journal)
-      : dispatcher(router, std::move(rules), journal),
-        acceptor(listener, tls, std::bind_front(&Entrance::respond, this)) {}
+  Entrance(Listener& listener, Transport transport, Room room, const Router& router,
+           DoorRules rules, const gate::Journal& journal)
+      : dispatcher(router, std::move(rules), room.requests, journal),
+        acceptor(listener, transport, room.connections, std::bind_front(&Entrance::respond, this)) {
+  }
 
   void respond(Exchange& exchange) {
     const Activity::Spell spell(activity);
@@ -147,27 +176,26 @@ void serve(const api::Config& config, const Options& options,
         "warning: Other machines can reach this address, and without --tls-cert tokens cross "
         "the network in the clear.");
   }
-  std::optional<Listener> side_listener;
-  if (options.side_door) side_listener.emplace(options.side_door->listen);
+  std::optional<SideDoor> side_door = options.open_side_door();
+  const Room room = claim_room(options.max_requests);
 
   Services services(config);
-  if (!options.admin_token) {
-    const auto path = api::provide_admin_token(config, services.journal());
-    if (path) log_line("Made an admin token. It is in " + *path);
-  }
+  const gate::Journal& journal = services.journal();
   Router router;
   services.add_routes(router);
-  Entrance entrance(listener, tls ? &*tls : nullptr, router, door_rules(config, options, listener),
-                    services.journal());
-  std::optional<Entrance> side_entrance;
-  if (side_listener) {
-    side_entrance.emplace(*side_listener, nullptr, router, side_door_rules(config, options),
-                          services.journal());
-  }
+  Entrance entrance(listener, {tls ? &*tls : nullptr, options.patience}, room, router,
+                    door_rules(config, options, listener, journal), journal);
   on_ready(url_of(listener, options));
 
   std::jthread side([&](const std::stop_token& ending) {
-    if (side_entrance) side_entrance->serve(ending, options.drain_time);
+    while (!side_door && base::pause(kSideDoorInterval, ending)) {
+      side_door = options.open_side_door();
+    }
+    if (!side_door) return;
+    const DoorRules rules{
+        .checks_host = false, .admin_token = side_door->admin_token, .context = config.context};
+    Entrance(*side_door->listener, {.patience = options.patience}, room, router, rules, journal)
+        .serve(ending, options.drain_time);
   });
   std::stop_source ending = side.get_stop_source();
   const std::stop_callback relay(stop, [&] { ending.request_stop(); });

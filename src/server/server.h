@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -9,19 +10,21 @@
 
 #include "api/config.h"
 #include "base/clock.h"
+#include "server/listener.h"
+#include "server/patience.h"
 
 namespace mantlet::server {
+
+// A second, local address, with an admin token that counts only there.
+struct SideDoor {
+  std::string admin_token;
+  std::unique_ptr<Listener> listener;
+};
 
 struct Options {
   struct TlsFiles {
     std::string certificate_chain;
     std::string private_key;
-  };
-
-  // A second, local address, with an admin token that counts only there.
-  struct SideDoor {
-    std::string admin_token;
-    std::string listen;
   };
 
   // HOST:PORT or unix:PATH.
@@ -32,7 +35,9 @@ struct Options {
   std::optional<std::string> admin_token;
   std::uint32_t max_requests = 512;
   base::Milliseconds drain_time{10'000};
-  std::optional<SideDoor> side_door;
+  Patience patience;
+  // It is asked at the start, and again from another thread until it gives one. It must not throw.
+  std::function<std::optional<SideDoor>()> open_side_door = [] { return std::nullopt; };
   // It stops once it has had nothing to do for so long, or when its Unix socket has been removed.
   std::optional<base::Milliseconds> idle_time;
 };

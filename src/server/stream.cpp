@@ -78,14 +78,16 @@ std::size_t Stream::read_some(std::span<char> buffer, base::Instant deadline) {
 }
 
 void Stream::write(std::string_view bytes, base::Milliseconds patience) {
+  base::Instant deadline = base::now() + patience;
   while (!bytes.empty()) {
     const long count = session_
                            ? ::SSL_write(session_.get(), bytes.data(), size_of_piece(bytes.size()))
                            : ::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (count > 0) {
       bytes.remove_prefix(static_cast<std::size_t>(count));
+      deadline = base::now() + patience;
     } else {
-      await(count, POLLOUT, base::now() + patience);
+      await(count, POLLOUT, deadline);
     }
   }
 }
@@ -109,10 +111,11 @@ void Stream::await(long result, short events, base::Instant deadline) {
     throw ClientGone("the connection broke");
   }
   const auto left = std::chrono::ceil<base::Milliseconds>(deadline - base::now()).count();
+  if (left <= 0) throw ClientGone("the client stalled");
+  // The caller tries once more if this times out: poll is silent until much of the buffer is free,
+  // and a slow reader may have freed a little.
   pollfd source{socket_, events};
-  if (left <= 0 || ::poll(&source, 1, static_cast<int>(left)) == 0) {
-    throw ClientGone("the client stalled");
-  }
+  ::poll(&source, 1, static_cast<int>(left));
 }
 
 }  // namespace mantlet::server

@@ -80,6 +80,7 @@ void add_token_routes(Router& router, const gate::Journal& journal) {
               .operation_id = "revokeToken",
               .summary = "Revoke a token",
               .reply = "Token",
+              .is_relief = true,
               .handler = perform("tokens.revoke", id_of)});
 }
 

@@ -3,8 +3,8 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
-import { config } from "../server/scene.mjs";
-import { startServer } from "../server/support.mjs";
+import { config, startEndless } from "../server/scene.mjs";
+import { eventually, startServer } from "../server/support.mjs";
 import { assertFails, openProject } from "./project.mjs";
 
 /** Which server has the socket: each makes a new one. */
@@ -52,7 +52,7 @@ test("a changed policy applies to the next command", (t) => {
   assert.match(project.succeed(look), /looked/);
 
   project.write("policy.yaml", 'schemaVersion: "1"\nmode: enforce\ndefaultEffect: deny\n');
-  assertFails(project.attempt(look), 1, /ToolError/);
+  assertFails(project.attempt(look), 4, /ToolError/);
 });
 
 test("a mistake in the policy is the command's own error", (t) => {
@@ -102,6 +102,41 @@ test("`mantlet serve` takes over, and then serves local clients too", async (t) 
   assert.equal(project.succeed(["sandbox", "exec", id, "-c", "kept"]), "43");
   assertFails(project.attempt(["connect", "--stop"]), 1, new RegExp(`process ${server.pid}`));
   assert.equal(await server.stop(), 0);
+});
+
+/** Leaves an explicit server in its drain, which lasts until `finish`. */
+async function startDraining(project) {
+  const server = await startServer({ folder: project.folder, args: ["--drain", "10m"] });
+  const id = project.succeed(["sandbox", "create"]);
+  project.succeed(["sandbox", "exec", id, "-c", "kept = 42"]);
+  const run = await startEndless(server);
+  const stopped = server.stop();
+  await eventually(() => !existsSync(join(project.state, "server.sock")));
+  const finish = async () => {
+    project.succeed(["runs", "cancel", run.id]);
+    assert.equal(await stopped, 0);
+  };
+  return { id, finish };
+}
+
+test("a server that starts while another drains gets the socket after it", async (t) => {
+  const project = openProject(t);
+  const { id, finish } = await startDraining(project);
+  const second = await startServer({ folder: project.folder });
+  await finish();
+  await eventually(() => existsSync(join(project.state, "server.sock")));
+  assert.equal(project.succeed(["sandbox", "exec", id, "-c", "kept"]), "42");
+  assertFails(project.attempt(["connect", "--stop"]), 1, new RegExp(`process ${second.pid}`));
+  assert.equal(await second.stop(), 0);
+});
+
+test("a command waits for a server that drains, and then starts its own", async (t) => {
+  const project = openProject(t);
+  const { id, finish } = await startDraining(project);
+  const { ended, firstOutput } = project.start(["sandbox", "exec", id, "-c", "kept"]);
+  await finish();
+  assert.equal(await ended, 0);
+  assert.equal(String(await firstOutput).trim(), "42");
 });
 
 test("the server does not hold a caller's pipes open", async (t) => {

@@ -110,6 +110,21 @@ def test_an_analysis_goes_on_after_an_error_and_a_restart(client, engine, server
     assert files["figure-3-1.png"].startswith(b"\x89PNG")
 
 
+def test_javascript_keeps_its_variables_through_a_restart(client, engine, server):
+    spec = {"code_execution_environment": {"code_language": "LANGUAGE_JAVASCRIPT"}}
+    sandbox = client.new_sandbox(engine, spec)
+    assert sandbox.spec.code_execution_environment.code_language.value == "LANGUAGE_JAVASCRIPT"
+    client.execute(
+        sandbox, "const rows = JSON.parse(fs.readFileSync('in', 'utf8'))", {"in": b"[6, 7]"}
+    )
+
+    server.restart()
+    result, files = client.execute(
+        sandbox, "console.log(rows[0] * rows[1]); fs.writeFileSync('out', 'é')"
+    )
+    assert (result["msg_out"], result["msg_err"], files) == ("42\n", "", {"out": "é".encode()})
+
+
 def test_bytes_go_in_and_out_unchanged(client, engine):
     content = random.Random(1).randbytes(1_000_001)
     code = "open('out', 'wb').write(open('in', 'rb').read()[::-1])"

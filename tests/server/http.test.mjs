@@ -25,6 +25,25 @@ test("only /healthz needs no token", async () => {
   assertRefused(await anonymous.get("/nothing"), 401, "auth.unauthenticated");
 });
 
+test("a load balancer can ask for health under any name, and with HEAD", async () => {
+  ok(await exchange(["GET /healthz HTTP/1.1", "Host: 10.1.2.3:7420"]));
+  assert.equal(ok(await exchange(["HEAD /healthz HTTP/1.1", "Host: localhost"])), "");
+});
+
+test("a file that could never fit its sandbox is refused before it is sent", async () => {
+  const { id } = ok(
+    await server.post("/v1/sandboxes", { language: "javascript", limits: { diskBytes: 1 << 20 } }),
+  );
+  const put = [`PUT /v1/sandboxes/${id}/files/f HTTP/1.1`, "Host: localhost", authorization];
+  assert.equal((await exchange([...put, "Content-Length: 1"], "x")).status, 204);
+  assertRefused(
+    await exchange([...put, "Content-Length: 1048577"]),
+    507,
+    "sandbox.disk_full",
+    /holds 1048576/,
+  );
+});
+
 test("an unknown path, method or query parameter is named", async () => {
   assertRefused(await server.get("/v1/rnus"), 404, "route.not_found", /rnus/);
   const reply = await server.delete("/v1/runs");

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { start, startEndless } from "./scene.mjs";
+import { newSandbox, plain, startExecuting } from "./sandboxes/support.mjs";
+import { approvalOf, config, refund, refundsNeedApproval, start, startEndless } from "./scene.mjs";
 import { assertRefused, eventually, ok, openSocket, startServer } from "./support.mjs";
 
 const quick = { source: "return 1" };
@@ -28,34 +29,38 @@ test("one token cannot fill the server, and a full server says 429 and stays hea
   ok(await server.get("/healthz"));
 });
 
-test("more stalled clients than there is room for starve no one", async () => {
-  const server = await startServer({ launcher: ["sh", "-c", 'ulimit -n 128; exec "$@"', "sh"] });
-  const working = await startEndless(server);
-  const stalled = [];
-  for (let count = 0; count < 200; count++) {
-    stalled.push(await openSocket(server));
-    stalled.at(-1).socket.write("GET /healthz HTTP/1.1\r\nHo");
-  }
-  assert.equal((await start(server, quick)).value, 1);
-  assert.equal(await stalled[0].closed, "");
-  assert.equal(ok(await server.get(`/v1/runs/${working.id}`)).status, "running");
-  for (const { socket } of stalled) socket.destroy();
+test("a full server can still be relieved", async () => {
+  const server = await startServer({
+    config: { ...config, ...plain },
+    policy: { rules: [refundsNeedApproval] },
+    args: ["--max-requests", "2"],
+  });
+  const [first, second] = [await server.as({ role: "admin" }), await server.as({ role: "admin" })];
+  const approval = approvalOf(await start(server, refund));
+  const box = await newSandbox(first);
+  const ending = await startExecuting(first, box, "import time; time.sleep(600)");
+  const run = await startEndless(second);
+  assertRefused(await server.get("/v1/runs"), 429, "server.overloaded");
+
+  assert.equal(ok(await server.get("/v1/approvals")).items[0].id, approval);
+  ok(await server.post(`/v1/approvals/${approval}/deny`));
+  ok(await first.post(`${box.path}/interrupt`));
+  assert.equal((await ending()).status, "cancelled");
+  ok(await second.post(`/v1/runs/${run.id}/cancel`));
 });
 
-test("a client that does not read its events delays neither its run nor another", async () => {
-  const server = await startServer();
-  const body = JSON.stringify({
-    source: "for (let i = 0; i < 400; i++) console.log('x '.repeat(30_000)); await own.f()",
-    hostFunctions: ["own.f"],
-    limits: { maxConsoleOutputBytes: 32 << 20 },
-  });
-  const { socket } = await openSocket(server);
-  socket.pause();
-  socket.write(
-    `POST /v1/runs HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${server.token}\r\n` +
-      `Accept: text/event-stream\r\nContent-Length: ${body.length}\r\n\r\n${body}`,
-  );
-  await eventually(async () => ok(await server.get("/v1/runs?status=interrupted")).items.length);
-  assert.equal((await start(server, quick)).value, 1);
-  socket.destroy();
+test("a server that is short of descriptors says 429 before it runs out", async () => {
+  const server = await startServer({ launcher: ["sh", "-c", 'ulimit -n 128; exec "$@"', "sh"] });
+  const greedy = await server.as({ role: "agent", maxConcurrent: 1000 });
+  const head =
+    `POST /v1/filter HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${greedy.token}\r\n` +
+    "Content-Length: 9\r\nExpect: 100-continue\r\n\r\n";
+  const statuses = new Set();
+  for (let count = 0; count < 100; count++) {
+    const { socket, received } = await openSocket(server);
+    socket.unref().write(head);
+    statuses.add((await eventually(received)).split(" ")[1]);
+  }
+  assert.deepEqual([...statuses], ["100", "429"]);
+  assert.match(server.log(), /room for 21 requests/);
 });

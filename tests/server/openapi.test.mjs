@@ -19,10 +19,25 @@ const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
   })),
 );
 
+/** So that a member which the document does not mention is a failure. */
+function closeObjects(_, schema) {
+  const isOpen = schema?.type === "object" && schema.properties;
+  return isOpen ? { additionalProperties: false, ...schema } : schema;
+}
+
 function check(content, value) {
   const { schema } = content["application/json"];
-  const whole = JSON.stringify({ ...schema, $defs: document.components.schemas });
+  const whole = JSON.stringify({ ...schema, $defs: document.components.schemas }, closeObjects);
   z.fromJSONSchema(JSON.parse(whole.replaceAll("#/components/schemas/", "#/$defs/"))).parse(value);
+}
+
+const isNative = ({ path }) => !path.startsWith("/v1beta1/");
+
+/** The second cell of each route's row in a page of the manual, by `METHOD PATH`. */
+function routesIn(page) {
+  const text = readFileSync(join(import.meta.dirname, "../../docs", page), "utf8");
+  const rows = text.matchAll(/^\| `((?:GET|POST|PUT|PATCH|DELETE) \S+)` \|([^|]*)/gm);
+  return new Map([...rows].map(([, route, cell]) => [route, cell.trim()]));
 }
 
 test("every reference leads to a schema, and every operation has an id of its own", () => {
@@ -51,16 +66,21 @@ test("each operation admits exactly the roles that the document gives it", async
   }
 });
 
-test("real requests and replies fit their schemas", async () => {
+test("real requests and replies of every native route fit their schemas", async () => {
+  const uncalled = new Set(operations.filter(isNative));
   const call = async (operationId, id, body, query = "") => {
     const operation = operations.find((each) => each.operationId === operationId);
-    if (body) check(operation.requestBody.content, body);
-    const reply = await server.send(
-      operation.method,
-      operation.path.replace("{id}", id) + query,
-      body,
-    );
-    check(operation.responses["200"].content, ok(reply));
+    const { method, requestBody, responses } = operation;
+    if (body && method !== "PUT") check(requestBody.content, body);
+    const names = { id, n: 3, path: "a/b" };
+    const path = operation.path.replaceAll(/{(\w+)}/g, (_, name) => names[name]);
+    const reply = await server.send(method, path + query, body);
+    assert.ok(reply.status in responses, `${operationId} ${JSON.stringify(reply.body)}`);
+    const { content = {} } = responses[reply.status];
+    const type = reply.headers.get("content-type") ?? undefined;
+    assert.equal(type, Object.keys(content)[0], operationId);
+    if (type === "application/json") check(content, reply.body);
+    uncalled.delete(operation);
     return reply.body;
   };
   const asking = await call("createRun", "", {
@@ -71,6 +91,7 @@ test("real requests and replies fit their schemas", async () => {
     resolutions: [{ interruptionId: "interrupt-1", value: 1 }],
   });
   await call("getRun", asking.id);
+  await call("createRun", "", { source: "console.log(input); return 1", input: 1, metadata: {} });
   await call("cancelRun", (await call("createRun", "", refund)).id);
   for (const verb of ["getApproval", "approve", "deny"]) {
     await call(verb, approvalOf(await call("createRun", "", refund)));
@@ -90,22 +111,34 @@ test("real requests and replies fit their schemas", async () => {
   const code = "display(1); open('f', 'w').close(); print('x' * 2**21); 1 / 0";
   await call("execute", box, { code, files: [{ path: "g", base64: "" }], timeoutMs: 9000 });
   await call("execute", box, { code: "1" });
+  await call("execute", box, { code: "a.f()", hostFunctions: ["a.f"] });
+  await call("resumeExecution", box, {
+    resolutions: [{ interruptionId: "interrupt-1", error: "no" }],
+  });
+  await call("uploadFile", box, "contents");
+  await call("downloadFile", box);
+  await call("deleteFile", box);
   await call("updateSandbox", box, { ttlSeconds: 60 });
-  await call("getSnapshot", (await call("createSnapshot", box)).id);
+  const snapshot = (await call("createSnapshot", box)).id;
+  await call("getSnapshot", snapshot);
   for (const verb of ["getSandbox", "interruptSandbox", "hibernateSandbox", "forkSandbox"]) {
     await call(verb, box);
   }
   await call("listSandboxes");
   await call("listSnapshots");
+  await call("deleteSnapshot", snapshot);
+  await call("deleteSandbox", box);
   await call("verifyAuditLog");
   await call("checkHealth");
+  await call("getOpenApi");
+  assert.deepEqual([...uncalled], []);
   await assert.rejects(call("createRun", "", { source: 1 }), z.ZodError);
   check(operations[0].responses.default.content, (await server.get("/v1/runs/none")).body);
 });
 
 test("real requests and replies of the Agent Engine API fit their schemas", async () => {
   const ids = { project: "p", location: "l" };
-  const uncalled = new Set(operations.filter(({ path }) => path.startsWith("/v1beta1/")));
+  const uncalled = new Set(operations.filter((operation) => !isNative(operation)));
   const call = async (operationId, body, status = "200") => {
     const operation = operations.find((each) => each.operationId === operationId);
     if (body) check(operation.requestBody.content, body);
@@ -130,12 +163,26 @@ test("real requests and replies of the Agent Engine API fit their schemas", asyn
   for (const { operationId } of [...uncalled].reverse()) await call(operationId);
 });
 
-test("every route in the manual is in the document", () => {
-  const read = (page) => readFileSync(join(import.meta.dirname, "../../docs", page), "utf8");
-  const manual = read("server.md") + read("sandboxes.md");
-  const routes = [...manual.matchAll(/^\| `(GET|POST|PUT|PATCH|DELETE) (\S+)`/gm)];
-  assert.notEqual(routes.length, 0);
-  for (const [, method, path] of routes) {
-    assert.ok(document.paths[path]?.[method.toLowerCase()], `${method} ${path}`);
+test("the document has exactly the routes of the manual, with its roles", () => {
+  const roles = {
+    agent: ["agent", "admin"],
+    approver: ["approver", "admin"],
+    admin: ["admin"],
+    "admin with no tenant": ["admin"],
+    any: ["agent", "approver", "admin"],
+    "no token": "public",
+  };
+  const manual = [
+    ...[...routesIn("server.md")].map(([route, who]) => [route, roles[who]]),
+    ...[...routesIn("sandboxes.md").keys()].map((route) => [route, roles.agent]),
+  ];
+  const rolesOf = (operation) =>
+    operation.security?.length === 0 ? "public" : operation["x-roles"];
+  const documented = operations
+    .filter(isNative)
+    .map((each) => [`${each.method} ${each.path}`, rolesOf(each)]);
+  assert.deepEqual(Object.fromEntries(documented), Object.fromEntries(manual));
+  for (const operation of operations.filter((each) => !isNative(each))) {
+    assert.deepEqual(rolesOf(operation), roles.agent, operation.operationId);
   }
 });

@@ -91,3 +91,15 @@ test("without MANTLET_TOKEN the first start makes an admin token, and the second
   const second = await first.startAgain();
   assert.equal(ok(await client(second.url, token).get("/v1/tokens")).items.length, 1);
 });
+
+test("a client's token that is left in MANTLET_TOKEN does not become an admin's", async () => {
+  const first = await startServer();
+  const { id, token } = await first.as({ role: "agent" });
+  await first.stop();
+  const second = await first.startAgain({ env: { MANTLET_TOKEN: token } });
+  const agent = client(second.url, token);
+  ok(await agent.get("/v1/runs"));
+  assertRefused(await agent.get("/v1/tokens"), 403, "auth.forbidden");
+  assert.equal(second.cli(["tokens", "revoke", id]).status, 0);
+  assertRefused(await agent.get("/v1/runs"), 401, "auth.unauthenticated", /revoked/);
+});

@@ -171,6 +171,39 @@ test("another tenant's objects do not exist", async () => {
   ok(await (await server.as({ role: "approver", tenant: "initech" })).post(`${approval}/approve`));
 });
 
+test("no route of the document reaches another tenant's sandbox or snapshot", async () => {
+  const owner = await server.as({ role: "agent", tenant: "wonka" });
+  const sandbox = ok(await owner.post("/v1/sandboxes", { language: "javascript" })).id;
+  const snapshot = ok(await owner.post(`/v1/sandboxes/${sandbox}/snapshots`)).id;
+  const cell = { code: "fs.writeFileSync('f', ''); await own.f()", hostFunctions: ["own.f"] };
+  const { number } = ok(await owner.post(`/v1/sandboxes/${sandbox}/executions`, cell));
+  const { paths } = ok(await server.get("/openapi.json"));
+  const patterns = Object.keys(paths).filter((path) => /^\/v1\/(sandboxes|snapshots)\//.test(path));
+  assert.notEqual(patterns.length, 0);
+
+  for (const terms of [{ role: "agent" }, { role: "admin", tenant: "hooli" }]) {
+    const stranger = await server.as(terms);
+    for (const pattern of patterns) {
+      const names = {
+        id: pattern.startsWith("/v1/snapshots") ? snapshot : sandbox,
+        n: number,
+        path: "f",
+      };
+      const path = pattern.replaceAll(/{(\w+)}/g, (_, name) => names[name]);
+      for (const method of Object.keys(paths[pattern])) {
+        assertRefused(await stranger.send(method.toUpperCase(), path), 404, "sandbox.not_found");
+      }
+    }
+    assertRefused(await stranger.post("/v1/sandboxes", { snapshot }), 404, "sandbox.not_found");
+    assert.deepEqual(ok(await stranger.get("/v1/snapshots")).items, []);
+  }
+  const resolutions = [{ interruptionId: "interrupt-1", value: 1 }];
+  const resumed = await owner.post(`/v1/sandboxes/${sandbox}/executions/${number}/resume`, {
+    resolutions,
+  });
+  assert.equal(ok(resumed).status, "completed");
+});
+
 test("a tenant's admin stays within the tenant", async () => {
   const admin = await server.as({ role: "admin", tenant: "umbrella" });
   assert.equal(ok(await admin.post("/v1/tokens", { role: "admin" })).tenant, "umbrella");

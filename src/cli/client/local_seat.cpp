@@ -75,13 +75,17 @@ std::optional<LocalSeat::Occupant> LocalSeat::occupant() const {
   return Occupant{lock.l_pid, description.at("url").as_string(), description.at("origin")};
 }
 
+bool LocalSeat::is_listening() const {
+  return ::faccessat(directory_.get(), kSocket, F_OK, 0) == 0;
+}
+
 void LocalSeat::evict(const Occupant& occupant) const {
   if (occupant.pid <= 0) {
     throw std::runtime_error("The server of " + folder_.string() +
                              " runs in another container, and cannot be stopped from here.");
   }
   // A second SIGTERM would end one that is stopping before it has saved its sandboxes.
-  if (::faccessat(directory_.get(), kSocket, F_OK, 0) == 0) ::kill(occupant.pid, SIGTERM);
+  if (is_listening()) ::kill(occupant.pid, SIGTERM);
   struct flock lock{};
   checked(lock_whole(open(kLock, O_RDWR), F_SETLKW, lock), "waiting for the server to stop");
 }

@@ -38,6 +38,8 @@ class LocalSeat {
   // These need the turn.
   std::string token() const;
   std::optional<Occupant> occupant() const;
+  // Whether the occupant has yet to begin stopping.
+  bool is_listening() const;
   // Tells it to stop, and waits until it has saved its sandboxes.
   void evict(const Occupant& occupant) const;
   // Has the seat until this process ends, and returns the address to listen on.

@@ -8,8 +8,10 @@
 #include <csignal>
 #include <filesystem>
 #include <format>
+#include <thread>
 
 #include "api/sandbox_settings.h"
+#include "base/clock.h"
 #include "base/crypto.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -24,6 +26,8 @@ namespace fs = std::filesystem;
 using base::checked;
 
 constexpr const char* kIdleTime = "60s";
+constexpr std::chrono::minutes kPatience{1};
+constexpr base::Milliseconds kLookInterval{200};
 constexpr std::size_t kMaxSettingsBytes = 64 << 20;
 
 std::string digest_of_settings(const api::Config& config) {
@@ -59,8 +63,23 @@ bool will_do(const LocalSeat::Occupant& occupant, const Address& address, const 
   }
 }
 
+// A server that is stopping still has the sandboxes. The turn is given up between looks, so that
+// one which a person has started in its place can take the seat.
+base::Descriptor take_turn_once_settled(const LocalSeat& seat) {
+  const base::Instant deadline = base::now() + kPatience;
+  for (;; std::this_thread::sleep_for(kLookInterval)) {
+    base::Descriptor turn = seat.take_turn();
+    const auto occupant = seat.occupant();
+    if (!occupant || !occupant->origin.is_null() || seat.is_listening()) return turn;
+    if (base::now() >= deadline) {
+      throw std::runtime_error(std::format(
+          "The server (process {}) has no socket any more, but has not ended.", occupant->pid));
+    }
+  }
+}
+
 std::optional<Address> find_or_make_room(const LocalSeat& seat, const Json& wanted) {
-  const base::Descriptor turn = seat.take_turn();
+  const base::Descriptor turn = take_turn_once_settled(seat);
   const auto occupant = seat.occupant();
   if (!occupant) return std::nullopt;
   Address address{occupant->url, seat.token()};

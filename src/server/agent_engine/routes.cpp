@@ -116,7 +116,8 @@ void add_sandboxes(const Table& engine, const Environments& environments) {
               {.method = "DELETE",
                .operation_id = "deleteSandboxEnvironment",
                .summary = "End a sandbox, and erase its state",
-               .reply = "GoogleOperation"});
+               .reply = "GoogleOperation",
+               .is_relief = true});
   sandbox.add(to(&Environments::execute), {.method = "POST",
                                            .pattern = ":execute",
                                            .operation_id = "executeSandboxEnvironment",

@@ -21,7 +21,10 @@ GoogleError:
           type: array
           items:
             type: object
-            properties: {reason: {type: string, description: The code of the native error}}
+            properties:
+              "@type": {type: string}
+              reason: {type: string, description: The code of the native error}
+              domain: {const: mantlet}
 GoogleOperation:
   type: object
   required: [name, done, response]

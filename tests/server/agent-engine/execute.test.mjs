@@ -10,6 +10,7 @@ import {
   fileChunk,
   newEngine,
   newSandbox,
+  operate,
   pathOf,
   postInputs,
   printed,
@@ -38,6 +39,27 @@ test("the result is the first chunk, and writing to stderr is no failure", async
     notices: [],
     files: {},
   });
+});
+
+test("a JavaScript sandbox takes code and files, and its snapshot keeps the language", async () => {
+  const spec = { codeExecutionEnvironment: { codeLanguage: "LANGUAGE_JAVASCRIPT" } };
+  const made = await operate(server, `${engine}/sandboxEnvironments`, { spec });
+  assert.deepEqual(made.spec, spec);
+  const code = `const fs = require("fs"); const word = fs.readFileSync("in", "utf8");
+                fs.writeFileSync("out", word.toUpperCase()); console.log(word)`;
+  const inputs = [codeChunk(code), fileChunk("in", "été")];
+  const { msg_out, msg_err, files } = readOutputs(await postInputs(server, made.name, inputs));
+  assert.deepEqual([msg_out, msg_err, files], ["été\n", "", { out: Buffer.from("ÉTÉ") }]);
+  const failure = await execute(server, made.name, "word.nothing()");
+  assert.equal(failure.exit_status_int, 106);
+  assert.match(failure.msg_err, /TypeError/);
+
+  const { name } = await operate(server, `${made.name}:snapshot`);
+  const copy = await operate(server, `${engine}/sandboxEnvironments`, {
+    sandboxEnvironmentSnapshot: name,
+  });
+  assert.deepEqual(copy.spec, spec);
+  assert.equal(await printed(server, copy.name, "console.log(word)"), "été");
 });
 
 test("the verb may follow the name with or without a slash", async () => {

@@ -1,0 +1,29 @@
+#include "server/capacity.h"
+
+namespace mantlet::server {
+
+Capacity::Share::Share(Capacity& capacity, std::string token_id, std::uint64_t most_for_token)
+    : capacity_(capacity), token_id_(std::move(token_id)), most_for_token_(most_for_token) {}
+
+Capacity::Fit Capacity::Share::grow(std::uint64_t amount) {
+  const std::lock_guard lock(capacity_.mutex_);
+  auto& by_token = capacity_.taken_by_token_;
+  const std::uint64_t own = by_token.contains(token_id_) ? by_token.at(token_id_) : 0;
+  if (capacity_.taken_ + amount > capacity_.total_) return Fit::AboveTotal;
+  if (own + amount > most_for_token_) return Fit::AboveTokens;
+  by_token[token_id_] = own + amount;
+  capacity_.taken_ += amount;
+  amount_ += amount;
+  return Fit::Fits;
+}
+
+Capacity::Share::~Share() {
+  if (amount_ == 0) return;
+  const std::lock_guard lock(capacity_.mutex_);
+  capacity_.taken_ -= amount_;
+  const auto own = capacity_.taken_by_token_.find(token_id_);
+  own->second -= amount_;
+  if (own->second == 0) capacity_.taken_by_token_.erase(own);
+}
+
+}  // namespace mantlet::server
