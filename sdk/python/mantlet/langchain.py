@@ -7,6 +7,7 @@ what the tool receives and not what the model wrote.
 from __future__ import annotations
 
 import copy
+import dataclasses
 import functools
 import inspect
 from collections.abc import Callable, Iterable
@@ -19,10 +20,10 @@ from langchain_core.tools import BaseTool, ToolException
 from langchain_core.utils.pydantic import get_fields
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.prebuilt import ToolRuntime
-from langgraph.types import interrupt
+from langgraph.types import Command, interrupt
 
 from mantlet._http import ASYNCIO, BLOCKING, Io, finish
-from mantlet.errors import OutputDeniedError, PolicyError, ToolError
+from mantlet.errors import ConfigurationError, OutputDeniedError, PolicyError, ToolError
 from mantlet.guard.adapting import AdaptedTool, AdapterOptions, explain, is_exempt
 from mantlet.guard.base import BaseGuard
 from mantlet.guard.gate import Action
@@ -111,15 +112,11 @@ class _Protection:
         action = self._guarded.action(self._arguments_of(args, kwargs))
         call_id = (self._interrupts and _call_id.get()) or ""
         approved = await self._ask(io, action, call_id) if call_id else None
-        artifacts = []
+        rewrap: Callable[[Any], Any]
 
-        # An artifact is for the application, and never reaches the model.
         async def execute() -> Any:
-            result = await io.settle(method(*args, **kwargs))
-            if self._tool.response_format != "content_and_artifact":
-                return result
-            content, artifact = result
-            artifacts.append(artifact)
+            nonlocal rewrap
+            content, rewrap = self._unwrap(await io.settle(method(*args, **kwargs)))
             return content
 
         start = execute if io.loop() else lambda: finish(execute())
@@ -129,7 +126,19 @@ class _Protection:
             if error.code == ToolException.__name__:
                 raise ToolException(error.message) from None
             raise
-        return (content, *artifacts) if artifacts else content
+        return rewrap(content)
+
+    def _unwrap(self, result: Any) -> tuple[Any, Callable[[Any], Any]]:
+        """What the filter is to see, and how to put that back where LangChain expects it."""
+        if self._tool.response_format == "content_and_artifact":
+            # An artifact is for the application, and never reaches the model.
+            content, artifact = result
+            return content, lambda filtered: (filtered, artifact)
+        if isinstance(result, ToolMessage):
+            return result.content, lambda filtered: result.model_copy(update={"content": filtered})
+        if isinstance(result, Command):
+            return result.update, lambda filtered: dataclasses.replace(result, update=filtered)
+        return result, lambda filtered: filtered
 
     def _arguments_of(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         named = {
@@ -161,6 +170,11 @@ class _Protection:
                 return None
             question["approval_id"] = decision.approval_id
             raise
+        except (KeyError, RuntimeError) as outside:
+            raise ConfigurationError(
+                f"A call of {self._tool.name} needs an approval, and there is no graph to "
+                "interrupt. Give protect_tools interrupts=False to leave it in the inbox."
+            ) from outside
         if not isinstance(answer, bool):
             raise TypeError("An approval is resumed with True or False.")
         return answer

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from agents import FunctionTool, RunContextWrapper, Tool
 from agents.tool_context import ToolContext
-from jsonschema import Draft202012Validator, ValidationError
+from jsonschema import Draft202012Validator, ValidationError, validators
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 __all__ = ["protect_tools"]
+
+_check_properties = Draft202012Validator.VALIDATORS["properties"]
 
 
 def protect_tools(
@@ -42,23 +44,43 @@ def _protect(tool: Tool, guard: BaseGuard, options: AdapterOptions) -> FunctionT
     return protected
 
 
+class _Parameters:
+    """The tool would make 5 of "5", or take a default, after the policy had judged."""
+
+    def __init__(self, schema: dict[str, Any]) -> None:
+        self._schema = schema
+        # The default registry fetches any address that a schema names, even an MCP server's.
+        self._validator = Draft202012Validator(schema, registry=Registry())
+        keywords = {"properties": self._fill}
+        filling = validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
+        self._filler = filling(schema, registry=Registry())
+
+    def checked(self, given: Any) -> Any:
+        arguments = copy.deepcopy(given)
+        _add_defaults(arguments, self._schema)
+        self._validator.validate(arguments)
+        # A default need not fit its own schema, so what this pass finds is no error.
+        list(self._filler.iter_errors(arguments))
+        return arguments
+
+    def _fill(self, filler: Any, properties: Any, value: Any, schema: Any) -> Iterable[Any]:
+        # A branch of a union that does not fit must leave no defaults behind.
+        if self._validator.evolve(schema=schema).is_valid(value):
+            _add_defaults(value, schema)
+        yield from _check_properties(filler, properties, value, schema)
+
+
+def _add_defaults(value: Any, schema: dict[str, Any]) -> None:
+    for name, member in schema.get("properties", {}).items():
+        if isinstance(value, dict) and isinstance(member, dict) and "default" in member:
+            value.setdefault(name, copy.deepcopy(member["default"]))
+
+
 class _Protection:
     def __init__(self, tool: FunctionTool, guarded: AdaptedTool) -> None:
         self._tool = tool
         self._guarded = guarded
-        # The default registry fetches any address that a schema names, even an MCP server's.
-        self._validator = Draft202012Validator(tool.params_json_schema, registry=Registry())
-        self._defaults = {
-            name: schema["default"]
-            for name, schema in tool.params_json_schema.get("properties", {}).items()
-            if isinstance(schema, dict) and "default" in schema
-        }
-
-    def _checked(self, given: Any) -> Any:
-        """The tool would make 5 of "5", or take a default, after the policy had judged."""
-        arguments = self._defaults | given if isinstance(given, dict) else given
-        self._validator.validate(arguments)
-        return arguments
+        self._parameters = _Parameters(tool.params_json_schema)
 
     def _answer_to(self, context: RunContextWrapper[Any], call_id: str) -> bool | None:
         return context.is_tool_approved(self._tool.qualified_name, call_id)
@@ -70,7 +92,7 @@ class _Protection:
         if self._answer_to(context, call_id) is not None:
             return True
         try:
-            action = self._guarded.action(self._checked(given))
+            action = self._guarded.action(self._parameters.checked(given))
         except (ValidationError, Unresolvable):
             return False
         decision = await self._guarded.gate.announce(ASYNCIO, action, call_id)
@@ -81,7 +103,7 @@ class _Protection:
 
     async def invoke(self, context: ToolContext[Any], text: str) -> Any:
         try:
-            arguments = self._checked(json.loads(text or "{}"))
+            arguments = self._parameters.checked(json.loads(text or "{}"))
         except ValueError:
             return "The tool did not run. Its arguments are not JSON."
         except ValidationError as mistake:

@@ -2,10 +2,10 @@ import asyncio
 from typing import Annotated
 
 import pytest
-from langchain.agents import create_agent
+from langchain.agents import AgentState, create_agent
 from langchain.tools import ToolRuntime
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, InjectedToolCallId, Tool, ToolException, tool
 from langchain_core.utils.function_calling import convert_to_openai_tool
@@ -178,3 +178,39 @@ def test_artifacts_and_handled_errors_keep_working(guard):
     reply = protected.invoke(call_of("fetch", fails=False))
     assert (reply.content, reply.artifact) == ("[REDACTED]", artifact)
     assert "Bad key [REDACTED]" in protected.invoke(call_of("fetch", fails=True)).content
+
+
+def test_a_redacted_message_or_command_keeps_its_meaning(guard):
+    class State(AgentState):
+        note: str
+
+    @tool
+    def fail(runtime: ToolRuntime):
+        """Fails."""
+        return ToolMessage(SECRET, tool_call_id=runtime.tool_call_id, status="error")
+
+    @tool
+    def note(runtime: ToolRuntime):
+        """Notes."""
+        reply = ToolMessage(SECRET, tool_call_id=runtime.tool_call_id)
+        return Command(update={"note": f"Saw {SECRET}", "messages": [reply]})
+
+    calls = [call_of("fail"), {**call_of("note"), "id": "call-2"}]
+    model = ScriptedModel(messages=iter([AIMessage("", tool_calls=calls), AIMessage("Done")]))
+    agent = create_agent(model, protect_tools([fail, note], guard), state_schema=State)
+    state = agent.invoke({"messages": []})
+    replies = [(each.content, each.status) for each in state["messages"][1:3]]
+    assert replies == [("[REDACTED]", "error"), ("[REDACTED]", "success")]
+    assert state["note"] == "Saw [REDACTED]"
+
+
+def test_an_approval_outside_a_graph_names_the_option(guard):
+    @tool
+    def refund(amount: int) -> int:
+        """Refunds an order."""
+        return amount
+
+    (protected,) = protect_tools([refund], guard)
+    assert protected.invoke(call_of("refund", amount=5)).content == "5"
+    with pytest.raises(mantlet.ConfigurationError, match="interrupts=False"):
+        protected.invoke(call_of("refund", amount=500))

@@ -2,6 +2,7 @@ import asyncio
 import http.server
 import json
 import threading
+from typing import Literal
 
 import pytest
 from agents import (
@@ -20,8 +21,10 @@ from openai.types.responses import (
     ResponseOutputMessage,
     ResponseOutputText,
 )
-from scene import SECRET, local_guard
+from pydantic import BaseModel
+from scene import POLICY, SECRET, local_guard
 
+import mantlet
 from mantlet.openai_agents import protect_tools
 
 
@@ -152,3 +155,23 @@ def test_a_schemas_reference_to_an_address_is_not_fetched(guard):
         reply = asyncio.run(Runner.run(agent, "Go")).final_output
         host.shutdown()
     assert (address in reply, fetches) == (True, [])
+
+
+@pytest.mark.parametrize(("kind", "reply"), [("cash", "no-large-items"), ("gift", "Paid")])
+def test_the_policy_sees_the_defaults_of_a_nested_model(tmp_path, kind, reply):
+    class Cash(BaseModel):
+        kind: Literal["cash"]
+        amount: int = 2000
+
+    class Gift(BaseModel, extra="forbid"):
+        kind: Literal["gift"]
+
+    @function_tool(strict_mode=False)
+    def pay(item: Cash | Gift) -> str:
+        return "Paid"
+
+    rule = {"id": "no-large-items", "effect": "deny", "when": {"arguments.item.amount": 2000}}
+    guard = mantlet.Guard({**POLICY, "rules": [rule]}, state_dir=tmp_path)
+    model = ScriptedModel("pay", {"item": {"kind": kind}})
+    agent = Agent(name="shop", model=model, tools=protect_tools([pay], guard))
+    assert reply in asyncio.run(Runner.run(agent, "Go")).final_output
