@@ -7,10 +7,15 @@ import sys
 from pathlib import Path
 
 import mantlet
+import mantlet.aio
+from mantlet._http import Request, client_for
 from mantlet._program import program_path
 
 TOKEN = "an-admin-token-for-tests"
-IMPORT_PATH = f"{Path(mantlet.__file__).parents[1]}:{Path(__file__).parent}"
+PACKAGE_ROOT = str(Path(mantlet.__file__).parents[1])
+IMPORT_PATH = f"{PACKAGE_ROOT}:{Path(__file__).parent}"
+# With nothing to preload, its first sandbox starts at once.
+PLAIN = {"sandbox": {"python": sys.executable, "preload": []}}
 CONTEXT = {"principal": {"id": "kim", "type": "user"}, "agent": {"id": "support"}}
 # Put together here, so that scanners pass over it.
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -44,30 +49,34 @@ def local_guard(folder, kind=mantlet.Guard, **options):
 
 
 class Server:
-    def __init__(self, folder, policy=POLICY):
-        sandbox = {"python": sys.executable, "preload": []}
-        config = {"policy": "policy.yaml", "output": OUTPUT, "sandbox": sandbox}
+    def __init__(self, folder, policy=POLICY, *, flags=(), listen="127.0.0.1:0", **settings):
+        config = {**PLAIN, "policy": "policy.yaml", "output": OUTPUT, **settings}
         (folder / "mantlet.yaml").write_text(json.dumps(config))
         text = policy if isinstance(policy, str) else json.dumps(policy)
         (folder / "policy.yaml").write_text(text)
-        self.folder = folder
-        self._environment = environment(MANTLET_STATE_DIR=str(folder / "state"))
         self._process = subprocess.Popen(
-            [program_path(), "serve", "--json", "--listen", "127.0.0.1:0"],
+            [program_path(), "serve", "--json", "--listen", listen, *flags],
             cwd=folder,
-            env={**self._environment, "MANTLET_TOKEN": TOKEN},
+            env=environment(MANTLET_STATE_DIR=str(folder / "state"), MANTLET_TOKEN=TOKEN),
             stdout=subprocess.PIPE,
         )
         self.url = json.loads(self._process.stdout.readline())["url"]
+        self.client = client_for(self.url, TOKEN)
+        self.Sandbox = mantlet.Sandbox.bound_to(self.client)
+        self.AsyncSandbox = mantlet.aio.Sandbox.bound_to(self.client)
 
-    def token_for(self, role):
-        words = [program_path(), "tokens", "create", "--role", role]
-        return subprocess.check_output(words, cwd=self.folder, env=self._environment, text=True)
+    def token_for(self, role, **terms):
+        request = Request("POST", "/v1/tokens", body={"role": role, **terms})
+        return self.client.request(request)["token"]
+
+    def client_as(self, **terms):
+        return client_for(self.url, self.token_for(**terms))
 
     def __enter__(self):
         return self
 
     def __exit__(self, *exception):
+        self.client.close()
         self._process.terminate()
         self._process.communicate()
 

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from scene import TOKEN, output_of, start_python
 
-from mantlet._http import Request, client_for
+from mantlet._http import Request
 from mantlet._program import program_path
 
 SPIN = """
@@ -51,7 +51,7 @@ def test_ctrl_c_kills_the_program_and_leaves_the_package_working(call, where, se
         process.kill()
     if where == "server":
         newest = Request("GET", "/v1/runs", {"status": "all", "pageSize": 2})
-        _, stopped = client_for(server.url, TOKEN).request(newest)["items"]
+        _, stopped = server.client.request(newest)["items"]
         assert stopped["status"] == "cancelled"
 
 

@@ -3,7 +3,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from sandboxes.served import PACKAGE_ROOT
+from scene import PACKAGE_ROOT
 
 ROOT = Path(__file__).parents[3]
 

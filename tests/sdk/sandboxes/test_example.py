@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from sandboxes.served import PACKAGE_ROOT
+from scene import PACKAGE_ROOT
 
 EXAMPLE = Path(__file__).parents[3] / "examples/analysis"
 

@@ -6,7 +6,8 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sandboxes.served import ENDLESS, TICKING, TOKEN, eventually, start_python
+from sandboxes.served import ENDLESS, TICKING, eventually
+from scene import TOKEN, start_python
 
 import mantlet
 from mantlet._http import Request

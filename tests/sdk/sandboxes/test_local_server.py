@@ -3,7 +3,7 @@ import json
 import subprocess
 
 import pytest
-from sandboxes.served import PLAIN
+from scene import PLAIN
 
 import mantlet
 import mantlet.aio

@@ -9,7 +9,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sandboxes.served import TOKEN, Server, start_python
+from scene import TOKEN, Server, start_python
 
 import mantlet
 import mantlet.aio
@@ -138,7 +138,7 @@ def test_tls_takes_only_a_trusted_certificate(tmp_path, monkeypatch):
             await box.upload("a", content)
             return await box.download("a")
 
-    with Server(tmp_path, "--tls-cert", "cert.pem", "--tls-key", "key.pem") as server:
+    with Server(tmp_path, flags=["--tls-cert", "cert.pem", "--tls-key", "key.pem"]) as server:
         with pytest.raises(mantlet.ServerConnectionError, match="certificate"):
             server.Sandbox.list()
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
