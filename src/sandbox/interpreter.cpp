@@ -181,6 +181,8 @@ std::vector<std::string> Interpreter::load(const Shelf& shelf, const Blob& varia
   shelf.read(variables, [&](std::string_view chunk) {
     base::write_all(file.get(), chunk, "copying variables");
   });
+  // Loading passes through as many copies as saving does.
+  const jail::Enclosure::RoomToSave room(enclosure_);
   live_.channel.send(message("load"), {sealed(std::move(file)).get()});
   return lost_in(live_.channel.expect("loaded", base::now() + kPicklingTime, stop));
 }

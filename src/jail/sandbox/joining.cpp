@@ -67,7 +67,7 @@ void limit_processors(std::uint64_t count) {
   ::setpriority(PRIO_PROCESS, 0, kNiceness);
 }
 
-// Cells run under `usual`. The driver lifts that for its own forks, so that a sandbox which is at
+// Cells run under `usual`. The driver lifts that for its own work, so that a sandbox which is at
 // its limit can still be saved.
 void limit_with_reserve(int resource, std::uint64_t usual, std::uint64_t reserve) {
   limit_resource(resource, usual + reserve);
@@ -80,10 +80,11 @@ void limit_with_reserve(int resource, std::uint64_t usual, std::uint64_t reserve
 void limit_resources(const SandboxLimits& limits) {
   // The warden, the checkpoint and the writer of a snapshot.
   constexpr std::uint64_t kOwnProcesses = 3;
+  constexpr std::uint64_t kOwnDescriptors = 16;
   const std::uint64_t inherited = bytes_in_report("/proc/self/status", {"VmData"});
   limit_with_reserve(RLIMIT_DATA, inherited + limits.memory_bytes, limits.memory_bytes);
   limit_with_reserve(RLIMIT_NPROC, limits.processes + kOwnProcesses, kOwnProcesses);
-  limit_resource(RLIMIT_NOFILE, kMaxOpenFiles);
+  limit_with_reserve(RLIMIT_NOFILE, kMaxOpenFiles, kOwnDescriptors);
   limit_resource(RLIMIT_NICE, 0);
   limit_resource(RLIMIT_RTPRIO, 0);
   forbid_core_dumps();

@@ -45,6 +45,16 @@ test("each of several crashes in a row returns to the last good state, and leave
   assert.equal(await box.evaluate("next(x), open('log').read()"), "(7, '...')");
 });
 
+test("pools of threads work after a rollback", async () => {
+  const box = await newSandbox(server);
+  const use = "pool.submit(int, '1').result(), await asyncio.to_thread(int, '2')";
+  await box.evaluate(`import asyncio, os, concurrent.futures
+pool = concurrent.futures.ThreadPoolExecutor(1)
+${use}`);
+  await box.execute("os._exit(1)");
+  assert.equal(await box.evaluate(use, { timeoutMs: 30_000 }), "(1, 2)");
+});
+
 test("a segfault's report has the cell's frames, and none of the driver's", async () => {
   const { stderr } = await (await newSandbox(server)).execute("import ctypes\nctypes.string_at(0)");
   assert.match(stderr, /Segmentation fault.*line 2 in <module>/s);

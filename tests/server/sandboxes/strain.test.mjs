@@ -23,6 +23,45 @@ test("small objects that fill most of the memory last through hibernation", asyn
   await server.delete(box.path);
 });
 
+test("so does one string that fills most of it", async () => {
+  const box = await newSandbox(server, { limits: { memoryBytes: 128 * MiB } });
+  await box.evaluate(`text = 'x' * ${90 * MiB}`);
+  await box.hibernate();
+  await assertKept(box, "len(text)", String(90 * MiB));
+  await server.delete(box.path);
+});
+
+test("views that add up to more than the memory are named, and the rest is kept", async () => {
+  const own = await startServer({ config: { sandbox: { preload: ["numpy"] } } });
+  const box = await newSandbox(own, { limits: { memoryBytes: 128 * MiB } });
+  await box.evaluate(`import numpy
+grid = numpy.ones(${2 * MiB}); views = [grid[n:] for n in range(40)]; last = 7`);
+  await box.hibernate();
+  const got = await box.execute("len(grid), last");
+  assert.equal(got.result["text/plain"], `(${2 * MiB}, 7)`);
+  assert.match(got.notices[0].message, /: views \(no room for it in the sandbox's memory\)\.$/);
+});
+
+test("in a sandbox with less memory, only what does not fit is lost", async () => {
+  const box = await newSandbox(server);
+  await box.evaluate(`first = [1]; big = bytes(${100 * MiB}); last = first`);
+  const snapshot = ok(await server.post(`${box.path}/snapshots`)).id;
+  await server.delete(box.path);
+  const small = await newSandbox(server, { snapshot, limits: { memoryBytes: 64 * MiB } });
+  const got = await small.execute("last is first");
+  assert.deepEqual([got.result["text/plain"], got.stderr], ["True", ""]);
+  assert.match(got.notices[0].message, /: big \(no room for it in the sandbox's memory\)\.$/);
+});
+
+test("a sandbox that has used up its descriptors goes on, and can be saved", async () => {
+  const box = await newSandbox(server);
+  const leak = "import os; x = 7\nfor _ in range(5000): os.open('/dev/null', os.O_RDONLY)";
+  assert.match((await box.execute(leak)).error.message, /Too many open files/);
+  await assertKept(box, "x", "7");
+  await box.hibernate();
+  await assertKept(box, "x", "7");
+});
+
 test("after a fork bomb, its neighbour answers and its own variables can be saved", async () => {
   const neighbour = await newSandbox(server);
   const box = await newSandbox(server, { limits: { processes: 16 } });

@@ -16,6 +16,7 @@ from . import mime, streams, tracebacks
 from .figures import Figures, is_figure
 from .interrupts import Interrupts
 from .outcome import Outcome
+from .pools import ThreadPools
 from .seeds import Seeds
 from .sources import Cell, Sources
 
@@ -44,6 +45,7 @@ class Interpreter:
         self.seeds = Seeds()
         self._figures = Figures(lambda bundle: self._outcome.add_display(bundle))
         self._outcome = Outcome()
+        self._pools = ThreadPools()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._running_in: int | None = None
 
@@ -154,6 +156,7 @@ class Interpreter:
         # A fork between cells is a checkpoint. A cell's own workers must not share a sequence.
         if self._running_in is None:
             self.seeds.put_back()
+            self._pools.forget_threads()
 
 
 def _fork_workers_by_default() -> None:

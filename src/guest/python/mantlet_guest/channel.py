@@ -6,6 +6,8 @@ import socket
 import struct
 from typing import Any
 
+from . import reserves
+
 Message = dict[str, Any]
 
 _LENGTH = struct.Struct("<I")
@@ -26,7 +28,8 @@ class Channel:
     def receive(self) -> tuple[Message, list[int]]:
         """Raises EOFError once the host has gone."""
         self._socket.settimeout(None)
-        header, descriptors, _, _ = socket.recv_fds(self._socket, _LENGTH.size, _MAX_DESCRIPTORS)
+        with reserves.using(reserves.DESCRIPTORS):
+            header, descriptors, *_ = socket.recv_fds(self._socket, _LENGTH.size, _MAX_DESCRIPTORS)
         if not header:
             raise EOFError
         for descriptor in descriptors:

@@ -2,6 +2,7 @@
 
 from typing import NoReturn
 
+NO_ROOM = "no room for it in the sandbox's memory"
 _MAX_REASON = 200
 
 
@@ -42,6 +43,8 @@ def explain(error: BaseException) -> str:
     """A short reason, on one line."""
     if isinstance(error.__cause__ or error, RecursionError):
         return "nested too deeply"
+    if isinstance(error, MemoryError):
+        return NO_ROOM
     try:
         message = str(error).partition("\n")[0]
     except Exception:

@@ -5,6 +5,7 @@ error, and the memo is then wrong for all that follows. This one extends the slo
 Python: an instruction that fails leaves a `Lost` where its object would have been.
 """
 
+import os
 import pickle
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -62,6 +63,26 @@ def _filling(opcode: bytes, operands: int | None) -> Instruction:
     return fill
 
 
+def _reading(opcode: bytes, length_bytes: int) -> Instruction:
+    """An instruction that is followed by a length, and that much text or data."""
+    instruction: Instruction = pickle._Unpickler.dispatch[opcode[0]]
+
+    def read(self: "SalvagingUnpickler") -> None:
+        # Only what is large lies outside the frames, where the file can be moved past it.
+        if self._unframer.current_frame is not None:
+            return instruction(self)
+        start = self.file.tell()
+        try:
+            instruction(self)
+        except MemoryError as error:
+            self.file.seek(start)
+            self.file.seek(int.from_bytes(self.file.read(length_bytes), "little"), os.SEEK_CUR)
+            self.stack.append(Lost(explain(error)))
+            self.reasons.append(explain(error))
+
+    return read
+
+
 def _recalling(opcode: bytes) -> Instruction:
     """An instruction that fetches from the memo."""
     instruction: Instruction = pickle._Unpickler.dispatch[opcode[0]]
@@ -79,6 +100,7 @@ def _recalling(opcode: bytes) -> Instruction:
 class SalvagingUnpickler(pickle._Unpickler):
     stack: list[Any]
     metastack: list[list[Any]]
+    _unframer: Any
 
     dispatch: ClassVar[dict[int, Instruction]] = {
         **pickle._Unpickler.dispatch,
@@ -92,12 +114,18 @@ class SalvagingUnpickler(pickle._Unpickler):
         pickle.APPENDS[0]: _filling(pickle.APPENDS, None),
         pickle.SETITEMS[0]: _filling(pickle.SETITEMS, None),
         pickle.ADDITEMS[0]: _filling(pickle.ADDITEMS, None),
+        pickle.BINUNICODE[0]: _reading(pickle.BINUNICODE, 4),
+        pickle.BINUNICODE8[0]: _reading(pickle.BINUNICODE8, 8),
+        pickle.BINBYTES[0]: _reading(pickle.BINBYTES, 4),
+        pickle.BINBYTES8[0]: _reading(pickle.BINBYTES8, 8),
+        pickle.BYTEARRAY8[0]: _reading(pickle.BYTEARRAY8, 8),
         pickle.BINGET[0]: _recalling(pickle.BINGET),
         pickle.LONG_BINGET[0]: _recalling(pickle.LONG_BINGET),
     }
 
     def __init__(self, file: Any) -> None:
         super().__init__(file)
+        self.file = file
         self.reasons: list[str] = []
         self.discarded: dict[int, tuple[object, Lost]] = {}
 

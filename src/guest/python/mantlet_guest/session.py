@@ -8,20 +8,19 @@ import contextlib
 import faulthandler
 import json
 import os
-import resource
 import signal
 import warnings
-from collections.abc import Iterator
 from typing import NoReturn
 
-from . import state, tools
+from . import reserves, state, tools
 from .cells import Interpreter
 from .channel import Channel
 
 
 class Session:
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: Channel, memory_bytes: int) -> None:
         self._channel = channel
+        self._memory_bytes = memory_bytes
         self._forks: list[int] = []
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         faulthandler.enable(2)
@@ -72,11 +71,12 @@ class Session:
             os.close(report)
             return
         try:
-            quiet = os.open(os.devnull, os.O_WRONLY)
-            os.dup2(quiet, 1)
-            os.dup2(quiet, 2)
-            with _reserve_of(resource.RLIMIT_DATA), open(stream, "wb") as file:
-                lost = state.save(self._interpreter, file)
+            with reserves.using(reserves.MEMORY), reserves.using(reserves.DESCRIPTORS):
+                quiet = os.open(os.devnull, os.O_WRONLY)
+                os.dup2(quiet, 1)
+                os.dup2(quiet, 2)
+                with open(stream, "wb") as file:
+                    lost = state.save(self._interpreter, file, self._memory_bytes)
             Channel(report).send("saved", lost=lost)
         finally:
             os._exit(0)
@@ -89,7 +89,7 @@ class Session:
         """None if the sandbox has used up its processes."""
         self._forks = [pid for pid in self._forks if _is_alive(pid)]
         try:
-            with _reserve_of(resource.RLIMIT_NPROC), warnings.catch_warnings():
+            with reserves.using(reserves.PROCESSES), warnings.catch_warnings():
                 # Python warns that a fork leaves the other threads behind.
                 warnings.simplefilter("ignore", DeprecationWarning)
                 pid = os.fork()
@@ -100,17 +100,6 @@ class Session:
         else:
             self._forks.append(pid)
         return pid
-
-
-@contextlib.contextmanager
-def _reserve_of(limit: int) -> Iterator[None]:
-    """The jail leaves room above what cells may use, so that a full sandbox can still be saved."""
-    usual, most = resource.getrlimit(limit)
-    resource.setrlimit(limit, (most, most))
-    try:
-        yield
-    finally:
-        resource.setrlimit(limit, (usual, most))
 
 
 def _is_alive(pid: int) -> bool:

@@ -10,6 +10,7 @@ import json
 import os
 import pickle
 import struct
+import sys
 import warnings
 from contextlib import suppress
 from dataclasses import astuple, dataclass
@@ -17,8 +18,9 @@ from itertools import islice
 from types import SimpleNamespace
 from typing import Any, BinaryIO
 
+from . import reserves
 from .cells import Interpreter
-from .lost import Lost, explain, reason_of
+from .lost import NO_ROOM, Lost, explain, reason_of
 from .mime import valid_text
 from .pickler import Pickler
 from .salvage import SalvagingUnpickler
@@ -26,6 +28,8 @@ from .settings import AFTER_VARIABLES, BEFORE_VARIABLES, Setting
 
 _HEADER = b"mantlet-python-state 1\n"
 _INDEX_LENGTH = struct.Struct("<Q")
+# Well above the frames in which a pickle gathers small objects.
+_LARGE_BYTES = 128 << 10
 _SETTINGS = BEFORE_VARIABLES | AFTER_VARIABLES
 _NOT_VARIABLES = {"__builtins__", "__warningregistry__", "__annotate__"}
 
@@ -39,9 +43,9 @@ class _Record:
     reported: bool
 
 
-def save(interpreter: Interpreter, file: BinaryIO) -> list[str]:
+def save(interpreter: Interpreter, file: BinaryIO, memory_bytes: int = sys.maxsize) -> list[str]:
     """Returns what could not be kept. Raises only if `file` does."""
-    writer = _Writer(file)
+    writer = _Writer(file, memory_bytes)
     with warnings.catch_warnings(record=True):
         writer.add_settings(interpreter, BEFORE_VARIABLES)
         for name, value in list(interpreter.namespace.items()):
@@ -59,7 +63,10 @@ def load(interpreter: Interpreter, file: BinaryIO) -> list[str]:
     except Exception as error:
         return [_loss("all variables", explain(error))]
     with suppress(BaseException):
-        reader.read_quickly()
+        # A long string is held twice as it is decoded.
+        with reserves.using(reserves.MEMORY):
+            reader.read_quickly()
+        reserves.check_memory()
         return reader.losses
     # Only here, where no traceback holds on to all that the first attempt has loaded.
     reader.salvage()
@@ -71,8 +78,9 @@ def _loss(name: str, reason: str, *, partial: bool = False) -> str:
 
 
 class _Writer:
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, memory_bytes: int) -> None:
         self.losses: list[str] = []
+        self._memory_bytes = memory_bytes
         self._file = file
         self._file_failed = False
         self._offset = 0
@@ -82,6 +90,9 @@ class _Writer:
 
     def write(self, data: bytes | bytearray | pickle.PickleBuffer) -> None:
         rest = pickle.PickleBuffer(data).raw()
+        # Each view of an array is written as a copy, so they can add up to more than would load.
+        if len(rest) > _LARGE_BYTES and self._offset + len(rest) > self._memory_bytes:
+            raise MemoryError
         self._offset += len(rest)
         try:
             while rest:
@@ -120,7 +131,7 @@ class _Writer:
 
     def finish(self) -> None:
         index = json.dumps([astuple(record) for record in self._records]).encode()
-        self.write(index + _INDEX_LENGTH.pack(len(index)))
+        self._file.write(index + _INDEX_LENGTH.pack(len(index)))
         self._file.flush()
 
     def _forget_from(self, box: object, lost_before: int) -> None:
@@ -142,7 +153,11 @@ class _Reader:
         self._restored_settings: set[str] = set()
         # Without `peek` an unpickler reads nothing ahead, so the file can be moved under it.
         self._source: Any = SimpleNamespace(
-            read=file.read, readline=file.readline, readinto=file.readinto
+            read=file.read,
+            readline=file.readline,
+            readinto=file.readinto,
+            seek=file.seek,
+            tell=file.tell,
         )
 
     def read_quickly(self) -> None:
@@ -161,10 +176,10 @@ class _Reader:
             unpickler.reasons.clear()
             try:
                 value = self._read(unpickler, record)
-            except BaseException:
+            except BaseException as error:
                 # The memo can no longer be trusted, and would give later names the wrong objects.
-                unread = self._records[position:]
-                self.losses += [_loss(each.name, "the saved state is damaged") for each in unread]
+                why = NO_ROOM if isinstance(error, MemoryError) else "the saved state is damaged"
+                self.losses += [_loss(each.name, why) for each in self._records[position:]]
                 return
             if unpickler.reasons and not (record.reported and type(value) is Lost):
                 whole = type(value) is Lost

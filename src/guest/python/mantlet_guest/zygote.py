@@ -43,7 +43,7 @@ def _enter(entry: _Entry, order: Message, descriptors: list[int]) -> NoReturn:
         entry.call("mantlet_confine", order["memoryBytes"], order["processes"])
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         os.environ.update(order["environment"])
-        session = Session(channel)
+        session = Session(channel, order["memoryBytes"])
     except BaseException as failure:
         channel.send("failed", message=str(failure))
         os._exit(1)
