@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { eventually, ok, startServer } from "../support.mjs";
 import { attach, codesOf, descendantsOf, manifestOf, newSandbox, plain } from "./support.mjs";
 
@@ -171,4 +172,23 @@ test("a deletion amid other requests answers them all, and leaves nothing behind
   // The zygote stays.
   await eventually(() => descendantsOf(own.pid).length === 1);
   assert.doesNotMatch(own.log(), /not saved/);
+});
+
+test("kill -9 at any moment of a save leaves one execution's variables with its files", async () => {
+  let own = await startServer({ config: plain });
+  const { id } = await newSandbox(own);
+  const STEP = `import os
+count = globals().get('count', 0) + 1
+data = os.urandom(${8 * MiB}); open('data', 'wb').write(data); count`;
+  await attach(own, id).evaluate(STEP);
+  await attach(own, id).hibernate();
+  for (const delayMs of [0, 110, 130, 160, 220, 400]) {
+    const latest = await attach(own, id).evaluate(STEP);
+    await sleep(delayMs);
+    await own.kill();
+    own = await own.startAgain();
+    const got = await attach(own, id).execute("assert data == open('data', 'rb').read(); count");
+    assert.equal(got.status, "completed", got.error?.traceback);
+    assert.deepEqual(codesOf(got), got.result["text/plain"] === latest ? [] : ["rolled_back"]);
+  }
 });
