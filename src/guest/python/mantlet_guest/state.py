@@ -5,12 +5,14 @@ in JSON, and the index's length. The pickles share one memo. The index comes las
 writer cannot seek, and leaves out any pickle that failed half way.
 """
 
+import functools
 import gc
 import json
 import os
 import pickle
 import struct
 import sys
+import threading
 import warnings
 from contextlib import suppress
 from dataclasses import astuple, dataclass
@@ -58,6 +60,9 @@ def save(interpreter: Interpreter, file: BinaryIO, memory_bytes: int = sys.maxsi
 
 def load(interpreter: Interpreter, file: BinaryIO) -> list[str]:
     """Returns what could not be restored, beyond what `save` named. Never raises."""
+    if sys.version_info < (3, 12):
+        # These expect a lock on each, which one that a later Python saved does not have.
+        setattr(functools.cached_property, "lock", threading.RLock())  # noqa: B010 - not in its type
     try:
         reader = _Reader(interpreter, file)
     except Exception as error:
