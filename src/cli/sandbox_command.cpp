@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "base/text.h"
 #include "cli/client/destination.h"
 #include "cli/commands.h"
 #include "cli/records.h"
@@ -96,6 +97,7 @@ ExitCode update(const Invocation& invocation) {
 std::string code_of(const Invocation& invocation) {
   if (const auto code = invocation.value("--code")) {
     if (invocation.has("FILE")) throw std::invalid_argument("Give FILE or -c CODE, not both.");
+    if (!base::is_utf8(*code)) throw std::invalid_argument("The code of -c is not UTF-8.");
     return *code;
   }
   if (!invocation.has("FILE") && ::isatty(STDIN_FILENO) == 1) {

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { config, refundsNeedApproval } from "../server/scene.mjs";
+import { program } from "../server/support.mjs";
 import { assertFails, openProject, suggested } from "./project.mjs";
 
 /** A project with the sandbox `box`. */
@@ -125,6 +127,8 @@ test("a transfer that fails says why, and loses nothing", (t) => {
   assert.equal(attempt(["sandbox", "upload", "box", "data"]).status, 0);
   write("big", Buffer.alloc(64 << 20));
   assertFails(attempt(["sandbox", "upload", "box", "big", "data"]), 1, /disk has no room/);
+  assertFails(attempt(["sandbox", "upload", "box", "/dev/zero", "data"]), 1, /disk has no room/);
+  assertFails(attempt(["sandbox", "upload", "other", "/dev/zero"]), 1, /no sandbox other/);
   assert.equal(evaluate("open('data').read()"), "'old'");
 
   assertFails(attempt(["sandbox", "download", "box", "absent", "data"]), 1, /no file "absent"/);
@@ -133,6 +137,30 @@ test("a transfer that fails says why, and loses nothing", (t) => {
   assertFails(attempt(["sandbox", "upload", "box", "absent"]), 2, /Cannot read absent/);
   assert.ok(!readdirSync(folder).some((name) => name.startsWith(".")));
   assert.ok(!existsSync(join(folder, "absent")));
+});
+
+test("a reader that leaves interrupts the code", async (t) => {
+  const { start, evaluate } = openBox(t);
+  const loop = "import time; kept = 42\nwhile True: print(kept); time.sleep(0.01)";
+  const { child, ended, firstOutput } = start([
+    "sandbox",
+    "exec",
+    "box",
+    "-c",
+    loop,
+    "--timeout=1h",
+  ]);
+  await firstOutput;
+  child.stdout.destroy();
+  assert.equal(await ended, 1);
+  assert.equal(evaluate("kept"), "42");
+});
+
+test("code that is not UTF-8 is refused, and not mended", (t) => {
+  const { folder, state } = openProject(t);
+  const script = `"$0" --state-dir "$1" sandbox exec box -c "$(printf '\\351')"`;
+  const result = spawnSync("sh", ["-c", script, program, state], { cwd: folder, encoding: "utf8" });
+  assertFails(result, 2, /not UTF-8/);
 });
 
 test("forks and snapshots go their own ways", (t) => {

@@ -6,6 +6,7 @@ import https from "node:https";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { test } from "node:test";
+import { attach, newSandbox, plain, startExecuting } from "./sandboxes/support.mjs";
 import { startEndless } from "./scene.mjs";
 import {
   adminToken,
@@ -49,6 +50,21 @@ test("what outlasts the drain is cancelled, and its client is told", async () =>
   assert.equal(await server.stop(), 0);
   assert.equal((await Array.fromAsync(events)).at(-1).data.status, "cancelled");
   assert.equal(ok(await (await server.startAgain()).get(`/v1/runs/${id}`)).status, "cancelled");
+});
+
+test("an execution may finish during the drain, or is cancelled, and either way is saved", async () => {
+  for (const [drain, seconds, status] of [
+    ["10m", 0.5, "completed"],
+    ["50ms", 600, "cancelled"],
+  ]) {
+    const server = await startServer({ config: plain, args: ["--drain", drain] });
+    const box = await newSandbox(server);
+    await box.evaluate("import time; kept = 42");
+    const ending = await startExecuting(server, box, `time.sleep(${seconds})`);
+    assert.equal(await server.stop(), 0);
+    assert.equal((await ending()).status, status);
+    assert.equal(await attach(await server.startAgain(), box.id).evaluate("kept"), "42");
+  }
 });
 
 test("a Unix socket is private, replaces a dead one, and is removed at the end", async () => {

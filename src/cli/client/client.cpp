@@ -1,6 +1,7 @@
 #include "cli/client/client.h"
 
 #include <httplib.h>
+#include <poll.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -34,6 +35,11 @@ std::unique_ptr<httplib::Client> open_unix(const std::string& path) {
   return http;
 }
 
+bool has_peer_closed(int socket) {
+  pollfd peer{socket, POLLRDHUP};
+  return ::poll(&peer, 1, 0) == 1;
+}
+
 [[noreturn]] void throw_refusal(int status, const Json& reply) {
   const std::string& message = reply.at("error").at("message").as_string();
   if (status == 400) throw std::invalid_argument(message);
@@ -43,8 +49,9 @@ std::unique_ptr<httplib::Client> open_unix(const std::string& path) {
 // `body` is apart, since a streamed reply's is not in `result`.
 Json reply_of(const httplib::Result& result, const std::string& body, const Address& address) {
   if (!result) {
+    using enum httplib::Error;
     const bool was_reached =
-        result.error() == httplib::Error::Read || result.error() == httplib::Error::Write;
+        result.error() == Read || result.error() == Write || result.error() == Canceled;
     throw std::runtime_error(std::format("{} the server at {}: {}.",
                                          was_reached ? "Lost" : "Cannot reach", address.url,
                                          httplib::to_string(result.error())));
@@ -187,14 +194,19 @@ Json Client::follow(const std::string& path, const Json& body, const OnEvent& on
   return result;
 }
 
+// A server that refuses in mid-upload closes its side, and will not listen for long. The library
+// reads the reply only once the body has ended, so the body ends there.
 void Client::upload(const std::string& path, const Source& source) {
+  bool was_cut_short = false;
   const auto provide = [&](std::size_t, httplib::DataSink& sink) {
-    const std::string_view piece = source();
+    was_cut_short = has_peer_closed(http_->socket());
+    const std::string_view piece = was_cut_short ? "" : source();
     if (!piece.empty()) return sink.write(piece.data(), piece.size());
     sink.done();
     return true;
   };
   reply_of(http_->Put(prefix_ + path, provide, "application/octet-stream"), address_);
+  if (was_cut_short) throw std::runtime_error("The server closed before it had the whole file.");
 }
 
 void Client::download(const std::string& path, const Sink& sink) {

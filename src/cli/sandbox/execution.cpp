@@ -117,6 +117,8 @@ Json follow_execution(Client& client, const std::string& path, const Json& body,
   if (invocation.wants_json()) return client.send("POST", path, body);
   return client.follow(path, body, [](std::string_view stream, const Json& data) {
     relay(stream, data.at("text").as_string());
+    // As after `| head`. Leaving interrupts the code.
+    if (!std::cout) throw std::runtime_error("Cannot write the output.");
   });
 }
 
