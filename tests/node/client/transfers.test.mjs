@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createReadStream, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
@@ -78,7 +78,9 @@ test("an upload that fails or is aborted halfway leaves the old file", async () 
   const controller = new AbortController();
   const options = { signal: controller.signal, onProgress: () => controller.abort() };
   await assert.rejects(box.upload("kept.txt", large, options), { name: "AbortError" });
-  await assert.rejects(box.uploadFile(join(newFolder(), "kept.txt")), { code: "ENOENT" });
+  const absent = join(newFolder(), "kept.txt");
+  await assert.rejects(box.uploadFile(absent), { code: "ENOENT" });
+  await assert.rejects(box.upload("kept.txt", createReadStream(absent)), { code: "ENOENT" });
   assert.equal(await textAt("kept.txt"), "old");
 });
 

@@ -1,5 +1,6 @@
 // Files of any size, streamed through the file routes.
 
+import { EventEmitter } from "node:events";
 import { dirname, join } from "node:path";
 import { fs, streams } from "../../builtins.ts";
 import { checkFunctions, checkKeys, checkSignal } from "../../options.ts";
@@ -61,6 +62,8 @@ export function sourceOf(contents: UploadSource): Source {
   const bytes = bytesOf(contents);
   if (bytes !== undefined) return { open: () => inPieces(bytes), totalBytes: bytes.length };
   if (contents instanceof Blob) return { open: () => contents.stream(), totalBytes: contents.size };
+  // A stream can fail before it is read, and unheard that ends the process. Reading it throws.
+  if (contents instanceof EventEmitter) contents.on("error", () => {});
   if (Symbol.asyncIterator in Object(contents)) return { open: () => contents as Pieces };
   throw new TypeError("What is uploaded must be text, bytes, a Blob or a stream.");
 }
