@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { test } from "node:test";
 import { approvalOf, config, refundsNeedApproval } from "../scene.mjs";
 import { assertRefused, ok, startServer } from "../support.mjs";
@@ -16,6 +16,8 @@ const server = await startServer({
 });
 const newBox = (terms) => newSandbox(server, { language: "javascript", ...terms });
 const MiB = 1024 * 1024;
+
+const nested = (depth) => `new Array(${depth}).fill().reduce((inner) => [inner], 0)`;
 
 async function errorOf(box, code, more) {
   const { status, error } = await box.execute(code, more);
@@ -69,6 +71,14 @@ test("any name can be declared again, and earlier functions see the new one", as
   assert.match(await errorOf(box, "class Map {}"), /'Map' is built in/);
 });
 
+test("a declaration that is not reached leaves the earlier value", async () => {
+  const box = await newBox();
+  await box.evaluate("let total = 1");
+  await errorOf(box, "missing(); let total");
+  assert.equal(await box.evaluate("total"), "1");
+  assert.equal(await box.evaluate("let other, total\n[total, other]"), "[ undefined, undefined ]");
+});
+
 test("a constant cannot be assigned to, though a local of its name can", async () => {
   const box = await newBox();
   await box.evaluate("const limit = 1");
@@ -117,6 +127,9 @@ test("every kind of failure ends only its cell", async () => {
     ["setTimeout(() => missing, 1); setTimeout(() => x++, 50)", /^ReferenceError/],
     ["await new Promise(() => {})", /nothing is left to settle/],
     ["import fs from 'fs'", /not a module/],
+    ["display([1], { raw: true })", /^TypeError: A raw display/],
+    [`display({ "application/json": ${nested(2000)} }, { raw: true })`, /^RangeError.*500 levels/],
+    [`await shop.look(${nested(2000)})`, /^RangeError.*500 levels/],
     ["require('net')", /Cannot find module 'net'/],
   ]) {
     assert.match(await errorOf(box, code), error);
@@ -210,6 +223,61 @@ fs.rmSync("out/deep", { recursive: true });
   assert.match(await errorOf(box, "fs.readFileSync('log\\0')"), /null character/);
 });
 
+test("a value may be wide, and nested up to the limit", async () => {
+  const box = await newBox();
+  const value = `[${nested(490)}, Array.from({ length: 2000 }, () => [[]])]`;
+  const { displays } = await box.execute(
+    `display({ "application/json": ${value} }, { raw: true })`,
+  );
+  assert.equal(displays[0]["application/json"][1].length, 2000);
+});
+
+test("files take callbacks, Latin-1 and any name", async () => {
+  const box = await newBox();
+  const got = await box.execute(
+    `fs.readFile("absent", (error) => console.log(error.code));
+fs.readFile("in.csv", "latin1", (error, text) => {
+  console.log(error, text, fs.statSync("absent", { throwIfNoEntry: false }));
+  fs.writeFile("half\\ud800", text, "latin1", () => {});
+});`,
+    { files: [file("in.csv", [0xe9, 0x80])] },
+  );
+  assert.equal(got.stdout, "ENOENT\nnull é\x80 undefined\n");
+  assert.deepEqual(got.files, [file("half\uFFFD", [0xe9, 0x80])]);
+  assert.match(await errorOf(box, "fs.readFile('in.csv')"), /must be a callback/);
+});
+
+test("path agrees with Node's", async () => {
+  const paths = [
+    "",
+    ".",
+    "..",
+    "/",
+    "a",
+    "a/",
+    "/a",
+    "a//b/",
+    "../a/../..",
+    "/../a.b.c",
+    ".env",
+    "a.",
+  ];
+  const results = (path, all) =>
+    all.flatMap((one) => [
+      ...["basename", "dirname", "extname", "isAbsolute", "normalize"].map((name) =>
+        path[name](one),
+      ),
+      path.basename(one, ".c"),
+      ...all.flatMap((other) => [path.join(one, other), path.resolve("/sandbox", one, other)]),
+    ]);
+  const box = await newBox();
+  const code = `const all = (${results})(require("node:path"), ${JSON.stringify(paths)});
+display({ "application/json": all }, { raw: true }); require("path").resolve("a")`;
+  const { displays, result } = await box.execute(code);
+  assert.deepEqual(displays, [{ "application/json": results(posix, paths) }]);
+  assert.equal(result["text/plain"], "'/sandbox/a'");
+});
+
 test("displays are bundles, and what is too large is cut with a notice", async () => {
   const box = await newBox();
   const got = await box.execute(`display([1]);
@@ -255,6 +323,9 @@ test("it writes its own folders, and sees no file of the host's", async () => {
   const marker = JSON.stringify(join(server.folder, "marker"));
   assert.match(await errorOf(box, `fs.readFileSync(${marker})`), /ENOENT/);
   assert.match(await errorOf(box, "fs.readdirSync('/usr')"), /ENOENT/);
+  assert.match(await errorOf(box, "fs.readdirSync('../../../usr')"), /ENOENT/);
+  assert.match(await errorOf(box, "fs.readdirSync('/proc/1/root')"), /EACCES/);
+  assert.match(await errorOf(box, "fs.appendFileSync('/dev/stdin', 'x')"), /EPERM|EACCES/);
   assert.match(await errorOf(box, "fs.writeFileSync('/new', '')"), /EROFS|EACCES/);
   assert.match(await errorOf(box, `fs.writeFileSync('big', new Uint8Array(${2 * MiB}))`), /ENOSPC/);
 });

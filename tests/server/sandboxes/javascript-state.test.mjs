@@ -5,11 +5,12 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 import { ok, startServer } from "../support.mjs";
-import { KEPT } from "./fixtures/kept.mjs";
+import { KEPT, KEPT_SINCE_VERSION_2 } from "./fixtures/kept.mjs";
 import { attach, codesOf, newSandbox } from "./support.mjs";
 
 const server = await startServer();
-const newBox = (caller = server) => newSandbox(caller, { language: "javascript" });
+const newBox = (caller = server, terms) => newSandbox(caller, { language: "javascript", ...terms });
+const MiB = 1024 * 1024;
 const FIXTURE = readFileSync(join(import.meta.dirname, "fixtures/javascript-state-1.bin"));
 
 /** A sandbox that sleeps with this stream as its variables. */
@@ -41,7 +42,7 @@ async function assertHolds(box, check) {
   assert.deepEqual([result?.["text/plain"], error, notices], ["true", undefined, []], check);
 }
 
-for (const [name, [cell, check]] of Object.entries(KEPT)) {
+for (const [name, [cell, check]] of Object.entries({ ...KEPT, ...KEPT_SINCE_VERSION_2 })) {
   test(`two hibernations keep ${name}`, async () => {
     const box = await newBox();
     await box.evaluate(cell);
@@ -66,6 +67,57 @@ function make() { return () => 7 }`);
   );
 });
 
+for (const [name, data, check] of [
+  ["bytes", "new Uint8Array(3e7).fill(7)", "data.at(-1) === 7"],
+  ["text", "'é,b\\n'.repeat(3e6)", "data.length === 12e6 && data.endsWith('é,b\\n')"],
+  ["numbers", "new Array(1e6).fill(1 / 7)", "data.length === 1e6 && data.at(-1) === 1 / 7"],
+  [
+    "rows",
+    "Array.from({ length: 8e4 }, (_, id) => ({ id, name: 'n' + id, total: id / 3 }))",
+    "data.length === 8e4 && data[79_999].name === 'n79999'",
+  ],
+]) {
+  test(`${name} that take much of its memory are kept`, async () => {
+    const box = await newBox(server, { limits: { memoryBytes: 64 * MiB } });
+    await box.evaluate(`const data = ${data}`);
+    await box.hibernate();
+    await assertHolds(box, check);
+  });
+}
+
+test("a redeclared class leaves its instances as they were", async () => {
+  const box = await newBox();
+  await box.evaluate("class A { #n = 1; get() { return this.#n } } const first = new A()");
+  await box.hibernate();
+  await box.evaluate("class A { #n = 2; get() { return -this.#n } } const second = new A()");
+  await box.hibernate();
+  await assertHolds(box, "first.get() === 1 && second.get() === -2 && !(first instanceof A)");
+});
+
+test("classes outlast a cell that cannot be stopped, and kill -9 of the server", async () => {
+  const first = await startServer();
+  const box = await newBox(first);
+  const [cell, check] = KEPT["private members"];
+  await box.evaluate(cell);
+  // A fork saves its source.
+  ok(await first.post(`${box.path}/fork`));
+  const stuck = "'a'.repeat(2e6).indexOf('a'.repeat(1e6) + 'b')";
+  const got = await box.execute(`opened = -1; ${stuck}`, { timeoutMs: 100 });
+  assert.deepEqual([got.status, codesOf(got)], ["timeout", ["rolled_back"]]);
+  await assertHolds(box, check);
+  await first.kill();
+  assert.equal(await attach(await first.startAgain(), box.id).evaluate(check), "true");
+});
+
+test("a built-in whose replacement is lost is named, and works as it did", async () => {
+  const box = await newBox();
+  await box.evaluate("console.log = ((log) => (text) => log('>', text))(console.log); 0");
+  await box.hibernate();
+  const { stdout, notices } = await box.execute("console.log('plain')");
+  assert.equal(stdout, "plain\n");
+  assert.match(notices[0].message, /: part of console \(a closure over `log`\)\.$/);
+});
+
 test("what cannot be kept is named once, and the rest is kept", async () => {
   const box = await newBox();
   await box.evaluate(`const counter = ((count) => () => ++count)(0);
@@ -73,7 +125,8 @@ var blocked; { let hidden = 1; blocked = () => hidden }
 const pending = new Promise(() => {}), lazy = (function* () {})(), bound = Math.max.bind(null);
 const trap = new Proxy({}, { ownKeys() { while (true); } });
 const local = ((secret) => new (class { get() { return secret } })())(1);
-const mixed = { kept: 1, counter }, outer = [mixed], fine = 2;`);
+const mixed = { kept: 1, counter }, outer = [mixed], fine = 2;
+const long = [...new Array(2500).fill(0), counter];`);
   await box.hibernate();
   const got = await box.execute("[typeof counter, mixed.kept, fine]");
   assert.equal(got.result["text/plain"], "[ 'undefined', 1, 2 ]");
@@ -88,6 +141,7 @@ const mixed = { kept: 1, counter }, outer = [mixed], fine = 2;`);
     " local (a closure over `secret`)",
     " part of mixed (",
     " part of outer (",
+    " part of long (",
   ]) {
     assert.ok(got.notices[0].message.includes(loss), `${loss} in ${got.notices[0].message}`);
   }
@@ -121,7 +175,7 @@ test("a stream of version 1 is opened", async () => {
 
 test("a stream that is of a later version or cut short is reported", async () => {
   for (const [stream, reason] of [
-    ["mantlet-javascript-state 2\n", /all variables.*unknown version/],
+    ["mantlet-javascript-state 3\n", /all variables.*unknown version/],
     [FIXTURE.subarray(0, -1), /all variables.*cut short/],
   ]) {
     const got = await (await asleepWith(stream)).execute("1");

@@ -56,7 +56,7 @@ export function display(value: unknown, options?: { raw?: boolean }): void {
 }
 
 function rawBundleOf(value: unknown): Record<string, unknown> {
-  if (typeof value !== "object" || value === null) {
+  if (typeof value !== "object" || value === null || Array.isArray(value) || "toJSON" in value) {
     throw new TypeError("A raw display is an object from MIME types to content.");
   }
   const contents = Object.entries(value).map(([type, content]) => [

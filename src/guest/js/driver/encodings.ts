@@ -1,5 +1,7 @@
 // Between a file's bytes and what a cell reads and writes.
 
+import { fromCodeUnits } from "../library/bytes/code-units.ts";
+
 export type Encoding = string | { encoding?: string | null } | null | undefined;
 
 interface Codec {
@@ -14,6 +16,10 @@ const CODECS: Record<string, Codec> = {
     // It drops a byte order mark, which would otherwise end up in a CSV's first heading.
     decode: (bytes) => new TextDecoder().decode(bytes),
     encode: (text) => new Uint8Array(native.encodeUtf8(text.toWellFormed())),
+  },
+  latin1: {
+    decode: fromCodeUnits,
+    encode: (text) => new Uint8Array(text.length).map((_, at) => text.charCodeAt(at)),
   },
   base64: { decode: (bytes) => bytes.toBase64(), encode: (text) => Uint8Array.fromBase64(text) },
   hex: { decode: (bytes) => bytes.toHex(), encode: (text) => Uint8Array.fromHex(text) },

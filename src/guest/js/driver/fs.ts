@@ -13,10 +13,12 @@ const CODES: Record<number, string> = {
   20: "ENOTDIR",
   21: "EISDIR",
   22: "EINVAL",
+  27: "EFBIG",
   28: "ENOSPC",
   30: "EROFS",
   36: "ENAMETOOLONG",
   39: "ENOTEMPTY",
+  40: "ELOOP",
 };
 const TYPE_BITS = 0o170000;
 const FOLDER = 0o040000;
@@ -26,7 +28,8 @@ const FILE = 0o100000;
 function attempt<Result>(syscall: string, path: unknown, call: (path: string) => Result): Result {
   if (typeof path !== "string") throw new TypeError("The path must be a string.");
   try {
-    return call(path);
+    // As in Node, half a character becomes U+FFFD. The host returns no file whose name is not UTF-8.
+    return call(path.toWellFormed());
   } catch (failure) {
     const error = failure as Error & { errno?: number };
     if (error.errno === undefined) throw error;
@@ -65,7 +68,7 @@ function readFileSync(path: string | number, options?: Encoding) {
 
 function write(path: string, data: unknown, options: Encoding, appends: boolean): void {
   const bytes = encoded(data, options);
-  attempt("open", path, () => native.writeFile(path, bytes, appends));
+  attempt("open", path, (checked) => native.writeFile(checked, bytes, appends));
 }
 
 function writeFileSync(path: string, data: unknown, options?: Encoding & { flag?: string }): void {
@@ -82,13 +85,14 @@ function copyFileSync(from: string, to: string): void {
   writeFileSync(to, readFileSync(from));
 }
 
-function statSync(path: string): Stats {
+function statSync(path: string, options?: { throwIfNoEntry?: boolean }): Stats | undefined {
+  if (options?.throwIfNoEntry === false && !existsSync(path)) return undefined;
   return new Stats(path);
 }
 
 function existsSync(path: string): boolean {
   try {
-    native.examine(path);
+    attempt("stat", path, native.examine);
     return true;
   } catch {
     return false;
@@ -104,18 +108,18 @@ function readdirSync(path: string, options?: Listing): (string | Stats)[] {
   const names = attempt("scandir", path, native.listFolder).sort();
   // The loop goes on to the names that it adds.
   for (const name of options?.recursive ? names : []) {
-    if (!statSync(`${path}/${name}`).isDirectory()) continue;
+    if (!new Stats(`${path}/${name}`).isDirectory()) continue;
     for (const inner of readdirSync(`${path}/${name}`)) names.push(`${name}/${inner}`);
   }
   if (!options?.withFileTypes) return names;
-  return names.map((name) => Object.assign(statSync(`${path}/${name}`), { name }));
+  return names.map((name) => Object.assign(new Stats(`${path}/${name}`), { name }));
 }
 
 function mkdirSync(path: string, options?: { recursive?: boolean }): void {
   if (options?.recursive) {
     const parent = path.replace(/[^/]*\/*$/, "");
     if (parent !== "" && !existsSync(parent)) mkdirSync(parent, options);
-    if (existsSync(path) && statSync(path).isDirectory()) return;
+    if (existsSync(path) && new Stats(path).isDirectory()) return;
   }
   attempt("mkdir", path, native.makeFolder);
 }
@@ -130,7 +134,7 @@ function rmdirSync(path: string): void {
 
 function rmSync(path: string, options?: { recursive?: boolean; force?: boolean }): void {
   if (options?.force && !existsSync(path)) return;
-  if (options?.recursive && statSync(path).isDirectory()) {
+  if (options?.recursive && new Stats(path).isDirectory()) {
     for (const name of readdirSync(path)) rmSync(`${path}/${name}`, options);
     rmdirSync(path);
   } else {
@@ -140,7 +144,7 @@ function rmSync(path: string, options?: { recursive?: boolean; force?: boolean }
 
 function renameSync(from: string, to: string): void {
   if (typeof to !== "string") throw new TypeError("The path must be a string.");
-  attempt("rename", from, () => native.rename(from, to));
+  attempt("rename", from, (checked) => native.rename(checked, to.toWellFormed()));
 }
 
 const operations = {
@@ -157,11 +161,37 @@ const operations = {
   writeFileSync,
 };
 
-const promises = Object.fromEntries(
-  Object.entries(operations).map(([name, operation]) => [
-    name.replace(/Sync$/, ""),
-    async (...args: unknown[]) => Reflect.apply(operation, undefined, args),
-  ]),
-);
+type Operation = (...args: unknown[]) => unknown;
 
-export const fs = { ...operations, existsSync, promises };
+function asynchronous(wrap: (operation: Operation) => Operation): Record<string, Operation> {
+  const wrapped = Object.entries(operations).map(([name, operation]) => [
+    name.replace(/Sync$/, ""),
+    wrap(operation as Operation),
+  ]);
+  return Object.fromEntries(wrapped);
+}
+
+function withPromise(operation: Operation): Operation {
+  return async (...args) => operation(...args);
+}
+
+function withCallback(operation: Operation): Operation {
+  return (...args) => {
+    const callback = args.pop();
+    if (typeof callback !== "function") {
+      throw new TypeError("The last argument must be a callback. `fs.promises` needs none.");
+    }
+    try {
+      native.enqueue(callback.bind(undefined, null, operation(...args)));
+    } catch (error) {
+      native.enqueue(callback.bind(undefined, error));
+    }
+  };
+}
+
+export const fs = {
+  ...operations,
+  ...asynchronous(withCallback),
+  existsSync,
+  promises: asynchronous(withPromise),
+};

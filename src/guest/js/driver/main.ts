@@ -6,6 +6,7 @@ import { display } from "./cells.ts";
 import { Bytes } from "./encodings.ts";
 import { fs, Stats } from "./fs.ts";
 import { installLoop } from "./loop.ts";
+import { path } from "./path.ts";
 import { surveyBuiltIns } from "./state/built-ins.ts";
 import { print, process, readLine } from "./streams.ts";
 import { callTool, ToolError } from "./tools.ts";
@@ -18,6 +19,7 @@ export { save } from "./state/save.ts";
 const MODULES = new Map<string, object>([
   ["fs", fs],
   ["fs/promises", fs.promises],
+  ["path", path],
   ["process", process],
 ]);
 
@@ -43,5 +45,5 @@ defineBuiltIns(globalThis, {
 });
 // Nearly every cell needs it, and here all sandboxes share its pages.
 native.load("inspect");
-surveyBuiltIns({ Bytes, Stats });
+surveyBuiltIns({ Bytes, Stats, path });
 noteInitialGlobals();

@@ -18,11 +18,14 @@ interface Native {
   classOf(object: object): number;
   /** The names of an object's `#private` members, which then work as any key does. */
   privateKeys(object: object): symbol[];
+  /** Its own keys but the first `count`, which can be millions of indexes. */
+  keysAfter(object: object, count: number): (string | symbol)[];
   /** How many of its properties are not as an assignment would have made them. */
   countUnusual(object: object): number;
 
   /** These throw an error that has `errno`. With no length, `read` takes the rest of a file. */
   read(descriptor: number, length?: number): ArrayBuffer;
+  seek(descriptor: number, offset: number): void;
   write(descriptor: number, data: string | ArrayBuffer): void;
   readFile(path: string): ArrayBuffer;
   writeFile(path: string, data: string | ArrayBuffer, appends: boolean): void;

@@ -11,11 +11,18 @@ const MAX_DISPLAYS = 1000;
 /** The host takes two million values, since each costs it far more than its text. */
 const BYTES_PER_VALUE = 16;
 
-/** The host takes no lone surrogates. */
+/** The host takes no lone surrogates, and nothing that is nested much deeper than this. */
+const MAX_DEPTH = 500;
+
 export function toJson(value: unknown, onValue?: () => void): string {
-  return JSON.stringify(value, (_key, part) => {
+  const ancestors: unknown[] = [];
+  return JSON.stringify(value, function (this: unknown, _key, part) {
     onValue?.();
-    return typeof part === "string" ? part.toWellFormed() : part;
+    if (typeof part === "string") return part.toWellFormed();
+    if (typeof part !== "object") return part;
+    while (ancestors.length > 0 && ancestors.at(-1) !== this) ancestors.pop();
+    if (ancestors.push(part) <= MAX_DEPTH) return part;
+    throw new RangeError(`A value that leaves the sandbox may be nested ${MAX_DEPTH} levels deep.`);
   });
 }
 

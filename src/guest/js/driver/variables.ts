@@ -24,8 +24,6 @@ export function variables(): [string, PropertyDescriptor][] {
 export interface Declaration {
   name: string;
   isConstant: boolean;
-  /** As by `let x;`, which `var x;` would not do. */
-  startsUndefined: boolean;
 }
 
 /** Makes way for a cell's declarations, or throws and changes nothing. */
@@ -34,10 +32,9 @@ export function declare(declarations: Declaration[]): void {
     if (Object.getOwnPropertyDescriptor(globalThis, name)?.writable !== false) continue;
     throw new SyntaxError(`'${name}' is built in, and cannot be declared at the top level.`);
   }
-  for (const { name, isConstant, startsUndefined } of declarations) {
+  for (const { name, isConstant } of declarations) {
     // The engine would make one that cannot be deleted.
     if (!Object.hasOwn(globalThis, name)) createProperty(globalThis, name, undefined);
-    if (startsUndefined) Reflect.set(globalThis, name, undefined);
     if (isConstant) constants.add(name);
     else constants.delete(name);
   }

@@ -55,8 +55,7 @@ Text::Text(const Value& value) : data_(JS_ToCStringLen(context, &size_, value.ra
 }
 
 OwnKeys::OwnKeys(const Value& object, Which which) {
-  const int wanted = JS_GPN_STRING_MASK | JS_GPN_SYMBOL_MASK | which;
-  checked(JS_GetOwnPropertyNames(context, &keys_, &count_, object.raw(), wanted));
+  checked(JS_GetOwnPropertyNames(context, &keys_, &count_, object.raw(), which));
 }
 
 JSValue throw_current_in_javascript() {

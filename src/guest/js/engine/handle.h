@@ -87,7 +87,12 @@ class Text {
 // The keys of an object's own properties, symbols included.
 class OwnKeys {
  public:
-  enum Which { All = 0, Enumerable = JS_GPN_ENUM_ONLY, WithPrivate = JS_GPN_PRIVATE_MASK };
+  enum Which {
+    All = JS_GPN_STRING_MASK | JS_GPN_SYMBOL_MASK,
+    Enumerable = All | JS_GPN_ENUM_ONLY,
+    Private = JS_GPN_PRIVATE_MASK,
+    WithPrivate = All | Private,
+  };
 
   OwnKeys(const Value& object, Which which);
   OwnKeys(const OwnKeys&) = delete;

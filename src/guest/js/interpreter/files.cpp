@@ -8,9 +8,9 @@
 #include <cstdio>
 #include <memory>
 #include <system_error>
+#include <tuple>
 
 #include "base/descriptor.h"
-#include "guest/js/decode.h"
 #include "guest/js/encode.h"
 #include "guest/js/interpreter/natives.h"
 
@@ -34,19 +34,57 @@ void write_to(int descriptor, const Value& data) {
   base::write_all(descriptor, bytes_of_array_buffer(data), "write");
 }
 
+// Bytes in the engine's heap, which become a buffer without being copied.
+class Block {
+ public:
+  char* resize(std::size_t size) {
+    // The engine takes a size of 0 for an order to free.
+    void* resized = js_realloc(context, bytes_.get(), size + 1);
+    if (resized == nullptr) throw JsException();
+    std::ignore = bytes_.release();
+    bytes_.reset(static_cast<char*>(resized));
+    return bytes_.get();
+  }
+
+  Value to_array_buffer(std::size_t size) && {
+    constexpr auto release = [](JSRuntime* runtime, void* /*opaque*/, void* bytes) {
+      js_free_rt(runtime, bytes);
+    };
+    auto* bytes = reinterpret_cast<std::uint8_t*>(resize(size));
+    Value buffer(JS_NewArrayBuffer(context, bytes, size, release, nullptr, 0));
+    std::ignore = bytes_.release();
+    return buffer;
+  }
+
+ private:
+  std::unique_ptr<char, decltype([](char* bytes) { js_free(context, bytes); })> bytes_;
+};
+
 // Until it has `most` bytes, or the file ends. The size is only a hint, since /proc gives none.
 Value read_from(int descriptor, std::size_t most = SIZE_MAX) {
   struct stat status{};
   base::checked(::fstat(descriptor, &status), "stat");
-  std::string bytes(std::min(most, static_cast<std::size_t>(status.st_size) + 1), '\0');
+  std::size_t room = std::min(most, static_cast<std::size_t>(status.st_size) + 1);
+  Block block;
+  char* bytes = block.resize(room);
   std::size_t filled = 0;
   while (filled < most) {
-    if (filled == bytes.size()) bytes.resize(std::min(most, 2 * filled));
-    const ssize_t got = ::read(descriptor, &bytes[filled], bytes.size() - filled);
+    if (filled == room) {
+      room = std::min(most, 2 * filled);
+      bytes = block.resize(room);
+    }
+    const ssize_t got = ::read(descriptor, bytes + filled, room - filled);
     if (base::checked(got, "read") == 0) break;
     filled += static_cast<std::size_t>(got);
   }
-  return new_array_buffer(std::string_view(bytes).substr(0, filled));
+  return std::move(block).to_array_buffer(filled);
+}
+
+Value seek(Arguments arguments) {
+  const auto descriptor = static_cast<int>(arguments[0].to_uint32());
+  base::checked(::lseek(descriptor, static_cast<off_t>(arguments[1].to_number()), SEEK_SET),
+                "seek");
+  return {};
 }
 
 Value read(Arguments arguments) {
@@ -126,6 +164,7 @@ Value with_errno(Arguments arguments) {
 
 void define_files(const Value& natives) {
   define_function<with_errno<read>>(natives, "read");
+  define_function<with_errno<seek>>(natives, "seek");
   define_function<with_errno<write>>(natives, "write");
   define_function<with_errno<read_file>>(natives, "readFile");
   define_function<with_errno<write_file>>(natives, "writeFile");

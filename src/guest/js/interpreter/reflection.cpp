@@ -1,5 +1,7 @@
 // What saving needs to know of an object, and the language does not tell. None runs a cell's code.
 
+#include <ranges>
+
 #include "guest/js/interpreter/natives.h"
 
 namespace mantlet::guest {
@@ -9,21 +11,20 @@ Value class_of(Arguments arguments) {
   return Value::number(JS_GetClassID(arguments[0].raw()));
 }
 
-// They come in the same order either way, so the private ones are those that the shorter list
-// lacks.
-Value private_keys(Arguments arguments) {
-  const OwnKeys all(arguments[0], OwnKeys::WithPrivate);
-  const OwnKeys visible(arguments[0], OwnKeys::All);
-  std::span<const JSPropertyEnum> expected = visible.all();
-  Value keys = array_of();
-  for (const JSPropertyEnum& key : all.all()) {
-    if (!expected.empty() && expected.front().atom == key.atom) {
-      expected = expected.subspan(1);
-    } else {
-      append(keys, Value(JS_AtomToValue(context, key.atom)));
-    }
+Value array_of_keys(const OwnKeys& keys, std::uint32_t skipped = 0) {
+  Value array = array_of();
+  for (const JSPropertyEnum& key : keys.all() | std::views::drop(skipped)) {
+    append(array, Value(JS_AtomToValue(context, key.atom)));
   }
-  return keys;
+  return array;
+}
+
+Value private_keys(Arguments arguments) {
+  return array_of_keys(OwnKeys(arguments[0], OwnKeys::Private));
+}
+
+Value keys_after(Arguments arguments) {
+  return array_of_keys(OwnKeys(arguments[0], OwnKeys::All), arguments[1].to_uint32());
 }
 
 Value count_unusual(Arguments arguments) {
@@ -47,6 +48,7 @@ Value count_unusual(Arguments arguments) {
 void define_reflection(const Value& natives) {
   define_function<class_of>(natives, "classOf");
   define_function<private_keys>(natives, "privateKeys");
+  define_function<keys_after>(natives, "keysAfter");
   define_function<count_unusual>(natives, "countUnusual");
 }
 

@@ -2,12 +2,15 @@
 
 import { isObject } from "../../library/shared/objects.ts";
 
+const { getOwnPropertyDescriptor, getPrototypeOf } = Object;
+
 export const builtInAt = new Map<string, unknown>();
 export const pathOfBuiltIn = new Map<unknown, string>();
+/** The properties of those that a cell can change, as they were before any had run. */
+const originals = new Map<object, Map<PropertyKey, PropertyDescriptor | undefined>>();
 
 /** Every path to a thing is kept, so that a later release may prefer another. */
 export function surveyBuiltIns(unnamed: Record<string, object>): void {
-  const { getPrototypeOf } = Object;
   const roots = {
     ...unnamed,
     AsyncFunction: getPrototypeOf(async () => {}),
@@ -27,6 +30,36 @@ export function surveyBuiltIns(unnamed: Record<string, object>): void {
   for (const [prefix, owner] of queue) {
     for (const key of Reflect.ownKeys(owner)) note(prefix + String(key), readQuietly(owner, key));
   }
+  for (const [, owner] of queue) {
+    // Methods are left out, since they are many and every save would have to look at each.
+    const isMethod = typeof owner === "function" && !Object.hasOwn(owner, "prototype");
+    if (isMethod || Object.isFrozen(owner)) continue;
+    const keys = Reflect.ownKeys(owner);
+    originals.set(owner, new Map(keys.map((key) => [key, getOwnPropertyDescriptor(owner, key)])));
+  }
+}
+
+/** The keys that cells have added to each built-in, or assigned to, as in `process.env.MODE = 1`. */
+export function changesToBuiltIns(): Map<unknown, PropertyKey[]> {
+  const changes = new Map<unknown, PropertyKey[]>();
+  for (const [owner, original] of originals) {
+    // The global object's other keys are the variables.
+    const keys =
+      owner === globalThis ? Object.getOwnPropertySymbols(owner) : Reflect.ownKeys(owner);
+    const changed = keys.filter((key) =>
+      differ(original.get(key), getOwnPropertyDescriptor(owner, key)),
+    );
+    if (changed.length > 0) changes.set(owner, changed);
+  }
+  return changes;
+}
+
+function differ(
+  before: PropertyDescriptor | undefined,
+  now: PropertyDescriptor | undefined,
+): boolean {
+  const roles = ["value", "get", "set"] as const;
+  return before === undefined || roles.some((role) => !Object.is(before[role], now?.[role]));
 }
 
 /** A prototype's getters refuse the prototype itself. */

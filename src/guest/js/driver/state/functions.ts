@@ -1,8 +1,9 @@
 // Makes functions and classes again from their recipes.
 
-import { HELPER, noteRecipes, type Origin, type Recipe } from "../syntax/recipes.ts";
+import { HELPER, noteRecipes, type Origin, originOf, type Recipe } from "../syntax/recipes.ts";
 import { analyse } from "../syntax/scopes.ts";
 import { Script } from "../syntax/script.ts";
+import { kindOf } from "./kinds.ts";
 
 type Class = new () => object;
 
@@ -13,8 +14,13 @@ const helper = { parent: Object, isSample: false };
 const factories = new Map<Recipe, (argument: object) => object>();
 
 /** A rebuilt class has another text than its recipe was made from. */
-export const rebuiltOrigins = new WeakMap<object, Origin>();
+const rebuiltOrigins = new WeakMap<object, Origin>();
 const privateKeysByPrototype = new WeakMap<object, symbol[]>();
+
+export function findOrigin(value: unknown): Origin | undefined {
+  if (typeof value !== "function" || kindOf(value) === "Proxy") return undefined;
+  return rebuiltOrigins.get(value) ?? originOf(value);
+}
 
 function compile({ source, isStrict, file, line, column }: Recipe): (argument: object) => object {
   const opening = `${isStrict ? '"use strict";' : ""}${HELPER}=>(`;
@@ -37,7 +43,7 @@ export function rebuild(recipe: Recipe): object {
     );
     return value ?? get ?? set;
   }
-  rebuiltOrigins.set(made, { recipe, obstacle: undefined });
+  rebuiltOrigins.set(made, { recipe, obstacle: undefined, comesWithClass: false });
   if (recipe.hasPrivate) notePrivateKeys(made as Class);
   return made;
 }

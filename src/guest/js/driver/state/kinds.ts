@@ -42,7 +42,11 @@ export const KINDS: Record<string, Kind> = {
     },
   },
   Map: {
-    parts: (map) => [...Map.prototype.entries.call(map)].flat(),
+    parts(map) {
+      const parts: unknown[] = [];
+      Map.prototype.forEach.call(map, (value, key) => parts.push(key, value));
+      return parts;
+    },
     make: () => new Map(),
     fill(map, parts) {
       for (let at = 0; at < parts.length; at += 2) {

@@ -7,77 +7,71 @@ import { toJson } from "../outcome.ts";
 import { toolNamed } from "../tools.ts";
 import { constants } from "../variables.ts";
 import { builtInAt } from "./built-ins.ts";
-import type { Entry, Saved, Value } from "./format.ts";
+import type { Entry, Value } from "./format.ts";
 import * as format from "./format.ts";
 import { fieldsOf, isField, privateKeysFor, rebuild } from "./functions.ts";
 import { KINDS } from "./kinds.ts";
 import { describeLosses, placeholder, placeholderReasons } from "./lost.ts";
+import { Saved } from "./saved.ts";
 
 /** Returns the reply to the host, which names what could not be restored. */
 export function load(stream: number): string {
   let lost: string[];
   try {
-    lost = new Loader(format.readStream(stream)).restore();
+    lost = new Loader(new Saved(stream)).restore();
   } catch (error) {
     lost = [`all variables (${describeThrown(error).message})`];
   }
   return toJson({ type: "loaded", lost });
 }
 
-function descriptorOf(value: unknown, flags: number): PropertyDescriptor {
-  const enumerable = (flags & format.ENUMERABLE) !== 0;
-  const configurable = (flags & format.CONFIGURABLE) !== 0;
-  if ((flags & format.ACCESSOR) === 0) {
-    return { value, writable: (flags & format.WRITABLE) !== 0, enumerable, configurable };
-  }
-  const [get, set] = value as [() => unknown, () => void];
-  return { get, set, enumerable, configurable };
-}
-
 const UNMADE = Symbol();
 
 class Loader {
   readonly #saved: Saved;
-  readonly #made: unknown[];
+  /** By the entry's number. */
+  readonly #made: unknown[] = [];
   /** The reason, by the entry's number. */
   readonly #lost = new Map<number, string>();
 
   constructor(saved: Saved) {
     this.#saved = saved;
-    this.#made = saved.entries.map(() => UNMADE);
   }
 
   restore(): string[] {
-    const { entries, variables } = this.#saved;
     // A member is found in its class as that is made, before the class's properties are restored.
-    for (const number of entries.keys()) this.#resolve([number]);
-    // Arrays before properties, since an accessor is one.
-    for (const step of [this.#fillParts, this.#fillProperties]) {
-      for (const [number, entry] of entries.entries()) {
-        if (!this.#lost.has(number)) step.call(this, this.#made[number] as object, entry);
-      }
+    for (const [number, entry] of this.#saved.entries()) this.#madeAt(number, entry);
+    for (const [number, entry] of this.#saved.entries()) {
+      if (!this.#lost.has(number)) this.#fill(this.#made[number] as object, entry);
     }
-    for (const { name, value, flags, isConstant } of variables) {
-      if (Array.isArray(value) && this.#lost.has(value[0])) continue;
-      Reflect.defineProperty(globalThis, name, descriptorOf(this.#resolve(value), flags));
+    for (const { name, value, flags, isConstant } of this.#saved.variables) {
+      if (this.#isLost(value)) continue;
+      Reflect.defineProperty(globalThis, name, this.#descriptorOf(value, flags));
       if (isConstant) constants.add(name);
     }
     return describeLosses(this.#saved, this.#lost);
   }
 
-  readonly #resolve = (value: Value): unknown => {
-    if (typeof value !== "object" || value === null) return value;
-    const number = value[0];
+  readonly #resolve = (value: Value): unknown =>
+    typeof value !== "object" || value === null ? value : this.#madeAt(value[0]);
+
+  #isLost(value: Value): boolean {
+    return Array.isArray(value) && this.#lost.has(value[0]);
+  }
+
+  #madeAt(number: number, entry?: Entry): unknown {
+    // An array with holes is several times as large.
+    while (this.#made.length <= number) this.#made.push(UNMADE);
     if (this.#made[number] !== UNMADE) return this.#made[number];
     try {
-      this.#made[number] = this.#make(this.#saved.entries[number] as Entry);
+      this.#made[number] = this.#make(entry ?? this.#saved.entry(number));
     } catch (error) {
       const reason = describeThrown(error).message;
       this.#lost.set(number, reason);
       this.#made[number] = placeholder(reason);
     }
     return this.#made[number];
-  };
+  }
 
   /** For what an entry cannot do without. */
   #require(value: Value | undefined): never {
@@ -88,6 +82,7 @@ class Loader {
   }
 
   #make(entry: Entry): unknown {
+    if (entry.continues !== undefined) return this.#require([entry.continues]);
     const made = this.#makeBare(entry);
     if (entry.prototype === undefined) return made;
     Object.setPrototypeOf(made, this.#require(entry.prototype));
@@ -115,7 +110,9 @@ class Loader {
       case "registeredSymbol":
         return Symbol.for(text);
       case "ArrayBuffer":
-        return this.#saved.buffers[detail as number];
+        return this.#saved.buffer(detail as number);
+      case "longString":
+        return this.#saved.text(detail as number);
       case "function":
         return rebuild(part(0));
       case "prototype":
@@ -134,19 +131,35 @@ class Loader {
     }
   }
 
-  #fillParts(object: object, { kind, parts }: Entry): void {
-    if (parts !== undefined) KINDS[kind]?.fill?.(object as never, parts.map(this.#resolve));
+  #descriptorOf(value: Value, flags: number): PropertyDescriptor {
+    const enumerable = (flags & format.ENUMERABLE) !== 0;
+    const configurable = (flags & format.CONFIGURABLE) !== 0;
+    if ((flags & format.ACCESSOR) === 0) {
+      const writable = (flags & format.WRITABLE) !== 0;
+      return { value: this.#resolve(value), writable, enumerable, configurable };
+    }
+    // The array of the two may not have been filled yet.
+    const pair = this.#saved.entry((value as [number])[0]).parts as Value[];
+    const [get, set] = pair.map(this.#resolve) as [() => unknown, () => void];
+    return { get, set, enumerable, configurable };
   }
 
-  #fillProperties(object: object, entry: Entry): void {
-    const { keys = [], values = [], flags, privateValues } = entry;
+  #fill(object: object, entry: Entry): void {
+    const { kind, parts, keys = [], values = [], flags, privateValues } = entry;
+    if (parts !== undefined) KINDS[kind]?.fill?.(object as never, parts.map(this.#resolve));
+    if (isRebuilt(entry) && entry.continues === undefined) {
+      keepOnly(object, new Set(keys.map(this.#resolve)));
+    }
     for (let at = 0; at < keys.length; at++) {
       const key = this.#resolve(keys[at] as Value) as PropertyKey;
-      const value = this.#resolve(values[at] as Value);
-      if (flags) Reflect.defineProperty(object, key, descriptorOf(value, flags[at] as number));
+      const value = values[at] as Value;
+      // The original is of more use than a placeholder.
+      if (kind === "builtIn" && this.#isLost(value)) continue;
+      if (flags)
+        Reflect.defineProperty(object, key, this.#descriptorOf(value, flags[at] as number));
       // Assignment is several times faster, and is the same unless the key is inherited.
-      else if (key in object) createProperty(object, key, value);
-      else (object as Record<PropertyKey, unknown>)[key] = value;
+      else if (key in object) createProperty(object, key, this.#resolve(value));
+      else (object as Record<PropertyKey, unknown>)[key] = this.#resolve(value);
     }
     for (const [at, key] of privateValues ? fieldsOf(object).entries() : []) {
       createProperty(object, key, this.#resolve(privateValues?.[at] as Value));
@@ -155,9 +168,21 @@ class Loader {
   }
 }
 
+function isRebuilt({ kind }: Entry): boolean {
+  return kind === "function" || kind === "prototype";
+}
+
+/** A class's text brings back the members that a cell has deleted. */
+function keepOnly(object: object, keys: Set<unknown>): void {
+  for (const key of Reflect.ownKeys(object)) {
+    if (!keys.has(key)) Reflect.deleteProperty(object, key);
+  }
+}
+
 /** A class has its static ones already, and a prototype is no instance. */
-function addPrivateNames(object: object, { kind, privateNames = [] }: Entry): void {
-  const keys = kind === "function" || kind === "prototype" ? [] : privateKeysFor(object);
+function addPrivateNames(object: object, entry: Entry): void {
+  const { privateNames = [] } = entry;
+  const keys = isRebuilt(entry) ? [] : privateKeysFor(object);
   if (keys.length === 0 && privateNames.length === 0) return;
   // Such as one that `Object.create` made.
   if (privateNames.length === 0 && keys.some(isField)) return;

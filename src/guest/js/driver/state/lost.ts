@@ -1,7 +1,10 @@
 // What stands in for an object that did not survive hibernation, and how the loss is named.
 
 import { CUSTOM_INSPECT } from "../../library/shared/objects.ts";
-import type { Entry, Saved, Value } from "./format.ts";
+import type { Entry, Value } from "./format.ts";
+import type { Saved } from "./saved.ts";
+
+const NO_LINK = -1;
 
 export const placeholderReasons = new WeakMap<object, string>();
 
@@ -22,29 +25,58 @@ export function placeholder(reason: string): object {
   return standIn;
 }
 
-function referencesOf({ parts, prototype, keys, values, privateValues }: Entry): number[] {
-  const all: (Value | undefined)[][] = [[prototype], parts ?? [], keys ?? [], values ?? []];
-  return [...all, privateValues ?? []]
-    .flat()
-    .flatMap((value) => (Array.isArray(value) ? value : []));
+/** For each entry, those that refer to it. They are linked lists, as there can be millions. */
+class Holders {
+  readonly #firstLinks: number[] = [];
+  readonly #holders: number[] = [];
+  readonly #nextLinks: number[] = [];
+
+  add(holder: number, values: (Value | undefined)[] = []): void {
+    for (const value of values) {
+      if (!Array.isArray(value)) continue;
+      const [held] = value;
+      while (this.#firstLinks.length <= held) this.#firstLinks.push(NO_LINK);
+      this.#nextLinks.push(this.#firstLinks[held] as number);
+      this.#firstLinks[held] = this.#holders.push(holder) - 1;
+    }
+  }
+
+  *of(held: number): Generator<number> {
+    let link = this.#firstLinks[held] ?? NO_LINK;
+    for (; link !== NO_LINK; link = this.#nextLinks[link] as number) {
+      yield this.#holders[link] as number;
+    }
+  }
 }
 
-/** Names each variable that is, or leads to, one of the lost entries. */
-export function describeLosses({ entries, variables }: Saved, lost: Map<number, string>): string[] {
+/** Names each variable or built-in that is, or leads to, one of the lost entries. */
+export function describeLosses(saved: Saved, lost: Map<number, string>): string[] {
   if (lost.size === 0) return [];
-  const holders = entries.map((): number[] => []);
-  for (const [index, entry] of entries.entries()) {
-    for (const reference of referencesOf(entry)) holders[reference]?.push(index);
+  const holders = new Holders();
+  const roots: { name: string; value: Value }[] = [...saved.variables];
+  for (const [number, entry] of saved.entries()) {
+    const holder = entry.continues ?? number;
+    for (const values of referencesOf(entry)) holders.add(holder, values);
+    if (isChangedBuiltIn(entry)) roots.push({ name: entry.detail as string, value: [number] });
   }
   // The loop goes on to the entries that it adds.
   const affected = new Map(lost);
-  for (const [index, reason] of affected) {
-    for (const holder of holders[index] ?? []) {
+  for (const [number, reason] of affected) {
+    for (const holder of holders.of(number)) {
       if (!affected.has(holder)) affected.set(holder, reason);
     }
   }
-  return variables.flatMap(({ name, value }) => {
+  const losses = roots.flatMap(({ name, value }) => {
     if (!Array.isArray(value) || !affected.has(value[0])) return [];
     return `${lost.has(value[0]) ? "" : "part of "}${name} (${affected.get(value[0])})`;
   });
+  return [...new Set(losses)];
+}
+
+function referencesOf({ prototype, parts, keys, values, privateValues }: Entry) {
+  return [[prototype], parts, keys, values, privateValues];
+}
+
+function isChangedBuiltIn({ kind, keys, continues }: Entry): boolean {
+  return kind === "builtIn" && keys !== undefined && continues === undefined;
 }

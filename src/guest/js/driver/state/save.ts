@@ -1,22 +1,23 @@
 // Writes all that the variables lead to. It reads properties by their descriptors, so it runs none
-// of the user's code, and it keeps a queue, so depth does not matter.
+// of the user's code.
 
 import { isObject } from "../../library/shared/objects.ts";
-import { type Origin, originOf, type Recipe } from "../syntax/recipes.ts";
+import type { Recipe } from "../syntax/recipes.ts";
 import { toolNames } from "../tools.ts";
 import { constants, variables } from "../variables.ts";
-import { pathOfBuiltIn } from "./built-ins.ts";
+import { changesToBuiltIns, pathOfBuiltIn } from "./built-ins.ts";
 import * as format from "./format.ts";
 import { type Entry, FRAME_TYPES, type Value, writeFrame } from "./format.ts";
-import { fieldsOf, rebuiltOrigins } from "./functions.ts";
+import { fieldsOf, findOrigin } from "./functions.ts";
 import { KINDS, kindOf, LIBRARY_KINDS } from "./kinds.ts";
 import { placeholderReasons } from "./lost.ts";
+import { classWithPrototype, membersOf, ownValue, type Place } from "./members.ts";
+import { MINUS_ZERO, Queue } from "./queue.ts";
 
-/** A longer string gets an entry, so that it is written once however often it is used. */
-const MAX_INLINE_LENGTH = 256;
-const ENTRIES_PER_FRAME = 1000;
-/** A Map would take it for 0. */
-const MINUS_ZERO = Symbol();
+/** A longer string gets a frame, since JSON would make several copies of it. */
+const MAX_JSON_LENGTH = 1 << 16;
+/** To find a typed array's other keys, the engine lists all its indexes. */
+const MAX_EXAMINED_ITEMS = 1_000_000;
 
 const { getOwnPropertyDescriptor, getPrototypeOf } = Object;
 const lost = (reason: string): Entry => ({ kind: "lost", detail: reason });
@@ -25,12 +26,10 @@ export function save(stream: number): void {
   native.write(stream, format.HEADER);
   const writer = new Writer(stream);
   const saved = variables().map(([name, property]): format.Variable => {
-    const value = writer.valueOf(contentOf(property));
-    // Now, so that a class is met before the later variables that hold its methods.
-    writer.writeQueued();
+    const value = writer.write(contentOf(property));
     return { name, value, flags: flagsOf(property), isConstant: constants.has(name) };
   });
-  writer.flush();
+  writer.finish();
   writeFrame(stream, FRAME_TYPES.variables, saved);
 }
 
@@ -47,15 +46,6 @@ function flagsOf(property: PropertyDescriptor): number {
   );
 }
 
-function ownValue(object: object, key: PropertyKey): unknown {
-  return getOwnPropertyDescriptor(object, key)?.value;
-}
-
-function findOrigin(value: unknown): Origin | undefined {
-  if (typeof value !== "function" || kindOf(value) === "Proxy") return undefined;
-  return rebuiltOrigins.get(value) ?? originOf(value);
-}
-
 /** Such as "Promise" or "Generator". */
 function tagOf(object: object | null): string {
   if (object === null || kindOf(object) === "Proxy") return "built-in";
@@ -64,54 +54,51 @@ function tagOf(object: object | null): string {
 }
 
 class Writer {
-  readonly #stream: number;
-  /** Each entry's subject. Those from `#written` on are the queue. */
-  readonly #subjects: unknown[] = [];
-  readonly #numbers = new Map<unknown, number>();
+  readonly #queue: Queue;
+  readonly #valueOf: Queue["valueOf"];
   readonly #recipes = new Set<unknown>();
   /** Where each method of the classes met so far comes to be when its class is rebuilt. */
-  readonly #members = new Map<unknown, { holder: object; key: PropertyKey; role: string }>();
-  #written = 0;
-  #buffersWritten = 0;
-  #frame: Entry[] = [];
+  readonly #members = new Map<unknown, Place>();
+  readonly #changedKeys = changesToBuiltIns();
 
   constructor(stream: number) {
-    this.#stream = stream;
+    this.#queue = new Queue(stream, (subject) => this.#entryOf(subject));
+    this.#valueOf = this.#queue.valueOf;
   }
 
-  readonly valueOf = (value: unknown): Value => {
-    if (value === null || typeof value === "boolean") return value;
-    if (typeof value === "string" && value.length <= MAX_INLINE_LENGTH) return value;
-    const subject = value === 0 && 1 / value < 0 ? MINUS_ZERO : value;
-    if (Number.isFinite(subject)) return subject as number;
-    let number = this.#numbers.get(subject);
-    if (number === undefined) {
-      number = this.#subjects.push(subject) - 1;
-      this.#numbers.set(subject, number);
-    }
-    return [number];
-  };
-
-  writeQueued(): void {
-    while (this.#written < this.#subjects.length) {
-      const subject = this.#subjects[this.#written++];
-      this.#frame.push(this.#entryOf(subject));
-      if (this.#frame.length === ENTRIES_PER_FRAME) this.flush();
-    }
+  /** Writes all that it leads to at once, so a class is met before later holders of its methods. */
+  write(value: unknown): Value {
+    const written = this.#valueOf(value);
+    this.#queue.drain();
+    return written;
   }
 
-  flush(): void {
-    writeFrame(this.#stream, FRAME_TYPES.entries, this.#frame);
-    this.#frame = [];
+  finish(): void {
+    for (const builtIn of this.#changedKeys.keys()) this.write(builtIn);
+    this.#queue.flush();
   }
 
   #entryOf(subject: unknown): Entry {
-    if (pathOfBuiltIn.has(subject)) return { kind: "builtIn", detail: pathOfBuiltIn.get(subject) };
+    if (pathOfBuiltIn.has(subject)) return this.#entryOfBuiltIn(subject);
+    if (typeof subject === "string") return this.#entryOfString(subject);
     if (isObject(subject)) return this.#entryOfObject(subject);
     if (subject === MINUS_ZERO) return { kind: "number", detail: "-0" };
     if (typeof subject !== "symbol") return { kind: typeof subject, detail: String(subject) };
     const isRegistered = Symbol.keyFor(subject) !== undefined;
     return { kind: isRegistered ? "registeredSymbol" : "symbol", detail: subject.description };
+  }
+
+  #entryOfBuiltIn(builtIn: unknown): Entry {
+    const entry = { kind: "builtIn", detail: pathOfBuiltIn.get(builtIn) };
+    const keys = this.#changedKeys.get(builtIn);
+    return keys === undefined ? entry : this.#withProperties(entry, builtIn as object, keys);
+  }
+
+  #entryOfString(text: string): Entry {
+    if (text.length > MAX_JSON_LENGTH && text.isWellFormed()) {
+      return { kind: "longString", detail: this.#queue.writeBytes(native.encodeUtf8(text)) };
+    }
+    return { kind: "string", detail: text };
   }
 
   #entryOfObject(object: object): Entry {
@@ -130,85 +117,94 @@ class Writer {
       if (isPlain) return this.#withPlainProperties({ kind }, object);
     }
     if (kind === "Array" && prototype === Array.prototype && isPlainArray(object as unknown[])) {
-      return { kind, parts: (object as unknown[]).map(this.valueOf) };
+      return this.#withParts({ kind }, object as unknown[]);
     }
     if (kind === "ArrayBuffer") {
-      writeFrame(this.#stream, FRAME_TYPES.bytes, object);
-      return this.#withProperties({ kind, detail: this.#buffersWritten++ }, object);
+      return this.#withAll({ kind, detail: this.#queue.writeBytes(object) }, object);
     }
-    const type = ownValue(object, "constructor");
-    if (
-      findOrigin(type)?.recipe.form === "class" &&
-      ownValue(type as object, "prototype") === object
-    ) {
-      this.#noteMembers(type as object);
-      return this.#withProperties({ kind: "prototype", parts: [this.valueOf(type)] }, object);
+    const type = classWithPrototype(object);
+    if (type !== undefined) {
+      this.#noteMembers(type);
+      return this.#withAll({ kind: "prototype", parts: [this.#valueOf(type)] }, object);
     }
 
-    const libraryKind = native.privateKeys(object).length > 0 && LIBRARY_KINDS.get(prototype);
-    const { detail, parts } = KINDS[libraryKind || kind] ?? {};
-    const entry: Entry = { kind: libraryKind || kind };
+    const libraryKind = LIBRARY_KINDS.get(prototype);
+    if (libraryKind !== undefined && native.privateKeys(object).length > 0) {
+      const entry = this.#entryOfKind(libraryKind, object);
+      return this.#withProperties(entry, object, Reflect.ownKeys(object));
+    }
+    const entry = this.#entryOfKind(kind, object);
+    if (kind !== "TypedArray") return this.#withAll(entry, object);
+    const length = entry.parts?.at(-1) as number;
+    if (length > MAX_EXAMINED_ITEMS && pathOfBuiltIn.has(prototype)) {
+      return { ...entry, prototype: this.#valueOf(prototype) };
+    }
+    return this.#withAll(entry, object, native.keysAfter(object, length));
+  }
+
+  #entryOfKind(kind: string, object: object): Entry {
+    const { detail, parts } = KINDS[kind] ?? {};
+    const entry: Entry = { kind };
     if (detail) entry.detail = detail(object as never);
-    if (parts) entry.parts = parts(object as never).map(this.valueOf);
-    if (libraryKind) return entry;
-    // Its keys are its millions of indexes.
-    if (kind === "TypedArray") return { ...entry, prototype: this.valueOf(prototype) };
-    return this.#withProperties(entry, object);
+    return parts ? this.#withParts(entry, parts(object as never)) : entry;
   }
 
   #entryOfFunction(definition: object): Entry {
     if (toolNames.has(definition)) return { kind: "tool", detail: toolNames.get(definition) };
     const member = this.#members.get(definition);
     if (member !== undefined) {
-      const parts = [member.holder, member.key].map(this.valueOf);
-      return this.#withProperties({ kind: "member", detail: member.role, parts }, definition);
+      const parts = [member.holder, member.key].map(this.#valueOf);
+      return this.#withAll({ kind: "member", detail: member.role, parts }, definition);
     }
     const origin = findOrigin(definition);
     if (origin === undefined) return lost("a bound or built-in function");
     if (origin.obstacle !== undefined) return lost(origin.obstacle);
     if (origin.recipe.form === "class") this.#noteMembers(definition);
-    return this.#withProperties(this.#entryFrom(origin.recipe), definition);
+    return this.#withAll(this.#entryFrom(origin.recipe), definition);
   }
 
   #entryFrom(recipe: Recipe): Entry {
     this.#recipes.add(recipe);
-    return { kind: "function", parts: [this.valueOf(recipe)] };
+    return { kind: "function", parts: [this.#valueOf(recipe)] };
   }
 
   #noteMembers(type: object): void {
-    for (const holder of [type, ownValue(type, "prototype") as object]) {
-      for (const key of Reflect.ownKeys(holder)) {
-        const property = getOwnPropertyDescriptor(holder, key) as PropertyDescriptor;
-        for (const role of ["value", "get", "set"] as const) {
-          if (isWrittenIn(type, property[role]) && !property.enumerable) {
-            this.#members.set(property[role], { holder, key, role });
-          }
-        }
-      }
-    }
+    for (const [member, place] of membersOf(type)) this.#members.set(member, place);
   }
 
-  #withPlainProperties(entry: Entry, object: object): Entry {
-    const keys = Reflect.ownKeys(object);
-    entry.keys = keys.map(this.valueOf);
-    entry.values = keys.map((key) => this.valueOf(object[key as keyof object]));
-    if (!Object.isExtensible(object)) entry.isClosed = true;
-    return entry;
+  #withParts(first: Entry, parts: unknown[]): Entry {
+    return this.#queue.spread(first, parts, (entry, some) => {
+      entry.parts = some.map(this.#valueOf);
+    });
   }
 
-  #withProperties(entry: Entry, object: object): Entry {
-    const keys = Reflect.ownKeys(object);
-    const properties = keys.map((key) => getOwnPropertyDescriptor(object, key) ?? {});
-    entry.prototype = this.valueOf(getPrototypeOf(object));
-    entry.keys = keys.map(this.valueOf);
-    entry.values = properties.map((property) => this.valueOf(contentOf(property)));
-    entry.flags = properties.map(flagsOf);
-    if (!Object.isExtensible(object)) entry.isClosed = true;
+  #withPlainProperties(first: Entry, object: object): Entry {
+    return this.#queue.spread(first, Reflect.ownKeys(object), (entry, keys, isLast) => {
+      entry.keys = keys.map(this.#valueOf);
+      entry.values = keys.map((key) => this.#valueOf(object[key as keyof object]));
+      if (isLast && !Object.isExtensible(object)) entry.isClosed = true;
+    });
+  }
+
+  #withProperties(first: Entry, object: object, allKeys: PropertyKey[]): Entry {
+    return this.#queue.spread(first, allKeys, (entry, keys, isLast) => {
+      const properties = keys.map((key) => getOwnPropertyDescriptor(object, key) ?? {});
+      entry.keys = keys.map(this.#valueOf);
+      entry.values = properties.map((property) => this.#valueOf(contentOf(property)));
+      entry.flags = properties.map(flagsOf);
+      if (isLast && !Object.isExtensible(object)) entry.isClosed = true;
+    });
+  }
+
+  /** Its prototype, its properties and its private fields. */
+  #withAll(entry: Entry, object: object, keys = Reflect.ownKeys(object)): Entry {
+    entry.prototype = this.#valueOf(getPrototypeOf(object));
+    this.#withProperties(entry, object, keys);
 
     const fields = fieldsOf(object);
     if (fields.length === 0) return entry;
     entry.privateNames = fields.map((key) => key.description as string);
-    entry.privateValues = fields.map((key) => this.valueOf(ownValue(object, key)));
+    entry.privateValues = fields.map((key) => this.#valueOf(ownValue(object, key)));
     return entry;
   }
 }
@@ -216,12 +212,6 @@ class Writer {
 /** With no holes, and nothing but its items and its length. */
 function isPlainArray(array: unknown[]): boolean {
   if (native.countUnusual(array) !== 1 || !Object.isExtensible(array)) return false;
-  const keys = Reflect.ownKeys(array);
-  return keys.length === array.length + 1 && keys[array.length] === "length";
-}
-
-/** As opposed to one that has been put in the place of such a method. */
-function isWrittenIn(type: object, method: unknown): boolean {
-  const inner = findOrigin(method)?.recipe;
-  return inner?.form === "member" && inner.file === findOrigin(type)?.recipe.file;
+  const others = native.keysAfter(array, array.length);
+  return others.length === 1 && others[0] === "length";
 }

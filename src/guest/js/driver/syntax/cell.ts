@@ -1,7 +1,7 @@
 // Makes a cell into a script whose top-level declarations are all properties of the global object,
 // as those of `var` are. Only so can they be listed for saving, and declared again.
 
-import type { Pattern } from "acorn";
+import type { Pattern, VariableDeclaration } from "acorn";
 import { defineBuiltIns } from "../../library/stubs/define.ts";
 import { constants, type Declaration } from "../variables.ts";
 import { noteRecipes } from "./recipes.ts";
@@ -19,25 +19,20 @@ const MODULE_SYNTAX = /^\s*(import\s*[\w{*"']|export\s)/;
 export function prepareCell(file: string, source: string): Cell {
   const script = new Script(file, translate(file, source));
   const analysis = analyse(script.program);
-  const declarations = [...analysis.hoisted].map((name) => ({
-    name,
-    isConstant: false,
-    startsUndefined: false,
-  }));
-  const add = (target: Pattern, isConstant: boolean, startsUndefined: boolean) => {
-    for (const name of namesIn(target)) declarations.push({ name, isConstant, startsUndefined });
+  const declarations = [...analysis.hoisted].map((name) => ({ name, isConstant: false }));
+  const add = (target: Pattern, isConstant: boolean) => {
+    for (const name of namesIn(target)) declarations.push({ name, isConstant });
   };
 
   const edits: Edit[] = [];
   for (const statement of script.program.body) {
     const { start, end } = statement;
     if (statement.type === "ClassDeclaration") {
-      add(statement.id, false, false);
+      add(statement.id, false);
       edits.push(insertion(start, `var ${statement.id.name}=`), insertion(end, ";"));
     } else if (statement.type === "VariableDeclaration" && statement.kind !== "var") {
-      const { kind } = statement;
-      for (const { id, init } of statement.declarations) add(id, kind === "const", !init);
-      edits.push({ start, end: start + kind.length, text: "var".padEnd(kind.length) });
+      for (const { id } of statement.declarations) add(id, statement.kind === "const");
+      for (const edit of editsToVar(statement)) edits.push(edit);
     }
   }
   refuseAssignedConstants(script, analysis, declarations);
@@ -46,6 +41,15 @@ export function prepareCell(file: string, source: string): Cell {
   const last = script.program.body.findLast(({ type }) => type !== "EmptyStatement");
   const endsInExpression = last?.type === "ExpressionStatement";
   return { code: edited(script.code, edits), declarations, endsInExpression };
+}
+
+function* editsToVar({ kind, declarations, start, end }: VariableDeclaration): Generator<Edit> {
+  yield { start, end: start + kind.length, text: "var".padEnd(kind.length) };
+  // Unlike `let x`, `var x` would leave an earlier cell's value.
+  const bare = declarations.filter(({ init }) => !init);
+  for (const declaration of bare) yield insertion(declaration.end, "=void 0");
+  // The next line could otherwise continue that expression.
+  if (bare.length > 0) yield insertion(end, ";");
 }
 
 function translate(file: string, source: string): string {

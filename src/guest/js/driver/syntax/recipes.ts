@@ -11,6 +11,8 @@ import { type Edit, edited, insertion, type Script } from "./script.ts";
 /** The one name that a recipe may use beyond the globals. It holds `{parent, isSample}`. */
 export const HELPER = "$mantlet";
 
+const COMMENTS = /\/\/.*|\/\*[\s\S]*?\*\//g;
+
 export interface Recipe {
   /** An expression. That of a method is an object with nothing else in it. */
   source: string;
@@ -28,14 +30,18 @@ export interface Origin {
   recipe: Recipe;
   /** Why the recipe would not give the same function. */
   obstacle: string | undefined;
+  /** Whether its class's recipe makes it too, with all that it uses of that class. */
+  comesWithClass: boolean;
 }
 
-const { toString: textOf } = Function.prototype;
+const { toString: functionToString } = Function.prototype;
 const originsByFile = new Map<string, Map<string, Origin>>();
+
+export const textOf = (definition: object): string => functionToString.call(definition);
 
 export function originOf(definition: object): Origin | undefined {
   const file = Reflect.get(Function.prototype, "fileName", definition);
-  return originsByFile.get(file)?.get(textOf.call(definition));
+  return originsByFile.get(file)?.get(textOf(definition));
 }
 
 export function noteRecipes(script: Script, units: Unit[]): void {
@@ -53,6 +59,7 @@ export function noteRecipes(script: Script, units: Unit[]): void {
     const origin: Origin = {
       recipe: { ...recipe, ...formOf(script.code, unit, text) },
       obstacle: obstacleTo(unit),
+      comesWithClass: holder?.type === "MethodDefinition" || isStaticFunction(holder),
     };
     // Where one text appears twice, either function may be the one with the obstacle.
     const key = holder?.type === "MethodDefinition" && holder.static ? unprefixed(text) : text;
@@ -93,9 +100,24 @@ function isFixedKey(key: AnyNode): boolean {
   return !key.computed && key.object.type === "Identifier" && key.object.name === "Symbol";
 }
 
+/** As `static create = () => new this()`, which runs nothing. */
+function isStaticFunction(member: AnyNode | undefined): boolean {
+  if (member?.type !== "PropertyDefinition" || !member.static) return false;
+  return (
+    member.key.type !== "PrivateIdentifier" && /FunctionExpression$/.test(member.value?.type ?? "")
+  );
+}
+
 function isPrivateToInstances(member: AnyNode): boolean {
   const isOfInstances = "static" in member && !member.static;
   return isOfInstances && member.key.type === "PrivateIdentifier";
+}
+
+/** That of its parameters. A comment can hold another. */
+function closingParenthesis(code: string, { start, params, body }: FunctionNode): number {
+  const from = params.at(-1)?.end ?? start;
+  const blank = (comment: string) => " ".repeat(comment.length);
+  return from + code.slice(from, body.start).replace(COMMENTS, blank).indexOf(")");
 }
 
 /**
@@ -111,14 +133,15 @@ function editsOfClass(code: string, node: Class, makesSamples: boolean): Edit[] 
     if (member.type === "StaticBlock") {
       replace(member, ";");
     } else if (member.type === "PropertyDefinition" && member.value) {
+      if (isStaticFunction(member)) continue;
       if (member.static) replace(member.value, "void 0;");
       else if (makesSamples) edits.push(insertion(member.value.start, `${HELPER}.isSample?0:`));
     } else if (member.type === "MethodDefinition" && member.kind === "constructor") {
       if (!makesSamples) continue;
       // An arrow function shares the constructor's `this`, `super` and `arguments`.
-      const { start, end, body } = member.value;
+      const { start, end } = member.value;
       // No line may break before the arrow.
-      const endOfParameters = code.lastIndexOf(")", body.start) + 1;
+      const endOfParameters = closingParenthesis(code, member.value) + 1;
       const sample = `if(${HELPER}.isSample)return ${node.superClass ? "super()" : "this"};`;
       edits.push(insertion(start, `(){${sample}return(`), insertion(endOfParameters, "=>"));
       edits.push(insertion(end, ")(...arguments)}"));
