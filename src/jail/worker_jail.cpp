@@ -83,6 +83,8 @@ void WorkerJail::enter_as_worker() const {
 
 Filter interpreter_filter() {
   std::vector<Allow> rules = worker_rules();
+  // Only the first rule for a call counts.
+  std::erase_if(rules, [](const Allow& rule) { return rule.system_call == SYS_setrlimit; });
   rules.append_range(std::vector<Allow>{
       // The host's orders, which bring descriptors.
       {SYS_recvmsg},
@@ -112,6 +114,9 @@ Filter interpreter_filter() {
       {SYS_clone, {{.argument = 0, .value = SIGCHLD, .mask = ~kForkBookkeeping}}},
       {SYS_set_robust_list},
       {SYS_getpid},
+      // The memory that is reserved for saving and loading. Its hard limit cannot be raised.
+      {SYS_getrlimit},
+      {SYS_setrlimit, {{.argument = 0, .value = RLIMIT_DATA}}},
       // qsort asks how much memory there is.
       {SYS_sysinfo},
   });

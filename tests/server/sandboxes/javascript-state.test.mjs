@@ -73,8 +73,8 @@ for (const [name, data, check] of [
   ["numbers", "new Array(1e6).fill(1 / 7)", "data.length === 1e6 && data.at(-1) === 1 / 7"],
   [
     "rows",
-    "Array.from({ length: 8e4 }, (_, id) => ({ id, name: 'n' + id, total: id / 3 }))",
-    "data.length === 8e4 && data[79_999].name === 'n79999'",
+    "Array.from({ length: 2e5 }, (_, id) => ({ id, name: 'n' + id, total: id / 3 }))",
+    "data.length === 2e5 && data.at(-1).name === 'n199999'",
   ],
 ]) {
   test(`${name} that take much of its memory are kept`, async () => {

@@ -1,6 +1,8 @@
 #include "guest/js/interpreter/interpreter.h"
 
 #include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -41,6 +43,23 @@ void reseed() {
   seed_random(seed[0], seed[1]);
 }
 
+// The jail leaves room above what cells may use, so that a full sandbox can still be kept.
+class MemoryReserve {
+ public:
+  // The library's functions use prlimit, which the filter refuses.
+  MemoryReserve() {
+    base::checked(::syscall(SYS_getrlimit, RLIMIT_DATA, &usual_), "reading the memory limit");
+    const rlimit most{usual_.rlim_max, usual_.rlim_max};
+    base::checked(::syscall(SYS_setrlimit, RLIMIT_DATA, &most), "lifting the memory limit");
+  }
+  MemoryReserve(const MemoryReserve&) = delete;
+  MemoryReserve& operator=(const MemoryReserve&) = delete;
+  ~MemoryReserve() { ::syscall(SYS_setrlimit, RLIMIT_DATA, &usual_); }
+
+ private:
+  rlimit usual_{};
+};
+
 void execute(const Order& order) {
   base::checked(::dup2(order.descriptors.at(1).get(), STDIN_FILENO), "attaching stdin");
   reseed();
@@ -65,6 +84,7 @@ void checkpoint(Order& order) {
 void save(Order& order) {
   if (::fork() != 0) return;
   *current_host = Host(std::move(order.descriptors.at(1)));
+  const MemoryReserve reserve;
   driver->get("save").call({Value::number(order.descriptors.at(0).get())});
   // The host reads the stream to its end before it looks for the report.
   order.descriptors.clear();
@@ -73,6 +93,7 @@ void save(Order& order) {
 }
 
 void load(const Order& order) {
+  const MemoryReserve reserve;
   const Value reply = driver->get("load").call({Value::number(order.descriptors.at(0).get())});
   current_host->send(Text(reply).view());
 }

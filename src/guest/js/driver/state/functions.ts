@@ -57,11 +57,12 @@ function notePrivateKeys(type: Class): void {
   }
 }
 
-/** Those that its classes' constructors would have given it, in their order. */
-export function privateKeysFor(instance: object): symbol[] {
-  const prototype = Object.getPrototypeOf(instance);
+/** Those that the constructors of its classes give an instance, in their order. */
+export function privateKeysFor(prototype: object | null): symbol[] {
   if (prototype === null) return [];
-  return [...privateKeysFor(prototype), ...(privateKeysByPrototype.get(prototype) ?? [])];
+  const inherited = privateKeysFor(Object.getPrototypeOf(prototype));
+  const own = privateKeysByPrototype.get(prototype);
+  return own === undefined ? inherited : inherited.concat(own);
 }
 
 /** The other private keys are marks by which the engine allows the use of private methods. */

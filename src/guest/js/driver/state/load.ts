@@ -27,12 +27,21 @@ export function load(stream: number): string {
 
 const UNMADE = Symbol();
 
+/** The private members that the instances of a class have. */
+interface PrivateLayout {
+  keys: symbol[];
+  fieldNames: string;
+}
+
+/** It is part of no cycle, so its memory is free as soon as it is done. */
 class Loader {
   readonly #saved: Saved;
   /** By the entry's number. */
   readonly #made: unknown[] = [];
   /** The reason, by the entry's number. */
   readonly #lost = new Map<number, string>();
+  /** By prototype. */
+  readonly #layouts = new Map<object | null, PrivateLayout>();
 
   constructor(saved: Saved) {
     this.#saved = saved;
@@ -52,8 +61,13 @@ class Loader {
     return describeLosses(this.#saved, this.#lost);
   }
 
-  readonly #resolve = (value: Value): unknown =>
-    typeof value !== "object" || value === null ? value : this.#madeAt(value[0]);
+  #resolve(value: Value): unknown {
+    return typeof value !== "object" || value === null ? value : this.#madeAt(value[0]);
+  }
+
+  #resolveAll(values: Value[]): unknown[] {
+    return values.map((value) => this.#resolve(value));
+  }
 
   #isLost(value: Value): boolean {
     return Array.isArray(value) && this.#lost.has(value[0]);
@@ -83,11 +97,26 @@ class Loader {
 
   #make(entry: Entry): unknown {
     if (entry.continues !== undefined) return this.#require([entry.continues]);
-    const made = this.#makeBare(entry);
-    if (entry.prototype === undefined) return made;
-    Object.setPrototypeOf(made, this.#require(entry.prototype));
-    addPrivateNames(made as object, entry);
+    if (entry.prototype === undefined) return this.#makeBare(entry);
+    const prototype = this.#require(entry.prototype);
+    // Changing an object's prototype gives it a layout of its own, which doubles its size.
+    const made =
+      entry.kind === "Object"
+        ? Object.create(prototype)
+        : Object.setPrototypeOf(this.#makeBare(entry), prototype);
+    // A class has its static ones already, and a prototype is no instance.
+    if (!isRebuilt(entry)) addPrivateNames(made, this.#layoutOf(prototype), entry);
     return made;
+  }
+
+  #layoutOf(prototype: object | null): PrivateLayout {
+    const known = this.#layouts.get(prototype);
+    if (known !== undefined) return known;
+    const keys = privateKeysFor(prototype);
+    const names = keys.filter(isField).map((key) => key.description);
+    const layout = { keys, fieldNames: names.join() };
+    this.#layouts.set(prototype, layout);
+    return layout;
   }
 
   #makeBare({ kind, detail, parts }: Entry): unknown {
@@ -140,15 +169,15 @@ class Loader {
     }
     // The array of the two may not have been filled yet.
     const pair = this.#saved.entry((value as [number])[0]).parts as Value[];
-    const [get, set] = pair.map(this.#resolve) as [() => unknown, () => void];
+    const [get, set] = this.#resolveAll(pair) as [() => unknown, () => void];
     return { get, set, enumerable, configurable };
   }
 
   #fill(object: object, entry: Entry): void {
     const { kind, parts, keys = [], values = [], flags, privateValues } = entry;
-    if (parts !== undefined) KINDS[kind]?.fill?.(object as never, parts.map(this.#resolve));
+    if (parts !== undefined) KINDS[kind]?.fill?.(object as never, this.#resolveAll(parts));
     if (isRebuilt(entry) && entry.continues === undefined) {
-      keepOnly(object, new Set(keys.map(this.#resolve)));
+      keepOnly(object, new Set(this.#resolveAll(keys)));
     }
     for (let at = 0; at < keys.length; at++) {
       const key = this.#resolve(keys[at] as Value) as PropertyKey;
@@ -161,8 +190,10 @@ class Loader {
       else if (key in object) createProperty(object, key, this.#resolve(value));
       else (object as Record<PropertyKey, unknown>)[key] = this.#resolve(value);
     }
-    for (const [at, key] of privateValues ? fieldsOf(object).entries() : []) {
-      createProperty(object, key, this.#resolve(privateValues?.[at] as Value));
+    if (privateValues !== undefined) {
+      fieldsOf(object).forEach((key, at) => {
+        createProperty(object, key, this.#resolve(privateValues[at] as Value));
+      });
     }
     if (entry.isClosed) Object.preventExtensions(object);
   }
@@ -179,14 +210,11 @@ function keepOnly(object: object, keys: Set<unknown>): void {
   }
 }
 
-/** A class has its static ones already, and a prototype is no instance. */
-function addPrivateNames(object: object, entry: Entry): void {
-  const { privateNames = [] } = entry;
-  const keys = isRebuilt(entry) ? [] : privateKeysFor(object);
-  if (keys.length === 0 && privateNames.length === 0) return;
+function addPrivateNames(object: object, layout: PrivateLayout, { privateNames }: Entry): void {
   // Such as one that `Object.create` made.
-  if (privateNames.length === 0 && keys.some(isField)) return;
-  for (const key of keys) createProperty(object, key, undefined);
-  const names = fieldsOf(object).map((key) => key.description);
-  if (names.join() !== privateNames.join()) throw new Error("an object with private state");
+  if (privateNames === undefined && layout.fieldNames !== "") return;
+  if ((privateNames?.join() ?? "") !== layout.fieldNames) {
+    throw new Error("an object with private state");
+  }
+  for (const key of layout.keys) createProperty(object, key, undefined);
 }

@@ -8,7 +8,7 @@ import { constants, variables } from "../variables.ts";
 import { changesToBuiltIns, pathOfBuiltIn } from "./built-ins.ts";
 import * as format from "./format.ts";
 import { type Entry, FRAME_TYPES, type Value, writeFrame } from "./format.ts";
-import { fieldsOf, findOrigin } from "./functions.ts";
+import { findOrigin, isField } from "./functions.ts";
 import { KINDS, kindOf, LIBRARY_KINDS } from "./kinds.ts";
 import { placeholderReasons } from "./lost.ts";
 import { classWithPrototype, membersOf, ownValue, type Place } from "./members.ts";
@@ -197,14 +197,19 @@ class Writer {
   }
 
   /** Its prototype, its properties and its private fields. */
-  #withAll(entry: Entry, object: object, keys = Reflect.ownKeys(object)): Entry {
+  #withAll(entry: Entry, object: object, keys?: PropertyKey[]): Entry {
     entry.prototype = this.#valueOf(getPrototypeOf(object));
-    this.#withProperties(entry, object, keys);
+    const privateKeys = native.privateKeys(object);
+    if (entry.kind === "Object" && native.countUnusual(object) === privateKeys.length) {
+      this.#withPlainProperties(entry, object);
+    } else {
+      this.#withProperties(entry, object, keys ?? Reflect.ownKeys(object));
+    }
 
-    const fields = fieldsOf(object);
+    const fields = privateKeys.filter(isField);
     if (fields.length === 0) return entry;
     entry.privateNames = fields.map((key) => key.description as string);
-    entry.privateValues = fields.map((key) => this.#valueOf(ownValue(object, key)));
+    entry.privateValues = fields.map((key) => this.#valueOf(Reflect.get(object, key)));
     return entry;
   }
 }
