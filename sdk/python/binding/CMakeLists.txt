@@ -6,7 +6,8 @@ file(CREATE_LINK ${PROJECT_BINARY_DIR} ${package}/_native SYMBOLIC)
 find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module Development.SABIModule)
 find_package(nanobind CONFIG REQUIRED PATHS ${Python_SITELIB}/nanobind/cmake)
 
-set(sources engine.cpp guard.cpp module.cpp supervisor.cpp)
+set(sources engine.cpp guard.cpp module.cpp supervisor.cpp without_gil.cpp)
+set_source_files_properties(without_gil.cpp PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 set(libraries "$ORIGIN/_native/${MANTLET_PRIVATE_DIR}")
 
 nanobind_add_module(mantlet_python STABLE_ABI NOMINSIZE PROTECT_STACK NB_SUPPRESS_WARNINGS ${sources})

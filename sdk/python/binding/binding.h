@@ -11,6 +11,7 @@
 
 #include "api/guard_options.h"
 #include "per_process.h"
+#include "without_gil.h"
 
 namespace mantlet::python {
 
@@ -34,12 +35,6 @@ inline document::Node to_node(const std::string& json, std::string source) {
 
 inline std::string_view view_of(const nb::bytes& bytes) {
   return {bytes.c_str(), bytes.size()};
-}
-
-// Lets Python's other threads go on while `work` blocks.
-auto without_gil(auto work) {
-  const nb::gil_scoped_release released;
-  return work();
 }
 
 }  // namespace mantlet::python

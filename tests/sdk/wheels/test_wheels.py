@@ -54,6 +54,24 @@ def test_an_installer_picks_the_native_wheel_which_needs_no_server(tmp_path, pyt
     assert stop.returncode == 0
 
 
+def test_a_daemon_thread_in_the_guard_lets_an_older_python_exit(tmp_path):
+    program = """
+import threading, mantlet
+has_called = threading.Event()
+call = mantlet.Guard("policy.yaml").tool(has_called.set)
+
+def keep_calling():
+    while True:
+        call()
+
+for _ in range(4):
+    threading.Thread(target=keep_calling, daemon=True).start()
+has_called.wait()
+"""
+    app = Project(tmp_path, OLDER[0], wheel(NATIVE)).run("python", "-c", program)
+    assert (app.returncode, app.stderr) == (0, "")
+
+
 @pytest.mark.parametrize("imports", ["sqlite3, mantlet._core", "mantlet._core, sqlite3"])
 def test_python_and_the_store_each_keep_their_own_sqlite(tmp_path, imports):
     project = Project(tmp_path, sys.executable, wheel(NATIVE))
