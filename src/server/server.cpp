@@ -82,7 +82,7 @@ struct Services {
   api::ServerPresence presence;
 };
 
-// It may be left in the shell from using a client, and must not make an admin of that client.
+// A client's token may have been left in MANTLET_TOKEN, and must not become an admin's.
 std::optional<std::string> choose_admin_token(const api::Config& config, const Options& options,
                                               const gate::Journal& journal) {
   if (options.admin_token) {
@@ -176,7 +176,8 @@ void serve(const api::Config& config, const Options& options,
         "warning: Other machines can reach this address, and without --tls-cert tokens cross "
         "the network in the clear.");
   }
-  std::optional<SideDoor> side_door = options.open_side_door();
+  std::optional<SideDoor> side_door;
+  if (options.open_side_door) side_door = options.open_side_door();
   const Room room = claim_room(options.max_requests);
 
   Services services(config);
@@ -188,7 +189,7 @@ void serve(const api::Config& config, const Options& options,
   on_ready(url_of(listener, options));
 
   std::jthread side([&](const std::stop_token& ending) {
-    while (!side_door && base::pause(kSideDoorInterval, ending)) {
+    while (!side_door && options.open_side_door && base::pause(kSideDoorInterval, ending)) {
       side_door = options.open_side_door();
     }
     if (!side_door) return;

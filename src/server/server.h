@@ -37,7 +37,7 @@ struct Options {
   base::Milliseconds drain_time{10'000};
   Patience patience;
   // It is asked at the start, and again from another thread until it gives one. It must not throw.
-  std::function<std::optional<SideDoor>()> open_side_door = [] { return std::nullopt; };
+  std::function<std::optional<SideDoor>()> open_side_door;
   // It stops once it has had nothing to do for so long, or when its Unix socket has been removed.
   std::optional<base::Milliseconds> idle_time;
 };

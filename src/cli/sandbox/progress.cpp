@@ -25,6 +25,7 @@ double mebibytes(std::uint64_t bytes) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the formats are checked when they are compiled.
 Progress::~Progress() {
   if (!is_shown_) return;
   show();
