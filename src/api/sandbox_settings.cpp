@@ -27,6 +27,7 @@ std::string python_on_path(const Config& config) {
 void read_runtime(const Node& node, const Config& config, sandbox::RuntimeSettings& runtime) {
   if (const auto python = node.find("python")) {
     runtime.python = tools::read_command(*python, config.directory);
+    runtime.is_from_path = false;
     if (!fs::exists(runtime.python)) python->fail("There is no file " + runtime.python + ".");
   }
   if (const auto preload = node.find("preload")) {
@@ -72,6 +73,7 @@ sandbox::Settings read_sandbox_settings(const Config& config) {
   sandbox::Settings settings;
   sandbox::RuntimeSettings& usual = settings.runtimes[sandbox::kDefaultRuntime];
   usual.python = python_on_path(config);
+  usual.is_from_path = true;
   if (!config.sandbox) return settings;
 
   const Node& node = *config.sandbox;

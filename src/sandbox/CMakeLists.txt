@@ -8,6 +8,7 @@ mantlet_module(sandbox
     pressure.cpp
     record.cpp
     runtime.cpp
+    runtimes.cpp
     sandbox.cpp
     sandboxes.cpp
     shelf.cpp

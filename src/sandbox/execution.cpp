@@ -13,6 +13,7 @@ namespace mantlet::sandbox {
 namespace {
 
 constexpr const char* kStatusNames[] = {"completed", "failed", "timeout", "cancelled"};
+constexpr const char* kMemoryError = "MemoryError";
 constexpr std::size_t kMaxReturnedFiles = 1000;
 
 std::string listed(const std::vector<std::string>& names) {
@@ -88,6 +89,16 @@ void Execution::set_error(std::string name, const std::string& message) {
   std::string traceback = error ? error->at("traceback").as_string() : "";
   traceback += name + ": " + message + '\n';
   error = Json::Object{{"name", std::move(name)}, {"message", message}, {"traceback", traceback}};
+}
+
+void Execution::set_memory_error(std::uint64_t limit_bytes) {
+  set_error(kMemoryError, std::format("The sandbox's processes may use {} MiB of memory in all.",
+                                      limit_bytes >> 20));
+}
+
+bool Execution::has_bare_memory_error() const {
+  return error && error->at("name").as_string() == kMemoryError &&
+         error->at("message").as_string().empty();
 }
 
 void Execution::collect_files(const Folder& folder, const Listing& before, const Listing& after) {

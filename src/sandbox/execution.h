@@ -61,6 +61,9 @@ struct Execution {
   // Takes the interpreter's `finished` message. Throws std::invalid_argument.
   void read_reply(Json reply);
   void set_error(std::string name, const std::string& message);
+  void set_memory_error(std::uint64_t limit_bytes);
+  // Python's own comes with no message.
+  bool has_bare_memory_error() const;
   // Reads those of `after` that are new or changed.
   void collect_files(const Folder& folder, const Listing& before, const Listing& after);
 

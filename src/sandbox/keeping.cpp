@@ -50,6 +50,7 @@ void Sandbox::copy_state_to(Record& copy, const std::stop_token& stop) {
   const Turn turn(*this, stop);
   if (interpreter_) save();
   const Record own = record();
+  copy.python_from_path = own.python_from_path;
   copy.executions = own.executions;
   copy.revision = own.revision;
   copy.manifest = own.manifest;

@@ -62,6 +62,7 @@ Record Record::from_resource(const store::Resource& resource) try {
                 .executions = count_at(body, "executions"),
                 .revision = count_at(body, "revision"),
                 .manifest = body.at("manifest").texts()};
+  if (const auto python = body.find("pythonFromPath")) record.python_from_path = python->text();
   for (const Node& notice : body.at("notices").items()) {
     record.notices.emplace_back(notice.at("code").text(), notice.at("message").text());
   }
@@ -77,6 +78,7 @@ store::Resource Record::to_resource() const {
       {"language", language},
       {"ttlSeconds", ttl_seconds},
       {"runtime", runtime},
+      {"pythonFromPath", python_from_path},
       {"limits", sandbox::to_json(limits)},
       {"context", context},
       {"metadata", metadata},

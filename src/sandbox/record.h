@@ -43,6 +43,8 @@ struct Record {
 
   std::string language = kPython;
   std::string runtime;
+  // The one that it last woke in, unless the configuration named that.
+  std::string python_from_path;
   jail::SandboxLimits limits;
   Json context = Json::Object{};
   Json metadata = Json::Object{};

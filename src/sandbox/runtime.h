@@ -17,6 +17,8 @@ struct RuntimeSettings {
   std::string language = kPython;
   // An absolute path, or empty if none was named and none is on PATH.
   std::string python;
+  // Nobody has named it.
+  bool is_from_path = false;
   std::vector<std::string> preload{"numpy", "pandas", "matplotlib.pyplot"};
   // What the operator names must be there. Of the defaults, what is missing is skipped.
   bool requires_preload = false;
@@ -47,6 +49,7 @@ class Runtime {
   Runtime(RuntimeSettings settings, Installation installation)
       : settings_(std::move(settings)), installation_(std::move(installation)) {}
 
+  const RuntimeSettings& settings() const { return settings_; }
   Facts facts();
   std::string python_driver() const { return installation_.private_folder + "/python"; }
   std::string warden() const { return installation_.private_folder + "/mantlet-warden"; }

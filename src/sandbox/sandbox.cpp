@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 #include <thread>
+#include <unordered_set>
 
 #include "sandbox/errors.h"
 
@@ -116,16 +117,14 @@ Interpreter& Sandbox::awake_interpreter() {
 }
 
 void Sandbox::start() {
-  const Record stored = record();
-  const auto runtime = grounds_->runtimes.find({stored.language, stored.runtime});
-  if (runtime == grounds_->runtimes.end()) {
-    throw Error("The sandbox's runtime, " + stored.runtime + ", is no longer configured.",
-                kUnavailable);
-  }
+  Runtime& runtime = grounds_->runtimes.of(record());
   berth_ = grounds_->make_room();
   try {
-    restore(runtime->second);
-    write_record(Durability::Process, [](Record& next) { next.is_awake = true; });
+    restore(runtime);
+    write_record(Durability::Process, [&](Record& next) {
+      next.is_awake = true;
+      next.python_from_path = runtime.settings().is_from_path ? runtime.settings().python : "";
+    });
   } catch (...) {
     fall_asleep();
     throw;
@@ -171,7 +170,10 @@ std::shared_ptr<const Snapshot> Sandbox::last_snapshot() const {
 void Sandbox::load_variables(const Snapshot& snapshot) {
   std::vector<std::string> lost = snapshot.lost_variables;
   try {
-    lost.append_range(interpreter_->load(shelf_, snapshot.variables, ending_.get_token()));
+    const std::unordered_set<std::string> named(lost.begin(), lost.end());
+    for (std::string& loss : interpreter_->load(shelf_, snapshot.variables, ending_.get_token())) {
+      if (!named.contains(loss)) lost.push_back(std::move(loss));
+    }
   } catch (const Broken& failure) {
     interpreter_->roll_back();
     lost = {std::format("all, since the interpreter could not load them ({})", failure.what())};
@@ -271,7 +273,7 @@ Execution Sandbox::execute(Cell cell, const std::stop_token& stop) {
     const bool was_out_of_memory =
         recover(std::format("Execution {} was undone", execution.number));
     if (was_out_of_memory || dynamic_cast<const Exhausted*>(&failure) != nullptr) {
-      execution.set_error("MemoryError", "The sandbox's processes used more than its memory.");
+      execution.set_memory_error(record().limits.memory_bytes);
     } else if (execution.status == Status::Completed) {
       execution.set_error("InterpreterError",
                           std::format("The interpreter failed: {}.", failure.what()));
@@ -283,6 +285,8 @@ Execution Sandbox::execute(Cell cell, const std::stop_token& stop) {
                         std::format("The execution took over {} ms.", cell.timeout.count()));
   } else if (execution.status == Status::Cancelled) {
     execution.set_error("Cancelled", "The execution was interrupted.");
+  } else if (execution.has_bare_memory_error()) {
+    execution.set_memory_error(record().limits.memory_bytes);
   }
   execution.collect_files(*folder, before, folder->list());
 

@@ -7,13 +7,13 @@
 #include <atomic>
 #include <condition_variable>
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <stop_token>
 
 #include "sandbox/interpreter.h"
 #include "sandbox/record.h"
+#include "sandbox/runtimes.h"
 #include "sandbox/snapshot.h"
 
 namespace mantlet::sandbox {
@@ -27,8 +27,7 @@ struct Grounds {
 
   std::shared_ptr<store::Store> store;
   std::filesystem::path folder;
-  // By language and name.
-  std::map<std::pair<std::string, std::string>, Runtime> runtimes;
+  Runtimes runtimes;
   base::Milliseconds idle_time;
   // Called before a sandbox wakes. It throws Error if there is no room for another.
   std::function<Berth()> make_room;

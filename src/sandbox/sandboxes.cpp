@@ -43,16 +43,12 @@ Sandboxes::Sandboxes(Settings settings, const Installation& installation,
     : settings_(std::move(settings)),
       grounds_(new Grounds{.store = std::move(store),
                            .folder = std::move(folder),
+                           .runtimes = {settings_.runtimes, installation},
                            .idle_time = settings_.idle_time,
                            .make_room = [this] { return make_room(); },
                            .report = std::move(report)}),
       free_berths_(std::make_shared<std::counting_semaphore<>>(
           static_cast<std::ptrdiff_t>(settings_.max_awake))) {
-  for (const auto& [name, runtime] : settings_.runtimes) {
-    grounds_->runtimes.try_emplace({kPython, name}, runtime, installation);
-  }
-  grounds_->runtimes.try_emplace({kJavaScript, kDefaultRuntime},
-                                 RuntimeSettings{.language = kJavaScript}, installation);
   sweeper_ = std::jthread([this](const std::stop_token& stop) { sweep(stop); });
 }
 

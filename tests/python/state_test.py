@@ -9,6 +9,15 @@ import pytest
 SURVIVORS = {
     "submodules": ("import xml.dom.minidom", "xml.dom.minidom.parseString('<a/>') is not None"),
     "aliases and cycles": ("a = []; b = {'a': a}; a.append(b)", "b['a'] is a and a[0] is b"),
+    "a subclass of defaultdict": (
+        """
+        import collections
+        class Tally(collections.defaultdict):
+            def __init__(self, title): super().__init__(list); self.title = title
+        tally = Tally('votes'); tally['self'].append(tally)
+        """,
+        "tally.title == 'votes' and tally['self'][0] is tally and tally['new'] == []",
+    ),
     "live globals": (
         "def get(): return rate\nfs = [lambda: rate]",
         "(rate := 2) == get() == fs[0]()",

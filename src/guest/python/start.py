@@ -8,6 +8,8 @@ import json
 import os
 import sys
 
+_FIRST_GLIBC_WITH_ARGV0 = (2, 33)
+
 
 def own_loader() -> str:
     with open("/proc/self/maps") as maps:
@@ -15,12 +17,20 @@ def own_loader() -> str:
         return next(path for path in paths if os.path.basename(path).startswith("ld-"))
 
 
+def program_words() -> list[str]:
+    """The loader follows no link to find $ORIGIN, and Python needs the link to find its venv."""
+    release = (os.confstr("CS_GNU_LIBC_VERSION") or "").removeprefix("glibc ")
+    if tuple(map(int, release.split(".")[:2])) < _FIRST_GLIBC_WITH_ARGV0:
+        return [sys.executable]
+    return ["--argv0", sys.executable, os.path.realpath(sys.executable)]
+
+
 def start_again(settings: str) -> None:
     environment = json.loads(settings)["environment"]
     environment["PATH"] = os.path.dirname(sys.executable) + ":" + environment["PATH"]
     # Through the loader, so that /proc/self/exe is a file of the system's and not of the user's.
     loader = own_loader()
-    os.execve(loader, [loader, sys.executable, __file__, settings, "again"], environment)
+    os.execve(loader, [loader, *program_words(), __file__, settings, "again"], environment)
 
 
 if __name__ == "__main__":

@@ -142,7 +142,7 @@ print(json.dumps({
   test("its memory is limited, for one process and for several together", async () => {
     const box = await newSandbox(server, { limits: { memoryBytes: 200 * MiB } });
     await box.evaluate(`x = len(b'.' * ${150 * MiB})`);
-    assert.match(await errorOf(box, `b'.' * ${300 * MiB}`), /^MemoryError/);
+    assert.match(await errorOf(box, `b'.' * ${300 * MiB}`), /^MemoryError.* 200 MiB/);
 
     const got = await box.execute(`import time
 x = 0

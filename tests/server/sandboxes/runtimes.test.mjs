@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { globSync, writeFileSync } from "node:fs";
+import { globSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { assertRefused, cli, eventually, newProject, startServer } from "../support.mjs";
-import { codesOf, descendantsOf, file, newSandbox, plain } from "./support.mjs";
+import { attach, codesOf, descendantsOf, file, newSandbox, plain } from "./support.mjs";
 
 test("a table is analysed over several executions, and a chart comes back", async () => {
   const server = await startServer();
@@ -61,6 +61,64 @@ test("a bare virtual environment works, and what a sandbox cannot load there is 
     "sandbox.unavailable",
     /cannot import absent/,
   );
+});
+
+test("a workbook can still be changed and saved after two hibernations", async () => {
+  const box = await newSandbox(await startServer({ config: plain }));
+  await box.evaluate("import openpyxl; book = openpyxl.Workbook(); sheet = book.active");
+  for (const column of "AB") {
+    await box.hibernate();
+    const { error, notices } = await box.execute(`sheet.column_dimensions['${column}'].width = 20
+sheet['${column}1'].font = openpyxl.styles.Font(bold=True)
+sheet['${column}1'].number_format = '0.000 "${column}"'
+book.save('book.xlsx')`);
+    assert.deepEqual([error, notices], [undefined, []]);
+  }
+  const read = `again = openpyxl.load_workbook('book.xlsx').active
+again.column_dimensions['B'].width, again['A1'].font.b, again['B1'].number_format`;
+  assert.equal(await box.evaluate(read), `(20.0, True, '0.000 "B"')`);
+});
+
+test("a virtual environment finds the libraries that lie beside its Python", async () => {
+  const folder = newProject({ config: { sandbox: { python: "venv/bin/python", preload: [] } } });
+  execFileSync("python3", ["-m", "venv", "--without-pip", join(folder, "venv")]);
+  const box = await newSandbox(await startServer({ folder }));
+
+  const probe = `import ctypes, sys
+ctypes.CDLL('libstdc++.so.6')
+print(sys.prefix, {line.split()[-1] for line in open('/proc/self/maps') if 'stdc++' in line})`;
+  const outside = execFileSync(join(folder, "venv/bin/python"), ["-c", probe]);
+  assert.equal((await box.execute(probe)).stdout, outside.toString());
+});
+
+test("a sandbox keeps the Python that PATH gave it, until that is gone or one is named", async () => {
+  const folder = newProject({ config: plain });
+  const venv = join(folder, "venv");
+  execFileSync("python3", ["-m", "venv", "--without-pip", venv]);
+  const prefixOf = async (box) =>
+    (await box.execute("import sys; print(sys.prefix)")).stdout.trim();
+
+  let server = await startServer({ folder, env: { PATH: `${venv}/bin:${process.env.PATH}` } });
+  const [named, orphaned] = [await newSandbox(server), await newSandbox(server)];
+  const snapshot = (await server.post(`${named.path}/snapshots`)).body.id;
+  const restart = async (config) => {
+    await server.stop();
+    writeFileSync(join(folder, "mantlet.yaml"), JSON.stringify(config));
+    server = await startServer({ folder });
+  };
+
+  await restart(plain);
+  const usual = await prefixOf(await newSandbox(server));
+  assert.notEqual(usual, venv);
+  assert.equal(await prefixOf(attach(server, named.id)), venv);
+  assert.equal(await prefixOf(await newSandbox(server, { snapshot })), venv);
+
+  await restart({ sandbox: { python: `${usual}/bin/python3`, preload: [] } });
+  assert.equal(await prefixOf(attach(server, named.id)), usual);
+
+  rmSync(venv, { recursive: true });
+  await restart(plain);
+  assert.equal(await prefixOf(attach(server, orphaned.id)), usual);
 });
 
 test("a zygote that is killed takes no sandbox with it, and is started again", async () => {

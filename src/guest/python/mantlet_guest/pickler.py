@@ -13,6 +13,7 @@ import sys
 import threading
 import typing
 import weakref
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import MAGIC_NUMBER
@@ -102,7 +103,9 @@ class Pickler(cloudpickle.Pickler):
         for base, has_finished in self._running.items():
             if issubclass(kind, base):
                 return functools.partial(_reduce_running, has_finished)
-        return _REDUCERS.get(kind) or self.dispatch_table.get(kind) or _reduce_instance
+        if reducer := _REDUCERS.get(kind) or self.dispatch_table.get(kind):
+            return reducer
+        return _reduce_defaultdict if _inherits_defaultdict_reduction(kind) else _reduce_instance
 
     def _reduce_function(self, function: FunctionType) -> Reduction:
         if _is_importable(function):
@@ -154,6 +157,20 @@ def _reduce_instance(value: Any) -> Reduction:
         # It asks to be looked up by name, in the very module that is being saved.
         raise pickle.PicklingError(f"cannot pickle {type(value).__name__!r} object")
     return reduction
+
+
+def _inherits_defaultdict_reduction(kind: Any) -> bool:
+    return (
+        kind is not defaultdict
+        and kind.__reduce__ is defaultdict.__reduce__
+        and kind.__reduce_ex__ is object.__reduce_ex__
+    )
+
+
+def _reduce_defaultdict(value: Any) -> Reduction:
+    """Its own would drop the attributes, and pass the factory to whatever __init__ takes first."""
+    state = (value.default_factory, dict(dict.items(value)), getattr(value, "__dict__", {}))
+    return rebuild.empty_dictionary, (type(value),), state, None, None, rebuild.fill_defaultdict
 
 
 def _reduce_running(has_finished: Callable[[Any], bool], value: object) -> Reduction:

@@ -89,6 +89,18 @@ def fill_enum(enum: Any, state: tuple[Any, ...]) -> None:
         vars(enum[name]).update(attributes)
 
 
+def empty_dictionary(kind: Any) -> object:
+    return dict.__new__(kind)
+
+
+def fill_defaultdict(target: Any, state: tuple[Any, ...]) -> None:
+    factory, items, attributes = state
+    object.__setattr__(target, "default_factory", factory)
+    dict.update(target, items)
+    if attributes:
+        vars(target).update(attributes)
+
+
 def lock(reentrant: bool) -> object:
     return threading.RLock() if reentrant else threading.Lock()
 
