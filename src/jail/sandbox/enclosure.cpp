@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cerrno>
+#include <utility>
 
 #include "jail/cell.h"
 #include "jail/order.h"
@@ -51,21 +52,25 @@ Enclosure::RoomToSave::~RoomToSave() {
   if (warden_) ::send(warden_.get(), &demand, sizeof demand, MSG_NOSIGNAL);
 }
 
-void Enclosure::interrupt(pid_t process) const {
+void Enclosure::interrupt(pid_t process) {
   base::send_packet(socket_.get(), bytes_of(Demand{Demand::Kind::Interrupt, process}));
+  await(Word::Interrupted);
 }
 
 void Enclosure::spare(pid_t process) const {
   base::send_packet(socket_.get(), bytes_of(Demand{Demand::Kind::Spare, process}));
 }
 
-Enclosure::Excess Enclosure::purge() const {
+Enclosure::Excess Enclosure::purge() {
   base::send_packet(socket_.get(), bytes_of(Demand{Demand::Kind::Purge}));
-  Excess excess = Excess::None;
-  while (word_of(await_word()) != Word::Purged) {
-    excess = Excess::Memory;
+  await(Word::Purged);
+  return std::exchange(excess_, Excess::None);
+}
+
+void Enclosure::await(Word answer) {
+  for (Word word = word_of(await_word()); word != answer; word = word_of(await_word())) {
+    if (word == Word::OverMemory) excess_ = Excess::Memory;
   }
-  return excess;
 }
 
 base::Packet Enclosure::await_word() const {

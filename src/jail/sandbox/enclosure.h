@@ -31,22 +31,25 @@ class Enclosure {
   const base::Descriptor& working_folder() const { return working_folder_; }
   const base::Descriptor& temporary_folder() const { return temporary_folder_; }
 
-  void interrupt(pid_t process) const;
+  // Waits until the signal is sent, so that it cannot hit a later execution.
+  void interrupt(pid_t process);
   void spare(pid_t process) const;
 
   enum class Excess { None, Memory };
   // Kills all but the spared process, and waits until they have gone. Tells whether the warden has
   // had to do so by itself since the last time.
-  Excess purge() const;
+  Excess purge();
 
  private:
   base::Packet await_word() const;
+  void await(Word answer);
 
   base::Descriptor socket_;
   std::optional<base::Child> warden_;
   base::Descriptor entrance_;
   base::Descriptor working_folder_;
   base::Descriptor temporary_folder_;
+  Excess excess_ = Excess::None;
 };
 
 }  // namespace mantlet::jail

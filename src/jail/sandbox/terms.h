@@ -44,6 +44,7 @@ struct SandboxLimits {
 
 struct Demand {
   enum class Kind : int {
+    // Is answered with Interrupted.
     Interrupt,
     // Names the checkpoint, whose memory is counted apart, and which a Purge leaves alive. The one
     // before is killed, unless this names none.
@@ -66,6 +67,7 @@ enum class Word : char {
   Furnished = 'U',
   // The reason follows.
   Failed = 'F',
+  Interrupted = 'I',
   Purged = 'P',
   // It comes unasked, just before a purge.
   OverMemory = 'M',

@@ -84,7 +84,7 @@ class Watch {
     switch (demand.kind) {
       case Demand::Kind::Interrupt:
         if (demand.process > 1) ::kill(demand.process, SIGINT);
-        return;
+        return say(Word::Interrupted);
       case Demand::Kind::Spare:
         // The old one's pages must be gone before they would count.
         if (spared_ > 1 && demand.process > 1) end(spared_);

@@ -114,6 +114,15 @@ test("an interrupt ends the wait and its approval, and keeps the variables", asy
   assert.deepEqual([next.result["text/plain"], codesOf(next)], ["(1, 0)", []]);
 });
 
+test("an interrupt does not hit the execution that follows at once", async () => {
+  const box = await newSandbox(server);
+  for (let round = 0; round < 100; round++) {
+    await box.execute("crm.find()", { hostFunctions });
+    ok(await server.post(`${box.path}/interrupt`));
+    await box.evaluate("sum(range(200_000))");
+  }
+});
+
 test("SIGTERM saves a sandbox that is waiting", async () => {
   const first = await startServer(options);
   const box = await newSandbox(first);
