@@ -15,6 +15,7 @@ arguments in `{query: …}`, and the policy would judge another object than the 
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 import types
@@ -23,6 +24,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Union
 
 from mantlet._http import BLOCKING, Io
+from mantlet.errors import RunError
 
 HostFunction = Callable[..., Any]
 HostFunctions = Mapping[str, HostFunction | Mapping[str, HostFunction]]
@@ -79,14 +81,31 @@ def _taking_call_arguments(function: HostFunction) -> HostFunction:
     takes_whole = functools.cache(lambda: _takes_object_whole(function))
 
     def call(*arguments: Any) -> Any:
+        keywords = {}
         if _is_one_object(arguments) and not takes_whole():
-            return function(**arguments[0])
-        return function(*arguments)
+            keywords = arguments[0]
+            arguments = ()
+        try:
+            return function(*arguments, **keywords)
+        except TypeError:
+            _refuse_if_unfit(function, arguments, keywords)
+            raise
 
     async def call_async(*arguments: Any) -> Any:
         return await call(*arguments)
 
     return call_async if is_async(function) else call
+
+
+def _refuse_if_unfit(
+    function: HostFunction, arguments: Sequence[Any], keywords: Mapping[str, Any]
+) -> None:
+    """The caller can mend such a call, and the reason tells it no more than names."""
+    try:
+        with contextlib.suppress(ValueError):
+            inspect.signature(function).bind(*arguments, **keywords)
+    except TypeError as misfit:
+        raise RunError(f"Wrong arguments: {misfit}.", "RUN_HOST_FUNCTION_ERROR") from None
 
 
 def _is_one_object(arguments: Sequence[Any]) -> bool:

@@ -1,3 +1,4 @@
+import asyncio
 import dataclasses
 import datetime
 import pickle
@@ -83,13 +84,16 @@ def test_giving_up_ends_an_execution_that_has_begun_to_wait(box):
 
 
 @pytest.mark.parametrize("place", ["listener", "host function"])
-def test_giving_up_spares_the_execution_that_has_followed(box, place):
+def test_giving_up_spares_the_execution_that_has_followed(served, box, place):
     ticks = queue.Queue()
+
+    async def follow():
+        other = await served.AsyncSandbox.get(box.id)
+        await other.execute(TICKING, on_stdout=ticks.put)
 
     def give_up(*_):
         box.interrupt()
-        box.hibernate()
-        pool.submit(box.execute, TICKING, on_stdout=ticks.put)
+        pool.submit(asyncio.run, follow())
         ticks.get(timeout=60)
         raise KeyboardInterrupt
 
@@ -105,10 +109,51 @@ def test_giving_up_spares_the_execution_that_has_followed(box, place):
 def test_an_interrupt_during_a_host_function_gives_cancelled(box, caplog):
     def find():
         box.interrupt()
-        box.hibernate()
+        box.hibernate()  # It waits until the execution has ended.
 
     out = box.execute("print('so far'); crm.find()", host_functions={"crm.find": find})
     assert (out.status, out.stdout, caplog.text) == ("cancelled", "so far\n", "")
+
+
+def test_executions_with_host_functions_take_turns(served, box):
+    functions = {"crm.find": lambda *, n: n}
+
+    def execute(sandbox, n):
+        return sandbox.execute(f"crm.find(n={n}) + crm.find(n=0)", host_functions=functions)
+
+    async def gather():
+        handles = [await served.AsyncSandbox.get(box.id) for _ in range(8)]
+        return await asyncio.gather(*map(execute, handles, range(8)))
+
+    with ThreadPoolExecutor(8) as pool:
+        in_threads = list(pool.map(execute, [box] * 8, range(8)))
+    for outs in (in_threads, asyncio.run(gather())):
+        assert [out.text for out in outs] == list("01234567")
+
+
+def test_a_host_function_that_executes_in_its_own_sandbox_is_refused(box):
+    def find():
+        with pytest.raises(mantlet.ConflictError, match="is waiting"):
+            box.execute("1")
+        return "refused"
+
+    assert box.execute("crm.find()", host_functions={"crm.find": find}).text == "'refused'"
+
+
+def test_the_code_is_told_of_wrong_arguments_but_of_no_other_type_error(box):
+    functions = {"crm.find": lambda *, customer: customer + 1}
+    messages = [
+        box.execute(code, host_functions=functions).error.message
+        for code in ("crm.find(7)", "crm.find(customer=1, nme=2)", "crm.find(customer='7')")
+    ]
+    assert "too many positional" in messages[0]
+    assert "unexpected keyword argument 'nme'" in messages[1]
+    assert messages[2] == "Host function failed."
+
+
+def test_calling_the_class_says_what_to_call():
+    with pytest.raises(TypeError, match=r"Sandbox\.create"):
+        mantlet.Sandbox(name="chat")
 
 
 def test_host_functions_pass_the_gate(box):

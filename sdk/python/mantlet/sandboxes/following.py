@@ -14,6 +14,7 @@ from mantlet.sandboxes import calls
 from mantlet.sandboxes.execution import Execution, Interruption
 from mantlet.sandboxes.inline_files import BodyWithFiles
 from mantlet.sandboxes.options import ExecuteOptions, ResumeOptions
+from mantlet.sandboxes.turns import turn_at
 
 _SECONDS_BETWEEN_LOOKS = 0.25
 _REFUSALS_OF_AN_ANSWER = ("request.too_large", "request.invalid", "run.not_pending")
@@ -47,7 +48,8 @@ class Executions:
         else:
             request.upload = await self.io.offload(BodyWithFiles, self.io, body, files)
 
-        execution = await follower.follow(request)
+        async with turn_at(self.io, self.path):
+            execution = await follower.follow(request)
         if execution.interruptions:
             self._left_waiting = {execution.number: options}
         return execution

@@ -37,7 +37,9 @@ _MAX_PAGE_SIZE = 1000
 class Handle(Record, Bindable):
     state: State
 
-    def __init__(self, client: Client, view: dict[str, Any]) -> None:
+    def __init__(self, client: Client | None = None, view: Any = None, **_: object) -> None:
+        if not isinstance(client, Client):
+            raise TypeError("Use Sandbox.create(), Sandbox.get(id) or Sandbox.get_or_create(name).")
         super().__init__(view)
         self._client = client
         self._path = route("sandboxes", self.id)
