@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
@@ -53,6 +53,24 @@ test("a changed policy applies to the next command", (t) => {
 
   project.write("policy.yaml", 'schemaVersion: "1"\nmode: enforce\ndefaultEffect: deny\n');
   assertFails(project.attempt(look), 4, /ToolError/);
+});
+
+test("another folder that shares the state cannot take the policy away", (t) => {
+  const project = openProject(t, { config, policy: { defaultEffect: "deny" } });
+  const look = ["sandbox", "exec", project.succeed(["sandbox", "create"]), "-c", "shop.look()"];
+  const elsewhere = { cwd: join(project.folder, "elsewhere") };
+  mkdirSync(elsewhere.cwd);
+
+  const first = identityOf(project);
+  assertFails(project.attempt(look, elsewhere), 4, /ToolError/);
+  assert.equal(identityOf(project), first);
+  project.succeed(["connect", "--stop"]);
+  assertFails(project.attempt(look, elsewhere), 4, /ToolError/);
+
+  project.write("elsewhere/mantlet.yaml", JSON.stringify(config));
+  assertFails(project.attempt(look, elsewhere), 2, /configured by .*delete .*server\.config/);
+  rmSync(join(project.state, "server.config"));
+  assert.match(project.succeed(look, elsewhere), /looked/);
 });
 
 test("a mistake in the policy is the command's own error", (t) => {

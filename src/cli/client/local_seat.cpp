@@ -36,7 +36,8 @@ void overwrite(const base::Descriptor& file, std::string_view text) {
 
 }  // namespace
 
-LocalSeat::LocalSeat(const api::Config& config) : folder_(config.state_directory) {
+LocalSeat::LocalSeat(const api::Config& config)
+    : folder_(config.state_directory), config_path_(config.path) {
   api::prepare_state_directory(config);
   directory_ = base::Descriptor(checked(::open(folder_.c_str(), O_PATH | O_CLOEXEC),
                                         ("Cannot open " + folder_.string()).c_str()));
@@ -94,6 +95,10 @@ std::string LocalSeat::occupy(const Json& origin) {
   occupation_ = open(kLock, O_RDWR);
   struct flock lock{};
   checked(lock_whole(occupation_, F_SETLK, lock), "Another server has the state folder");
+  if (!config_path_.empty()) {
+    std::filesystem::remove(config_link());
+    std::filesystem::create_symlink(config_path_, config_link());
+  }
   std::string path = folder_ / kSocket;
   if (path.size() >= sizeof sockaddr_un::sun_path) {
     path = std::format("/proc/{}/fd/{}/{}", ::getpid(), directory_.get(), kSocket);

@@ -1,10 +1,11 @@
 // Each state folder has one seat: a Unix socket, on which clients that were given no server find
-// one. Four files there make it.
+// one. These files there make it.
 //
-//   server.sock   the socket
-//   server.token  its admin token. Whoever starts or stops a server locks this file meanwhile
-//   server.lock   locked by the server that has the seat, and describes it
-//   server.log    the stderr of servers that were started on demand
+//   server.sock    the socket
+//   server.token   its admin token. Whoever starts or stops a server locks this file meanwhile
+//   server.lock    locked by the server that has the seat, and describes it
+//   server.config  a link to the configuration of the last server that had one
+//   server.log     the stderr of servers that were started on demand
 
 #pragma once
 
@@ -45,6 +46,7 @@ class LocalSeat {
   // Has the seat until this process ends, and returns the address to listen on.
   std::string occupy(const Json& origin);
 
+  std::filesystem::path config_link() const { return folder_ / "server.config"; }
   std::string log_path() const { return folder_ / "server.log"; }
   base::Descriptor open_log() const;
 
@@ -52,6 +54,7 @@ class LocalSeat {
   base::Descriptor open(const char* name, int flags) const;
 
   std::filesystem::path folder_;
+  std::string config_path_;
   base::Descriptor directory_;
   base::Descriptor occupation_;
 };

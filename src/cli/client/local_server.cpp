@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <format>
 #include <thread>
+#include <variant>
 
 #include "api/sandbox_settings.h"
 #include "base/clock.h"
@@ -78,14 +79,32 @@ base::Descriptor take_turn_once_settled(const LocalSeat& seat) {
   }
 }
 
-std::optional<Address> find_or_make_room(const LocalSeat& seat, const Json& wanted) {
+// Clients keep the socket and the token from one server to the next, so they would not notice that
+// somebody in another folder had started one with another policy, or with none.
+api::Config config_to_serve(const LocalSeat& seat, const api::Config& callers) {
+  const fs::path link = seat.config_link();
+  if (!fs::exists(link)) return callers;
+  const std::string last = fs::read_symlink(link);
+  if (callers.path.empty()) return api::load_config(last, callers.state_directory);
+  if (fs::equivalent(callers.path, last)) return callers;
+  throw std::invalid_argument(
+      std::format("This state folder's server is configured by {}. Give {} a state folder of its "
+                  "own, or delete {} to hand this one over.",
+                  last, callers.path, link.string()));
+}
+
+// The server that will do, or else what to start one with.
+std::variant<Address, api::Config> find_or_make_room(const LocalSeat& seat,
+                                                     const api::Config& callers) {
   const base::Descriptor turn = take_turn_once_settled(seat);
   const auto occupant = seat.occupant();
-  if (!occupant) return std::nullopt;
+  if (!occupant) return config_to_serve(seat, callers);
   Address address{occupant->url, seat.token()};
-  if (occupant->origin.is_null() || will_do(*occupant, address, wanted)) return address;
+  if (occupant->origin.is_null()) return address;
+  api::Config config = config_to_serve(seat, callers);
+  if (will_do(*occupant, address, origin_of_server(config))) return address;
   seat.evict(*occupant);
-  return std::nullopt;
+  return config;
 }
 
 // It keeps none of the caller's descriptors, whose readers would wait for it to end.
@@ -145,10 +164,10 @@ Json origin_of_server(const api::Config& config) {
 }
 
 Address provide_local_server(const api::Config& config) {
-  const Json wanted = origin_of_server(config);
   const LocalSeat seat(config);
-  if (auto address = find_or_make_room(seat, wanted)) return std::move(*address);
-  start(config, seat);
+  const auto found = find_or_make_room(seat, config);
+  if (const auto* address = std::get_if<Address>(&found)) return *address;
+  start(std::get<api::Config>(found), seat);
   const base::Descriptor turn = seat.take_turn();
   const auto occupant = seat.occupant();
   if (!occupant) throw std::runtime_error("The server has ended. See " + seat.log_path() + ".");
