@@ -82,8 +82,9 @@ std::shared_ptr<sandbox::Sandbox> SandboxService::find(const Caller& caller,
                                                        const std::string& id) {
   std::shared_ptr<sandbox::Sandbox> found = sandboxes_.find(kind, id);
   if (found && caller.sees(found->record().tenant)) return found;
-  throw Error(std::format("There is no {} {}. It may have expired.", kind,
-                          base::to_bounded_utf8(id, kMaxNameBytes)),
+  const bool is_id = std::ranges::all_of(id, [](char c) { return c >= '0' && c <= '9'; });
+  throw Error(std::format("There is no {} {}. {}", kind, base::to_bounded_utf8(id, kMaxNameBytes),
+                          is_id ? "It may have expired." : "Give its id, and not its name."),
               sandbox::kNotFound);
 }
 

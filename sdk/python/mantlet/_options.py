@@ -13,8 +13,15 @@ def check_names(options: Mapping[str, Any], kind: type) -> None:
         raise TypeError(f"Expected a dict of {kind.__name__}, not {type(options).__name__}.")
     for name in options:
         if name not in kind.__annotations__:
-            (nearest,) = difflib.get_close_matches(str(name), kind.__annotations__, n=1, cutoff=0)
-            raise TypeError(f"There is no option {name}. Did you mean {nearest}?")
+            raise TypeError(f"There is no option {name}. {_advice(str(name), kind)}")
+
+
+def _advice(name: str, kind: type) -> str:
+    known = list(kind.__annotations__)
+    longer = [option for option in known if option.startswith(name)]
+    if close := longer or difflib.get_close_matches(name, known, n=1, cutoff=0.65):
+        return f"Did you mean {close[0]}?"
+    return f"The options are {', '.join(known)}."
 
 
 def to_wire(options: Mapping[str, Any], kind: type) -> dict[str, Any]:

@@ -151,6 +151,21 @@ def test_the_code_is_told_of_wrong_arguments_but_of_no_other_type_error(box):
     assert messages[2] == "Host function failed."
 
 
+def test_a_tool_error_that_is_not_caught_has_its_code(box):
+    def find():
+        raise mantlet.RunError("Nobody.", "crm.none")
+
+    assert box.execute("crm.find()", host_functions={"crm.find": find}).error.code == "crm.none"
+    assert box.execute("1 / 0").error.code is None
+
+
+def test_a_name_in_place_of_an_id_and_a_foreign_option_are_explained(served):
+    with pytest.raises(mantlet.NotFoundError, match="Give its id"):
+        served.Sandbox.get("chat-42")
+    with pytest.raises(TypeError, match=r"The options are .*ttl_seconds"):
+        served.Sandbox.create(gpu=True)
+
+
 def test_calling_the_class_says_what_to_call():
     with pytest.raises(TypeError, match=r"Sandbox\.create"):
         mantlet.Sandbox(name="chat")

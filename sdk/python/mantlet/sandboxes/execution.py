@@ -36,6 +36,8 @@ class CellError:
     name: str
     message: str
     traceback: str
+    # Of a ToolError that the code did not catch.
+    code: str | None = None
 
     def __str__(self) -> str:
         return self.traceback or f"{self.name}: {self.message}"
@@ -95,7 +97,8 @@ class Execution:
             stdout=view["stdout"],
             stderr=view["stderr"],
             result=None if result is None else Display(result),
-            error=error and CellError(error["name"], error["message"], error["traceback"]),
+            error=error
+            and CellError(error["name"], error["message"], error["traceback"], error.get("code")),
             notices=[Notice(notice["code"], notice["message"]) for notice in view["notices"]],
             interruptions=[Interruption.of(each) for each in view.get("interruptions", ())],
             displays=[Display(display) for display in view["displays"]],
