@@ -98,7 +98,7 @@ ExitCode run_program(const Invocation& options) {
                                 " and --input cannot both come from standard input.");
   }
   const std::string file = *options.value("FILE");
-  if (file.ends_with(".py")) return run_python(options);
+  if (file.ends_with(".py") || file.ends_with(".PY")) return run_python(options);
   refuse(options, {"--file", "--stdin", "--out"}, "is for a Python FILE, which ends in .py.");
   if (auto server = named_server(options))
     return run_on_server(*server, request_of(options), base::display_name(file), options);

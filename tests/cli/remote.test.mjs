@@ -73,8 +73,10 @@ test("tokens are made and revoked on the server, by an admin alone", (t) => {
   const agent = holderOf(t, token);
   assert.match(admin.succeed(["tokens", "list"]), new RegExp(`${id} .* ci`));
   assertFails(agent.attempt(["tokens", "list"]), 1, /agent token cannot/);
-  agent.write("job.py", "print(shop.look()['stdout'])");
-  assert.equal(agent.succeed(["run", "job.py"]), "looked");
+  for (const name of ["job.py", "OLD.PY"]) {
+    agent.write(name, "print(shop.look()['stdout'])");
+    assert.equal(agent.succeed(["run", name]), "looked");
+  }
 
   admin.succeed(["tokens", "revoke", id]);
   assertFails(agent.attempt(["run", "job.py"]), 1, /token/);
