@@ -26,6 +26,11 @@ await box.upload("large", Readable.from([large]));
 await box.downloadFile("large", "large.bin");
 assert.ok(large.equals(readFileSync("large.bin")));
 await box.uploadFile("large.bin", "large");
+for (const count of [0, 1, 2, 3, 50]) {
+  const pieces = Array.from({ length: count }, (_, n) => `piece ${n};`);
+  await box.upload("pieces", Readable.from(pieces));
+  assert.equal(new TextDecoder().decode(await box.download("pieces")), pieces.join(""));
+}
 
 const small = await Sandbox.create({ limits: { diskBytes: 1 << 20 } });
 await assert.rejects(small.upload("a", new Uint8Array(20 << 20)), { code: "sandbox.disk_full" });
@@ -37,6 +42,9 @@ async function* broken() {
   throw new Error("the source broke");
 }
 await assert.rejects(box.upload("large", broken()), /the source broke/);
+const stopper = new AbortController();
+const stopped = { signal: stopper.signal, onProgress: () => stopper.abort() };
+await assert.rejects(box.upload("large", new Uint8Array(1 << 20), stopped), { name: "AbortError" });
 assert.ok(large.equals(await box.download("large")));
 
 const controller = new AbortController();
@@ -50,6 +58,14 @@ assert.equal((await box.execute("x")).result["text/plain"], "42");
 await box[Symbol.asyncDispose]();
 await assert.rejects(box.refresh(), { code: "sandbox.not_found" });
 await assert.rejects(Sandbox.create({ ttl: 1 }), /Did you mean ttlSeconds/);
+
+const script = await Sandbox.create({ language: "javascript" });
+await script.execute(
+  "class Box { #n: number = 42; get() { return this.#n } } const box = new Box()",
+);
+await script.hibernate();
+assert.equal((await script.execute("box.get()")).result["text/plain"], "42");
+await script.delete();
 
 const source = "console.log(await crm.find({id: 8})); return new Date(input);";
 assert.deepEqual((await connect().run({ source, input: 5, hostFunctions })).value, new Date(5));

@@ -2,8 +2,8 @@
 
 import type { Agent, ClientRequest, IncomingMessage } from "node:http";
 import { http, https } from "../../builtins.ts";
-import { ConnectionError } from "../errors.ts";
 import type { Address } from "./address.ts";
+import { lost, unanswered } from "./failures.ts";
 
 export interface Message {
   method: string;
@@ -23,29 +23,6 @@ export interface Reply {
 /** An idle socket keeps no process alive. We close it well before the server would. */
 const POOLING = { keepAlive: true, timeout: 30_000 };
 const agents = new Map<unknown, Agent>();
-
-/** After these, the server has not had the whole request. The last two are Bun's. */
-const UNSENT_CODES = new Set([
-  ...["ECONNREFUSED", "ENOENT", "ENOTFOUND", "EAI_AGAIN", "EPIPE"],
-  ...["ConnectionRefused", "FailedToOpenSocket"],
-]);
-
-function wasUnsent({ code = "", syscall }: NodeJS.ErrnoException, address: Address): boolean {
-  if (syscall === "connect" || UNSENT_CODES.has(code) || /CERT|TLS|VERIFY/.test(code)) return true;
-  // A Unix socket is reset only if it is closed with bytes unread.
-  return "socketPath" in address.destination && syscall === "read" && code === "ECONNRESET";
-}
-
-function lost(address: Address, cause: NodeJS.ErrnoException): ConnectionError {
-  const message = `The connection to ${address.url} was lost: ${cause.message}.`;
-  return new ConnectionError(message, "connection.lost", { cause });
-}
-
-function unanswered(address: Address, cause: NodeJS.ErrnoException): ConnectionError {
-  if (!wasUnsent(cause, address)) return lost(address, cause);
-  const message = `${address.url} cannot be reached: ${cause.message || cause.code}.`;
-  return new ConnectionError(message, "connection.failed", { cause });
-}
 
 function open(address: Address, { method, target, headers }: Message): ClientRequest {
   const options = {
@@ -69,15 +46,11 @@ function drainedOrClosed(request: ClientRequest): Promise<void> {
   });
 }
 
-/**
- * Rejects only with what `pieces` throws. On Bun 1.3, `pipeline` loses the reply, and waiting when
- * `write` says so would never end after a refusal.
- */
+/** Rejects only with what `pieces` throws. */
 async function sendPieces(pieces: AsyncIterable<Uint8Array>, request: ClientRequest) {
   for await (const piece of pieces) {
     if (request.destroyed) return;
-    request.write(piece);
-    if (request.writableNeedDrain) await drainedOrClosed(request);
+    if (!request.write(piece)) await drainedOrClosed(request);
   }
   if (!request.destroyed) request.end();
 }

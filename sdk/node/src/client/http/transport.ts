@@ -3,6 +3,7 @@
 import { ConnectionError } from "../errors.ts";
 import { pause } from "../waiting.ts";
 import { type Address, type Query, withQuery } from "./address.ts";
+import { uploadOnBun } from "./bun-upload.ts";
 import { exchange, type Reply } from "./exchange.ts";
 import { type EventListener, readError, readResult } from "./replies.ts";
 
@@ -83,13 +84,14 @@ export class Transport {
     const head = { method, target: withQuery(path, call.query), headers: headersOf(call, safety) };
     const bytes = call.json === undefined ? undefined : Buffer.from(JSON.stringify(call.json));
     const pauses = safety === "single" ? [] : [...RETRY_PAUSES_MS];
+    const carry = call.pieces && process.versions.bun ? uploadOnBun : exchange;
 
     signal?.throwIfAborted();
     let address = await this.#locate();
     while (true) {
       const pauseMs = pauses.shift();
       try {
-        const reply = await exchange(address, { ...head, body: call.pieces?.() ?? bytes, signal });
+        const reply = await carry(address, { ...head, body: call.pieces?.() ?? bytes, signal });
         if (reply.status < 300) return await read(reply);
         const refusal = await readError(reply);
         if (reply.status !== 429 || pauseMs === undefined) throw refusal;
