@@ -141,3 +141,13 @@ test("what a server cannot honour is refused, and never ignored", async () => {
   await assert.rejects(agent.run(greedy), { code: "auth.forbidden" });
   await assert.rejects(agent.createRunner().resume("absent"), { details: { reason: "unknown" } });
 });
+
+test("results that are too large for one request arrive, and one that is so alone is named", async () => {
+  const hostFunctions = { docs: { read: (length) => "x".repeat(length) } };
+  const limits = { memoryLimitBytes: 256 << 20, timeoutMs: 120_000 };
+  const source = `const texts = await Promise.all(Array.from({ length: 6 }, () => docs.read(3e6)));
+return [texts.join("").length, await docs.read(2e7).catch((error) => error.message)];`;
+  const { value } = await admin.run({ source, hostFunctions, limits });
+  assert.equal(value[0], 18e6);
+  assert.match(value[1], /docs\.read is larger than the 16 MB/);
+});

@@ -35,6 +35,10 @@ for (const count of [0, 1, 2, 3, 50]) {
 const small = await Sandbox.create({ limits: { diskBytes: 1 << 20 } });
 await assert.rejects(small.upload("a", new Uint8Array(20 << 20)), { code: "sandbox.disk_full" });
 await assert.rejects(small.uploadFile("large.bin"), { code: "sandbox.disk_full" });
+async function* endless() {
+  while (true) yield await setTimeout(1, new Uint8Array(1 << 16));
+}
+await assert.rejects(small.upload("a", endless()), { code: "sandbox.disk_full" });
 await small.delete();
 
 async function* broken() {

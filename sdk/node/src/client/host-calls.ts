@@ -26,6 +26,21 @@ export type CallResolution = { interruptionId: string } & (
 /** What anything else says may be a secret, so the guest never hears it. */
 const CRASH = { name: "Error", message: "Host function failed.", code: "RUN_HOST_FUNCTION_ERROR" };
 
+/** A request's body may have 16 MiB. */
+const MAX_RESULT_BYTES = 16_000_000;
+
+const sizeOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? "");
+
+/** Removes and returns the first ones, as many as fit in one request. */
+export function takeBatch(resolutions: CallResolution[]): CallResolution[] {
+  let bytes = 0;
+  const firstLeft = resolutions.findIndex((resolution, at) => {
+    bytes += sizeOf(resolution);
+    return at > 0 && bytes > MAX_RESULT_BYTES;
+  });
+  return resolutions.splice(0, firstLeft < 0 ? resolutions.length : firstLeft);
+}
+
 class CannotInterrupt extends TypeError {}
 
 function interrupt(): never {
@@ -100,8 +115,11 @@ export class HostCalls {
   }
 
   #written(call: PendingCall, result: unknown): unknown {
+    const subject = `The result of ${call.hostFunctionName}`;
     try {
-      return this.#toWire(`The result of ${call.hostFunctionName}`, result);
+      const written = this.#toWire(subject, result);
+      if (sizeOf(written) <= MAX_RESULT_BYTES) return written;
+      throw new RangeError(`${subject} is larger than the 16 MB that a server takes.`);
     } catch (problem) {
       throw new RunError((problem as Error).message, "RUN_SERIALIZATION_ERROR");
     }

@@ -18,7 +18,11 @@ export async function uploadOnBun(address: Address, message: Message): Promise<R
 
   async function* pieces(): AsyncGenerator<Uint8Array> {
     try {
-      yield* message.body as AsyncIterable<Uint8Array>;
+      for await (const piece of message.body as AsyncIterable<Uint8Array>) {
+        // Bun goes on asking for more after the request has ended.
+        if (ending.aborted) return;
+        yield piece;
+      }
     } catch (failure) {
       // The request must not end normally, or the server would keep half a file.
       source.abort(failure);

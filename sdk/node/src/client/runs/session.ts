@@ -7,7 +7,7 @@ import type { ConsoleEntry } from "../../types.ts";
 import { decodeOrRefuse } from "../../values/index.ts";
 import { ApprovalWatch } from "../approvals.ts";
 import { hasCode } from "../errors.ts";
-import { type CallResolution, HostCalls } from "../host-calls.ts";
+import { type CallResolution, HostCalls, takeBatch } from "../host-calls.ts";
 import type { Transport } from "../http/transport.ts";
 import { cleanUp, POLL_MS, pause, Scope, unlessAborted } from "../waiting.ts";
 import type { ServerResumeInput, ServerRunResult } from "./types.ts";
@@ -35,7 +35,7 @@ export class RunSession {
   /** The ids of the calls that have been started, and of those that have not settled. */
   readonly #started = new Set<string>();
   readonly #inFlight = new Map<string, Promise<void>>();
-  #settled: CallResolution[] = [];
+  readonly #settled: CallResolution[] = [];
   #pollMs = FIRST_POLL_MS;
   #deadline: ReturnType<typeof setTimeout> | undefined;
   /** The run's id, while a failure here should cancel it. */
@@ -158,8 +158,7 @@ export class RunSession {
 
   /** With no results to give, it still waits for what a decision has set going. */
   async #resolve(view: RunView): Promise<RunView> {
-    const json = { resolutions: this.#settled };
-    this.#settled = [];
+    const json = { resolutions: takeBatch(this.#settled) };
     this.#pollMs = FIRST_POLL_MS;
     // After a decision the server prints lines by itself, so events could come out of their order.
     const awaitsPerson = view.interruptions?.some(({ kind }) => kind === "approval") ?? true;
