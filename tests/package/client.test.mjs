@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { startServer } from "../server/support.mjs";
+import { makeCertificate, newProject, startServer } from "../server/support.mjs";
 import { installProject, ROOT, RUNTIMES, tarball } from "./support/project.mjs";
 
 const manifest = { dependencies: { mantlet: tarball() } };
@@ -37,6 +37,24 @@ for (const installer of ["npm", "pnpm"]) {
     }
   });
 }
+
+test("every runtime trusts the certificate that it is given, and no other", async () => {
+  const project = await installProject(manifest);
+  const folder = newProject();
+  for (const name of ["own", "other"]) makeCertificate(folder, name);
+  const args = ["--tls-cert", "own.pem", "--tls-key", "own.key"];
+  const { url, token } = await startServer({ folder, args });
+  for (const runtime of Object.values(RUNTIMES)) {
+    const outcome = async (pem) =>
+      (await project.run(runtime, [project.add("secure.mjs"), url, token, join(folder, pem)]))
+        .stdout;
+    assert.deepEqual(
+      [await outcome("own.pem"), await outcome("other.pem")],
+      ["42\n", "connection.failed\n"],
+      runtime,
+    );
+  }
+});
 
 test("where there is no native build", async (t) => {
   const project = await installProject(manifest, "npm", ["--os=darwin", "--cpu=arm64"]);

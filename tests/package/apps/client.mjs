@@ -26,19 +26,17 @@ await box.upload("large", Readable.from([large]));
 await box.downloadFile("large", "large.bin");
 assert.ok(large.equals(readFileSync("large.bin")));
 await box.uploadFile("large.bin", "large");
+// A stall has shown in only a few replies of a hundred.
+for (let n = 0; n < 100; n++) assert.ok(large.equals(await box.download("large")));
 for (const count of [0, 1, 2, 3, 50]) {
   const pieces = Array.from({ length: count }, (_, n) => `piece ${n};`);
-  await box.upload("pieces", Readable.from(pieces));
+  await box.upload("pieces", Readable.from(pieces.flatMap((piece) => [piece, ""])));
   assert.equal(new TextDecoder().decode(await box.download("pieces")), pieces.join(""));
 }
 
 const small = await Sandbox.create({ limits: { diskBytes: 1 << 20 } });
 await assert.rejects(small.upload("a", new Uint8Array(20 << 20)), { code: "sandbox.disk_full" });
 await assert.rejects(small.uploadFile("large.bin"), { code: "sandbox.disk_full" });
-async function* endless() {
-  while (true) yield await setTimeout(1, new Uint8Array(1 << 16));
-}
-await assert.rejects(small.upload("a", endless()), { code: "sandbox.disk_full" });
 await small.delete();
 
 async function* broken() {

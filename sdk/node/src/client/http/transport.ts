@@ -3,7 +3,7 @@
 import { ConnectionError } from "../errors.ts";
 import { pause } from "../waiting.ts";
 import { type Address, type Query, withQuery } from "./address.ts";
-import { uploadOnBun } from "./bun-upload.ts";
+import { exchangeOnBun } from "./bun.ts";
 import { exchange, type Reply } from "./exchange.ts";
 import { type EventListener, readError, readResult } from "./replies.ts";
 
@@ -39,6 +39,8 @@ const USUAL_SAFETY: Partial<Record<Method, Safety>> = { POST: "keyed", DELETE: "
 /** The first retry is for a socket that went stale, or a server that exited when idle. */
 const RETRY_PAUSES_MS = [0, 100, 400, 1500];
 const MAX_RETRY_AFTER_MS = 10_000;
+
+const carry = process.versions.bun === undefined ? exchange : exchangeOnBun;
 
 function headersOf({ json, pieces, onEvent }: Call, safety: Safety): Record<string, string> {
   return {
@@ -84,7 +86,6 @@ export class Transport {
     const head = { method, target: withQuery(path, call.query), headers: headersOf(call, safety) };
     const bytes = call.json === undefined ? undefined : Buffer.from(JSON.stringify(call.json));
     const pauses = safety === "single" ? [] : [...RETRY_PAUSES_MS];
-    const carry = call.pieces && process.versions.bun ? uploadOnBun : exchange;
 
     signal?.throwIfAborted();
     let address = await this.#locate();
