@@ -11,7 +11,8 @@ import { attach, codesOf, newSandbox } from "./support.mjs";
 const server = await startServer();
 const newBox = (caller = server, terms) => newSandbox(caller, { language: "javascript", ...terms });
 const MiB = 1024 * 1024;
-const FIXTURE = readFileSync(join(import.meta.dirname, "fixtures/javascript-state-1.bin"));
+const streamOf = (version) =>
+  readFileSync(join(import.meta.dirname, `fixtures/javascript-state-${version}.bin`));
 
 /** A sandbox that sleeps with this stream as its variables. */
 async function asleepWith(stream) {
@@ -169,14 +170,20 @@ test("forks and snapshots go their own ways, also across a restart", async () =>
 });
 
 test("a stream of version 1 is opened", async () => {
-  const box = await asleepWith(FIXTURE);
+  const box = await asleepWith(streamOf(1));
   for (const [, check] of Object.values(KEPT)) await assertHolds(box, check);
+});
+
+test("a stream of version 2 is opened", async () => {
+  const box = await asleepWith(streamOf(2));
+  const all = "[list.length, list.at(-1), text.length, process.env.MODE, p.x(), p.y]";
+  assert.equal(await box.evaluate(all), "[ 1001, 1000, 65537, 'test', 1, 2 ]");
 });
 
 test("a stream that is of a later version or cut short is reported", async () => {
   for (const [stream, reason] of [
     ["mantlet-javascript-state 3\n", /all variables.*unknown version/],
-    [FIXTURE.subarray(0, -1), /all variables.*cut short/],
+    [streamOf(1).subarray(0, -1), /all variables.*cut short/],
   ]) {
     const got = await (await asleepWith(stream)).execute("1");
     assert.equal(got.status, "completed");
