@@ -235,15 +235,14 @@ void Interpreter::execute(const Cell& cell, Execution& execution, const std::sto
   std::rethrow_exception(failure);
 }
 
-void Interpreter::answer(const Cell& cell, std::int64_t execution, Json message_of_guest,
-                         const std::stop_token& stop) {
+Json Interpreter::answer_to(const Cell& cell, std::int64_t execution, Json message_of_guest,
+                            const std::stop_token& stop) {
   const ToolCall call = from_guest([&] {
     message_of_guest.at("arguments").as_array();
     return ToolCall{execution, message_of_guest.at("name").as_string(),
                     message_of_guest.take("arguments")};
   });
-  const std::string text = cell.on_call(call, stop).dump();
-  live_.channel.send(message("answer"), {sealed(base::memory_file(text)).get()});
+  return cell.on_call(call, stop);
 }
 
 void Interpreter::watch(const Cell& cell, Execution& execution, const std::stop_token& stop,
@@ -258,11 +257,13 @@ void Interpreter::watch(const Cell& cell, Execution& execution, const std::stop_
   std::optional<Status> cut_short;
   std::optional<Json> reply;
   while (!(reply = receive()) || reply->at("type") == "call") {
+    std::optional<Json> answer;
     if (reply) {
       drain();
       const base::Instant asked = base::now();
       const bool is_over = cut_short || asked >= deadline;
-      answer(cell, execution.number, std::move(*reply), is_over ? base::fired_token() : stop);
+      answer = answer_to(cell, execution.number, std::move(*reply),
+                         is_over ? base::fired_token() : stop);
       if (!is_over) deadline += base::now() - asked;
     }
     const bool is_late = base::now() >= deadline;
@@ -271,6 +272,10 @@ void Interpreter::watch(const Cell& cell, Execution& execution, const std::stop_
       cut_short = execution.status = is_late ? Status::Timeout : Status::Cancelled;
       enclosure_.interrupt(live_.id);
       deadline = base::now() + kGrace;
+    }
+    // After the signal, so that the code cannot catch a cancelled call and carry on.
+    if (answer) {
+      live_.channel.send(message("answer"), {sealed(base::memory_file(answer->dump())).get()});
     }
     wait_for({live_.channel.descriptor(), output_.reading.get(), errors_.reading.get()}, deadline,
              cut_short ? std::stop_token() : stop);

@@ -76,8 +76,8 @@ class Interpreter {
 
   Process start_process();
   std::optional<Json> receive();
-  void answer(const Cell& cell, std::int64_t execution, Json message_of_guest,
-              const std::stop_token& stop);
+  static Json answer_to(const Cell& cell, std::int64_t execution, Json message_of_guest,
+                        const std::stop_token& stop);
   void watch(const Cell& cell, Execution& execution, const std::stop_token& stop,
              const std::function<void()>& drain);
 

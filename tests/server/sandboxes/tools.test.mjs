@@ -114,12 +114,13 @@ test("an interrupt ends the wait and its approval, and keeps the variables", asy
   assert.deepEqual([next.result["text/plain"], codesOf(next)], ["(1, 0)", []]);
 });
 
-test("an interrupt does not hit the execution that follows at once", async () => {
+test("an interrupt in a call comes before its handler, and spares the next execution", async () => {
   const box = await newSandbox(server);
+  await box.evaluate("handled = 0");
   for (let round = 0; round < 100; round++) {
-    await box.execute("crm.find()", { hostFunctions });
+    await box.execute("try: crm.find()\nexcept ToolError: handled += 1", { hostFunctions });
     ok(await server.post(`${box.path}/interrupt`));
-    await box.evaluate("sum(range(200_000))");
+    assert.equal(await box.evaluate("sum(range(200_000)); handled"), "0");
   }
 });
 

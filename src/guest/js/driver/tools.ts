@@ -6,8 +6,6 @@ import { toJson } from "./outcome.ts";
 
 /** Well within what the host reads as one message. */
 const MAX_CALL_LENGTH = 3 << 20;
-/** A tool can fail with the code of a cancelled call too, and then no interrupt comes. */
-const INTERRUPT_WAIT_MS = 2000;
 
 /** A call was denied, or its tool failed. `code` says which. */
 export class ToolError extends Error {
@@ -26,15 +24,8 @@ export async function callTool(name: unknown, ...args: unknown[]): Promise<unkno
     throw new ToolError(`The arguments of ${name} are too large.`, "tool.too_large");
   }
   const { value, error } = JSON.parse(native.askHost(message));
-  if (error?.code === "tool.cancelled") awaitInterrupt();
   if (error !== undefined) throw new ToolError(error.message, error.code);
   return value;
-}
-
-/** The host answers a cancelled call before it interrupts, and no `catch` may run in between. */
-function awaitInterrupt(): void {
-  const deadline = Date.now() + INTERRUPT_WAIT_MS;
-  while (Date.now() < deadline) native.sleep(deadline - Date.now());
 }
 
 /** So that one which a variable holds can be saved. */
