@@ -96,6 +96,13 @@ test("a download that fails leaves the old file, and nothing beside it", async (
   assert.deepEqual([readdirSync(folder), readFileSync(path, "utf8")], [["kept.txt"], "old"]);
 });
 
+test("a download into a folder keeps its name", async () => {
+  const folder = newFolder();
+  await box.upload("reports/q1.csv", "a,b");
+  await box.downloadFile("reports/q1.csv", folder);
+  assert.equal(readFileSync(join(folder, "q1.csv"), "utf8"), "a,b");
+});
+
 test("a download that is cut starts again, and a stream says that it is not whole", async () => {
   const { connection, cutAfter } = await startProxy(server);
   const proxied = await connection.Sandbox.get(box.id);

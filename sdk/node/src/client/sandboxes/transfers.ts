@@ -1,7 +1,7 @@
 // Files of any size, streamed through the file routes.
 
 import { EventEmitter } from "node:events";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fs, streams } from "../../builtins.ts";
 import { checkFunctions, checkKeys, checkSignal } from "../../options.ts";
 import { segment } from "../http/address.ts";
@@ -116,7 +116,9 @@ export class RemoteFile {
   }
 
   /** The file appears only when it is whole. */
-  async save(localPath: string, options: TransferOptions): Promise<void> {
+  async save(destination: string, options: TransferOptions): Promise<void> {
+    const isFolder = fs().statSync(destination, { throwIfNoEntry: false })?.isDirectory();
+    const localPath = isFolder ? join(destination, basename(this.#path)) : destination;
     const draft = join(dirname(localPath), `.mantlet-${crypto.randomUUID()}`);
     try {
       await this.#get(options, (pieces) =>

@@ -131,8 +131,8 @@ export interface Execution {
   displays: Display[];
   /** Those of the working folder that the code made or wrote to. */
   files: OutputFile[];
-  /** `cause` is what a host function threw, if that is what the code did not catch. */
-  error?: { name: string; message: string; traceback: string; cause?: unknown };
+  /** If the code did not catch a tool's error, `code` is its code, and `cause` what was thrown. */
+  error?: { name: string; message: string; traceback: string; code?: string; cause?: unknown };
   interruptions?: ApprovalInterruption[];
   notices: Notice[];
 }
