@@ -73,8 +73,10 @@ lint: build $(VENVS)/adapters/.ready
 	$(VENVS)/adapters/bin/mypy --cache-dir .cache/mypy-adapters sdk/python/mantlet/{langchain,openai_agents}.py
 	@clang-format --dry-run --Werror $(CPP_FILES)
 	@# clang-tidy comes without the headers that belong to a compiler, so it borrows GCC's.
+	@# The example is a project of its own, so the build does not say where its headers are.
 	@printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -P $(JOBS) -n 1 \
-	  clang-tidy --quiet -p build/release --extra-arg=-idirafter$$($(COMPILER) -print-file-name=include)
+	  clang-tidy --quiet -p build/release --extra-arg=-I$(CURDIR)/include \
+	  --extra-arg=-idirafter$$($(COMPILER) -print-file-name=include)
 
 format: node_modules/.ready
 	biome check --write
