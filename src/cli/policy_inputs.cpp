@@ -14,11 +14,11 @@ using document::Node;
 constexpr std::size_t kMostActionBytes = 1024 * 1024 * 1024;
 
 std::optional<std::string> named_policy(const Invocation& invocation) {
-  const bool has_positional = invocation.given.contains("POLICY") && invocation.has("POLICY");
-  if (has_positional && invocation.has("--policy")) {
+  const auto positional = invocation.value("POLICY");
+  if (positional && invocation.has("--policy")) {
     throw std::invalid_argument("Name the policy once, with or without --policy.");
   }
-  return invocation.value(has_positional ? "POLICY" : "--policy");
+  return positional ? positional : invocation.value("--policy");
 }
 
 std::set<std::string> tool_names(const Node& commands) {

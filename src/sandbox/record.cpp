@@ -5,6 +5,7 @@
 
 #include "base/crypto.h"
 #include "document/document.h"
+#include "sandbox/counts.h"
 #include "sandbox/errors.h"
 
 namespace mantlet::sandbox {
@@ -20,10 +21,6 @@ std::string new_id() {
   std::uint64_t random = 0;
   std::memcpy(&random, base::random_bytes(sizeof random).data(), sizeof random);
   return std::to_string(kLeast + random % (8 * kLeast));
-}
-
-std::int64_t count_at(const Node& node, std::string_view key) {
-  return node.at(key).integer(0, 1LL << 53);
 }
 
 jail::SandboxLimits read_limits(const Node& node) {

@@ -170,9 +170,9 @@ std::shared_ptr<const Snapshot> Sandbox::last_snapshot() const {
 void Sandbox::load_variables(const Snapshot& snapshot) {
   std::vector<std::string> lost = snapshot.lost_variables;
   try {
-    const std::unordered_set<std::string> named(lost.begin(), lost.end());
+    std::unordered_set<std::string> named(lost.begin(), lost.end());
     for (std::string& loss : interpreter_->load(shelf_, snapshot.variables, ending_.get_token())) {
-      if (!named.contains(loss)) lost.push_back(std::move(loss));
+      if (named.insert(loss).second) lost.push_back(std::move(loss));
     }
   } catch (const Broken& failure) {
     interpreter_->roll_back();

@@ -8,6 +8,7 @@
 #include "base/base64.h"
 #include "base/text.h"
 #include "document/document.h"
+#include "sandbox/counts.h"
 #include "sandbox/errors.h"
 
 namespace mantlet::sandbox {
@@ -31,10 +32,6 @@ std::string decode_name(const Node& node) {
   const auto name = base::from_base64(node.text(), base::Base64::Standard);
   if (!name) node.fail("expected base64");
   return *name;
-}
-
-std::int64_t count_at(const Node& node, std::string_view key) {
-  return node.at(key).integer(0, 1LL << 53);
 }
 
 SavedEntry read_entry(const Node& node) {

@@ -8,11 +8,11 @@ import os
 import ssl
 import subprocess
 import sys
-import threading
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from mantlet._http.io import Io
+from mantlet._locks import ProcessLock
 from mantlet._program import program_path
 from mantlet.errors import ServerConnectionError
 
@@ -72,8 +72,7 @@ class LocalServer:
         self._folder = os.getcwd()
         self._environment = _local_environment()
         self._endpoint: Endpoint | None = None
-        # By process, since a fork copies a lock as it is held.
-        self._locks: dict[int, threading.Lock] = {}
+        self._lock = ProcessLock()
 
     async def locate(self, io: Io, missed: Endpoint | None = None) -> Endpoint:
         """Callers that have missed it together share one new answer."""
@@ -82,7 +81,7 @@ class LocalServer:
         return self._endpoint
 
     def _find(self, missed: Endpoint | None) -> Endpoint:
-        with self._locks.setdefault(os.getpid(), threading.Lock()):
+        with self._lock.here():
             if self._endpoint is None or self._endpoint is missed:
                 self._endpoint = self._ask()
             return self._endpoint

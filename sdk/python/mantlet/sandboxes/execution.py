@@ -39,6 +39,10 @@ class CellError:
     # Of a ToolError that the code did not catch.
     code: str | None = None
 
+    @classmethod
+    def of(cls, view: dict[str, Any]) -> CellError:
+        return cls(view["name"], view["message"], view["traceback"], view.get("code"))
+
     def __str__(self) -> str:
         return self.traceback or f"{self.name}: {self.message}"
 
@@ -97,8 +101,7 @@ class Execution:
             stdout=view["stdout"],
             stderr=view["stderr"],
             result=None if result is None else Display(result),
-            error=error
-            and CellError(error["name"], error["message"], error["traceback"], error.get("code")),
+            error=error and CellError.of(error),
             notices=[Notice(notice["code"], notice["message"]) for notice in view["notices"]],
             interruptions=[Interruption.of(each) for each in view.get("interruptions", ())],
             displays=[Display(display) for display in view["displays"]],

@@ -15,6 +15,7 @@ from contextvars import ContextVar
 from weakref import WeakValueDictionary
 
 from mantlet._http import Io
+from mantlet._locks import ProcessLock
 
 
 class _Line:
@@ -24,14 +25,13 @@ class _Line:
 
 
 _lines: WeakValueDictionary[Hashable, _Line] = WeakValueDictionary()
-# By process, since a fork copies a lock as it is held.
-_guards: dict[int, threading.Lock] = {}
+_lines_lock = ProcessLock()
 _own_turns: ContextVar[tuple[object, ...]] = ContextVar("mantlet.turns", default=())
 
 
 @contextlib.asynccontextmanager
 async def turn_at(io: Io, sandbox_path: str) -> AsyncIterator[None]:
-    with _guards.setdefault(os.getpid(), threading.Lock()):
+    with _lines_lock.here():
         line = _lines.setdefault((os.getpid(), io.loop(), sandbox_path), _Line(io))
     if line.turn in _own_turns.get():
         # A host function would wait for itself, so let the server refuse it.

@@ -1,6 +1,7 @@
 // The part of Node's `fs` that data work needs, with its names and its error codes.
 
 import { decoded, type Encoding, encoded } from "./encodings.ts";
+import { checkedPath } from "./path.ts";
 import { readRestOfInput, STDIN } from "./streams.ts";
 
 const CODES: Record<number, string> = {
@@ -24,12 +25,16 @@ const TYPE_BITS = 0o170000;
 const FOLDER = 0o040000;
 const FILE = 0o100000;
 
+/** As in Node, half a character becomes U+FFFD. The host returns no file whose name is not UTF-8. */
+function nameOf(path: unknown): string {
+  return checkedPath(path).toWellFormed();
+}
+
 /** Makes a system call, and words its failure as Node does. */
 function attempt<Result>(syscall: string, path: unknown, call: (path: string) => Result): Result {
-  if (typeof path !== "string") throw new TypeError("The path must be a string.");
+  const name = nameOf(path);
   try {
-    // As in Node, half a character becomes U+FFFD. The host returns no file whose name is not UTF-8.
-    return call(path.toWellFormed());
+    return call(name);
   } catch (failure) {
     const error = failure as Error & { errno?: number };
     if (error.errno === undefined) throw error;
@@ -143,8 +148,8 @@ function rmSync(path: string, options?: { recursive?: boolean; force?: boolean }
 }
 
 function renameSync(from: string, to: string): void {
-  if (typeof to !== "string") throw new TypeError("The path must be a string.");
-  attempt("rename", from, (checked) => native.rename(checked, to.toWellFormed()));
+  const destination = nameOf(to);
+  attempt("rename", from, (checked) => native.rename(checked, destination));
 }
 
 const operations = {

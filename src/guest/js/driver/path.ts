@@ -2,18 +2,18 @@
 
 import { process } from "./streams.ts";
 
-function checked(path: unknown): string {
+export function checkedPath(path: unknown): string {
   if (typeof path === "string") return path;
   throw new TypeError("The path must be a string.");
 }
 
 function isAbsolute(path: string): boolean {
-  return checked(path).startsWith("/");
+  return checkedPath(path).startsWith("/");
 }
 
 /** The root keeps its one. */
 function withoutLastSlashes(path: string): string {
-  let end = checked(path).length;
+  let end = checkedPath(path).length;
   while (end > 1 && path[end - 1] === "/") end--;
   return path.slice(0, end);
 }
@@ -31,7 +31,7 @@ function normalize(path: string): string {
 }
 
 function join(...paths: string[]): string {
-  return normalize(paths.map(checked).filter(Boolean).join("/"));
+  return normalize(paths.map(checkedPath).filter(Boolean).join("/"));
 }
 
 function resolve(...paths: string[]): string {

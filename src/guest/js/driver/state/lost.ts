@@ -66,11 +66,10 @@ export function describeLosses(saved: Saved, lost: Map<number, string>): string[
       if (!affected.has(holder)) affected.set(holder, reason);
     }
   }
-  const losses = roots.flatMap(({ name, value }) => {
+  return roots.flatMap(({ name, value }) => {
     if (!Array.isArray(value) || !affected.has(value[0])) return [];
     return `${lost.has(value[0]) ? "" : "part of "}${name} (${affected.get(value[0])})`;
   });
-  return [...new Set(losses)];
 }
 
 function referencesOf({ prototype, parts, keys, values, privateValues }: Entry) {
