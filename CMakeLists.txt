@@ -24,7 +24,7 @@ include(cmake/targets.cmake)
 enable_testing()
 
 foreach(folder base value wire jail guest document pattern schema lockfile policy output store gate
-               tools run sandbox api server cli)
+               mcp tools run sandbox api server cli)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(tests/support)

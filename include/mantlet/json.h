@@ -35,12 +35,19 @@ class MANTLET_API Json {
   /// Throws std::invalid_argument, naming the line and column, unless `text` is JSON.
   static Json parse(std::string_view text);
 
+  /// For JSON that is judged and then passed on. It also refuses an object with a key twice, which
+  /// another reader might take the other way, and keeps the digits of integers beyond 2^53 for
+  /// `dump`.
+  static Json parse_exact(std::string_view text);
+
   /// Compact text, or one member a line when `indent` is positive.
   std::string dump(int indent = 0) const;
 
   bool is_null() const { return std::holds_alternative<std::nullptr_t>(data_); }
   bool is_bool() const { return std::holds_alternative<bool>(data_); }
-  bool is_number() const { return std::holds_alternative<double>(data_); }
+  bool is_number() const {
+    return std::holds_alternative<double>(data_) || std::holds_alternative<LongInteger>(data_);
+  }
   bool is_string() const { return std::holds_alternative<std::string>(data_); }
   bool is_array() const { return std::holds_alternative<Array>(data_); }
   bool is_object() const { return std::holds_alternative<Object>(data_); }
@@ -62,13 +69,28 @@ class MANTLET_API Json {
   /// Adds a member to this object, or replaces the one of that name.
   void set(std::string_view key, Json value);
 
+  /// Removes a member of this object, if it has one of that name.
+  void erase(std::string_view key);
+
+  /// For changing the items or the members in place.
+  Array& items();
+  Object& members();
+
   /// Orders the keys of every object within this value.
   void sort_keys();
 
   bool operator==(const Json& other) const;
 
  private:
-  std::variant<std::nullptr_t, bool, double, std::string, Array, Object> data_;
+  class Reader;
+  class Printer;
+
+  struct LongInteger {
+    bool operator==(const LongInteger&) const = default;
+    std::string digits;
+  };
+
+  std::variant<std::nullptr_t, bool, double, std::string, Array, Object, LongInteger> data_;
 };
 
 }  // namespace mantlet

@@ -31,6 +31,8 @@ struct Config {
   std::optional<document::Node> output;
   std::optional<document::Node> supervisor;
   std::optional<document::Node> commands;
+  std::optional<document::Node> http;
+  std::optional<document::Node> mcp_servers;
   std::optional<document::Node> tools;
   std::optional<document::Node> sandbox;
   // What store::open takes, or empty for the default in the state folder.

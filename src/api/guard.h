@@ -10,6 +10,7 @@
 #include "gate/gate.h"
 #include "run/guard/guard.h"
 #include "run/request.h"
+#include "tools/mcp/server.h"
 
 namespace mantlet::api {
 
@@ -35,6 +36,13 @@ std::shared_ptr<const gate::Gate> open_gate(const Config& config, const GuardExt
 
 // The gate with the tools of the configuration.
 run::Guard open_guard(const Config& config, const GuardExtras& extras = {});
+
+// The same, for those who also speak to the MCP servers themselves.
+struct Toolkit {
+  run::Guard guard;
+  std::shared_ptr<tools::McpServers> servers;
+};
+Toolkit open_toolkit(const Config& config, const GuardExtras& extras = {});
 
 // Makes a runner a guarded one. Without a secret of its own, its tokens are sealed with the
 // store's.

@@ -101,6 +101,19 @@ std::string escape_controls(std::string_view text, std::string_view kept) {
   return out;
 }
 
+std::string to_lowercase(std::string_view text) {
+  std::string lowered(text);
+  for (char& letter : lowered) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return lowered;
+}
+
+bool is_header_name(std::string_view text) {
+  constexpr std::string_view kAllowed = "abcdefghijklmnopqrstuvwxyz0123456789!#$%&'*+-.^_`|~";
+  return !text.empty() && to_lowercase(text).find_first_not_of(kAllowed) == std::string::npos;
+}
+
 std::string to_hex(std::string_view bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string out(2 * bytes.size(), '\0');

@@ -43,6 +43,12 @@ std::string_view without_byte_order_mark(std::string_view text);
 // characters in `kept` stay.
 std::string escape_controls(std::string_view text, std::string_view kept = "");
 
+// Of ASCII letters alone.
+std::string to_lowercase(std::string_view text);
+
+// Whether it is a token, as HTTP defines that.
+bool is_header_name(std::string_view text);
+
 std::string to_hex(std::string_view bytes);
 
 }  // namespace mantlet::base

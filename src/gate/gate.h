@@ -130,6 +130,14 @@ class Gate {
   Delivery release(const Json& context, const std::string& run_id,
                    const output::Content& result) const;
 
+  // Filters what belongs to no call, such as a tool's description. Nothing is recorded.
+  Delivery inspect(const output::Content& content) const;
+  // The redactions alone, for a document that lies inside a result. Nothing if there are none.
+  std::optional<std::string> redact(const output::Content& content) const;
+
+  // Whether some call of this tool could go ahead. `proposal` needs no arguments.
+  bool may_allow(Proposal proposal) const;
+
   // An error's message or a console line, as it may be shown.
   std::string screen(std::string_view text) const;
   // See output::Filter.

@@ -5,62 +5,101 @@
 #include <ranges>
 #include <stdexcept>
 
+#include "base/text.h"
 #include "value/json_text.h"
 
 namespace mantlet {
-namespace {
 
-using value::JsonScanner;
+class Json::Reader {
+ public:
+  enum class Manner { AsJavaScript, Exact };
 
-Json read(JsonScanner& in, int depth);
+  Reader(std::string_view text, Manner manner) : in_(text), is_exact_(manner == Manner::Exact) {}
 
-Json read_array(JsonScanner& in, int depth) {
-  Json::Array items;
-  if (in.accept(']')) return items;
-  do {
-    items.push_back(read(in, depth + 1));
-  } while (in.accept(','));
-  in.expect(']');
-  return items;
-}
-
-Json read_object(JsonScanner& in, int depth) {
-  Json::Object members;
-  if (in.accept('}')) return members;
-  // Most objects have a few members, and growing to that one at a time moves each twice.
-  members.reserve(4);
-  do {
-    std::string key = value::unescape(in.raw_string());
-    in.expect(':');
-    members.emplace_back(std::move(key), read(in, depth + 1));
-  } while (in.accept(','));
-  in.expect('}');
-  return members;
-}
-
-Json read(JsonScanner& in, int depth) {
-  const char first = in.peek();
-  if (first == '"') return value::unescape(in.raw_string());
-  if (first == '[' || first == '{') {
-    if (depth >= value::kMaxDepth) {
-      in.fail("more than " + std::to_string(value::kMaxDepth) + " levels of nesting");
-    }
-    in.expect(first);
-    return first == '[' ? read_array(in, depth) : read_object(in, depth);
+  Json read_all() {
+    Json json = read(0);
+    in_.expect_end();
+    return json;
   }
-  if (in.accept("null")) return nullptr;
-  if (in.accept("true")) return true;
-  if (in.accept("false")) return false;
-  return value::to_number(in.raw_number());
-}
 
-class Printer {
+ private:
+  Json read(int depth) {
+    const char first = in_.peek();
+    if (first == '"') return value::unescape(in_.raw_string());
+    if (first == '[' || first == '{') {
+      if (depth >= value::kMaxDepth) {
+        in_.fail("more than " + std::to_string(value::kMaxDepth) + " levels of nesting");
+      }
+      in_.expect(first);
+      return first == '[' ? read_array(depth) : read_object(depth);
+    }
+    if (in_.accept("null")) return nullptr;
+    if (in_.accept("true")) return true;
+    if (in_.accept("false")) return false;
+    return read_number();
+  }
+
+  Json read_array(int depth) {
+    Array items;
+    if (in_.accept(']')) return items;
+    do {
+      items.push_back(read(depth + 1));
+    } while (in_.accept(','));
+    in_.expect(']');
+    return items;
+  }
+
+  Json read_object(int depth) {
+    Object members;
+    if (in_.accept('}')) return members;
+    // Most objects have a few members, and growing to that one at a time moves each twice.
+    members.reserve(4);
+    do {
+      std::string key = value::unescape(in_.raw_string());
+      in_.expect(':');
+      members.emplace_back(std::move(key), read(depth + 1));
+    } while (in_.accept(','));
+    if (is_exact_) refuse_repeated_keys(members);
+    in_.expect('}');
+    return members;
+  }
+
+  void refuse_repeated_keys(const Object& members) {
+    keys_.assign_range(members | std::views::keys);
+    std::ranges::sort(keys_);
+    const auto twice = std::ranges::adjacent_find(keys_);
+    if (twice == keys_.end()) return;
+    in_.fail("the duplicate key " + Json(base::to_bounded_utf8(*twice, kMaxQuotedKey)).dump());
+  }
+
+  Json read_number() {
+    const std::string_view raw = in_.raw_number();
+    Json number = value::to_number(raw);
+    if (!is_exact_ || std::abs(number.as_number()) < kLeastInexactInteger) return number;
+    if (!std::isfinite(number.as_number())) in_.fail("a number that is too large");
+    if (raw.find_first_of(".eE") == std::string_view::npos) {
+      number.data_ = LongInteger{std::string(raw)};
+    }
+    return number;
+  }
+
+  static constexpr std::size_t kMaxQuotedKey = 100;
+  static constexpr double kLeastInexactInteger = 0x1p53;
+
+  value::JsonScanner in_;
+  bool is_exact_;
+  std::vector<std::string_view> keys_;
+};
+
+class Json::Printer {
  public:
   explicit Printer(int indent) : indent_(static_cast<std::size_t>(std::max(indent, 0))) {}
 
   void print(const Json& json) {
     if (json.is_string()) {
       value::append_string(out_, json.as_string());
+    } else if (const auto* integer = std::get_if<LongInteger>(&json.data_)) {
+      out_ += integer->digits;
     } else if (json.is_number() && std::isfinite(json.as_number())) {
       value::append_number(out_, json.as_number());
     } else if (json.is_bool()) {
@@ -77,7 +116,7 @@ class Printer {
   std::string take() { return std::move(out_); }
 
  private:
-  void print(const Json::Object::value_type& member) {
+  void print(const Object::value_type& member) {
     value::append_string(out_, member.first);
     out_ += indent_ > 0 ? ": " : ":";
     print(member.second);
@@ -108,6 +147,8 @@ class Printer {
   std::string out_;
 };
 
+namespace {
+
 template <typename Type, typename Variant>
 const Type& get(const Variant& data, const char* expected) {
   if (const Type* held = std::get_if<Type>(&data)) return *held;
@@ -117,10 +158,11 @@ const Type& get(const Variant& data, const char* expected) {
 }  // namespace
 
 Json Json::parse(std::string_view text) {
-  JsonScanner in(text);
-  Json json = read(in, 0);
-  in.expect_end();
-  return json;
+  return Reader(text, Reader::Manner::AsJavaScript).read_all();
+}
+
+Json Json::parse_exact(std::string_view text) {
+  return Reader(text, Reader::Manner::Exact).read_all();
 }
 
 std::string Json::dump(int indent) const {
@@ -134,6 +176,9 @@ bool Json::as_bool() const {
 }
 
 double Json::as_number() const {
+  if (const auto* integer = std::get_if<LongInteger>(&data_)) {
+    return value::to_number(integer->digits);
+  }
   return get<double>(data_, "a number");
 }
 
@@ -177,6 +222,18 @@ void Json::set(std::string_view key, Json value) {
   } else {
     std::get<Object>(data_).emplace_back(key, std::move(value));
   }
+}
+
+void Json::erase(std::string_view key) {
+  std::erase_if(members(), [key](const auto& member) { return member.first == key; });
+}
+
+Json::Array& Json::items() {
+  return const_cast<Array&>(as_array());
+}
+
+Json::Object& Json::members() {
+  return const_cast<Object&>(as_object());
 }
 
 void Json::sort_keys() {

@@ -16,6 +16,9 @@ namespace mantlet::run {
 struct ConfiguredTool {
   std::string transport;
   std::function<Json(const gate::Permit&, const std::stop_token&)> call;
+  // For a model to read. The schema is null if there is none.
+  std::string description;
+  Json input_schema;
 };
 
 // What a guarded runner has.

@@ -1,0 +1,49 @@
+// One request of a client, for as long as it is being answered.
+
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "api/caller.h"
+#include "gate/gate.h"
+#include "mcp/headers.h"
+#include "mcp/peer.h"
+
+namespace mantlet::gateway {
+
+struct Call {
+  api::Caller caller;
+  // For the gate. It always has a session and a task, and nothing in it comes from the client.
+  Json context;
+  mcp::Peer peer;
+  // Checks the HTTP headers that repeat arguments. Null if there are none to check.
+  std::function<void(const Json& arguments, const std::vector<mcp::MirroredArgument>&)>
+      check_headers;
+  // Fires when the client cancels or leaves.
+  std::stop_token stop;
+};
+
+// A tool of the gateway's own. It is not put to the gate, so whatever it does must pass that.
+struct OwnTool {
+  // As `tools/list` gives it.
+  Json definition;
+  // Gets arguments that fit the definition, and returns the result of `tools/call`. It blocks. The
+  // message of an Error or a std::invalid_argument that it throws becomes an `isError` result.
+  std::function<Json(const Call&, const Json& arguments)> run;
+};
+
+// Puts a pending approval to the person at the client or, if that cannot be, waits a while for the
+// inbox. Returns false if it is still undecided.
+bool await_decision(const gate::Gate& gate, const Call& call, const std::string& approval_id);
+
+// What the model is told then. `retry` is a sentence on how to go on once it is approved.
+std::string describe_wait(const std::string& approval_id, std::string_view retry);
+
+// A result of `tools/call` with one text.
+Json text_result(std::string text);
+Json error_result(std::string text);
+
+}  // namespace mantlet::gateway

@@ -1,0 +1,3 @@
+mantlet_module(mcp SOURCES headers.cpp lines.cpp message.cpp revisions.cpp USES value)
+set_source_files_properties(revisions.cpp
+  PROPERTIES COMPILE_DEFINITIONS MANTLET_VERSION="${PROJECT_VERSION}")

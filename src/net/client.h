@@ -1,0 +1,77 @@
+// Calls HTTP services.
+
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <stop_token>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/clock.h"
+
+namespace mantlet::net {
+
+using Headers = std::vector<std::pair<std::string, std::string>>;
+
+struct Request {
+  std::string method = "GET";
+  std::string url;
+  Headers headers;
+  std::string body;
+  // For the whole exchange.
+  base::Instant deadline = base::kNever;
+  // Of the reply's body, once it is decompressed.
+  std::size_t max_bytes = 1 << 20;
+};
+
+struct Reply {
+  std::optional<std::string_view> header(std::string_view name) const;
+  // In lowercase and without parameters, or empty.
+  std::string media_type() const;
+
+  int status = 0;
+  Headers headers;
+  std::string body;
+};
+
+// No complete reply came. The message names the origin, but no path, query or header.
+struct Failure : std::runtime_error {
+  enum class Cause {
+    // Nothing was sent.
+    Unreachable,
+    Broken,
+    TimedOut,
+    TooLarge,
+    Stopped,
+  };
+
+  Failure(Cause why, const std::string& message) : std::runtime_error(message), cause(why) {}
+
+  Cause cause;
+};
+
+// Keeps connections for reuse, and is safe to share between threads. It follows redirects within
+// one origin, and returns any other as it is. Its functions block, and throw Failure.
+class Client {
+ public:
+  // Returns false once it has had enough, which is no failure. What it throws passes through.
+  using OnPiece = std::function<bool(const Reply& head, std::string_view piece)>;
+
+  Client();
+  ~Client();
+
+  Reply fetch(const Request& request, const std::stop_token& stop);
+  // Gives the body to `on_piece` as it arrives, after one empty piece for the head.
+  Reply stream(const Request& request, const OnPiece& on_piece, const std::stop_token& stop);
+
+ private:
+  struct Pool;
+  std::unique_ptr<Pool> pool_;
+};
+
+}  // namespace mantlet::net
