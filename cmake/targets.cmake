@@ -6,6 +6,8 @@ include(GoogleTest)
 function(mantlet_strict target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wshadow -Wconversion -Werror -Wno-missing-field-initializers
+    # GCC 15 raises it for plain vectors of variants. AddressSanitizer finds the real cases.
+    -Wno-free-nonheap-object
     -fstack-protector-strong -fstack-clash-protection -ffunction-sections -fdata-sections)
   target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
   if(MANTLET_SANITIZE)
