@@ -17,7 +17,7 @@ export CCACHE_BASEDIR := $(CURDIR)
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
-.PHONY: build demo test test-cpp test-sanitized test-node test-python test-google test-package \
+.PHONY: build demo test test-cpp test-sanitized test-node test-mcp test-python test-google test-package \
         lint format bench bench-sandboxes demo-analysis install dist clean
 
 # Two builds in one tree would corrupt it.
@@ -39,7 +39,7 @@ demo: build
 demo-analysis: build
 	@PYTHONPATH=sdk/python python examples/analysis/main.py --out build
 
-test: test-cpp test-node test-python test-google test-package test-sanitized
+test: test-cpp test-node test-mcp test-python test-google test-package test-sanitized
 
 test-cpp: build
 	$(BUILD) build/release -j $(JOBS) --target tests
@@ -51,6 +51,9 @@ test-sanitized: build build/sanitized/build.ninja
 
 test-node: build
 	$(NODE_TEST) 'tests/node/**/*.test.mjs' 'tests/cli/*.test.mjs' 'tests/server/**/*.test.mjs'
+
+test-mcp: build
+	$(NODE_TEST) 'tests/mcp/**/*.test.mjs'
 
 test-python: build $(VENVS)/adapters/.ready $(VENVS)/jupyter/.ready
 	pytest --quiet
