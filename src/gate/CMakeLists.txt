@@ -15,6 +15,7 @@ mantlet_module(gate
     inbox.cpp
     journal.cpp
     labels.cpp
+    mcp_content.cpp
     meters.cpp
     proposal.cpp
     scoped_call.cpp

@@ -77,6 +77,11 @@ Delivery Gate::release(const Json& context, const std::string& run_id,
   return delivery;
 }
 
+Delivery Gate::inspect(const output::Content& content) const {
+  Json unrecorded = Json::Object{};
+  return filter(content, output::Recipient::Guest, unrecorded);
+}
+
 Delivery Gate::filter(const output::Content& result, output::Recipient recipient,
                       Json& event) const {
   if (!parts_.filter) return {};

@@ -6,6 +6,7 @@
 #include "gate/events.h"
 #include "gate/hearing.h"
 #include "gate/labels.h"
+#include "policy/prospects.h"
 
 namespace mantlet::gate {
 namespace {
@@ -106,6 +107,13 @@ Ruling Gate::charge(Proposal proposal, const Json& evaluated) const {
     admit(transaction, proposal, draft);
   });
   return ruling;
+}
+
+bool Gate::may_allow(Proposal proposal) const {
+  if (!is_allowed_tool(proposal)) return false;
+  parts_.catalog.describe(proposal);
+  return policy::may_allow(policy(), std::move(proposal.action),
+                           parts_.lockfile ? &*parts_.lockfile : nullptr);
 }
 
 Permit Gate::recall(Proposal proposal, std::string decision_id) const {

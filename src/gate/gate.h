@@ -130,10 +130,10 @@ class Gate {
   Delivery release(const Json& context, const std::string& run_id,
                    const output::Content& result) const;
 
-  // Filters what belongs to no call, such as a tool's description. Nothing is recorded.
+  // Filters what belongs to no call, such as a tool's description. Nothing is recorded, and
+  // `maxBytes` does not apply.
   Delivery inspect(const output::Content& content) const;
-  // The redactions alone, for a document that lies inside a result. Nothing if there are none.
-  std::optional<std::string> redact(const output::Content& content) const;
+  bool has_redaction_rules() const { return parts_.filter && parts_.filter->has_own_rules(); }
 
   // Whether some call of this tool could go ahead. `proposal` needs no arguments.
   bool may_allow(Proposal proposal) const;

@@ -1,6 +1,6 @@
 mantlet_module(output
   SOURCES deny.cpp disguises.cpp encoded.cpp encoded_plan.cpp filter.cpp options.cpp redact_encoded.cpp
-          redact_json.cpp redactor.cpp summary.cpp
+          redact_json.cpp redact_mcp.cpp redactor.cpp summary.cpp
           secrets/assignments.cpp secrets/credentials.cpp secrets/names.cpp secrets/scan.cpp
           secrets/signs.cpp secrets/tokens.cpp
   USES document pattern value)

@@ -91,7 +91,7 @@ const DenyRule* find_denial(const std::vector<DenyRule>& rules, Content::Form fo
                             std::string_view data) {
   if (rules.empty()) return nullptr;
   Search search(rules);
-  if (form == Content::Form::Json) {
+  if (form == Content::Form::Json || form == Content::Form::Mcp) {
     search.in_json(data);
   } else if (form == Content::Form::Encoded) {
     search.in_encoded(data);

@@ -18,7 +18,7 @@ namespace {
 
 using Form = Content::Form;
 
-// A value in any of the four forms.
+// A value in any of the forms.
 class Value {
  public:
   Value(Form form, std::string_view data) : form_(form), data_(data) {
@@ -48,6 +48,7 @@ class Value {
   std::optional<std::string> redacted(Redactor& redactor) const {
     if (graph_) return redact_encoded(*graph_, redactor);
     if (form_ == Form::Json) return redact_json(data_, redactor);
+    if (form_ == Form::Mcp) return redact_mcp(data_, redactor);
     const bool is_text = form_ == Form::Text || base::is_utf8(data_);
     std::optional<Rewritten> rewritten = is_text ? redactor.rewrite(data_) : redactor.mask(data_);
     if (!rewritten) return std::nullopt;
@@ -208,6 +209,10 @@ std::optional<std::string> Filter::replacement_at(std::span<const std::string> p
     steps.emplace_back(redactor, key, key);
   }
   return redactor.replacement_here(string).transform([](const Rewritten& it) { return it.text; });
+}
+
+bool Filter::has_own_rules() const {
+  return !options_->fields.empty() || !options_->paths.empty() || !options_->patterns.empty();
 }
 
 bool is_json_container(std::string_view text) {

@@ -14,8 +14,8 @@
 namespace mantlet::output {
 
 struct Content {
-  // Encoded is run-js-v1, and stays that when it is redacted.
-  enum class Form { Text, Json, Encoded, Bytes };
+  // Encoded is run-js-v1, and stays that when it is redacted. Mcp is the JSON of a message's body.
+  enum class Form { Text, Json, Encoded, Bytes, Mcp };
 
   Form form;
   std::string_view data;
@@ -86,6 +86,9 @@ class Filter {
   // that lies at this path, if anything. `string` is that value, if it is a string.
   std::optional<std::string> replacement_at(std::span<const std::string> path,
                                             std::optional<std::string_view> string) const;
+
+  // Whether it has `redact` rules, after which a value may no longer fit its schema.
+  bool has_own_rules() const;
 
  private:
   std::shared_ptr<const Options> options_;

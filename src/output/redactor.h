@@ -79,8 +79,9 @@ class Redactor {
 // are: "[REDACTED]", "[REDACTED] (2)".
 void make_distinct(std::span<std::string* const> changed, std::span<const std::string> unchanged);
 
-// Both return nothing if nothing changed, and throw std::invalid_argument for a malformed value.
+// These return nothing if nothing changed, and throw std::invalid_argument for a malformed value.
 std::optional<std::string> redact_json(std::string_view json, Redactor& redactor);
+std::optional<std::string> redact_mcp(std::string_view json, Redactor& redactor);
 std::optional<std::string> redact_encoded(const value::Graph& graph, Redactor& redactor);
 
 }  // namespace mantlet::output
