@@ -1,0 +1,97 @@
+// The official conformance suite, against a fixture and then against the gateway in front of it.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
+import { createServer, request as httpRequest } from "node:http";
+import { join } from "node:path";
+import { pipeline } from "node:stream";
+import { text } from "node:stream/consumers";
+import { test } from "node:test";
+import { workspace } from "../support/commands.mjs";
+import { DIALECTS, openGateway, REVISIONS, startFixture, VERSIONS } from "./support.mjs";
+
+const SUITE = join(import.meta.dirname, "../../node_modules/.bin/conformance");
+const catalogue = "conformance.mjs";
+
+/** The fixtures pass every scenario but those of the tasks extension. */
+const LEAST_PASSED = { legacy: 33, modern: 39 };
+
+/** The suite sends no token. This adds one, and passes on all other headers and bytes as they are. */
+async function startRelay(t, { url, headers: { authorization } }) {
+  const { hostname, port, pathname } = new URL(url);
+  const relay = createServer((request, response) => {
+    const { method, url: path, rawHeaders } = request;
+    const headers = [...rawHeaders, "Authorization", authorization];
+    const onward = httpRequest({ hostname, port, method, path, headers, agent: false }, (reply) => {
+      response.writeHead(reply.statusCode, reply.rawHeaders).flushHeaders();
+      pipeline(reply, response, () => {});
+    });
+    onward.on("error", () => response.destroy());
+    response.on("close", () => onward.destroy());
+    request.pipe(onward);
+  });
+  t.after(() => relay.close().closeAllConnections());
+  await once(relay.listen(0, "127.0.0.1"), "listening");
+  return `http://127.0.0.1:${relay.address().port}${pathname}`;
+}
+
+/** Maps each scenario to its checks. */
+async function runSuite(t, url, revision) {
+  const { work } = workspace(t);
+  const args = ["server", "--url", url, "--requirements", VERSIONS[revision], "--output-dir", work];
+  const suite = spawn(process.execPath, [SUITE, ...args], { stdio: ["ignore", "ignore", "pipe"] });
+  t.after(() => suite.kill("SIGKILL"));
+  const [complaints] = await Promise.all([text(suite.stderr), once(suite, "close")]);
+  const folders = readdirSync(work);
+  assert.notEqual(folders.length, 0, complaints);
+  return new Map(
+    folders.map((folder) => [
+      /^server-(.*)-\d{4}-\d\d-\d\dT/.exec(folder)[1],
+      JSON.parse(readFileSync(join(work, folder, "checks.json"), "utf8")),
+    ]),
+  );
+}
+
+const having = (status, checks) => checks.filter((check) => check.status === status);
+
+/** The suite's own verdict, except that a scenario whose checks were all skipped has not passed. */
+function passed(checks) {
+  const judged = checks.some(({ status }) => status === "SUCCESS" || status === "WARNING");
+  return judged && having("FAILURE", checks).length === 0;
+}
+
+for (const revision of REVISIONS) {
+  test(`conformance to ${VERSIONS[revision]}`, async (t) => {
+    const fixture = await startFixture(t, { revision, transport: "http", catalogue });
+    const direct = [...(await runSuite(t, fixture.url, revision))];
+    const expected = direct.filter(([, checks]) => passed(checks)).map(([scenario]) => scenario);
+    t.diagnostic(`${expected.length} of ${direct.length} scenarios pass without the gateway`);
+    assert.ok(expected.length >= LEAST_PASSED[revision], `Only these pass: ${expected}`);
+
+    for (const upstream of DIALECTS) {
+      await t.test(
+        `in front of a ${upstream.revision} server on ${upstream.transport}`,
+        async (t) => {
+          const server = await startFixture(t, { ...upstream, catalogue });
+          const servers = { fixture: { ...server, prefix: false } };
+          const { endpoint } = await openGateway(t, { transport: "http", servers });
+          const results = await runSuite(t, await startRelay(t, endpoint), revision);
+
+          for (const { id, errorMessage } of having("WARNING", [...results.values()].flat())) {
+            t.diagnostic(`${id}: ${errorMessage}`);
+          }
+          const failures = expected.flatMap((scenario) => {
+            const checks = results.get(scenario) ?? [];
+            if (passed(checks)) return [];
+            const failed = having("FAILURE", checks);
+            if (failed.length === 0) return [`${scenario}: nothing was checked`];
+            return failed.map(({ id, errorMessage }) => `${scenario}: ${id}: ${errorMessage}`);
+          });
+          assert.deepEqual(failures, []);
+        },
+      );
+    }
+  });
+}
