@@ -52,7 +52,7 @@ test-sanitized: build build/sanitized/build.ninja
 test-node: build
 	$(NODE_TEST) 'tests/node/**/*.test.mjs' 'tests/cli/*.test.mjs' 'tests/server/**/*.test.mjs'
 
-test-mcp: build
+test-mcp: build $(VENVS)/mcp-1/.ready $(VENVS)/mcp-2/.ready
 	$(NODE_TEST) 'tests/mcp/**/*.test.mjs'
 
 test-python: build $(VENVS)/adapters/.ready $(VENVS)/jupyter/.ready
