@@ -78,6 +78,9 @@ struct Interruption {
   Json payload;
   /// Whether the gate made it, and not the host function. Resolve it with true or false.
   bool is_approval = false;
+  /// Whether an MCP server wants a sign-in. The payload has its `server` and `url`. Any resolution,
+  /// or none, tries the call again.
+  bool is_sign_in = false;
 };
 
 struct Completed {

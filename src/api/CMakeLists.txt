@@ -11,10 +11,13 @@ mantlet_module(api
     guard.cpp
     guard_options.cpp
     host.cpp
+    mcp_tools.cpp
     open_execution.cpp
     operations.cpp
     paging.cpp
     policy_files.cpp
+    private_sandboxes.cpp
+    program_names.cpp
     replies.cpp
     run_bodies.cpp
     run_turns.cpp

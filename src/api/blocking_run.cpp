@@ -45,7 +45,7 @@ Outcome to_outcome(const run::Interrupted& interrupted) {
   for (const run::Interruption& each : interrupted.interruptions) {
     outcome.interruptions.push_back(
         {each.id, each.function, as_json("An argument", each.arguments).as_array(),
-         as_json("Interruption payload", each.payload), each.awaits_approval});
+         as_json("Interruption payload", each.payload), each.awaits_approval, each.awaits_sign_in});
   }
   return outcome;
 }

@@ -62,6 +62,9 @@ OpenExecution::OpenExecution(std::shared_ptr<sandbox::Sandbox> sandbox, sandbox:
 void OpenExecution::carry_out(sandbox::Cell cell, const std::stop_token& stop) {
   cell.tools = terms_.settings->guard->manifest.paths();
   cell.tools.append_range(terms_.functions.paths());
+  for (const auto& [name, source] : terms_.settings->guard->sources) {
+    cell.tools.push_back(name + ".*");
+  }
   cell.on_call = [this](const sandbox::ToolCall& call, const std::stop_token& ending) {
     Json reply = answer(call, ending);
     if (const Json* error = reply.find("error")) {
@@ -102,7 +105,7 @@ void OpenExecution::name_the_refusal(Json& error) const {
 Json OpenExecution::answer(const sandbox::ToolCall& asked, const std::stop_token& stop) {
   if (stop.stop_requested()) return for_guest(abandoned());
   if (!terms_.functions.has_function(asked.name) &&
-      !terms_.settings->guard->tools.contains(asked.name)) {
+      terms_.settings->guard->find_tool(asked.name) == nullptr) {
     const std::string name = base::to_bounded_utf8(asked.name, kMaxShownNameBytes);
     return for_guest(refusal("This execution has no tool " + name + ".", "tool.unknown"));
   }
@@ -126,19 +129,34 @@ Json OpenExecution::answer(const sandbox::ToolCall& asked, const std::stop_token
 }
 
 run::Answer OpenExecution::pass(run::Dispatch call, const std::stop_token& stop) {
-  run::Desk::Reply reply = desk_.authorize(call, false);
-  while (const auto* question =
-             reply.answer ? std::get_if<run::answer::Interrupt>(&*reply.answer) : nullptr) {
-    if (!await_decision(call, value::to_json(question->payload), stop)) return abandoned();
-    call.resume.emplace();
-    reply = desk_.authorize(call, true);
+  bool awaited_approval = false;
+  while (true) {
+    run::Answer answer = attempt(call, awaited_approval, stop);
+    const auto* question = std::get_if<run::answer::Interrupt>(&answer);
+    if (question == nullptr) return answer;
+    const Json payload = value::to_json(question->payload);
+    if (!question->sign_in) {
+      if (!await_decision(call, payload, stop)) return abandoned();
+      call.resume.emplace();
+      awaited_approval = true;
+    } else if (await_sign_in(call, payload, stop)) {
+      awaited_approval = run::take_up(*question->sign_in, call);
+    } else {
+      return stop.stop_requested() ? abandoned()
+                                   : refusal("Nobody signed in within an hour.", "tool.timeout");
+    }
   }
+}
+
+// An Interrupt is for an approval or a sign-in.
+run::Answer OpenExecution::attempt(const run::Dispatch& call, bool awaited_approval,
+                                   const std::stop_token& stop) {
+  run::Desk::Reply reply =
+      desk_.authorize(call, awaited_approval, desk_.look_up(call, awaited_approval, stop));
   if (reply.answer) return std::move(*reply.answer);
 
-  const auto& configured = terms_.settings->guard->tools;
-  const auto tool = configured.find(call.name);
-  if (tool != configured.end())
-    return *desk_.conclude(call.index, run::call_tool(tool->second, *reply.permit, stop)).answer;
+  if (const run::ConfiguredTool* tool = terms_.settings->guard->find_tool(call.name))
+    return *desk_.conclude(call.index, run::call_tool(*tool, *reply.permit, stop)).answer;
   run::Answer result = await_client(call, stop);
   // Nobody knows whether the client has made the call.
   if (std::holds_alternative<run::answer::Interrupt>(result)) {
@@ -172,6 +190,15 @@ bool OpenExecution::await_decision(const run::Dispatch& call, const Json& payloa
     gate::cancel_approvals(transaction, run_id_, base::wall_time_ms());
   });
   return false;
+}
+
+// Returns false unless a resume came.
+bool OpenExecution::await_sign_in(const run::Dispatch& call, const Json& payload,
+                                  const std::stop_token& stop) {
+  const base::Instant deadline = base::now() + kClientPatience;
+  wait(interruption_of(call, "auth", payload), deadline, stop);
+  end_wait();
+  return !stop.stop_requested() && base::now() < deadline;
 }
 
 // An Interrupt stands for no answer.

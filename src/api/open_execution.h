@@ -26,7 +26,7 @@ class OpenExecution {
   // sandbox did.
   Json follow(const OutputListener& on_output, const std::stop_token& stop);
 
-  // Takes {resolutions}. With none, it only looks again whether an approval has been decided.
+  // Takes {resolutions}. With none, it only looks again at an approval or a sign-in.
   void resolve(Json body);
 
   const Json& caller() const { return terms_.caller; }
@@ -38,6 +38,9 @@ class OpenExecution {
   Json answer(const sandbox::ToolCall& call, const std::stop_token& stop);
   void name_the_refusal(Json& error) const;
   run::Answer pass(run::Dispatch call, const std::stop_token& stop);
+  run::Answer attempt(const run::Dispatch& call, bool awaited_approval,
+                      const std::stop_token& stop);
+  bool await_sign_in(const run::Dispatch& call, const Json& payload, const std::stop_token& stop);
   bool await_decision(const run::Dispatch& call, const Json& payload, const std::stop_token& stop);
   run::Answer await_client(const run::Dispatch& call, const std::stop_token& stop);
   std::optional<run::Answer> wait(const Json& interruption, base::Instant deadline,

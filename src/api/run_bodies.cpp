@@ -127,7 +127,7 @@ CallResults read_resolutions(Json body, Encoding encoding, const Json::Array& in
       throw Error(id.diagnostic("It is not pending, or is resolved twice.").text(),
                   "run.not_pending");
     }
-    if (kind.mapped() != "call") {
+    if (kind.mapped() != "call" && kind.mapped() != "auth") {
       throw Error(id.text() + " is decided through /v1/approvals, never by a resume.",
                   kForbiddenCode);
     }

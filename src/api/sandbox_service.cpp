@@ -70,12 +70,17 @@ std::int64_t read_position(const Node& token) {
 
 SandboxService::SandboxService(const Config& config, const run::Guard& guard,
                                std::function<void(const std::string&)> report)
+    : SandboxService(config, guard,
+                     {{guard.gate, &guard.gate->store()},
+                      config.state_directory.empty() ? "" : config.state_directory + "/sandboxes"},
+                     std::move(report)) {}
+
+SandboxService::SandboxService(const Config& config, const run::Guard& guard, Home home,
+                               std::function<void(const std::string&)> report)
     : tools_(guarded_settings(guard)),
       limits_(config.limits),
-      sandboxes_(read_sandbox_settings(config), sandbox_installation(config),
-                 {guard.gate, &guard.gate->store()},
-                 config.state_directory.empty() ? "" : config.state_directory + "/sandboxes",
-                 std::move(report)) {}
+      sandboxes_(read_sandbox_settings(config), sandbox_installation(config), std::move(home.store),
+                 std::move(home.folder), std::move(report)) {}
 
 std::shared_ptr<sandbox::Sandbox> SandboxService::find(const Caller& caller,
                                                        const std::string& kind,

@@ -18,8 +18,16 @@ class SandboxService {
  public:
   using OutputListener = OpenExecution::OutputListener;
 
+  // Where the sandboxes' records and snapshots are kept.
+  struct Home {
+    std::shared_ptr<store::Store> store;
+    std::filesystem::path folder;
+  };
+
   // `report` hears what goes wrong with nobody asking. Throws document::Invalid.
   SandboxService(const Config& config, const run::Guard& guard,
+                 std::function<void(const std::string&)> report);
+  SandboxService(const Config& config, const run::Guard& guard, Home home,
                  std::function<void(const std::string&)> report);
 
   // Another tenant's is not found.
@@ -38,6 +46,8 @@ class SandboxService {
               const OutputListener& on_output, const std::stop_token& stop);
 
   void close() { sandboxes_.close(); }
+  // In place of `close`, for sandboxes that nobody will wake again.
+  void discard() { sandboxes_.discard(); }
 
  private:
   void apply(const Caller& caller, const document::Node& input, sandbox::Record& record) const;

@@ -22,11 +22,13 @@ constexpr int kNotesVersion = 1;
 constexpr int kMaxTries = 8;
 constexpr base::Milliseconds kRetryPause{1000};
 
-Json notes_on(const run::Request& request) {
+Json notes_on(const run::Request& request, const ServedRuns::Client& client) {
   const std::vector<std::string> functions = request.functions.paths();
-  return Json::Object{{"version", kNotesVersion},
-                      {"principalId", policy::text_at(request.caller, "principal.id")},
-                      {"hostFunctions", Json::Array(functions.begin(), functions.end())}};
+  Json notes = Json::Object{{"version", kNotesVersion},
+                            {"principalId", policy::text_at(request.caller, "principal.id")},
+                            {"hostFunctions", Json::Array(functions.begin(), functions.end())}};
+  if (client.resumes_it) notes.set("awaitsResume", true);
+  return notes;
 }
 
 const std::string& id_of(const StoredRuns::Entry& entry) {
@@ -35,6 +37,11 @@ const std::string& id_of(const StoredRuns::Entry& entry) {
 
 const std::string& status_of(const StoredRuns::Entry& entry) {
   return entry.view.at("status").as_string();
+}
+
+bool awaits_sign_in(const StoredRuns::Entry& entry) {
+  return std::ranges::any_of(entry.view.at("interruptions").as_array(),
+                             [](const Json& each) { return each.at("kind") == "auth"; });
 }
 
 void announce(const ServedRuns::Client& client, const std::string& id) {
@@ -65,7 +72,7 @@ Json ServedRuns::create(const Client& client, Json body) {
   const std::string id = base::to_hex(base::random_bytes(16));
   request.served_id = id;
   const RunTurns::Turn turn(turns_, id, client.stop);
-  StoredRuns(journal()).enrol(id, tenant_of(request.caller), metadata, notes_on(request));
+  StoredRuns(journal()).enrol(id, tenant_of(request.caller), metadata, notes_on(request, client));
   announce(client, id);
   Entry entry = attempt(std::move(request), {}, client.on_event, turn.stop());
   return reply_with(std::move(entry), client, turn.stop());
@@ -83,7 +90,7 @@ Json ServedRuns::resume(const Client& client, const std::string& id, Json body) 
   CallResults results =
       read_resolutions(std::move(body), client.encoding, entry.view.at("interruptions").as_array());
   announce(client, id);
-  if (!results.empty()) {
+  if (!results.empty() || awaits_sign_in(entry)) {
     run::Request request = request_to_resume(entry, results);
     entry = attempt(std::move(request), std::move(results), client.on_event, turn.stop());
   }
@@ -230,7 +237,10 @@ void ServedRuns::carry_on(const std::string& id, const std::stop_token& stop) {
       // An application that shares the store may not have put its run there.
       bool is_run = false;
       journal().store().read([&](store::Reader& reader) { is_run = reader.run(id).has_value(); });
-      if (is_run) follow_decisions(StoredRuns(journal()).get(id), [](auto, const auto&) {}, stop);
+      if (!is_run) return;
+      Entry entry = StoredRuns(journal()).get(id);
+      if (entry.notes.is_object() && entry.notes.find("awaitsResume") != nullptr) return;
+      follow_decisions(std::move(entry), [](auto, const auto&) {}, stop);
       return;
     } catch (const std::exception& failure) {
       warn_(std::format("The run {} could not go on (try {} of {}): {}", id, tries, kMaxTries,

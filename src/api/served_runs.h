@@ -30,6 +30,9 @@ class ServedRuns {
     OnEvent on_event;
     // Cancels the run.
     std::stop_token stop;
+    // Whether a new run goes on only by a resume. Another process that took it up after a decision
+    // would call other instances of its MCP servers.
+    bool resumes_it = false;
   };
 
   ServedRuns(run::Guard guard, const Limits& operators_limits, Warn warn);

@@ -11,7 +11,6 @@ mantlet_module(cli
     command.cpp
     connect_command.cpp
     doctor_command.cpp
-    error_report.cpp
     exec_command.cpp
     exit_code.cpp
     filter_command.cpp
@@ -52,4 +51,4 @@ if(NOT MANTLET_SANITIZE)
   mantlet_shipped(mantlet_program RPATH "$ORIGIN/../${MANTLET_PRIVATE_DIR}")
 endif()
 
-mantlet_test(cli SOURCES error_report_test.cpp units_test.cpp LIBRARIES mantlet_cli)
+mantlet_test(cli SOURCES units_test.cpp LIBRARIES mantlet_cli)

@@ -1,5 +1,6 @@
 #include "cli/approval_notice.h"
 
+#include "base/shell.h"
 #include "base/text.h"
 
 namespace mantlet::cli {
@@ -22,15 +23,27 @@ void tell_of_approval(const Json& interruption, const Invocation& invocation) {
   tell("  " + invocation.next_command("approvals approve " + payload.at("approvalId").as_string()));
 }
 
+void tell_of_sign_in(const Json& interruption, const Invocation& invocation) {
+  const std::string& server = interruption.at("payload").at("server").as_string();
+  tell("");
+  tell("  " + interruption.at("hostFunctionName").as_string() + " needs a sign-in.");
+  tell("  " + invocation.next_command("mcp login " + base::quote_for_shell(server)));
+}
+
 }  // namespace
 
 void tell_of_approvals(const Json& interruptions, const std::string& resume_words,
                        const Invocation& invocation) {
+  bool needs_sign_in = false;
   for (const Json& interruption : interruptions.as_array()) {
     if (interruption.at("kind") == "approval") tell_of_approval(interruption, invocation);
+    if (interruption.at("kind") != "auth") continue;
+    tell_of_sign_in(interruption, invocation);
+    needs_sign_in = true;
   }
   tell("");
-  tell("Once that is decided: " + invocation.next_command(resume_words));
+  tell((needs_sign_in ? "Once that is done: " : "Once that is decided: ") +
+       invocation.next_command(resume_words));
 }
 
 }  // namespace mantlet::cli

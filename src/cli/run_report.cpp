@@ -9,9 +9,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/approval_notice.h"
-#include "cli/error_report.h"
 #include "cli/stop_signal.h"
 #include "policy/conditions.h"
+#include "run/error_report.h"
 #include "run/view.h"
 
 namespace mantlet::cli {
@@ -20,6 +20,11 @@ namespace {
 using policy::text_at;
 
 constexpr base::Milliseconds kPollInterval{200};
+
+const char* kind_of(const Interruption& interruption) {
+  if (interruption.is_sign_in) return "auth";
+  return interruption.is_approval ? "approval" : "host";
+}
 
 Json::Object view_of(const RunResult& result) {
   if (const auto* failed = std::get_if<Failed>(&result.outcome)) {
@@ -33,7 +38,7 @@ Json::Object view_of(const RunResult& result) {
   Json::Array interruptions;
   for (const Interruption& each : std::get<Interrupted>(result.outcome).interruptions) {
     interruptions.emplace_back(Json::Object{{"id", each.id},
-                                            {"kind", each.is_approval ? "approval" : "host"},
+                                            {"kind", kind_of(each)},
                                             {"hostFunctionName", each.host_function_name},
                                             {"arguments", each.arguments},
                                             {"payload", each.payload}});
@@ -54,7 +59,7 @@ ExitCode report(const Json& run, std::string_view file_name, std::string_view so
   if (invocation.wants_json()) {
     print_json(run);
   } else if (run.find("error") != nullptr) {
-    std::cerr << error_report(error_of(run), file_name, source);
+    std::cerr << run::error_report(error_of(run), file_name, source);
   } else if (run.at("status") == "interrupted") {
     tell("The run " + id + " is waiting.");
     tell_of_approvals(run.at("interruptions"), "runs resume " + id, invocation);

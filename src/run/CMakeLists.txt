@@ -15,6 +15,7 @@ mantlet_module(run
     continuation/signed_tokens.cpp
     continuation/state.cpp
     engine.cpp
+    error_report.cpp
     errors.cpp
     execution.cpp
     guard/desk.cpp
@@ -41,4 +42,5 @@ mantlet_test(run
     continuation/sealed_tokens_test.cpp
     continuation/state_test.cpp
     engine_test.cpp
+    error_report_test.cpp
   LIBRARIES mantlet_run mantlet_test_workers)

@@ -61,6 +61,7 @@ void interrupt(LedgerCall& call, answer::Interrupt answer, const Limits& limits)
   call.status = Status::Interrupted;
   call.value = std::move(payload);
   call.awaits_approval = answer.awaits_approval;
+  call.sign_in = std::move(answer.sign_in);
 }
 
 }  // namespace

@@ -164,7 +164,8 @@ std::vector<Interruption> Calls::interruptions() const {
     ++index;
     if (call.status != Status::Interrupted) continue;
     found.push_back({interruption_id(index), call.name, call.arguments, call.value,
-                     call.awaits_approval, request_.served_id.has_value()});
+                     call.awaits_approval, request_.served_id.has_value(),
+                     call.sign_in.has_value()});
   }
   return found;
 }

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "mantlet/error.h"
+#include "run/sign_in.h"
 #include "wire/messages.h"
 
 namespace mantlet::run {
@@ -55,8 +56,9 @@ struct Value {
 
 struct Interrupt {
   std::string payload;
-  // Only the gate sets this.
+  // Only the core sets these two.
   bool awaits_approval = false;
+  std::optional<SignInWait> sign_in;
 };
 
 // It threw an error that is meant for the program's eyes.
@@ -100,6 +102,7 @@ struct Completed {
 struct Interruption {
   const char* kind() const {
     if (awaits_approval) return "approval";
+    if (awaits_sign_in) return "auth";
     return is_for_client ? "call" : "host";
   }
 
@@ -109,6 +112,7 @@ struct Interruption {
   std::string payload;
   bool awaits_approval = false;
   bool is_for_client = false;
+  bool awaits_sign_in = false;
 };
 
 struct Interrupted {

@@ -4,9 +4,11 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "run/sign_in.h"
 #include "wire/messages.h"
 
 namespace mantlet::run {
@@ -35,6 +37,8 @@ struct LedgerCall {
   Settlement settlement;
   // Whether its latest interruption is the gate's.
   bool awaits_approval = false;
+  // Present if its latest interruption is for a sign-in.
+  std::optional<SignInWait> sign_in;
 };
 
 struct FiredTimer {

@@ -36,13 +36,6 @@ bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
 
-bool is_identifier(std::string_view name) {
-  const auto is_part = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' || c == '$';
-  };
-  return !name.empty() && !is_digit(name.front()) && std::ranges::all_of(name, is_part);
-}
-
 bool is_special(std::string_view name) {
   return name.starts_with("__run") || std::ranges::contains(kSpecialNames, name);
 }
@@ -55,13 +48,22 @@ bool is_special(std::string_view name) {
 
 }  // namespace
 
+bool is_identifier(std::string_view name) {
+  const auto is_part = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' || c == '$';
+  };
+  return !name.empty() && !is_digit(name.front()) && std::ranges::all_of(name, is_part);
+}
+
+bool is_reserved_name(std::string_view name) {
+  return is_special(name) || std::ranges::contains(kReservedGlobals, name);
+}
+
 void Manifest::add_namespace(std::string_view name) {
   if (!is_identifier(name) || name.size() > kMaxNamespaceBytes) {
     refuse("Invalid host function namespace: ", name);
   }
-  if (is_special(name) || std::ranges::contains(kReservedGlobals, name)) {
-    refuse("Reserved host function namespace: ", name);
-  }
+  if (is_reserved_name(name)) refuse("Reserved host function namespace: ", name);
   groups_.try_emplace(std::string(name));
 }
 
@@ -82,9 +84,15 @@ void Manifest::add_path(std::string_view path) {
   add_function(path.substr(0, dot), path.substr(dot + 1));
 }
 
+void Manifest::add_open_namespace(std::string_view name) {
+  add_namespace(name);
+  open_.emplace(name);
+}
+
 bool Manifest::has_function(std::string_view path) const {
   const std::size_t dot = path.find('.');
   if (dot == std::string_view::npos) return false;
+  if (open_.contains(path.substr(0, dot))) return true;
   const auto group = groups_.find(path.substr(0, dot));
   return group != groups_.end() && group->second.contains(path.substr(dot + 1));
 }

@@ -1,5 +1,6 @@
 #include "run/request.h"
 
+#include <ranges>
 #include <stdexcept>
 
 #include "run/errors.h"
@@ -52,6 +53,9 @@ void Request::declare_configured_tools() {
   }
   for (const std::string& path : configured.paths()) {
     functions.add_path(path);
+  }
+  for (const std::string& name : std::views::keys(settings->guard->sources)) {
+    functions.add_open_namespace(name);
   }
 }
 

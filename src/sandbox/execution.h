@@ -35,7 +35,7 @@ struct Cell {
   // Hears "stdout" or "stderr", and a piece of it.
   std::function<void(std::string_view, const std::string&)> on_output;
 
-  // Each is `namespace.name`.
+  // Each is `namespace.name`, or `namespace.*` if any name may be tried there.
   std::vector<std::string> tools;
   // Gives {value} or {error: {message, code}}, and soon once `stop` fires. The timeout pauses.
   std::function<Json(const ToolCall&, const std::stop_token& stop)> on_call;

@@ -237,6 +237,14 @@ void Sandboxes::sweep(const std::stop_token& stop) {
   }
 }
 
+void Sandboxes::discard() {
+  is_closed_ = true;
+  sweeper_ = {};
+  for (const std::shared_ptr<Sandbox>& sandbox : held()) {
+    sandbox->destroy();
+  }
+}
+
 void Sandboxes::close() {
   is_closed_ = true;
   sweeper_ = {};

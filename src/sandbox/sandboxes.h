@@ -45,6 +45,8 @@ class Sandboxes {
 
   // Interrupts, saves and hibernates them all. None wakes afterwards.
   void close();
+  // The same, but it erases those that are awake, and saves nothing.
+  void discard();
 
  private:
   void claim_ownership();

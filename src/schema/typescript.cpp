@@ -16,7 +16,7 @@ namespace mantlet::schema {
 namespace {
 
 constexpr int kMaxDepth = 32;
-constexpr std::size_t kBytesPerSchema = 64 * 1024;
+constexpr std::size_t kUsualBytesPerSchema = 64 * 1024;
 
 struct Type {
   // For a place that binds more tightly than `|`.
@@ -66,6 +66,7 @@ struct Aliases {
     return uses == 1 ? wanted : wanted + "_" + std::to_string(uses);
   }
 
+  std::size_t bytes_per_schema = kUsualBytesPerSchema;
   std::string declarations;
   std::map<std::string, int> name_uses{{"Promise", 1}, {"Array", 1}, {"Object", 1}, {"Date", 1}};
   // The names of definitions that refer to nothing, by their text.
@@ -101,7 +102,7 @@ class Translator {
     return text;
   }
 
-  bool is_exhausted() const { return spent_ > kBytesPerSchema; }
+  bool is_exhausted() const { return spent_ > aliases_.bytes_per_schema; }
 
   Type type_of(const Json& schema, int depth, const std::string& indent) {
     if (schema == Json(false)) return {"never"};
@@ -132,7 +133,7 @@ class Translator {
     std::size_t bytes = 0;
     for (const Json& value : values) {
       bytes += types.emplace_back(literal(value)).text.size() + 3;
-      if (spent_ + bytes > kBytesPerSchema) return {};
+      if (spent_ + bytes > aliases_.bytes_per_schema) return {};
     }
     spent_ += bytes;
     return union_of(types);
@@ -200,7 +201,7 @@ class Translator {
     const std::string inner = indent + "  ";
     std::string text = "{\n";
     for (const auto& [name, member] : properties->as_object()) {
-      if (is_exhausted() || name.size() > kBytesPerSchema) {
+      if (is_exhausted() || name.size() > aliases_.bytes_per_schema) {
         is_open = true;
         break;
       }
@@ -283,20 +284,44 @@ bool may_be_omitted(const Json* input) {
          std::ranges::none_of(kDemanding, is_present);
 }
 
+std::string method_of(const Json& tool, Aliases& aliases) {
+  const std::string& name = tool.at("name").as_string();
+  const Json* input = tool.find("inputSchema");
+  std::string method = doc_comment(tool, "  ") + "  " + member_name(name);
+  method += may_be_omitted(input) ? "(input?: " : "(input: ";
+  method += translate(input, name + " input", aliases) + "): Promise<";
+  return method + translate(tool.find("outputSchema"), name + " output", aliases) + ">;\n";
+}
+
+std::string declaration_of(const std::string& name, const std::string& methods) {
+  return "declare const " + name + ": {\n" + methods + "};\n";
+}
+
 }  // namespace
 
 std::string describe_tools(const Json& tools) {
   Aliases aliases;
-  std::string members;
+  std::string methods;
   for (const Json& tool : tools.as_array()) {
-    const std::string& name = tool.at("name").as_string();
-    const Json* input = tool.find("inputSchema");
-    members += doc_comment(tool, "  ") + "  " + member_name(name);
-    members += may_be_omitted(input) ? "(input?: " : "(input: ";
-    members += translate(input, name + " input", aliases) + "): Promise<";
-    members += translate(tool.find("outputSchema"), name + " output", aliases) + ">;\n";
+    methods += method_of(tool, aliases);
   }
-  return aliases.declarations + "declare const tools: {\n" + members + "};\n";
+  return aliases.declarations + declaration_of("tools", methods);
+}
+
+std::string describe_namespaces(const Json& tools, std::size_t bytes_per_schema) {
+  Aliases aliases{.bytes_per_schema = bytes_per_schema};
+  std::vector<std::string> order;
+  std::map<std::string, std::string> methods;
+  for (const Json& tool : tools.as_array()) {
+    const std::string& name = tool.at("namespace").as_string();
+    if (!methods.contains(name)) order.push_back(name);
+    methods[name] += method_of(tool, aliases);
+  }
+  std::string text = aliases.declarations;
+  for (const std::string& name : order) {
+    text += declaration_of(name, methods[name]);
+  }
+  return text;
 }
 
 }  // namespace mantlet::schema

@@ -14,4 +14,8 @@ namespace mantlet::schema {
 // another shape.
 std::string describe_tools(const Json& tools);
 
+// The same, but each tool also has a `namespace`, an identifier that stands in place of `tools`.
+// They are declared in the order in which they first occur.
+std::string describe_namespaces(const Json& tools, std::size_t bytes_per_schema);
+
 }  // namespace mantlet::schema

@@ -1,5 +1,9 @@
 export * from "./approvals/index.ts";
-export type { ApprovalInterruption, ApprovalOptions } from "./client/approvals.ts";
+export type {
+  ApprovalInterruption,
+  ApprovalOptions,
+  SignInInterruption,
+} from "./client/approvals.ts";
 export {
   type Connection,
   type ConnectOptions,

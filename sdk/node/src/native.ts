@@ -77,7 +77,7 @@ export type Interruption = [
   name: string,
   args: string,
   payload: string,
-  kind: "approval" | "host",
+  kind: "approval" | "auth" | "host",
 ];
 export type Blame = "runtime" | "program" | "hostFunction";
 

@@ -122,8 +122,8 @@ export type ResumeInput = Omit<RunInput, "source" | "sourceType" | "input" | "co
 
 export interface RunInterruption<Payload = unknown> {
   id: string;
-  /** In a guarded run, who interrupted it: the gate, or the host function. It cannot be forged. */
-  kind?: "approval" | "host";
+  /** In a guarded run, what it waits for: the gate, a sign-in or the host. It cannot be forged. */
+  kind?: "approval" | "auth" | "host";
   hostFunctionName: string;
   arguments: unknown[];
   payload: Payload;

@@ -30,7 +30,8 @@ Decisions match_resolutions(const Request& request, const Ledger& ledger) {
   Decisions decisions;
   if (request.resolutions.empty()) {
     for (const auto& [id, position] : pending) {
-      if (ledger.calls[position - 1].awaits_approval) decisions[position] = "";
+      const LedgerCall& call = ledger.calls[position - 1];
+      if (call.awaits_approval || call.sign_in) decisions[position] = "";
     }
     if (!decisions.empty()) return decisions;
     throw protocol_error(

@@ -1,6 +1,7 @@
 #include "run/continuation/state.h"
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 
 #include "run/continuation/entries.h"
@@ -16,26 +17,51 @@ constexpr int kExtensionVersion = 1;
 constexpr std::string_view kRuntime = "run-replay-v2";
 constexpr std::string_view kEncoding = "run-js-v1";
 
+// In the order of SignInWait::Stage.
+constexpr std::array<std::string_view, 3> kStageNames{"unjudged", "afterApproval", "permitted"};
+
 Json write_storage(const Ledger& ledger) {
   Json::Array approvals;
+  Json::Array sign_ins;
   std::uint32_t index = 0;
   for (const LedgerCall& call : ledger.calls) {
     ++index;
-    if (call.status == LedgerCall::Status::Interrupted && call.awaits_approval) {
-      approvals.emplace_back(Json::Object{{"call", index}});
-    }
+    if (call.status != LedgerCall::Status::Interrupted) continue;
+    if (call.awaits_approval) approvals.emplace_back(Json::Object{{"call", index}});
+    if (!call.sign_in) continue;
+    const std::string_view stage = kStageNames.at(static_cast<std::size_t>(call.sign_in->stage));
+    sign_ins.emplace_back(
+        Json::Object{{"call", index}, {"stage", stage}, {"resolution", call.sign_in->resolution}});
   }
-  return Json::Object{{"times", ledger.times_stored}, {"approvals", std::move(approvals)}};
+  Json storage = Json::Object{{"times", ledger.times_stored}, {"approvals", std::move(approvals)}};
+  if (!sign_ins.empty()) storage.set("signIns", std::move(sign_ins));
+  return storage;
+}
+
+LedgerCall& call_of(const Json& wait, Ledger& ledger) {
+  const std::uint32_t index = count_member(wait, "call");
+  if (index == 0 || index > ledger.calls.size()) {
+    throw std::invalid_argument("an approval or a sign-in has no call");
+  }
+  return ledger.calls[index - 1];
+}
+
+SignInWait read_sign_in(const Json& wait) {
+  const auto* stage = std::ranges::find(kStageNames, wait.at("stage").as_string());
+  if (stage == kStageNames.end()) throw std::invalid_argument("a sign-in has an unknown stage");
+  return {static_cast<SignInWait::Stage>(stage - kStageNames.begin()),
+          wait.at("resolution").as_string()};
 }
 
 void read_storage(const Json& storage, Ledger& ledger) {
-  allow_keys(storage, {"times", "approvals"});
+  allow_keys(storage, {"times", "approvals", "signIns"});
   ledger.times_stored = count_member(storage, "times");
   for (const Json& approval : storage.at("approvals").as_array()) {
-    const std::uint32_t index = count_member(approval, "call");
-    if (index == 0 || index > ledger.calls.size())
-      throw std::invalid_argument("an approval has no call");
-    ledger.calls[index - 1].awaits_approval = true;
+    call_of(approval, ledger).awaits_approval = true;
+  }
+  if (storage.find("signIns") == nullptr) return;
+  for (const Json& wait : storage.at("signIns").as_array()) {
+    call_of(wait, ledger).sign_in = read_sign_in(wait);
   }
 }
 

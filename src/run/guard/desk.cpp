@@ -10,23 +10,55 @@ double milliseconds_since(base::Instant start) {
   return std::chrono::duration<double, std::milli>(base::now() - start).count();
 }
 
+SignInWait stage_of(const Dispatch& call, bool awaited_approval) {
+  using Stage = SignInWait::Stage;
+  if (!call.resume) return {Stage::Unjudged};
+  if (!awaited_approval) return {Stage::Permitted};
+  return {Stage::AfterApproval, call.resume->resolution};
+}
+
 }  // namespace
 
-Desk::Reply Desk::authorize(const Dispatch& call, bool awaited_approval) {
-  const auto bare_action = [&] { return to_bare_action(call, caller_, *guard_); };
-  gate::Proposal proposal;
+Desk::Finding Desk::look_up(const Dispatch& call, bool awaited_approval,
+                            const std::stop_token& stop) const {
+  const ToolSource* source = guard_->source_of(call.name);
+  gate::Proposal proposal{.allowed_tools = allowed_tools_};
   try {
-    proposal = to_proposal(call, awaited_approval, bare_action(), max_argument_bytes_);
+    Json bare_action = source != nullptr ? caller_ : to_bare_action(call, caller_, *guard_);
+    proposal.action = with_arguments(std::move(bare_action), call, max_argument_bytes_);
   } catch (const std::invalid_argument& problem) {
     const std::string why = "the policy cannot judge it, since " + std::string(problem.what());
-    return {.answer = refuse(call.index, unserializable_error("An argument of " + call.name, why)),
-            .events = gate().record_refusal(bare_action(), call.logical_run_id,
-                                            "system.evaluation_error", "runtime.internal_error")};
+    return unserializable_error("An argument of " + call.name, why);
+  }
+  if (source == nullptr) return proposal;
+
+  try {
+    const std::string name = call.name.substr(call.name.find('.') + 1);
+    proposal = source->describe(std::move(proposal), name, stop);
+    proposal.action.set("id", call.idempotency_key);
+    proposal.allowed_tools = allowed_tools_;
+    return proposal;
+  } catch (const std::exception&) {
+    return answer_to_failure(stage_of(call, awaited_approval));
+  }
+}
+
+Desk::Reply Desk::authorize(const Dispatch& call, bool awaited_approval, Finding finding) {
+  if (auto* answer = std::get_if<Answer>(&finding)) {
+    screen(*answer);
+    return {.answer = std::move(*answer)};
+  }
+  if (auto* problem = std::get_if<Error>(&finding)) {
+    const Json action = to_bare_action(call, caller_, *guard_);
+    return {.answer = refuse(call.index, std::move(*problem)),
+            .events = gate().record_refusal(action, call.logical_run_id, "system.evaluation_error",
+                                            "runtime.internal_error")};
   }
 
-  proposal.allowed_tools = allowed_tools_;
-  const bool brings_result =
-      is_served_ && proposal.occasion == gate::Proposal::Occasion::AfterInterruption;
+  auto& proposal = std::get<gate::Proposal>(finding);
+  place(proposal, call, awaited_approval);
+  const bool brings_result = is_served_ && guard_->find_tool(call.name) == nullptr &&
+                             proposal.occasion == gate::Proposal::Occasion::AfterInterruption;
   gate::Ruling ruling = brings_result
                             ? gate::Ruling{.permit = gate().recall(std::move(proposal), "")}
                             : gate().authorize(std::move(proposal));
@@ -54,11 +86,8 @@ Desk::Reply Desk::conclude(std::uint32_t index, Answer answer) {
     answer = refuse(index, withheld_error("The result of " + call.name, *delivery.refusal));
   } else if (delivery.replacement) {
     answer = answer::Value{std::move(*delivery.replacement)};
-  } else if (auto* refusal = std::get_if<answer::Refusal>(&answer)) {
-    wire::Rejection& why = refusal->rejection;
-    why = {gate().screen(why.name), gate().screen(why.message), gate().screen(why.code)};
-  } else if (auto* unserializable = std::get_if<answer::Unserializable>(&answer)) {
-    unserializable->reason = gate().screen(unserializable->reason);
+  } else {
+    screen(answer);
   }
   return {.answer = std::move(answer), .events = std::move(delivery.events)};
 }
@@ -94,6 +123,15 @@ Json::Array Desk::release(Ended& ended) {
   if (delivery.refusal)
     ended.outcome = Failed{withheld_error("The program's result", *delivery.refusal)};
   return std::move(delivery.events);
+}
+
+void Desk::screen(Answer& answer) const {
+  if (auto* refusal = std::get_if<answer::Refusal>(&answer)) {
+    wire::Rejection& why = refusal->rejection;
+    why = {gate().screen(why.name), gate().screen(why.message), gate().screen(why.code)};
+  } else if (auto* unserializable = std::get_if<answer::Unserializable>(&answer)) {
+    unserializable->reason = gate().screen(unserializable->reason);
+  }
 }
 
 void Desk::screen(Error& error) const {

@@ -1,11 +1,12 @@
 // The blocking half of a Passage. Only errands in the background's queue touch it, so one at a
-// time.
+// time. `look_up` alone is for any thread.
 
 #pragma once
 
 #include <map>
 #include <memory>
 #include <optional>
+#include <variant>
 
 #include "base/clock.h"
 #include "run/effects.h"
@@ -24,6 +25,9 @@ class Desk {
     Json::Array events;
   };
 
+  // The call as the gate is to hear it, or its source's answer, or why it cannot be judged.
+  using Finding = std::variant<gate::Proposal, Answer, Error>;
+
   explicit Desk(const Request& request)
       : guard_(request.settings->guard),
         caller_(request.caller),
@@ -31,7 +35,9 @@ class Desk {
         is_served_(request.served_id.has_value()),
         max_argument_bytes_(request.limits.max_host_function_arguments_bytes) {}
 
-  Reply authorize(const Dispatch& call, bool awaited_approval);
+  // It blocks if the tool has a source.
+  Finding look_up(const Dispatch& call, bool awaited_approval, const std::stop_token& stop) const;
+  Reply authorize(const Dispatch& call, bool awaited_approval, Finding finding);
   Reply conclude(std::uint32_t index, Answer answer);
 
   // Records the calls whose end nobody will see.
@@ -49,6 +55,7 @@ class Desk {
 
   const gate::Gate& gate() const { return *guard_->gate; }
   Answer refuse(std::uint32_t index, Error error);
+  void screen(Answer& answer) const;
   void screen(Error& error) const;
 
   std::shared_ptr<const Guard> guard_;

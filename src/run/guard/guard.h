@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <map>
 #include <memory>
@@ -16,9 +17,29 @@ namespace mantlet::run {
 struct ConfiguredTool {
   std::string transport;
   std::function<Json(const gate::Permit&, const std::stop_token&)> call;
-  // For a model to read. The schema is null if there is none.
+  // For a model to read. A schema is null if there is none.
   std::string description;
   Json input_schema;
+  Json output_schema;
+};
+
+// Thrown by a tool or its source, with no effect had. The run waits, with this payload.
+struct SignInNeeded : std::exception {
+  explicit SignInNeeded(Json facts) : payload(std::move(facts)) {}
+
+  Json payload;
+};
+
+// A namespace whose tools are known only by asking, as an MCP server's are.
+struct ToolSource {
+  // What policies call it. The namespace may be spelled otherwise.
+  std::string id;
+  // Completes a proposal whose action has the context, `arguments` and `args`, for the tool that
+  // the program calls `name`. It blocks, on a thread of its own, and throws as a tool does.
+  std::function<gate::Proposal(gate::Proposal, std::string_view name, const std::stop_token&)>
+      describe;
+  // Stands for each of them, since the permit says which.
+  ConfiguredTool tool;
 };
 
 // What a guarded runner has.
@@ -29,9 +50,27 @@ struct Guard {
     tools[path] = std::move(tool);
   }
 
+  void add_source(const std::string& name, ToolSource source) {
+    manifest.add_open_namespace(name);
+    sources[name] = std::move(source);
+  }
+
+  // These two take `namespace.name`, and return null if there is none.
+  const ToolSource* source_of(const std::string& path) const {
+    const std::size_t dot = path.find('.');
+    const auto found = sources.find(path.substr(0, dot));
+    return dot == std::string::npos || found == sources.end() ? nullptr : &found->second;
+  }
+  const ConfiguredTool* find_tool(const std::string& path) const {
+    if (const ToolSource* source = source_of(path)) return &source->tool;
+    const auto found = tools.find(path);
+    return found == tools.end() ? nullptr : &found->second;
+  }
+
   std::shared_ptr<const gate::Gate> gate;
   Manifest manifest;
   std::map<std::string, ConfiguredTool> tools;
+  std::map<std::string, ToolSource> sources;
   // Whether its runs emit GateEvents.
   bool reports_events = false;
 };

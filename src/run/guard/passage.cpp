@@ -1,6 +1,5 @@
 #include "run/guard/passage.h"
 
-#include "run/guard/desk.h"
 #include "run/guard/translation.h"
 
 namespace mantlet::run {
@@ -48,12 +47,31 @@ bool Passage::is_for_loader(std::uint32_t index) const {
 void Passage::submit(Dispatch call) {
   if (is_for_loader(call.index)) return outlet_.emit(std::move(call));
   hooks_.on_call();
-  const bool awaited_approval = call.resume && ledger_.calls.at(call.index - 1).awaits_approval;
+  const LedgerCall& entry = ledger_.calls.at(call.index - 1);
+  bool awaited_approval = call.resume && entry.awaits_approval;
+  if (call.resume && entry.sign_in) awaited_approval = take_up(*entry.sign_in, call);
+  if (request_.settings->guard->source_of(call.name) == nullptr) {
+    return judge(std::move(call), awaited_approval, std::nullopt);
+  }
 
+  // Not in the queue, where a source that hangs would hold up every run.
   auto errand = [this, desk = desk_, stop = stop_.get_token(), call = std::move(call),
                  awaited_approval]() mutable -> Sequel {
+    Desk::Finding finding = desk->look_up(call, awaited_approval, stop);
+    return
+        [this, call = std::move(call), awaited_approval, finding = std::move(finding)]() mutable {
+          judge(std::move(call), awaited_approval, std::move(finding));
+        };
+  };
+  background_.spawn(outlet_.run(), std::move(errand));
+}
+
+void Passage::judge(Dispatch call, bool awaited_approval, std::optional<Desk::Finding> finding) {
+  auto errand = [this, desk = desk_, stop = stop_.get_token(), call = std::move(call),
+                 awaited_approval, finding = std::move(finding)]() mutable -> Sequel {
     if (stop.stop_requested()) return {};
-    Desk::Reply reply = desk->authorize(call, awaited_approval);
+    if (!finding) finding = desk->look_up(call, awaited_approval, stop);
+    Desk::Reply reply = desk->authorize(call, awaited_approval, std::move(*finding));
     // The tool has not been called before, so the approval is none of its business.
     if (awaited_approval) call.resume.reset();
 
@@ -69,13 +87,13 @@ void Passage::submit(Dispatch call) {
 
 void Passage::go_ahead(Dispatch call, std::shared_ptr<const gate::Permit> permit) {
   const std::shared_ptr<const Guard>& guard = request_.settings->guard;
-  if (!guard->tools.contains(call.name)) {
+  if (guard->find_tool(call.name) == nullptr) {
     call.caller = identity_of(request_.caller);
     return outlet_.emit(std::move(call));
   }
   auto errand = [this, guard, name = call.name, index = call.index, permit = std::move(permit),
                  stop = stop_.get_token()]() -> Sequel {
-    Answer result = call_tool(guard->tools.at(name), *permit, stop);
+    Answer result = call_tool(*guard->find_tool(name), *permit, stop);
     return
         [this, index, result = std::move(result)]() mutable { answer(index, std::move(result)); };
   };

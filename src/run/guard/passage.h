@@ -9,16 +9,11 @@
 #include <stop_token>
 
 #include "run/background.h"
+#include "run/guard/desk.h"
 #include "run/ledger.h"
 #include "run/request.h"
 
-namespace mantlet::gate {
-class Permit;
-}
-
 namespace mantlet::run {
-
-class Desk;
 
 class Passage {
  public:
@@ -48,6 +43,7 @@ class Passage {
 
  private:
   void submit(Dispatch call);
+  void judge(Dispatch call, bool awaited_approval, std::optional<Desk::Finding> finding);
   void go_ahead(Dispatch call, std::shared_ptr<const gate::Permit> permit);
   void print(ConsoleLine line);
   void report(const Json::Array& events) const;

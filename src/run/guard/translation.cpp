@@ -21,9 +21,8 @@ Error policy_error(std::string message, std::string_view code, Json details) {
 Json to_bare_action(const Dispatch& call, const Json& caller, const Guard& guard) {
   const std::size_t dot = call.name.find('.');
   const std::string group = call.name.substr(0, dot);
-  const auto configured = guard.tools.find(call.name);
-  const std::string transport =
-      configured == guard.tools.end() ? "function" : configured->second.transport;
+  const ConfiguredTool* configured = guard.find_tool(call.name);
+  const std::string transport = configured == nullptr ? "function" : configured->transport;
 
   Json action = caller;
   action.set("id", call.idempotency_key);
@@ -32,23 +31,30 @@ Json to_bare_action(const Dispatch& call, const Json& caller, const Guard& guard
   return action;
 }
 
-gate::Proposal to_proposal(const Dispatch& call, bool awaited_approval, Json bare_action,
-                           std::size_t max_bytes) {
+Json with_arguments(Json action, const Dispatch& call, std::size_t max_bytes) {
   Json args = value::to_data(call.arguments, max_bytes);
-  bare_action.set("arguments", args.as_array().empty() ? Json(Json::Object{}) : args.at(0));
-  bare_action.set("args", std::move(args));
+  action.set("arguments", args.as_array().empty() ? Json(Json::Object{}) : args.at(0));
+  action.set("args", std::move(args));
+  return action;
+}
 
+void place(gate::Proposal& proposal, const Dispatch& call, bool awaited_approval) {
+  proposal.run_id = call.logical_run_id;
   // The key holds the call's position and a hash of its exact arguments.
-  gate::Proposal proposal{.action = std::move(bare_action),
-                          .run_id = call.logical_run_id,
-                          .call_id = call.idempotency_key,
-                          .can_wait = call.kind == wire::CallKind::Async};
-  if (!call.resume) return proposal;
+  proposal.call_id = call.idempotency_key;
+  proposal.can_wait = call.kind == wire::CallKind::Async;
+  if (!call.resume) return;
   proposal.occasion = awaited_approval ? Occasion::AfterApproval : Occasion::AfterInterruption;
   if (awaited_approval && !call.resume->resolution.empty()) {
     read_resolution(value::to_json(call.resume->resolution), proposal);
   }
-  return proposal;
+}
+
+// INVARIANT: what resolves a sign-in is dropped, so it cannot pass for an approval.
+bool take_up(const SignInWait& wait, Dispatch& call) {
+  call.resume = {.resolution = wait.resolution};
+  if (wait.stage == SignInWait::Stage::Unjudged) call.resume.reset();
+  return wait.stage == SignInWait::Stage::AfterApproval;
 }
 
 answer::Interrupt to_interrupt(const gate::Ruling& ruling) {
@@ -86,14 +92,25 @@ Error withheld_error(const std::string& subject, const output::Summary& summary)
                       kOutputDeniedCode, details);
 }
 
-Answer call_tool(const ConfiguredTool& tool, const gate::Permit& permit,
-                 const std::stop_token& stop) {
+Answer answer_to_failure(SignInWait if_signed_out) {
   try {
-    return answer::Value{value::encode(tool.call(permit, stop))};
+    throw;
+  } catch (const SignInNeeded& need) {
+    return answer::Interrupt{.payload = value::encode(need.payload),
+                             .sign_in = std::move(if_signed_out)};
   } catch (const Error& error) {
     return answer::Refusal{{error.name, error.message, error.code}};
   } catch (const std::exception&) {
     return answer::Crash{};
+  }
+}
+
+Answer call_tool(const ConfiguredTool& tool, const gate::Permit& permit,
+                 const std::stop_token& stop) {
+  try {
+    return answer::Value{value::encode(tool.call(permit, stop))};
+  } catch (const std::exception&) {
+    return answer_to_failure({.stage = SignInWait::Stage::Permitted});
   }
 }
 

@@ -13,6 +13,20 @@ export interface ApprovalInterruption {
   payload: ApprovalPayload;
 }
 
+/** A call of an MCP server that wants a sign-in. A resume tries it again. */
+export interface SignInInterruption extends Omit<ApprovalInterruption, "kind" | "payload"> {
+  kind: "auth";
+  payload: { kind: "auth"; server: string; url: string; message: string };
+}
+
+export type PersonInterruption = ApprovalInterruption | SignInInterruption;
+
+/** @internal */
+export function approvalIdOf(interruption: PersonInterruption): string {
+  if (interruption.kind === "auth") throw new TypeError("It waits for a sign-in, not an approval.");
+  return interruption.payload.approvalId;
+}
+
 export interface ApprovalOptions {
   /** Hears once of each call that is held, and is awaited. What it returns decides nothing. */
   onApproval?: ((interruption: ApprovalInterruption) => unknown) | undefined;

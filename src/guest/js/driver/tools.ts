@@ -37,18 +37,31 @@ export function toolNamed(name: string): object {
   return tool;
 }
 
+/** Only the host knows its members, as with an MCP server. */
+function openNamespace(group: string): object {
+  return new Proxy(Object.freeze({}), {
+    get(target, key) {
+      // Awaiting it or printing it must call no tool.
+      const isTool = typeof key === "string" && key !== "then" && key !== "toJSON";
+      return isTool && !(key in target) ? toolNamed(`${group}.${key}`) : Reflect.get(target, key);
+    },
+  });
+}
+
 const namespaces = new Map<string, object>();
 
 /** They last for one cell, so that they are no part of the variables, and they yield to those. */
 export function offerTools(names: string[]): void {
   for (const name of names) {
     const [group = "", ...member] = name.split(".");
+    const isOpen = member[0] === "*";
     if (!Object.hasOwn(globalThis, group)) {
-      namespaces.set(group, {});
+      namespaces.set(group, isOpen ? openNamespace(group) : {});
       defineBuiltIns(globalThis, { [group]: namespaces.get(group) });
     }
     const namespace = namespaces.get(group);
-    if (namespace !== undefined) createProperty(namespace, member.join("."), toolNamed(name));
+    if (namespace === undefined || isOpen) continue;
+    createProperty(namespace, member.join("."), toolNamed(name));
   }
 }
 

@@ -105,6 +105,28 @@ class Tools:
         return f"<tools {', '.join(vars(self))}>"
 
 
+class OpenTools(Tools):
+    """A namespace of which only the host knows the members, as an MCP server's is."""
+
+    def __init__(self, group: str) -> None:
+        self.__group = group
+
+    def __getattr__(self, name: str) -> Tool:
+        # Pickle and libraries probe for names of this form.
+        if name.startswith("_") and (name.endswith("_") or name.startswith("_OpenTools")):
+            raise AttributeError(name)
+        return self[name]
+
+    def __getitem__(self, name: str) -> Tool:
+        # Iteration would otherwise count up for ever.
+        if not isinstance(name, str):
+            raise TypeError("A tool's name is a string.")
+        return Tool(f"{self.__group}.{name}")
+
+    def __repr__(self) -> str:
+        return f"<tools of {self.__group}>"
+
+
 def install() -> None:
     vars(builtins).update(ToolError=ToolError, call_tool=call_tool)
     os.register_at_fork(after_in_child=_cut_line)
@@ -121,7 +143,11 @@ def offered(names: list[str], channel: Channel) -> Iterator[None]:
     namespaces: dict[str, Tools] = {}
     for name in names:
         group, _, member = name.partition(".")
-        if group not in vars(builtins):
+        if group in vars(builtins):
+            continue
+        if member == "*":
+            namespaces[group] = OpenTools(group)
+        else:
             vars(namespaces.setdefault(group, Tools()))[member] = Tool(name)
     vars(builtins).update(namespaces)
     _line.channel = channel

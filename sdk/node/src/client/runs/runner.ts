@@ -17,7 +17,7 @@ import type {
   ServerRunnerOptions,
   ServerRunResult,
 } from "./types.ts";
-import { approvalsOf, type RunView, toWire } from "./views.ts";
+import { approvalsOf, type RunView, signInsOf, toWire } from "./views.ts";
 
 const STORES_RUNS = "It stores each run, and binds it to its principal.";
 const REFUSED_OPTIONS = {
@@ -91,7 +91,10 @@ async function decide(transport: Transport, view: RunView, resolutions: unknown)
   }
   const inbox = inboxOf(transport);
   const pending = approvalsOf(view);
-  for (const verdict of resolutions.map((each) => readVerdict(each, pending))) {
+  // Any resume tries those calls again, so they need no resolution.
+  const signIns = new Set(signInsOf(view).map(({ id }) => id));
+  const verdicts = resolutions.filter((each) => !signIns.has(each?.interruptionId));
+  for (const verdict of verdicts.map((each) => readVerdict(each, pending))) {
     const { approvalId, approved, reason } = verdict;
     await (approved ? inbox.approve : inbox.deny)(approvalId, { reason });
   }

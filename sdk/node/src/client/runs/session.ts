@@ -18,6 +18,7 @@ import {
   failureOf,
   type RunView,
   routeOf,
+  signInsOf,
   toWire,
 } from "./views.ts";
 
@@ -104,9 +105,10 @@ export class RunSession {
 
       // A person's time does not count.
       this.#disarmDeadline();
-      if (await this.#approvals.announce(approvalsOf(view), signal)) {
+      const approvals = approvalsOf(view);
+      if (await this.#approvals.announce(approvals, signal)) {
         view = await this.#resolve(view);
-      } else if (view.status === "running" || this.#approvals.waits) {
+      } else if (view.status === "running" || (this.#approvals.waits && approvals.length > 0)) {
         view = await this.#poll(view.id);
       } else {
         return view;
@@ -200,7 +202,8 @@ export class RunSession {
     const { id: runId, status, value } = view;
     if (status === "interrupted") {
       this.#scope.abort();
-      return { status, runId, continuation: runId, interruptions: approvalsOf(view) };
+      const interruptions = [...approvalsOf(view), ...signInsOf(view)];
+      return { status, runId, continuation: runId, interruptions };
     }
     if (status !== "completed") throw failureOf(view, this.#calls);
     return { status, value: value && decodeOrRefuse("JavaScript runtime result", value) };

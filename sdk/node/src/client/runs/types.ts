@@ -1,6 +1,6 @@
 import type { ActionContext } from "../../guard/types.ts";
 import type { RunCompletedResult, RunInput, RunLimits } from "../../types.ts";
-import type { ApprovalInterruption, ApprovalOptions } from "../approvals.ts";
+import type { ApprovalOptions, PersonInterruption } from "../approvals.ts";
 import type { ServerGuard } from "../guard/types.ts";
 
 export interface ServerRunnerOptions {
@@ -27,7 +27,7 @@ export interface ServerInterruptedResult {
   runId: string;
   /** The run's id again. Without a token of the run's principal it is worth nothing. */
   continuation: string;
-  interruptions: ApprovalInterruption[];
+  interruptions: PersonInterruption[];
 }
 
 export type ServerRunResult<Output = unknown> =

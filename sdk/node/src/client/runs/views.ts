@@ -7,7 +7,7 @@ import type { StoredRunStatus } from "../../guard/records.ts";
 import type { CoreError } from "../../native.ts";
 import type { ConsoleEntry } from "../../types.ts";
 import { decodeOrRefuse, encodeOrRefuse } from "../../values/index.ts";
-import type { ApprovalInterruption } from "../approvals.ts";
+import type { ApprovalInterruption, SignInInterruption } from "../approvals.ts";
 import type { HostCalls, PendingCall } from "../host-calls.ts";
 import { segment } from "../http/address.ts";
 
@@ -59,6 +59,10 @@ export function callsOf(view: RunView, except: Set<string>): PendingCall[] {
 
 export function approvalsOf(view: RunView): ApprovalInterruption[] {
   return interruptionsOf(view, "approval") as ApprovalInterruption[];
+}
+
+export function signInsOf(view: RunView): SignInInterruption[] {
+  return interruptionsOf(view, "auth") as SignInInterruption[];
 }
 
 /** For a run that has ended, and not completed. */

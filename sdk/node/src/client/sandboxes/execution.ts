@@ -4,7 +4,7 @@
 // while it waits for its turn, and a process that dies leaves none running.
 
 import { checkFunctions, checkKeys, checkSignal } from "../../options.ts";
-import { APPROVAL_KEYS, type ApprovalInterruption, ApprovalWatch } from "../approvals.ts";
+import { APPROVAL_KEYS, ApprovalWatch, type PersonInterruption } from "../approvals.ts";
 import { type CallResolution, HostCalls, type PendingCall } from "../host-calls.ts";
 import type { Transport } from "../http/transport.ts";
 import { asJson } from "../json.ts";
@@ -16,7 +16,7 @@ import type { ExecuteOptions, Execution, ResumeOptions } from "./types.ts";
 
 interface WireExecution extends Omit<Execution, "files" | "interruptions"> {
   files: WireFile[];
-  interruptions?: (ApprovalInterruption | (PendingCall & { kind: "call" }))[];
+  interruptions?: (PersonInterruption | (PendingCall & { kind: "call" }))[];
 }
 
 const LISTENERS = ["onStdout", "onStderr"] as const;
@@ -93,6 +93,7 @@ class Follower {
     }
     if (interruption === undefined) return undefined;
     this.#waiting = view.number;
+    if (interruption.kind === "auth") return undefined;
     if (await this.#approvals.announce([interruption], signal)) return [];
     if (!this.#approvals.waits) return undefined;
     await pause(POLL_MS, signal);

@@ -2,7 +2,7 @@
 
 import { basename } from "node:path";
 import type { Approval, Page } from "../../guard/records.ts";
-import type { ApprovalInterruption } from "../approvals.ts";
+import { approvalIdOf, type PersonInterruption } from "../approvals.ts";
 import { defaultTransport } from "../default-server.ts";
 import { hasCode } from "../errors.ts";
 import { approvalsOf } from "../guard/records.ts";
@@ -125,12 +125,12 @@ export class Sandbox implements AsyncDisposable {
   }
 
   /** The token must be one that may approve. */
-  async approve(interruption: ApprovalInterruption, reason?: string): Promise<Approval> {
-    return await approvalsOf(this.#transport).approve(interruption.payload.approvalId, { reason });
+  async approve(interruption: PersonInterruption, reason?: string): Promise<Approval> {
+    return await approvalsOf(this.#transport).approve(approvalIdOf(interruption), { reason });
   }
 
-  async deny(interruption: ApprovalInterruption, reason?: string): Promise<Approval> {
-    return await approvalsOf(this.#transport).deny(interruption.payload.approvalId, { reason });
+  async deny(interruption: PersonInterruption, reason?: string): Promise<Approval> {
+    return await approvalsOf(this.#transport).deny(approvalIdOf(interruption), { reason });
   }
 
   /** Ends the execution in progress, which gives `cancelled` and its output so far. */

@@ -1,7 +1,7 @@
 import type { Page } from "../../guard/records.ts";
 import type { ActionContext } from "../../guard/types.ts";
 import type { HostFunctions } from "../../types.ts";
-import type { ApprovalInterruption, ApprovalOptions } from "../approvals.ts";
+import type { ApprovalOptions, PersonInterruption } from "../approvals.ts";
 
 export type SandboxLanguage = "python" | "javascript";
 export type SandboxState = "running" | "hibernated";
@@ -133,7 +133,7 @@ export interface Execution {
   files: OutputFile[];
   /** If the code did not catch a tool's error, `code` is its code, and `cause` what was thrown. */
   error?: { name: string; message: string; traceback: string; code?: string; cause?: unknown };
-  interruptions?: ApprovalInterruption[];
+  interruptions?: PersonInterruption[];
   notices: Notice[];
 }
 

@@ -1,8 +1,8 @@
-#include "cli/error_report.h"
+#include "run/error_report.h"
 
 #include <gmock/gmock.h>
 
-namespace mantlet::cli {
+namespace mantlet::run {
 namespace {
 
 std::string report_at(const std::string& place, const std::string& source) {
@@ -34,4 +34,4 @@ TEST(ErrorReport, IsOneLineWithoutFrames) {
 }
 
 }  // namespace
-}  // namespace mantlet::cli
+}  // namespace mantlet::run

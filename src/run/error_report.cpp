@@ -1,4 +1,4 @@
-#include "cli/error_report.h"
+#include "run/error_report.h"
 
 #include <algorithm>
 #include <charconv>
@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "run/console.h"
 
-namespace mantlet::cli {
+namespace mantlet::run {
 namespace {
 
 // A longer line is shown only around the place.
@@ -75,10 +75,10 @@ std::string error_report(const Error& error, std::string_view file, std::string_
     if (!fault) fault = place;
     frames += frame + '\n';
   }
-  const std::string heading = run::printable(error.name + ": " + error.message) + '\n';
+  const std::string heading = printable(error.name + ": " + error.message) + '\n';
   // A stored run's source is not at hand.
   return heading + (fault && !source.empty() ? excerpt(line_of(source, fault->line), *fault) : "") +
          frames;
 }
 
-}  // namespace mantlet::cli
+}  // namespace mantlet::run
