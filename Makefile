@@ -146,6 +146,8 @@ $(TOOLCHAIN)/.ready: environment.yml
 	$(CONDA) env create --quiet --yes --prefix $(TOOLCHAIN) --file environment.yml
 	@# The build of SQLite that needs no ICU (38 MB) cannot share an environment with Node.
 	$(CONDA) create --quiet --yes --prefix $(TOOLCHAIN)/sqlite $(CONDA_FORGE) 'libsqlite=3.54=*_100'
+	@# Static OpenSSL would hold back the shared one that the tools use.
+	$(CONDA) create --quiet --yes --prefix $(TOOLCHAIN)/openssl $(CONDA_FORGE) libopenssl-static=3.6
 	@touch $@
 
 node_modules/.ready: package-lock.json | $(TOOLCHAIN)/.ready

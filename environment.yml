@@ -25,9 +25,9 @@ dependencies:
   - nodejs=24
   # The server
   - libboost-headers=1.91
-  - openssl=3.6
-  # The command line's client of it
+  # HTTP clients. The Makefile adds OpenSSL.
   - cpp-httplib=0.43
+  - zlib=1.3
   # The Python package, and the installer of the PyPI packages that it is tested with.
   - nanobind=2.12
   - uv=0.12

@@ -5,12 +5,13 @@ find_program(QJSC_EXECUTABLE qjsc REQUIRED)
 find_library(QUICKJS_ARCHIVE libquickjs.a PATH_SUFFIXES quickjs REQUIRED)
 find_path(QUICKJS_INCLUDE_DIR quickjs/quickjs.h REQUIRED)
 find_path(BOOST_INCLUDE_DIR boost/beast.hpp REQUIRED)
+find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(GTest REQUIRED)
 
 function(import_archive name file header)
-  find_library(${name}_ARCHIVE ${file} REQUIRED)
-  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(${name}_ARCHIVE ${file} ${ARGN} REQUIRED)
+  find_path(${name}_INCLUDE_DIR ${header} ${ARGN} REQUIRED)
   add_library(${name} STATIC IMPORTED)
   set_target_properties(${name} PROPERTIES
     IMPORTED_LOCATION ${${name}_ARCHIVE}
@@ -19,6 +20,15 @@ endfunction()
 
 import_archive(pcre2 libpcre2-8.a pcre2.h)
 import_archive(yaml_cpp libyaml-cpp.a yaml-cpp/yaml.h)
+
+# Node exports its own zlib and OpenSSL, and Python loads the system's. Archives, whose symbols stay
+# hidden, can clash with neither.
+import_archive(zlib libz.a zlib.h)
+set(in_openssl PATHS ${CMAKE_PREFIX_PATH}/openssl PATH_SUFFIXES lib include NO_DEFAULT_PATH)
+import_archive(openssl_crypto libcrypto.a openssl/crypto.h ${in_openssl})
+import_archive(openssl_ssl libssl.a openssl/ssl.h ${in_openssl})
+target_link_libraries(openssl_crypto INTERFACE dl -pthread)
+target_link_libraries(openssl_ssl INTERFACE openssl_crypto)
 
 # What is packaged only as a shared library travels as a copy, beside the worker.
 function(import_shared name stem prefix)
@@ -39,11 +49,6 @@ endfunction()
 import_shared(sodium sodium ${CMAKE_PREFIX_PATH})
 import_shared(utf8proc utf8proc ${CMAKE_PREFIX_PATH})
 import_shared(sqlite3 sqlite3 ${CMAKE_PREFIX_PATH}/sqlite)
-set(MANTLET_CORE_COPIES ${MANTLET_SHARED_COPIES})
-
-# Only the server has these, so that they cannot clash with an application's own OpenSSL.
-import_shared(openssl_ssl ssl ${CMAKE_PREFIX_PATH})
-import_shared(openssl_crypto crypto ${CMAKE_PREFIX_PATH})
 
 # conda's GCC writes its own folder into every binary's search path. GCC's built-in specs do not.
 set(MANTLET_PLAIN_SPECS ${PROJECT_BINARY_DIR}/plain.specs)

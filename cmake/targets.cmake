@@ -44,6 +44,8 @@ function(mantlet_shipped target)
     set(linkage -static-pie)
   else()
     set(linkage -static-libstdc++ -static-libgcc)
+    # OpenSSL leaves a destructor with each thread that used it, so a library must stay loaded.
+    list(APPEND linkage LINKER:-z,nodelete)
   endif()
   set_target_properties(${target} PROPERTIES
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${arg_RPATH}")

@@ -35,6 +35,7 @@ mantlet_module(cli
     units.cpp
   USES api server)
 target_link_libraries(mantlet_cli PRIVATE openssl_ssl openssl_crypto)
+target_include_directories(mantlet_cli SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
 set_source_files_properties(client/local_server.cpp
   PROPERTIES COMPILE_DEFINITIONS MANTLET_VERSION="${PROJECT_VERSION}")
 # Optimising cpp-httplib would triple its build time, and the kernel does the copying.

@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,13 @@
 namespace mantlet::net {
 
 using Headers = std::vector<std::pair<std::string, std::string>>;
+
+// Whether it can be sent in a header as it is.
+bool is_header_value(std::string_view text);
+// Whether it is one that frames a message, such as Host or Content-Length. The client writes those.
+bool is_reserved_header(std::string_view name);
+// Of any case.
+std::optional<std::string_view> find_header(const Headers& headers, std::string_view name);
 
 struct Request {
   std::string method = "GET";
@@ -35,6 +43,7 @@ struct Reply {
   std::string media_type() const;
 
   int status = 0;
+  // Their names are in lowercase.
   Headers headers;
   std::string body;
 };
@@ -56,7 +65,8 @@ struct Failure : std::runtime_error {
 };
 
 // Keeps connections for reuse, and is safe to share between threads. It follows redirects within
-// one origin, and returns any other as it is. Its functions block, and throw Failure.
+// one origin, and returns any other as it is. It never sends a request again after a failure. Its
+// functions block, and throw Failure: a URL or header that cannot be sent is Unreachable.
 class Client {
  public:
   // Returns false once it has had enough, which is no failure. What it throws passes through.

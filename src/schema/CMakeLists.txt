@@ -8,7 +8,6 @@ mantlet_module(schema
     schema.cpp
     typescript.cpp
     typescript_text.cpp
-    uri.cpp
     validator.cpp
     values.cpp
   USES pattern value)

@@ -8,7 +8,7 @@
 #include <stdexcept>
 
 #include "base/text.h"
-#include "schema/uri.h"
+#include "base/uri.h"
 #include "value/json_text.h"
 
 namespace mantlet::schema {
@@ -53,7 +53,7 @@ std::optional<Dialect> dialect_named(std::string_view uri) {
 std::pair<std::string_view, std::string> split_fragment(std::string_view uri) {
   const std::size_t mark = uri.find('#');
   if (mark == std::string_view::npos) return {uri, ""};
-  return {uri.substr(0, mark), percent_decoded(uri.substr(mark + 1))};
+  return {uri.substr(0, mark), base::percent_decoded(uri.substr(mark + 1))};
 }
 
 std::string unescaped(std::string token) {
@@ -124,7 +124,7 @@ void References::identify(Subschema& schema) {
   if (const Json* id = json.find("$id")) {
     const auto [address, fragment] = split_fragment(identifier(*id));
     if (!address.empty()) {
-      const std::string uri = resolve_uri(schema.resource->uri, address);
+      const std::string uri = base::resolve_uri(schema.resource->uri, address);
       if (uri.size() > kMaxUriBytes) refuse(*id, "the identifier is too long");
       const auto [entry, is_new] = resources_.emplace(uri, Resource{uri, &json});
       // Generators repeat a named schema wherever it is used.
@@ -153,7 +153,7 @@ const Json& References::resolve(const Json& from, const Json& reference) {
   const auto [address, fragment] = split_fragment(identifier(reference));
   const Resource* resource = subschemas_[number_of(from)].resource;
   if (!address.empty()) {
-    const auto found = resources_.find(resolve_uri(resource->uri, address));
+    const auto found = resources_.find(base::resolve_uri(resource->uri, address));
     if (found == resources_.end()) {
       refuse(reference, printable(address) + " is in another document, and none is fetched");
     }

@@ -11,7 +11,7 @@ mantlet_module(tools
     roots.cpp
     rules.cpp
     supervisor.cpp
-  USES document gate jail mcp pattern)
+  USES document gate jail mcp net pattern)
 target_link_libraries(mantlet_tools PRIVATE sodium)
 
 mantlet_test(tools SOURCES command_tool_test.cpp LIBRARIES mantlet_tools mantlet_test_jailer)

@@ -5,12 +5,12 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <filesystem>
 #include <format>
 
 #include "base/text.h"
 #include "cli/pages.h"
 #include "mantlet/error.h"
+#include "net/tls.h"
 
 namespace mantlet::cli {
 namespace {
@@ -21,13 +21,6 @@ constexpr std::string_view kUnix = "unix:";
 // The longest that an execution may be given, and a little more.
 constexpr auto kPatience = 25h;
 constexpr std::size_t kMaxQuotedBytes = 200;
-
-// OpenSSL's own default is a folder of the machine that built it.
-std::string certificate_authorities() {
-  if (const char* chosen = std::getenv("SSL_CERT_FILE")) return chosen;
-  const char* red_hat = "/etc/pki/tls/certs/ca-bundle.crt";
-  return std::filesystem::exists(red_hat) ? red_hat : "/etc/ssl/certs/ca-certificates.crt";
-}
 
 std::unique_ptr<httplib::Client> open_unix(const std::string& path) {
   auto http = std::make_unique<httplib::Client>(path, 0);
@@ -146,7 +139,7 @@ Client::Client(Address address) : address_(std::move(address)) {
                                 "\" is not a server's URL. Give http://HOST:PORT, "
                                 "https://HOST:PORT or unix:PATH.");
   }
-  if (url.starts_with("https://")) http_->set_ca_cert_path(certificate_authorities());
+  if (url.starts_with("https://")) http_->set_ca_cert_path(net::certificate_authorities());
   http_->set_bearer_token_auth(address_.token);
   http_->set_keep_alive(true);
   http_->set_tcp_nodelay(!url.starts_with(kUnix));

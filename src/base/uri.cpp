@@ -1,9 +1,9 @@
-#include "schema/uri.h"
+#include "base/uri.h"
 
 #include <charconv>
 #include <filesystem>
 
-namespace mantlet::schema {
+namespace mantlet::base {
 namespace {
 
 // Each part keeps its punctuation, so that they can be joined as they are.
@@ -52,6 +52,21 @@ std::string resolve_uri(std::string_view base, std::string_view reference) {
   return target.text();
 }
 
+std::string percent_encoded(std::string_view text) {
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  std::string encoded;
+  for (const char each : text) {
+    const bool is_letter = (each >= 'a' && each <= 'z') || (each >= 'A' && each <= 'Z');
+    if (is_letter || (each >= '0' && each <= '9') || std::string_view("-._~").contains(each)) {
+      encoded += each;
+    } else {
+      const auto byte = static_cast<unsigned char>(each);
+      encoded += {'%', kDigits[byte / 16], kDigits[byte % 16]};
+    }
+  }
+  return encoded;
+}
+
 std::string percent_decoded(std::string_view text) {
   std::string decoded;
   while (!text.empty()) {
@@ -64,4 +79,4 @@ std::string percent_decoded(std::string_view text) {
   return decoded;
 }
 
-}  // namespace mantlet::schema
+}  // namespace mantlet::base

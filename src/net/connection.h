@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "net/socket.h"
+#include "net/tls.h"
+
+namespace mantlet::net {
+
+// Buffered bytes to and from one origin, plain or encrypted. Throws Setback.
+class Connection {
+ public:
+  Connection(const Url& peer, const Patience& patience);
+  Connection(const Connection&) = delete;
+
+  void send(std::string_view bytes, const Patience& patience);
+  // At most `max_bytes`, which last until the next call. They are empty at the end.
+  std::string_view receive(std::size_t max_bytes, const Patience& patience);
+
+  // Whether it is open, and all that was sent on it has been read.
+  bool is_quiet() const { return unread_.empty() && socket_.is_quiet(); }
+
+ private:
+  Socket socket_;
+  std::optional<TlsSession> tls_;
+  std::array<char, 32 * 1024> buffer_;
+  std::string_view unread_;
+};
+
+}  // namespace mantlet::net

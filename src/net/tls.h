@@ -1,0 +1,38 @@
+// A client's TLS. OpenSSL sees only memory, so that it can neither block nor raise SIGPIPE.
+
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "net/socket.h"
+
+struct ssl_st;
+
+namespace mantlet::net {
+
+// The PEM file of those that are trusted: SSL_CERT_FILE, or else the system's.
+std::string certificate_authorities();
+
+// Throws Setback.
+class TlsSession {
+ public:
+  // Makes the handshake, and verifies that the certificate is `host`'s. `socket` must outlive it.
+  TlsSession(Socket& socket, const std::string& host, const Patience& patience);
+
+  void send(std::string_view bytes, const Patience& patience);
+  // Returns 0 at the end.
+  std::size_t receive(std::span<char> buffer, const Patience& patience);
+
+ private:
+  void flush(const Patience& patience);
+  // Brings what an operation that returned `result` lacked. Returns false at the end.
+  bool feed(int result, const Patience& patience);
+
+  Socket& socket_;
+  std::unique_ptr<ssl_st, void (*)(ssl_st*)> session_;
+};
+
+}  // namespace mantlet::net
