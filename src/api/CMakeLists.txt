@@ -16,6 +16,12 @@ mantlet_module(api
     operations.cpp
     paging.cpp
     policy_files.cpp
+    proxy/identity.cpp
+    proxy/methods.cpp
+    proxy/own_filter.cpp
+    proxy/replies.cpp
+    proxy/requests.cpp
+    proxy/target.cpp
     private_sandboxes.cpp
     program_names.cpp
     replies.cpp

@@ -15,6 +15,7 @@ add_library(mantlet_node MODULE
   output.cpp
   policy.cpp
   promise.cpp
+  proxy.cpp
   requests.cpp
   supervisor.cpp
   wide_text.cpp)

@@ -50,6 +50,9 @@ std::string to_encoded(const Napi::Value& value) {
 
 Json to_data(const Napi::Value& value) {
   if (value.IsString()) return Json::parse(to_text(value));
+  if (const auto exact = to_optional_text(value.As<Napi::Object>().Get("exact"))) {
+    return Json::parse_exact(*exact);
+  }
   return value::to_data(to_encoded(value.As<Napi::Object>().Get("encoded")));
 }
 

@@ -38,7 +38,7 @@ std::string to_text(const Napi::Value& string);
 std::optional<std::string> to_optional_text(const Napi::Value& value);
 // Reads an Encoded of native.ts.
 std::string to_encoded(const Napi::Value& value);
-// Reads a Data of guard/data.ts.
+// Reads a Data of guard/data.ts, or an ActionData of guard/native.ts.
 Json to_data(const Napi::Value& value);
 
 // The JavaScript error for one of the core's exceptions.
@@ -64,6 +64,7 @@ void define_guard(Napi::Object& exports);
 void define_lockfile(Napi::Object& exports);
 void define_output(Napi::Object& exports);
 void define_policy(Napi::Object& exports);
+void define_proxy(Napi::Object& exports);
 void define_supervisor(Napi::Object& exports);
 
 }  // namespace mantlet::node

@@ -79,6 +79,9 @@ gate::Proposal to_proposal(const GuardState& guard, const Napi::Value& action,
   if (const Napi::Value schema = terms.Get("schema"); !schema.IsUndefined()) {
     proposal.input_schema = held_by<schema::Schema>(schema);
   }
+  if (terms.Get("wasInterrupted").ToBoolean()) {
+    proposal.occasion = gate::Proposal::Occasion::AfterInterruption;
+  }
   if (const auto resolution = to_optional_text(terms.Get("resolution"))) {
     gate::read_resolution(Json::parse(*resolution), proposal);
     proposal.occasion = gate::Proposal::Occasion::AfterApproval;

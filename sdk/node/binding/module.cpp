@@ -144,6 +144,7 @@ Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
   define_lockfile(exports);
   define_output(exports);
   define_policy(exports);
+  define_proxy(exports);
   define_supervisor(exports);
   return exports;
 }

@@ -1,5 +1,6 @@
 // No message here names the endpoint or a header, since either may hold a secret.
 
+import { checkedHeaders, checkedUrl, checkTimeout } from "../endpoint.ts";
 import { DvarApprovalProviderError } from "../guard/errors.ts";
 import type { ApprovalProvider, ApprovalProviderResult, ApprovalRequest } from "../guard/types.ts";
 import { checkKeys } from "../options.ts";
@@ -18,37 +19,11 @@ export interface WebhookApprovalProviderOptions {
 }
 
 const OPTIONS = ["endpoint", "headers", "timeoutMs", "allowInsecureHttp", "fetch", "name"];
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const DEFAULT_TIMEOUT_MS = 15_000;
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 const MAX_REPLY_BYTES = 1024 * 1024;
 
 function invalidOption(message: string): Error {
   return new DvarApprovalProviderError(message, "approval.provider_invalid");
-}
-
-function checkedEndpoint({ endpoint, allowInsecureHttp }: WebhookApprovalProviderOptions): string {
-  if (!URL.canParse(String(endpoint))) throw invalidOption("endpoint must be a URL.");
-  const url = new URL(endpoint);
-  if (url.username || url.password) {
-    throw invalidOption("endpoint must not hold credentials. Send them in headers.");
-  }
-  const mayBePlain = allowInsecureHttp === true || LOOPBACK.test(url.hostname);
-  if (url.protocol === "https:" || (url.protocol === "http:" && mayBePlain)) return url.href;
-  throw invalidOption("endpoint must use HTTPS, or HTTP on loopback or with allowInsecureHttp.");
-}
-
-function checkedHeaders(given: Record<string, string> | undefined): Record<string, string> {
-  try {
-    const defaults = { accept: "application/json", "content-type": "application/json" };
-    const headers: Record<string, string> = defaults;
-    new Headers(given).forEach((value, name) => {
-      headers[name] = value;
-    });
-    return headers;
-  } catch {
-    throw invalidOption("headers must be valid HTTP names and values.");
-  }
 }
 
 async function readReply(response: Response, request: ApprovalRequest): Promise<unknown> {
@@ -77,17 +52,24 @@ export function createWebhookApprovalProvider(
 ): ApprovalProvider {
   checkKeys("The options of createWebhookApprovalProvider()", options, OPTIONS);
   const { name = "webhook", timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-  const endpoint = checkedEndpoint(options);
-  const headers = checkedHeaders(options.headers);
-  if (!Number.isInteger(timeoutMs) || timeoutMs < 1 || timeoutMs > MAX_TIMEOUT_MS) {
-    throw invalidOption(`timeoutMs must be an integer from 1 to ${MAX_TIMEOUT_MS}.`);
-  }
+  const { href } = checkedUrl(
+    "endpoint",
+    options.endpoint,
+    options.allowInsecureHttp,
+    invalidOption,
+  );
+  const headers = {
+    accept: "application/json",
+    "content-type": "application/json",
+    ...checkedHeaders("headers", options.headers, invalidOption),
+  };
+  checkTimeout(timeoutMs, invalidOption);
 
   async function post(request: ApprovalRequest): Promise<ApprovalProviderResult> {
     const exchange = new AbortController();
     const timer = setTimeout(() => exchange.abort(), timeoutMs);
     try {
-      const response = await (options.fetch ?? fetch)(endpoint, {
+      const response = await (options.fetch ?? fetch)(href, {
         method: "POST",
         headers,
         body: JSON.stringify({ version: "1", request }),

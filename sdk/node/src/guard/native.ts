@@ -8,6 +8,9 @@ export type GuardHandle = Handle<"guard">;
 export type SchemaHandle = Handle<"schema">;
 export type PermitHandle = Handle<"permit">;
 
+/** `exact` is JSON whose integers keep all their digits. */
+export type ActionData = Data | { exact: string };
+
 /** The rest of a Proposal of src/gate/proposal.h. */
 export interface Terms {
   schema?: SchemaHandle | undefined;
@@ -15,6 +18,8 @@ export interface Terms {
   grant?: string | undefined;
   /** JSON. */
   resolution?: string | undefined;
+  /** It was let through, and is repeated with the input that its tool asked for. */
+  wasInterrupted?: boolean | undefined;
   controlsTime?: number | undefined;
   grantTime?: number | undefined;
 }
@@ -38,7 +43,7 @@ interface GuardBinding {
   judge(
     guard: GuardHandle,
     step: "evaluate" | "announce" | "authorize",
-    action: Data,
+    action: ActionData,
     terms: Terms,
   ): Promise<NativeRuling>;
   charge(guard: GuardHandle, action: Data, terms: Terms, decision: string): Promise<NativeRuling>;

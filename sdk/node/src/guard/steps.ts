@@ -9,6 +9,7 @@ import { DvarOutputPolicyError } from "./errors.ts";
 import { rejectingWithGuardErrors } from "./failures.ts";
 import type { GuardInternals } from "./internals.ts";
 import {
+  type ActionData,
   core,
   type NativeDelivery,
   type NativeRuling,
@@ -54,7 +55,7 @@ export async function toRuling(guard: GuardInternals, ruling: NativeRuling): Pro
 export async function judge(
   guard: GuardInternals,
   step: "evaluate" | "announce" | "authorize",
-  action: Data,
+  action: ActionData,
   terms: Terms,
 ): Promise<Ruling> {
   const ask = () => core().judge(guard.handle, step, action, { ...terms, ...guard.times() });
@@ -64,7 +65,7 @@ export async function judge(
 /** Decides a call. If it needs an approval and there is a provider, that is asked. */
 export async function authorize(
   guard: GuardInternals,
-  action: Data,
+  action: ActionData,
   terms: Terms,
 ): Promise<Ruling> {
   const ruling = await judge(guard, "authorize", action, terms);

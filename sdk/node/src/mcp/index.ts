@@ -1,0 +1,3 @@
+export { createMcpHttpProxy } from "./proxy.ts";
+export { scanMcpServer } from "./scan.ts";
+export type * from "./types.ts";

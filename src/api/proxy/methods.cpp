@@ -1,0 +1,113 @@
+#include "api/proxy/methods.h"
+
+#include <algorithm>
+#include <array>
+#include <format>
+#include <map>
+
+namespace mantlet::api::proxy {
+namespace {
+
+using mcp::member;
+using Keys = std::vector<std::string_view>;
+
+constexpr std::size_t kMaxSubscriptions = 1000;
+
+constexpr std::array<std::string_view, 15> kHousekeeping{"initialize",
+                                                         "ping",
+                                                         "server/discover",
+                                                         "logging/setLevel",
+                                                         "tools/list",
+                                                         "prompts/list",
+                                                         "resources/templates/list",
+                                                         "resources/unsubscribe",
+                                                         "resources/list",
+                                                         "tasks/get",
+                                                         "subscriptions/listen",
+                                                         "tasks/list",
+                                                         "tasks/result",
+                                                         "tasks/update",
+                                                         "tasks/cancel"};
+
+// These belong to the protocol, whatever the method.
+constexpr std::array<std::string_view, 4> kEnvelope{"_meta", "task", "inputResponses",
+                                                    "requestState"};
+
+// Null for a method that we do not know.
+const Keys* params_of(std::string_view method) {
+  static const std::map<std::string_view, Keys> kParams{
+      {"tools/call", {"name", "arguments"}},
+      {"prompts/get", {"name", "arguments"}},
+      {"resources/read", {"uri"}},
+      {"resources/subscribe", {"uri"}},
+      {"completion/complete", {"ref", "argument", "context"}},
+      {"subscriptions/listen", {"notifications"}},
+  };
+  const auto found = kParams.find(method);
+  return found == kParams.end() ? nullptr : &found->second;
+}
+
+[[noreturn]] void refuse(const mcp::Message& message, std::string_view problem) {
+  throw mcp::Fault(mcp::kInvalidParams, std::format("In {}, {}.", message.method, problem));
+}
+
+bool is_envelope(const Json::Object::value_type& param) {
+  return std::ranges::contains(kEnvelope, param.first);
+}
+
+void keep_known_params(mcp::Message& message, const Keys& keys) {
+  std::erase_if(message.body.members(), [&](const auto& param) {
+    return !is_envelope(param) && !std::ranges::contains(keys, param.first);
+  });
+  const std::string_view subject = keys.front();
+  if ((subject == "name" || subject == "uri") && mcp::text_member(message.body, subject).empty()) {
+    refuse(message, std::format("`{}` must be a string", subject));
+  }
+}
+
+Call tool_call(const mcp::Message& message) {
+  const std::string& name = message.body.at("name").as_string();
+  // It would pass for that method in the policy.
+  if (params_of(name) != nullptr) refuse(message, "a tool cannot have the name of a method");
+  const Json& arguments = member(message.body, "arguments");
+  if (!arguments.is_null() && !arguments.is_object()) {
+    refuse(message, "`arguments` must be an object");
+  }
+  return {message.method, name, arguments.is_null() ? Json::Object{} : arguments};
+}
+
+std::vector<Call> subscriptions(const mcp::Message& message) {
+  const Json& uris = member(member(message.body, "notifications"), "resourceSubscriptions");
+  if (uris.is_null()) return {};
+  if (!uris.is_array() || uris.as_array().size() > kMaxSubscriptions ||
+      !std::ranges::all_of(uris.as_array(), &Json::is_string)) {
+    refuse(message,
+           std::format("`resourceSubscriptions` must list at most {} strings", kMaxSubscriptions));
+  }
+  std::vector<Call> calls;
+  for (const Json& uri : uris.as_array()) {
+    calls.emplace_back("resources/subscribe", "resources/subscribe", Json::Object{{"uri", uri}},
+                       true);
+  }
+  return calls;
+}
+
+}  // namespace
+
+bool is_housekeeping(std::string_view method) {
+  return method.starts_with("notifications/") || std::ranges::contains(kHousekeeping, method);
+}
+
+std::vector<Call> extract_calls(mcp::Message& message) {
+  if (message.is_response()) return {};
+  if (const Keys* keys = params_of(message.method)) keep_known_params(message, *keys);
+  if (message.method == "subscriptions/listen") return subscriptions(message);
+  if (is_housekeeping(message.method)) return {};
+  if (message.method == "tools/call") return {tool_call(message)};
+  Json::Object arguments = message.body.as_object();
+  std::erase_if(arguments, is_envelope);
+  return {
+      {message.method, message.method, std::move(arguments), params_of(message.method) != nullptr}};
+}
+
+}  // namespace mantlet::api::proxy
