@@ -108,6 +108,8 @@ test("a bad request is refused with its cause, and the next one works", async (t
     [callOf("list", [1]), /`arguments` must be an object/],
     [callOf("resources/read"), /name of a method/],
     [callOf("list", { text: "x".repeat(3_000_000) }), /maxBodyBytes, which is 20000/],
+    [legacyRequest("resources/read", { uri: ["file:///a"] }), /`uri` must be a string/],
+    [callOf("list"), /`_meta` must have/, { "mcp-protocol-version": "2026-07-28" }],
     [modern, /Mcp-Name disagrees/, { "mcp-name": "purge" }],
     [modern, /Mcp-Method is missing/, { "mcp-method": undefined }],
   ];

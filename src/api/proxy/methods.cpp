@@ -60,7 +60,10 @@ void keep_known_params(mcp::Message& message, const Keys& keys) {
     return !is_envelope(param) && !std::ranges::contains(keys, param.first);
   });
   const std::string_view subject = keys.front();
-  if ((subject == "name" || subject == "uri") && mcp::text_member(message.body, subject).empty()) {
+  // A rule about a text would miss a list of that text, which a server might take for it.
+  const bool is_needed = message.method == "tools/call" || message.body.find(subject) != nullptr;
+  if ((subject == "name" || subject == "uri") && is_needed &&
+      mcp::text_member(message.body, subject).empty()) {
     refuse(message, std::format("`{}` must be a string", subject));
   }
 }

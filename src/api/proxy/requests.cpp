@@ -116,6 +116,9 @@ void Exchange::read_messages(Json body) {
     }
     std::vector<Call> calls = extract_calls(message);
     if (is_modern_ && (message.kind == Kind::Request || !calls.empty())) {
+      if (mcp::meta(message.body, mcp::kVersionKey).is_null()) {
+        throw Fault(mcp::kInvalidParams, std::format("`_meta` must have {}.", mcp::kVersionKey));
+      }
       mcp::check_standard_headers(message, std::bind_front(&Exchange::header, this));
     }
     requests_.push_back({.message = std::move(message), .calls = std::move(calls)});
