@@ -5,6 +5,7 @@ mantlet_module(api
     caller.cpp
     commands.cpp
     config.cpp
+    configured_tools.cpp
     decision_watch.cpp
     decisions.cpp
     doctor.cpp

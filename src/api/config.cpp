@@ -51,7 +51,7 @@ std::string expand(const Node& node, std::vector<std::string>& values) {
 
 void read_keys(const Node& root, Config& config) {
   root.allow_keys({"policy", "lockfile", "context", "output", "limits", "supervisor", "commands",
-                   "tools", "sandbox", "store", "secretKey"});
+                   "http", "tools", "sandbox", "store", "secretKey"});
   const auto find = [&](std::string_view key, std::vector<std::string>& values) {
     const auto expanded = [&](const Node& text) { return expand(text, values); };
     return root.find(key).transform([&](const Node& node) { return node.with_texts(expanded); });
@@ -74,6 +74,7 @@ void read_keys(const Node& root, Config& config) {
   config.output = find("output", config.secrets);
   config.supervisor = find("supervisor", config.secrets);
   config.commands = find("commands", config.secrets);
+  config.http = find("http", config.secrets);
   config.tools = find("tools", config.secrets);
   std::optional<Node> key;
   try {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "api/commands.h"
+#include "api/configured_tools.h"
 #include "api/policy_files.h"
 #include "api/state.h"
 
@@ -62,24 +63,6 @@ gate::Parts read_parts(const Config& config, const GuardExtras& extras) {
   return parts;
 }
 
-void add_commands(const Config& config, const GuardExtras& extras, run::Guard& guard,
-                  gate::Catalog& catalog) {
-  const auto surroundings =
-      surroundings_of(config, extras.jailer.empty() ? installed_jailer() : extras.jailer);
-  for (const tools::CommandTool& tool : tools::read_command_tools(*config.commands, surroundings)) {
-    const std::string path = tool.group + '.' + tool.name;
-    try {
-      guard.add_tool(path, {"stdio", std::bind_front(&tools::CommandTool::call, tool)});
-    } catch (const std::invalid_argument& mistake) {
-      config.commands->at(tool.group).at(tool.name).fail(mistake.what());
-    }
-    gate::ToolFacts& facts = catalog.entry(tool.group, tool.name);
-    facts.capabilities.emplace_back("local.process");
-    facts.defaults = tool.defaults;
-    if (tool.input_schema) facts.input_schema = tool.input_schema;
-  }
-}
-
 // The store is opened last, so that a bad file leaves nothing behind.
 std::shared_ptr<const gate::Gate> assemble(gate::Parts parts, const Config& config) {
   parts.journal = open_journal(config);
@@ -128,7 +111,11 @@ std::shared_ptr<const gate::Gate> open_gate(const Config& config, const GuardExt
 run::Guard open_guard(const Config& config, const GuardExtras& extras) {
   gate::Parts parts = read_parts(config, extras);
   run::Guard guard;
-  if (config.commands) add_commands(config, extras, guard, parts.catalog);
+  if (config.commands) {
+    const std::string jailer = extras.jailer.empty() ? installed_jailer() : extras.jailer;
+    add_commands(*config.commands, surroundings_of(config, jailer), guard, parts.catalog);
+  }
+  if (config.http) add_http_tools(config, guard, parts.catalog);
   guard.gate = assemble(std::move(parts), config);
   return guard;
 }

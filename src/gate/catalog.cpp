@@ -29,7 +29,9 @@ ToolFacts read_facts(const Node& node) {
   if (const auto capabilities = node.find("capabilities"))
     facts.capabilities = capabilities->texts();
   if (const auto usage = node.find("usage")) facts.usage = read_usage(*usage);
-  if (const auto idempotent = node.find("idempotent")) idempotent->boolean();
+  if (const auto idempotent = node.find("idempotent")) {
+    facts.is_idempotent = idempotent->boolean();
+  }
   if (const auto schema = node.find("inputSchema")) {
     try {
       facts.input_schema.emplace(schema->json());

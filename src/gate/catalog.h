@@ -19,6 +19,8 @@ struct ToolFacts {
   std::optional<schema::Schema> input_schema;
   // What the tool would use for an absent argument. The policy and the approver must see that.
   Json::Object defaults;
+  // Whether it is safe to call twice.
+  bool is_idempotent = false;
 };
 
 class Catalog {

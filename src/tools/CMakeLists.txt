@@ -4,6 +4,10 @@ mantlet_module(tools
     command.cpp
     command_tool.cpp
     executable.cpp
+    http/http_tool.cpp
+    http/replies.cpp
+    http/request_template.cpp
+    http/values.cpp
     input.cpp
     package.cpp
     placeholders.cpp

@@ -31,15 +31,6 @@ struct Site {
   Paths pinned;
 };
 
-std::optional<schema::Schema> read_schema(const Node& tool) {
-  const auto node = tool.find("inputSchema");
-  try {
-    return node.transform([](const Node& source) { return schema::Schema(source.json()); });
-  } catch (const std::invalid_argument& mistake) {
-    node->fail(mistake.what());
-  }
-}
-
 Variables read_variables(const Node& node) {
   Variables variables;
   for (const auto& [name, value] : node.members()) {
@@ -156,10 +147,8 @@ std::vector<CommandTool> read_command_tools(const Node& commands,
       tool.allow_keys({"description", "command", "args", "inputSchema", "stdin", "allowLeadingDash",
                        "cwd", "env", "read", "write", "deny", "network", "sha256", "timeoutMs",
                        "maxOutputBytes"});
-      // It is for the file's readers.
-      if (const auto description = tool.find("description")) description->text();
       // Parameters relies on a schema that has been checked.
-      std::optional<schema::Schema> schema = read_schema(tool);
+      std::optional<schema::Schema> schema = read_input_schema(tool);
       tools.emplace_back(group, name, std::move(schema), Parameters(tool).defaults);
       settings.push_back(tool);
       pinned.push_back(read_command(tool.at("command"), surroundings.directory));

@@ -56,6 +56,15 @@ std::string scalar_text(const std::string& name, const Json& value) {
 
 }  // namespace
 
+std::optional<schema::Schema> read_input_schema(const Node& tool) {
+  const auto node = tool.find("inputSchema");
+  try {
+    return node.transform([](const Node& source) { return schema::Schema(source.json()); });
+  } catch (const std::invalid_argument& mistake) {
+    node->fail(mistake.what());
+  }
+}
+
 Parameters::Parameters(const Node& tool) {
   const Json* schema = tool.json().find("inputSchema");
   const Json* required = member_of(schema, "required");
@@ -80,18 +89,25 @@ Parameters::Parameters(const Node& tool) {
 
 Template::Template(const Node& node, const Parameters& parameters) {
   for (const Node& word : node.json().is_array() ? node.items() : std::vector{node}) {
-    words_.push_back(parse(word, parameters));
+    words_.push_back(read_word(word, parameters));
   }
 }
 
-Template::Word Template::parse(const Node& node, const Parameters& parameters) {
+Word read_word(const Node& node, const Parameters& parameters,
+               std::span<const std::string> secrets) {
   if (node.json().is_object()) node.fail("Put quotes around a placeholder, as in \"{name}\".");
   const std::string source = read_scalar(node);
   Word word(1);
   for (std::string_view rest = source; !rest.empty();) {
     const std::string name(leading_placeholder(rest));
     const std::size_t inner = leading_placeholder(rest.substr(1)).size();
-    if (inner > 0 && rest.starts_with('{') && rest.substr(inner + 3).starts_with('}')) {
+    const auto secret = std::ranges::find_if(secrets, [&](const std::string& each) {
+      return each.contains('{') && rest.starts_with(each);
+    });
+    if (secret != secrets.end()) {
+      word.back().text += *secret;
+      rest.remove_prefix(secret->size());
+    } else if (inner > 0 && rest.starts_with('{') && rest.substr(inner + 3).starts_with('}')) {
       word.back().text += rest.substr(1, inner + 2);
       rest.remove_prefix(inner + 4);
     } else if (name.empty() || word.back().text.ends_with('$')) {

@@ -5,12 +5,17 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "document/document.h"
+#include "schema/schema.h"
 
 namespace mantlet::tools {
+
+// The `inputSchema` of a tool's settings. Throws document::Invalid.
+std::optional<schema::Schema> read_input_schema(const document::Node& tool);
 
 // What a tool's input schema says about the names that placeholders may use.
 struct Parameters {
@@ -30,6 +35,19 @@ struct Parameters {
   bool is_complete = false;
 };
 
+struct Piece {
+  // The text itself, or a parameter's name.
+  std::string text;
+  std::optional<Parameters::Parameter> parameter;
+};
+
+// Texts and placeholders in turn, with a text at each end.
+using Word = std::vector<Piece>;
+
+// Braces within one of the `secrets` are text. Throws document::Invalid.
+Word read_word(const document::Node& node, const Parameters& parameters,
+               std::span<const std::string> secrets = {});
+
 // One argument, or several that are left out or repeated together.
 class Template {
  public:
@@ -42,14 +60,6 @@ class Template {
   std::string to_text(const Json& values) const;
 
  private:
-  struct Piece {
-    // The text itself, or a parameter's name.
-    std::string text;
-    std::optional<Parameters::Parameter> parameter;
-  };
-  using Word = std::vector<Piece>;
-
-  static Word parse(const document::Node& node, const Parameters& parameters);
   static const Json& value_of(const Piece& piece, const Json& values);
   static std::string fill(const Word& word, const Json& values, std::size_t element);
   std::size_t copies(const Json& values) const;

@@ -20,7 +20,7 @@ export interface Agent {
 
 export interface Server {
   id: string;
-  transport?: "function" | "streamable-http" | "stdio" | "custom";
+  transport?: "function" | "http" | "streamable-http" | "stdio" | "custom";
   endpoint?: string;
   integrity?: Record<string, unknown>;
 }
