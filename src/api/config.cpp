@@ -1,11 +1,15 @@
 #include "api/config.h"
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <functional>
 
 #include "base/crypto.h"
 #include "base/text.h"
 #include "run/limits.h"
+#include "tools/mcp/settings.h"
 
 namespace mantlet::api {
 namespace {
@@ -26,8 +30,39 @@ std::string resolved(const fs::path& directory, const std::string& path) {
   return (directory / path).lexically_normal();
 }
 
-// Replaces each ${NAME}, and notes its value. `$${` stands for `${`.
-std::string expand(const Node& node, std::vector<std::string>& values) {
+// Gives what stands for the text between `${` and `}`.
+using Lookup = std::function<std::string(const Node&, const std::string& name)>;
+
+std::string required_variable(const Node& node, const std::string& name,
+                              std::vector<std::string>& values) {
+  const auto value = variable(name);
+  if (!value) node.fail("The environment variable " + name + " is not set.");
+  if (value->size() >= kMinSecretBytes) values.push_back(*value);
+  return *value;
+}
+
+// MCP clients also know ${env:NAME}, ${NAME:-default} and some names of their own.
+std::string pasted_variable(const Node& node, std::string name, Config& config) {
+  if (name == "workspaceFolder") return config.directory;
+  if (name == "workspaceFolderBasename") return fs::path(config.directory).filename();
+  if (name == "pathSeparator" || name == "/") return "/";
+  if (name == "userHome") name = "HOME";
+  if (name.starts_with("input:")) node.fail("Mantlet cannot prompt. Use an environment variable.");
+  if (name.starts_with("env:")) name.erase(0, name.find(':') + 1);
+  if (const std::size_t mark = name.find(":-"); mark != std::string::npos) {
+    const std::string fallback = name.substr(mark + 2);
+    name.erase(mark);
+    if (variable(name).value_or("").empty()) return fallback;
+  }
+  // Taking these for secrets would redact every path that a server returns.
+  constexpr std::array kPublic{"HOME", "PWD", "PATH", "TMPDIR", "USER", "LOGNAME", "LANG"};
+  std::vector<std::string> public_values;
+  const bool is_public = std::ranges::contains(kPublic, name) || name.starts_with("XDG_");
+  return required_variable(node, name, is_public ? public_values : config.secrets);
+}
+
+// Replaces each ${NAME}. `$${` stands for `${`.
+std::string expand(const Node& node, const Lookup& lookup) {
   std::string_view rest = node.text();
   std::string text;
   for (std::size_t at = rest.find("${"); at != std::string_view::npos; at = rest.find("${")) {
@@ -39,21 +74,41 @@ std::string expand(const Node& node, std::vector<std::string>& values) {
     }
     const std::size_t end = rest.find('}', at);
     if (end == std::string_view::npos) node.fail("${ has no closing brace. Write $${ for itself.");
-    const std::string name(rest.substr(at + 2, end - at - 2));
-    const auto value = variable(name);
-    if (!value) node.fail("The environment variable " + name + " is not set.");
-    if (value->size() >= kMinSecretBytes) values.push_back(*value);
-    text += *value;
+    text += lookup(node, std::string(rest.substr(at + 2, end - at - 2)));
     rest.remove_prefix(end + 1);
   }
   return text.append(rest);
 }
 
+// An editor gives these variables to the gateway alone, and a terminal must still reach its inbox.
+void read_mcp_servers(const Node& servers, Config& config) {
+  const Lookup lookup = [&](const Node& node, const std::string& name) {
+    return pasted_variable(node, name, config);
+  };
+  std::optional<document::Diagnostic> problem;
+  const auto expanded = [&](const Node& text) {
+    try {
+      return expand(text, lookup);
+    } catch (const document::Invalid& unset) {
+      if (!problem) problem = unset.diagnostic;
+      return text.text();
+    }
+  };
+  for (const auto& [id, server] : servers.members()) {
+    if (!tools::is_disabled(server)) server.with_texts(expanded);
+  }
+  config.mcp_servers_problem = problem;
+  config.mcp_servers = servers.with_texts(expanded);
+  std::ranges::sort(config.secrets);
+  config.secrets.erase(std::ranges::unique(config.secrets).begin(), config.secrets.end());
+}
+
 void read_keys(const Node& root, Config& config) {
   root.allow_keys({"policy", "lockfile", "context", "output", "limits", "supervisor", "commands",
-                   "http", "tools", "sandbox", "store", "secretKey"});
+                   "http", "mcpServers", "tools", "sandbox", "store", "secretKey"});
   const auto find = [&](std::string_view key, std::vector<std::string>& values) {
-    const auto expanded = [&](const Node& text) { return expand(text, values); };
+    const Lookup lookup = std::bind_back(required_variable, std::ref(values));
+    const auto expanded = [&](const Node& text) { return expand(text, lookup); };
     return root.find(key).transform([&](const Node& node) { return node.with_texts(expanded); });
   };
   const auto to_path = [&](const Node& node) {
@@ -75,6 +130,9 @@ void read_keys(const Node& root, Config& config) {
   config.supervisor = find("supervisor", config.secrets);
   config.commands = find("commands", config.secrets);
   config.http = find("http", config.secrets);
+  if (const auto servers = root.find("mcpServers"); servers && !servers->json().is_null()) {
+    read_mcp_servers(*servers, config);
+  }
   config.tools = find("tools", config.secrets);
   std::optional<Node> key;
   try {

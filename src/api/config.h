@@ -33,6 +33,8 @@ struct Config {
   std::optional<document::Node> commands;
   std::optional<document::Node> http;
   std::optional<document::Node> mcp_servers;
+  // Why they lack a variable. That matters only to what uses them.
+  std::optional<document::Diagnostic> mcp_servers_problem;
   std::optional<document::Node> tools;
   std::optional<document::Node> sandbox;
   // What store::open takes, or empty for the default in the state folder.

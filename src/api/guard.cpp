@@ -5,6 +5,8 @@
 
 #include "api/commands.h"
 #include "api/configured_tools.h"
+#include "api/mcp_servers.h"
+#include "api/mcp_tools.h"
 #include "api/policy_files.h"
 #include "api/state.h"
 
@@ -16,9 +18,7 @@ using document::Node;
 Node policy_document(const Config& config, const GuardExtras& extras) {
   if (extras.policy) return *extras.policy;
   if (config.policy_path) return Node::read_file(*config.policy_path);
-  const Json::Object allows_all{
-      {"schemaVersion", "1"}, {"mode", "enforce"}, {"defaultEffect", "allow"}};
-  return Node::of(allows_all, "policy");
+  return default_policy(config);
 }
 
 std::optional<lockfile::Lockfile> read_lockfile(const policy::Policy& policy, const Config& config,
@@ -69,6 +69,18 @@ std::shared_ptr<const gate::Gate> assemble(gate::Parts parts, const Config& conf
   return std::make_shared<gate::Gate>(std::move(parts));
 }
 
+tools::McpSite site_of(const Config& config, const GuardExtras& extras,
+                       const std::shared_ptr<const gate::Gate>& gate) {
+  tools::McpSite site = mcp_site_of(config, extras.jailer);
+  site.screen = std::bind_front(&gate::Gate::screen, gate);
+  site.lockfile = gate->lockfile();
+  site.checks_integrity = site.lockfile && gate->policy().integrity();
+  if (const auto warning = why_lockfile_is_idle(gate->policy()); warning && site.lockfile) {
+    site.log("mantlet", *warning);
+  }
+  return site;
+}
+
 enum class Winner { Context, Other };
 
 // Each member of `other` costs a search, so that is the one which no request can make large.
@@ -109,6 +121,11 @@ std::shared_ptr<const gate::Gate> open_gate(const Config& config, const GuardExt
 }
 
 run::Guard open_guard(const Config& config, const GuardExtras& extras) {
+  return open_toolkit(config, extras).guard;
+}
+
+Toolkit open_toolkit(const Config& config, const GuardExtras& extras) {
+  std::vector<tools::McpSettings> settings = read_mcp_settings(config);
   gate::Parts parts = read_parts(config, extras);
   run::Guard guard;
   if (config.commands) {
@@ -117,7 +134,11 @@ run::Guard open_guard(const Config& config, const GuardExtras& extras) {
   }
   if (config.http) add_http_tools(config, guard, parts.catalog);
   guard.gate = assemble(std::move(parts), config);
-  return guard;
+
+  tools::McpSite site = settings.empty() ? tools::McpSite() : site_of(config, extras, guard.gate);
+  auto servers = tools::open_mcp_servers(std::move(settings), std::move(site));
+  add_mcp_tools(guard, servers);
+  return {std::move(guard), std::move(servers)};
 }
 
 void attach_guard(run::Settings& settings, run::Guard guard) {

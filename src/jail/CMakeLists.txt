@@ -13,6 +13,7 @@ mantlet_module(jail
     privileges.cpp
     process_tree.cpp
     program_filter.cpp
+    resident.cpp
     sandbox/census.cpp
     sandbox/enclosure.cpp
     sandbox/joining.cpp

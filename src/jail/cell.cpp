@@ -29,10 +29,9 @@ Cell::~Cell() {
   TEMP_FAILURE_RETRY(::poll(&closing, 1, static_cast<int>(kPatience.count())));
 }
 
-void Cell::start(const Order& order, const Feed& input, const Capture& output,
-                 const Capture& errors) const {
-  base::send_packet(socket(), "order", std::array{file_holding(order).get(), input.program_end()});
-  base::send_packet(socket(), "output", std::array{output.program_end(), errors.program_end()});
+void Cell::start(const Order& order, int input, int output, int errors) const {
+  base::send_packet(socket(), "order", std::array{file_holding(order).get(), input});
+  base::send_packet(socket(), "output", std::array{output, errors});
 }
 
 void Cell::hang_up() const {

@@ -22,8 +22,8 @@ class Cell {
   Cell& operator=(const Cell&) = delete;
   ~Cell();
 
-  void start(const Order& order, const Feed& input, const Capture& output,
-             const Capture& errors) const;
+  // Takes the program's ends of its standard streams.
+  void start(const Order& order, int input, int output, int errors) const;
   // Safe to call from any thread.
   void hang_up() const;
 

@@ -48,6 +48,8 @@ struct Confinement {
 
   Tier tier = Tier::Namespaces;
   bool has_network = false;
+  // Through one, such as Docker's, it may reach what no grant gives.
+  bool has_unix_sockets = false;
   // Sorted, so that a folder comes before what it holds.
   std::vector<Grant> grants;
   // The symbolic links on the way to the grants.

@@ -21,7 +21,7 @@ class Launch {
         input_(input),
         output_(bounds.stdout_bytes),
         errors_(bounds.stderr_bytes) {
-    cell.start(order, input_, output_, errors_);
+    cell.start(order, input_.program_end(), output_.program_end(), errors_.program_end());
   }
 
   // Returns nothing if the cell was outdated, and so nothing ran.

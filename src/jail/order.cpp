@@ -74,6 +74,7 @@ struct Reader {
 void visit_fields(auto& order, auto& visitor) {
   visitor.field(order.confinement.tier);
   visitor.field(order.confinement.has_network);
+  visitor.field(order.confinement.has_unix_sockets);
   visitor.field(order.confinement.grants);
   visitor.field(order.confinement.links);
   visitor.field(order.confinement.hidden);

@@ -137,6 +137,7 @@ void limit_signals(Rules& rules) {
 Filter program_filter(const Confinement& confinement, int landlock_version) {
   Rules rules;
   close_kernel_interfaces(rules);
+  if (confinement.has_unix_sockets) rules.push_back({SYS_socket, Rule::kAllowed, {{0, AF_UNIX}}});
   limit_sockets(rules, confinement.has_network);
   forbid_set_user_id_files(rules);
   if (confinement.tier == Tier::Landlock) {

@@ -16,7 +16,8 @@ using base::Descriptor;
 // What a pipe holds.
 constexpr std::size_t kChunkBytes = 64 * 1024;
 
-// Pipes rather than sockets, since programs open /dev/stdout and a socket cannot be opened.
+}  // namespace
+
 void open_pipe(Descriptor& reading, Descriptor& writing) {
   std::array<int, 2> ends{};
   base::checked(::pipe2(ends.data(), O_CLOEXEC), "creating a pipe");
@@ -27,8 +28,6 @@ void open_pipe(Descriptor& reading, Descriptor& writing) {
 void never_block(const Descriptor& end) {
   base::checked(::fcntl(end.get(), F_SETFL, O_NONBLOCK), "configuring a pipe");
 }
-
-}  // namespace
 
 int milliseconds_until(base::Instant deadline) {
   const auto left = std::chrono::ceil<base::Milliseconds>(deadline - base::now()).count();

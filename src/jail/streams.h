@@ -13,6 +13,10 @@
 
 namespace mantlet::jail {
 
+// Pipes rather than sockets, since programs open /dev/stdout and a socket cannot be opened.
+void open_pipe(base::Descriptor& reading, base::Descriptor& writing);
+void never_block(const base::Descriptor& end);
+
 // As poll takes it.
 int milliseconds_until(base::Instant deadline);
 

@@ -62,37 +62,6 @@ std::vector<std::string> capabilities_of(const Node& tool) {
   return names;
 }
 
-// Other members are left out, not refused, since MCP keeps gaining them.
-Json describe_tool(const Node& tool) {
-  const Json empty = Json::Object{};
-  Json entry = Json::Object{{"name", tool.at("name").text()}};
-  copy_text(tool, "title", entry);
-  copy_text(tool, "description", entry);
-  entry.set("descriptionSha256", hash(text_of(entry, "description")));
-  copy_mapping(tool, "inputSchema", entry);
-  entry.set("inputSchemaSha256", hash(tool.at("inputSchema").json()));
-  copy_mapping(tool, "outputSchema", entry);
-  if (const Json* output = entry.find("outputSchema"))
-    entry.set("outputSchemaSha256", hash(*output));
-  copy_mapping(tool, "annotations", entry);
-  entry.set("annotationsSha256", hash(or_else(entry, "annotations", empty)));
-
-  const std::vector<std::string> capabilities = capabilities_of(tool);
-  entry.set("capabilities", Json::Array(capabilities.begin(), capabilities.end()));
-  entry.set("risk", name_of(risk_of(entry, capabilities)));
-  const Json definition = Json::Object{
-      {"name", entry.at("name")},
-      {"title", text_of(entry, "title")},
-      {"description", text_of(entry, "description")},
-      {"inputSchema", member_of(entry, "inputSchema")},
-      {"outputSchema", member_of(entry, "outputSchema")},
-      {"annotations", or_else(entry, "annotations", empty)},
-      {"capabilities", entry.at("capabilities")},
-  };
-  entry.set("definitionSha256", hash(definition));
-  return entry;
-}
-
 std::string manifest_hash(const Json& server, const Json& tools) {
   Json::Array summaries;
   for (const Json& tool : tools.as_array()) {
@@ -125,6 +94,37 @@ Json file_of(std::string_view version_key, const Node& servers, std::string_view
 }
 
 }  // namespace
+
+// Other members are left out, not refused, since MCP keeps gaining them.
+Json describe_tool(const Node& tool) {
+  const Json empty = Json::Object{};
+  Json entry = Json::Object{{"name", tool.at("name").text()}};
+  copy_text(tool, "title", entry);
+  copy_text(tool, "description", entry);
+  entry.set("descriptionSha256", hash(text_of(entry, "description")));
+  copy_mapping(tool, "inputSchema", entry);
+  entry.set("inputSchemaSha256", hash(tool.at("inputSchema").json()));
+  copy_mapping(tool, "outputSchema", entry);
+  if (const Json* output = entry.find("outputSchema"))
+    entry.set("outputSchemaSha256", hash(*output));
+  copy_mapping(tool, "annotations", entry);
+  entry.set("annotationsSha256", hash(or_else(entry, "annotations", empty)));
+
+  const std::vector<std::string> capabilities = capabilities_of(tool);
+  entry.set("capabilities", Json::Array(capabilities.begin(), capabilities.end()));
+  entry.set("risk", name_of(risk_of(entry, capabilities)));
+  const Json definition = Json::Object{
+      {"name", entry.at("name")},
+      {"title", text_of(entry, "title")},
+      {"description", text_of(entry, "description")},
+      {"inputSchema", member_of(entry, "inputSchema")},
+      {"outputSchema", member_of(entry, "outputSchema")},
+      {"annotations", or_else(entry, "annotations", empty)},
+      {"capabilities", entry.at("capabilities")},
+  };
+  entry.set("definitionSha256", hash(definition));
+  return entry;
+}
 
 Json describe_server(const Node& server) {
   server.allow_keys({"id", "transport", "endpoint", "protocolVersion", "serverInfo",

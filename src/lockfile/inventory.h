@@ -8,6 +8,9 @@
 
 namespace mantlet::lockfile {
 
+// From a tool as an MCP server lists it, to its entry.
+Json describe_tool(const document::Node& tool);
+
 // From `{id, transport?, endpoint?, protocolVersion?, serverInfo?, advertisedCapabilities?,
 // identity?, tools}`, with the tools as an MCP server lists them, to an entry with hashes,
 // capabilities and risks.

@@ -40,6 +40,11 @@ bool exceeds(const Json& claimed, const Json& locked) {
 
 }  // namespace
 
+bool is_mcp_method(std::string_view name) {
+  return name == "resources/read" || name == "resources/subscribe" || name == "prompts/get" ||
+         name == "completion/complete";
+}
+
 struct Lockfile::Index {
   // The first that has this id or this endpoint.
   const Server* find_server(std::string_view id, std::string_view endpoint) const {
@@ -88,7 +93,11 @@ std::vector<Difference> Lockfile::differences(const Json& action) const {
     found.push_back(Difference::Endpoint);
   }
   const Json& tool = member_of(action, "tool");
-  const auto entry = server->tools.find(text_of(tool, "name"));
+  const std::string_view name = text_of(tool, "name");
+  if (is_mcp_method(name) && text_of(member_of(action, "metadata"), "jsonRpcMethod") == name) {
+    return found;
+  }
+  const auto entry = server->tools.find(name);
   if (entry == server->tools.end()) {
     found.push_back(Difference::UnknownTool);
     return found;

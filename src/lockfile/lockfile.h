@@ -22,6 +22,10 @@ enum class Difference {
   ExtraCapability,
 };
 
+// Whether it is one of the MCP methods that stand as a tool's name in an action. A lockfile takes
+// them for part of their server.
+bool is_mcp_method(std::string_view name);
+
 // Cheap to copy, and safe to share between threads.
 class Lockfile {
  public:

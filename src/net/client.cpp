@@ -118,6 +118,7 @@ class Delivery {
     if (!is_wanted_ || on_piece_(head, piece)) return;
     is_wanted_ = false;
     patience.deadline = std::min(patience.deadline, base::now() + kTimeForTheRest);
+    patience.moving_deadline = nullptr;
   }
 
   const Client::OnPiece& on_piece_;
@@ -213,7 +214,7 @@ Reply Client::stream(const Request& request, const OnPiece& on_piece, const std:
   bool has_sent = false;
   try {
     for (int redirects = 0; redirects <= kMaxRedirects; ++redirects) {
-      Patience patience{request.deadline, stop};
+      Patience patience{request.deadline, stop, request.moving_deadline};
       patience.check();
       const std::string message = to_message(hop, request.headers);
       auto connection = pool_->take(origin);

@@ -33,6 +33,8 @@ struct Request {
   std::string body;
   // For the whole exchange.
   base::Instant deadline = base::kNever;
+  // If present, it stands for `deadline`, and is asked again whenever that is reached.
+  std::function<base::Instant()> moving_deadline;
   // Of the reply's body, once it is decompressed.
   std::size_t max_bytes = 1 << 20;
 };

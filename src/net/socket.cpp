@@ -60,7 +60,7 @@ void set_option(int socket, int level, int name, int value) {
 
 void Patience::check() const {
   if (stop.stop_requested()) throw Setback(Stopped, "it was cancelled");
-  if (base::now() >= deadline) throw Setback(TimedOut, "it timed out");
+  if (base::now() >= due()) throw Setback(TimedOut, "it timed out");
 }
 
 Socket::Socket(const Url& peer, const Patience& patience) {
@@ -76,7 +76,7 @@ Socket::Socket(const Url& peer, const Patience& patience) {
     }
     try {
       const auto share = each->ai_next != nullptr ? kTimeForOneOfSeveral : kTimeForLastAddress;
-      await(POLLOUT, {std::min(patience.deadline, base::now() + share), patience.stop});
+      await(POLLOUT, {std::min(patience.due(), base::now() + share), patience.stop});
       socklen_t size = sizeof error;
       ::getsockopt(number, SOL_SOCKET, SO_ERROR, &error, &size);
     } catch (const Setback&) {
@@ -127,7 +127,7 @@ void Socket::await(short events, const Patience& patience) {
   pollfd source{socket_.get(), events};
   for (bool is_ready = false; !is_ready;) {
     patience.check();
-    const auto left = std::chrono::ceil<base::Milliseconds>(patience.deadline - base::now());
+    const auto left = std::chrono::ceil<base::Milliseconds>(patience.due() - base::now());
     const auto wait = std::clamp<base::Milliseconds>(left, 0ms, 1h);
     is_ready = ::poll(&source, 1, static_cast<int>(wait.count())) > 0;
   }

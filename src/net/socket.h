@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <functional>
 #include <span>
 #include <stop_token>
 #include <string_view>
@@ -15,9 +16,11 @@ namespace mantlet::net {
 struct Patience {
   // Throws once it has run out.
   void check() const;
+  base::Instant due() const { return moving_deadline ? moving_deadline() : deadline; }
 
   base::Instant deadline;
   std::stop_token stop;
+  std::function<base::Instant()> moving_deadline;
 };
 
 class Socket {

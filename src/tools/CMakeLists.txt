@@ -9,6 +9,25 @@ mantlet_module(tools
     http/request_template.cpp
     http/values.cpp
     input.cpp
+    mcp/event_stream.cpp
+    mcp/handshake.cpp
+    mcp/http_link.cpp
+    mcp/http_reply.cpp
+    mcp/keeper.cpp
+    mcp/letter_case.cpp
+    mcp/offer.cpp
+    mcp/process.cpp
+    mcp/program.cpp
+    mcp/questions.cpp
+    mcp/servers.cpp
+    mcp/session.cpp
+    mcp/settings.cpp
+    mcp/site.cpp
+    mcp/stdio_link.cpp
+    mcp/stdout_line.cpp
+    mcp/subscriptions.cpp
+    mcp/switchboard.cpp
+    mcp/upstream.cpp
     package.cpp
     placeholders.cpp
     reading.cpp

@@ -2,15 +2,14 @@
 
 #include <array>
 #include <cstdint>
-#include <filesystem>
 
 #include "base/text.h"
 #include "mantlet/error.h"
+#include "tools/roots.h"
 
 namespace mantlet::tools {
 namespace {
 
-namespace fs = std::filesystem;
 using Cause = jail::Ending::Cause;
 
 // By number, from 1.
@@ -18,24 +17,6 @@ constexpr std::array kSignalNames{
     "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1", "SEGV",
     "USR2", "PIPE", "ALRM", "TERM",   "STKFLT", "CHLD",  "CONT", "STOP", "TSTP", "TTIN", "TTOU",
     "URG",  "XCPU", "XFSZ", "VTALRM", "PROF",   "WINCH", "IO",   "PWR",  "SYS"};
-
-// A program installed as PREFIX/bin/NAME, as by conda or pyenv, has its libraries beside it.
-void allow_program(jail::Confinement& confinement, const std::string& path) {
-  const fs::path real_path = jail::follow(path).target;
-  std::vector<fs::path> parts{path};
-  if (real_path.parent_path().filename() == "bin") {
-    for (const char* folder : {"lib", "lib64", "libexec"}) {
-      parts.push_back(real_path.parent_path().parent_path() / folder);
-    }
-  }
-  for (const fs::path& part : parts) {
-    const jail::Trail trail = jail::follow(part);
-    // Whoever could write the prefix could point a link at anything.
-    const bool is_redirected = part != path && !trail.links.empty();
-    if (!trail.exists || is_redirected) continue;
-    confinement.allow(part, confinement.access_to(trail.target).value_or(jail::Access::Read));
-  }
-}
 
 jail::Order order_for(const Command& command) {
   jail::Order order{.confinement = command.confinement,

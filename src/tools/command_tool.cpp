@@ -31,22 +31,6 @@ struct Site {
   Paths pinned;
 };
 
-Variables read_variables(const Node& node) {
-  Variables variables;
-  for (const auto& [name, value] : node.members()) {
-    if (name.empty() || name.contains('=') || name.contains('\0'))
-      value.fail("This is not a name.");
-    variables.emplace_back(name, read_scalar(value));
-  }
-  return variables;
-}
-
-std::string read_existing_path(const Node& node, const std::string& directory) {
-  std::string path = read_path(node, directory);
-  if (!jail::follow(path).exists) node.fail("There is no " + jail::follow(path).target + ".");
-  return path;
-}
-
 Paths read_roots(const Node& tool, const char* key, const std::string& directory) {
   Paths paths;
   for (const Node& item : tool.find(key).transform(&Node::items).value_or(std::vector<Node>())) {

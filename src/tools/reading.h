@@ -20,9 +20,11 @@ std::string read_sha256(const document::Node& node);
 
 // These return absolute paths, in which links are not resolved.
 std::string read_path(const document::Node& node, const std::string& directory);
+std::string read_existing_path(const document::Node& node, const std::string& directory);
 std::string read_command(const document::Node& node, const std::string& directory);
 
 // A string, or a number or boolean that YAML did not take for one.
 std::string read_scalar(const document::Node& node);
+Variables read_variables(const document::Node& node);
 
 }  // namespace mantlet::tools

@@ -1,11 +1,13 @@
 #include "tools/roots.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "mantlet/error.h"
 
 namespace mantlet::tools {
 
+namespace fs = std::filesystem;
 using jail::Access;
 using jail::Confinement;
 
@@ -56,6 +58,23 @@ Confinement confine(Confinement system, const Roots& roots, const Paths& pinned)
   }
   verify(confinement, pinned);
   return confinement;
+}
+
+void allow_program(jail::Confinement& confinement, const std::string& path) {
+  const fs::path real_path = jail::follow(path).target;
+  std::vector<fs::path> parts{path};
+  if (real_path.parent_path().filename() == "bin") {
+    for (const char* folder : {"lib", "lib64", "libexec"}) {
+      parts.push_back(real_path.parent_path().parent_path() / folder);
+    }
+  }
+  for (const fs::path& part : parts) {
+    const jail::Trail trail = jail::follow(part);
+    // Whoever could write the prefix could point a link at anything.
+    const bool is_redirected = part != path && !trail.links.empty();
+    if (!trail.exists || is_redirected) continue;
+    confinement.allow(part, confinement.access_to(trail.target).value_or(jail::Access::Read));
+  }
 }
 
 void grant_working_folder(Confinement& confinement, const std::string& folder,

@@ -35,6 +35,9 @@ void verify(const jail::Confinement& confinement, const Paths& pinned);
 // Adds the roots to the system's files, and verifies the whole.
 jail::Confinement confine(jail::Confinement system, const Roots& roots, const Paths& pinned);
 
+// A program installed as PREFIX/bin/NAME, as by conda or pyenv, has its libraries beside it.
+void allow_program(jail::Confinement& confinement, const std::string& path);
+
 // For a command without roots. What is `pinned` in that folder stays read-only. Throws Error.
 void grant_working_folder(jail::Confinement& confinement, const std::string& folder,
                           const Paths& pinned);

@@ -1,0 +1,44 @@
+// Reads the replies of a Streamable HTTP server: one JSON message, or a stream of them.
+
+#pragma once
+
+#include "net/client.h"
+#include "tools/mcp/event_stream.h"
+#include "tools/mcp/link.h"
+
+namespace mantlet::tools {
+
+class HttpReply {
+ public:
+  // `request_id` is null for the stream that belongs to no request.
+  HttpReply(const std::string& server_id, Json request_id,
+            std::function<void(mcp::Message)> on_message)
+      : server_id_(server_id),
+        request_id_(std::move(request_id)),
+        on_message_(std::move(on_message)) {}
+
+  // As net::Client::OnPiece. Each new head begins the reply anew, or resumes it. Throws Error.
+  bool take(const net::Reply& reply_head, std::string_view piece);
+  // Once the body has ended. Throws Error.
+  void finish();
+
+  bool is_success() const { return head.status >= 200 && head.status < 300; }
+  // The start of a body that is no stream, such as a refusal's reason.
+  std::string excerpt() const;
+
+  net::Reply head;
+  bool is_stream = false;
+  EventDecoder events;
+  std::optional<mcp::Message> response;
+
+ private:
+  void take_message(std::string_view text);
+  Error bad_reply(const std::string& problem) const;
+
+  const std::string& server_id_;
+  Json request_id_;
+  std::function<void(mcp::Message)> on_message_;
+  std::string body_;
+};
+
+}  // namespace mantlet::tools

@@ -1,0 +1,188 @@
+#include "tools/mcp/offer.h"
+
+#include <algorithm>
+#include <set>
+
+#include "lockfile/inventory.h"
+
+namespace mantlet::tools {
+namespace {
+
+constexpr std::size_t kMaxItems = 100'000;
+constexpr std::size_t kMaxPages = 10'000;
+
+// The name of each hash in an action, and in a lockfile.
+constexpr std::pair<const char*, const char*> kHashes[] = {
+    {"schemaHash", "inputSchemaSha256"},
+    {"outputSchemaHash", "outputSchemaSha256"},
+    {"descriptionHash", "descriptionSha256"},
+    {"annotationsHash", "annotationsSha256"},
+};
+
+// Some simple servers declare nothing, and have tools.
+bool may_list(const Greeting& greeting, std::string_view capability) {
+  return greeting.offers(capability) ||
+         (capability == "tools" && !greeting.offers("resources") && !greeting.offers("prompts"));
+}
+
+// A person has reviewed the locked capabilities, so they stand while the definition does.
+Json facts_of(const Json& entry, const Json* locked, const std::string& server_id) {
+  const auto is_as_locked = [&](const char* key) {
+    return locked != nullptr && mcp::member(entry, key) == mcp::member(*locked, key);
+  };
+  Json facts = Json::Object{{"name", entry.at("name")}, {"namespace", server_id}};
+  if (const Json* annotations = entry.find("annotations")) facts.set("annotations", *annotations);
+  bool is_unchanged = is_as_locked("title");
+  for (const auto& [in_action, in_lockfile] : kHashes) {
+    is_unchanged = is_unchanged && is_as_locked(in_lockfile);
+    // A hash that is left out is not compared, so a dropped schema gets an empty one.
+    if (entry.find(in_lockfile) != nullptr || (locked != nullptr && !is_as_locked(in_lockfile))) {
+      facts.set(in_action, mcp::text_member(entry, in_lockfile));
+    }
+  }
+  const bool has_reviewed = is_unchanged && mcp::member(*locked, "capabilities").is_array();
+  facts.set("capabilities", (has_reviewed ? *locked : entry).at("capabilities"));
+  return facts;
+}
+
+// Throws std::invalid_argument for a tool that cannot be offered.
+McpTool describe_tool(Json definition, const Greeting& greeting, const McpSettings& settings,
+                      const McpSite& site) {
+  // A server does not get to say what the policy takes it for.
+  if (definition.is_object()) definition.erase("capabilities");
+  const Json entry = lockfile::describe_tool(document::Node::of(definition, "its definition"));
+  McpTool tool{.name = entry.at("name").as_string()};
+  if (tool.name.empty() || lockfile::is_mcp_method(tool.name)) {
+    throw std::invalid_argument("a tool cannot have this name");
+  }
+  const McpEndpoint* endpoint = settings.endpoint();
+  const std::string_view url = endpoint != nullptr ? endpoint->public_url : std::string_view();
+  const Json* locked =
+      site.lockfile ? site.lockfile->find_tool(settings.id, tool.name, url) : nullptr;
+  tool.facts = facts_of(entry, locked, settings.id);
+
+  const Json& schema = entry.at("inputSchema");
+  try {
+    tool.mirrored = mcp::mirrored_arguments(schema);
+  } catch (const std::invalid_argument&) {
+    if (endpoint != nullptr && greeting.is_modern()) throw;
+  }
+  try {
+    tool.input_schema.emplace(schema);
+  } catch (const std::invalid_argument& problem) {
+    site.log(settings.id, "The arguments of " + tool.name + " are not checked: " + problem.what());
+  }
+  tool.definition = std::move(definition);
+  return tool;
+}
+
+bool was_greeted_so(const McpOffer& offer, const Greeting& greeting) {
+  return offer.protocol_version == greeting.revision && offer.server_info == greeting.server_info &&
+         offer.capabilities == greeting.capabilities && offer.instructions == greeting.instructions;
+}
+
+}  // namespace
+
+const McpTool* McpOffer::find(std::string_view name) const {
+  const auto found = std::ranges::lower_bound(tools, name, {}, &McpTool::name);
+  return found != tools.end() && found->name == name ? &*found : nullptr;
+}
+
+Json::Array list_all(Session& session, const std::string& server_id, std::string_view method,
+                     const std::stop_token& stop, base::Instant deadline) {
+  const std::string_view capability = method.substr(0, method.find('/'));
+  const std::string_view key = method.contains("templates") ? "resourceTemplates" : capability;
+  Json::Array items;
+  if (!may_list(session.greeting(), capability)) return items;
+
+  std::set<std::string> cursors;
+  Json params = Json::Object{};
+  while (cursors.size() < kMaxPages && items.size() < kMaxItems) {
+    Json page;
+    try {
+      page = session.request(method, params, stop, deadline);
+    } catch (const mcp::Fault& fault) {
+      if (fault.code == mcp::kMethodNotFound && cursors.empty()) return items;
+      throw;
+    }
+    if (!mcp::member(page, key).is_array()) {
+      throw server_error(server_id, std::format("answered {} without `{}`.", method, key),
+                         kMcpBadReply);
+    }
+    Json listed = page.take(key);
+    std::ranges::move(listed.items(), std::back_inserter(items));
+    const std::string cursor(mcp::text_member(page, "nextCursor"));
+    if (cursor.empty()) return items;
+    if (!cursors.insert(cursor).second) break;
+    params.set("cursor", cursor);
+  }
+  throw server_error(server_id, std::format("gives pages of {} without end.", method),
+                     kMcpBadReply);
+}
+
+std::shared_ptr<const McpOffer> OfferCache::current() const {
+  const std::scoped_lock lock(mutex_);
+  if (listed_at_ <= changed_at_) return nullptr;
+  return {listing_, &listing_->offer};
+}
+
+std::shared_ptr<const McpOffer> OfferCache::last() const {
+  const std::scoped_lock lock(mutex_);
+  if (!listing_) return nullptr;
+  return {listing_, &listing_->offer};
+}
+
+void OfferCache::invalidate() {
+  const std::scoped_lock lock(mutex_);
+  changed_at_ = ++clock_;
+}
+
+std::shared_ptr<const McpOffer> OfferCache::refresh(Session& session, const std::stop_token& stop,
+                                                    base::Instant deadline) {
+  std::unique_lock lock(mutex_);
+  const std::uint64_t began_at = ++clock_;
+  std::shared_ptr<const Listing> listing = listing_;
+  lock.unlock();
+
+  Json::Array definitions = list_all(session, settings_.id, "tools/list", stop, deadline);
+  if (!listing || listing->definitions != definitions ||
+      !was_greeted_so(listing->offer, session.greeting())) {
+    listing = describe(session.greeting(), std::move(definitions));
+  }
+
+  lock.lock();
+  if (began_at > listed_at_) {
+    listed_at_ = began_at;
+    listing_ = listing;
+  }
+  return {listing, &listing->offer};
+}
+
+std::shared_ptr<const OfferCache::Listing> OfferCache::describe(const Greeting& greeting,
+                                                                Json::Array definitions) const {
+  McpOffer offer{.protocol_version = greeting.revision,
+                 .server_info = greeting.server_info,
+                 .capabilities = greeting.capabilities,
+                 .instructions = greeting.instructions};
+  std::multiset<std::string_view> names;
+  for (const Json& definition : definitions) {
+    names.insert(mcp::text_member(definition, "name"));
+  }
+  for (const Json& definition : definitions) {
+    const std::string_view name = mcp::text_member(definition, "name");
+    if (std::ranges::contains(settings_.disabled_tools, name)) continue;
+    try {
+      // Either definition could be the one that answers.
+      if (std::next(names.lower_bound(name)) != names.upper_bound(name)) {
+        throw std::invalid_argument("two tools have this name");
+      }
+      offer.tools.push_back(describe_tool(definition, greeting, settings_, site_));
+    } catch (const std::invalid_argument& problem) {
+      site_.log(settings_.id, std::format("The tool \"{}\" is left out: {}", name, problem.what()));
+    }
+  }
+  std::ranges::sort(offer.tools, {}, &McpTool::name);
+  return std::make_shared<const Listing>(std::move(definitions), std::move(offer));
+}
+
+}  // namespace mantlet::tools

@@ -1,0 +1,47 @@
+// Reads what a server offers.
+
+#pragma once
+
+#include "tools/mcp/session.h"
+
+namespace mantlet::tools {
+
+// All pages of a list, such as `tools/list`. Empty if the server does not offer it.
+Json::Array list_all(Session& session, const std::string& server_id, std::string_view method,
+                     const std::stop_token& stop, base::Instant deadline = base::kNever);
+
+// The last offer of a server. Safe to share between threads.
+class OfferCache {
+ public:
+  OfferCache(const McpSettings& settings, const McpSite& site) : settings_(settings), site_(site) {}
+
+  // Null if there is none, or it may be out of date.
+  std::shared_ptr<const McpOffer> current() const;
+  // Null if there is none.
+  std::shared_ptr<const McpOffer> last() const;
+  void invalidate();
+
+  // Asks the server. It returns the very same offer if nothing has changed, so nothing is hashed or
+  // compiled twice.
+  std::shared_ptr<const McpOffer> refresh(Session& session, const std::stop_token& stop,
+                                          base::Instant deadline);
+
+ private:
+  struct Listing {
+    Json::Array definitions;
+    McpOffer offer;
+  };
+
+  std::shared_ptr<const Listing> describe(const Greeting& greeting, Json::Array definitions) const;
+
+  const McpSettings& settings_;
+  const McpSite& site_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Listing> listing_;
+  // These count events, to tell whether a listing began before or after another, or a change.
+  std::uint64_t clock_ = 0;
+  std::uint64_t listed_at_ = 0;
+  std::uint64_t changed_at_ = 0;
+};
+
+}  // namespace mantlet::tools

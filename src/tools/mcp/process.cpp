@@ -1,0 +1,180 @@
+#include "tools/mcp/process.h"
+
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/text.h"
+#include "tools/mcp/program.h"
+
+namespace mantlet::tools {
+namespace {
+
+// What a pipe holds.
+constexpr std::size_t kChunkBytes = 64 * 1024;
+constexpr std::size_t kMaxBacklogBytes = 4 * mcp::kMaxMessageBytes;
+constexpr std::size_t kLastLines = 12;
+constexpr std::size_t kMaxLastLineBytes = 300;
+// To exit by itself, once its input is closed.
+constexpr int kGraceMs = 500;
+
+}  // namespace
+
+ServerProcess::ServerProcess(const McpSettings& settings, const McpSite& site, Events events)
+    : id_(settings.id),
+      site_(site),
+      events_(std::move(events)),
+      resident_(site.surroundings.jailer,
+                order_for(std::get<McpProgram>(settings.place), site.surroundings)),
+      poller_(base::checked(::epoll_create1(EPOLL_CLOEXEC), "creating an epoll")),
+      interruption_(base::checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "creating an event")) {
+  for (const int descriptor : {resident_.output(), resident_.errors(), resident_.ending()}) {
+    control(EPOLL_CTL_ADD, descriptor, EPOLLIN);
+  }
+  watcher_ = std::jthread([this] { watch(); });
+}
+
+void ServerProcess::control(int operation, int descriptor, std::uint32_t events) const {
+  epoll_event event{.events = events, .data = {.fd = descriptor}};
+  ::epoll_ctl(poller_.get(), operation, descriptor, &event);
+}
+
+std::optional<std::uint64_t> ServerProcess::write_line(std::string line) {
+  line += '\n';
+  const std::scoped_lock lock(input_mutex_);
+  if (bytes_accepted_ - bytes_written_ > kMaxBacklogBytes) return std::nullopt;
+  const std::uint64_t start = std::exchange(bytes_accepted_, bytes_accepted_ + line.size());
+  backlog_.push_back(std::move(line));
+  flush();
+  return start;
+}
+
+void ServerProcess::flush() {
+  while (!backlog_.empty()) {
+    const std::string_view rest = std::string_view(backlog_.front()).substr(offset_);
+    const ssize_t size = ::write(resident_.input(), rest.data(), rest.size());
+    if (size <= 0) break;
+    bytes_written_ += static_cast<std::size_t>(size);
+    offset_ += static_cast<std::size_t>(size);
+    if (offset_ < backlog_.front().size()) continue;
+    backlog_.pop_front();
+    offset_ = 0;
+  }
+  if (awaits_room_ != backlog_.empty()) return;
+  awaits_room_ = !backlog_.empty();
+  control(awaits_room_ ? EPOLL_CTL_ADD : EPOLL_CTL_DEL, resident_.input(), EPOLLOUT);
+}
+
+void ServerProcess::watch_output(bool watches) const {
+  control(EPOLL_CTL_MOD, resident_.output(), watches ? std::uint32_t{EPOLLIN} : 0);
+}
+
+void ServerProcess::read_output(base::Instant deadline) {
+  std::array<pollfd, 2> awaited{
+      {{output_has_ended_ ? -1 : resident_.output(), POLLIN, 0}, {interruption_.get(), POLLIN, 0}}};
+  if (::poll(awaited.data(), awaited.size(), jail::milliseconds_until(deadline)) <= 0) return;
+  if (awaited[0].revents != 0) read_stdout();
+  eventfd_t ignored = 0;
+  if (awaited[1].revents != 0) ::eventfd_read(interruption_.get(), &ignored);
+}
+
+void ServerProcess::interrupt() const {
+  ::eventfd_write(interruption_.get(), 1);
+}
+
+bool ServerProcess::read_stdout() {
+  const std::scoped_lock lock(output_mutex_);
+  std::array<char, kChunkBytes> chunk;
+  const ssize_t size = ::read(resident_.output(), chunk.data(), chunk.size());
+  if (size < 0 || output_has_ended_) return false;
+  std::string_view bytes(chunk.data(), static_cast<std::size_t>(size));
+  if (size == 0) {
+    output_has_ended_ = true;
+    control(EPOLL_CTL_DEL, resident_.output(), 0);
+    // It can say no more, whether or not it has exited.
+    kill();
+  }
+  while (const auto line = lines_.next(bytes)) {
+    events_.on_line(*line);
+  }
+  return size > 0;
+}
+
+bool ServerProcess::read_stderr() {
+  std::array<char, kChunkBytes> chunk;
+  const ssize_t size = ::read(resident_.errors(), chunk.data(), chunk.size());
+  if (size < 0) return false;
+  if (size == 0) control(EPOLL_CTL_DEL, resident_.errors(), 0);
+  partial_error_line_.append(chunk.data(), static_cast<std::size_t>(size));
+  std::string_view rest = partial_error_line_;
+  for (auto end = rest.find('\n'); end != rest.npos; end = rest.find('\n')) {
+    note(rest.substr(0, end));
+    rest.remove_prefix(end + 1);
+  }
+  if (size == 0 || rest.size() > kChunkBytes) note(std::exchange(rest, {}));
+  partial_error_line_ = std::string(rest);
+  return size > 0;
+}
+
+void ServerProcess::note(std::string_view line) {
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  if (line.empty()) return;
+  const std::string text = base::to_bounded_utf8(line, kChunkBytes);
+  site_.log(id_, text);
+  // The frames of a stack would push out the error that they follow.
+  if (text.starts_with("    at ")) return;
+  const std::scoped_lock lock(words_mutex_);
+  last_lines_.push_back(text);
+  if (last_lines_.size() > kLastLines) last_lines_.pop_front();
+}
+
+std::string ServerProcess::last_words() const {
+  const std::scoped_lock lock(words_mutex_);
+  std::string words = last_lines_.empty() ? "" : " Its last output:";
+  for (const std::string& line : last_lines_) {
+    words += "\n  " + base::to_bounded_utf8(site_.screen(line), kMaxLastLineBytes);
+  }
+  return words;
+}
+
+void ServerProcess::watch() {
+  while (true) {
+    epoll_event event{};
+    if (::epoll_wait(poller_.get(), &event, 1, -1) != 1) continue;
+    if (event.data.fd == resident_.ending()) return finish();
+    if (event.data.fd == resident_.output()) {
+      read_stdout();
+    } else if (event.data.fd == resident_.errors()) {
+      read_stderr();
+    } else {
+      const std::scoped_lock lock(input_mutex_);
+      flush();
+    }
+  }
+}
+
+void ServerProcess::finish() {
+  const std::string ending = resident_.describe_ending();
+  while (read_stdout() || read_stderr())
+    continue;
+  std::unique_lock lock(input_mutex_);
+  const std::uint64_t bytes_read = bytes_written_ - resident_.unread_bytes();
+  lock.unlock();
+  events_.on_end(ending, bytes_read);
+}
+
+void ServerProcess::close() {
+  if (!watcher_.joinable()) return;
+  {
+    const std::scoped_lock lock(input_mutex_);
+    resident_.close_input();
+  }
+  pollfd gone{resident_.ending(), POLLRDHUP, 0};
+  ::poll(&gone, 1, kGraceMs);
+  kill();
+  watcher_.join();
+}
+
+}  // namespace mantlet::tools

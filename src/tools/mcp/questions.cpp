@@ -1,0 +1,113 @@
+#include "tools/mcp/questions.h"
+
+#include <algorithm>
+
+namespace mantlet::tools {
+namespace {
+
+constexpr std::size_t kMaxOpenQuestions = 256;
+
+mcp::Message refusal(const Json& id, int code, const std::string& why) {
+  return mcp::Message::error(id, mcp::Fault(code, why));
+}
+
+mcp::Message answer(mcp::Message question, const mcp::Peer& peer, const std::stop_token& stop) {
+  try {
+    Json request = Json::Object{{"method", question.method}};
+    request.set("params", std::move(question.body));
+    Json answers = peer.ask(Json::Object{{"question", std::move(request)}}, stop);
+    if (mcp::member(answers, "question").is_object()) {
+      return mcp::Message::result(question.id, answers.take("question"));
+    }
+    return refusal(question.id, mcp::kInternalError, "The client gave no answer.");
+  } catch (const mcp::Fault& fault) {
+    return mcp::Message::error(question.id, fault);
+  } catch (const std::exception&) {
+    return refusal(question.id, mcp::kInternalError, "The client could not be asked.");
+  }
+}
+
+}  // namespace
+
+bool is_question(std::string_view method) {
+  return method == "elicitation/create" || method == "sampling/createMessage" ||
+         method == "roots/list";
+}
+
+Json askable(const Json& capabilities) {
+  Json::Object kept;
+  for (const char* name : {"elicitation", "sampling", "roots"}) {
+    const Json& capability = mcp::member(capabilities, name);
+    if (capability.is_object()) kept.emplace_back(name, capability);
+  }
+  return kept;
+}
+
+void Questions::take(mcp::Message question, std::shared_ptr<const mcp::Peer> peer,
+                     const Exchange* call, Link& link) {
+  if (question.method == "ping")
+    return link.send(mcp::Message::result(question.id, Json::Object{}));
+  if (!is_question(question.method)) {
+    return link.send(refusal(question.id, mcp::kMethodNotFound, "There is no such method."));
+  }
+  if (!peer || !peer->ask) {
+    const char* why = peer ? "The caller cannot be asked."
+                           : "Mantlet cannot tell which of its clients this question is for.";
+    return link.send(refusal(question.id, mcp::kInvalidRequest, why));
+  }
+
+  std::unique_lock lock(mutex_);
+  questions_.remove_if([&](const Question& earlier) {
+    return earlier.call == call && earlier.answered_at.load() != base::kNever;
+  });
+  if (is_closed_ || questions_.size() >= kMaxOpenQuestions) {
+    lock.unlock();
+    return link.send(refusal(question.id, mcp::kInternalError, "Too many questions are open."));
+  }
+  Question& entry = questions_.emplace_back(question.id, call);
+  entry.thread = std::jthread([&entry, &link, peer = std::move(peer),
+                               asked = std::move(question)](const std::stop_token& stop) mutable {
+    const mcp::Message response = answer(std::move(asked), *peer, stop);
+    if (!entry.is_withdrawn) link.send(response);
+    entry.answered_at = base::now();
+  });
+}
+
+void Questions::withdraw(const Json& id) {
+  const std::scoped_lock lock(mutex_);
+  for (Question& question : questions_) {
+    if (question.id != id) continue;
+    question.is_withdrawn = true;
+    question.thread.request_stop();
+  }
+}
+
+base::Instant Questions::last_awaited(const Exchange* call) const {
+  const std::scoped_lock lock(mutex_);
+  base::Instant last;
+  for (const Question& question : questions_) {
+    if (question.call != call && question.call != nullptr) continue;
+    last = std::max(last, std::min(question.answered_at.load(), base::now()));
+  }
+  return last;
+}
+
+void Questions::end_those_of(const Exchange* call) {
+  // Their threads are joined after the lock is released.
+  std::list<Question> ended;
+  const std::scoped_lock lock(mutex_);
+  for (auto next = questions_.begin(); next != questions_.end();) {
+    const auto question = next++;
+    if (question->call == call) ended.splice(ended.end(), questions_, question);
+  }
+}
+
+void Questions::close() {
+  {
+    const std::scoped_lock lock(mutex_);
+    is_closed_ = true;
+  }
+  end_those_of(nullptr);
+}
+
+}  // namespace mantlet::tools

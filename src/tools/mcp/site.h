@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "lockfile/lockfile.h"
+#include "tools/command.h"
+
+namespace mantlet::tools {
+
+// What the MCP servers of one configuration share.
+struct McpSite {
+  // Writes a line about a server to stderr, unless that would block.
+  void log(std::string_view server_id, std::string_view line) const;
+
+  Surroundings surroundings;
+  // Takes the secrets out of what a server has written.
+  std::function<std::string(std::string_view)> screen;
+  std::optional<lockfile::Lockfile> lockfile;
+  // Whether the gate compares calls with that lockfile.
+  bool checks_integrity = false;
+};
+
+}  // namespace mantlet::tools
