@@ -14,6 +14,7 @@ mantlet_module(cli
     exec_command.cpp
     exit_code.cpp
     filter_command.cpp
+    mcp_command.cpp
     stop_signal.cpp
     policy_command.cpp
     policy_init.cpp
@@ -33,7 +34,7 @@ mantlet_module(cli
     serve_command.cpp
     tokens_command.cpp
     units.cpp
-  USES api server)
+  USES api gateway server)
 target_link_libraries(mantlet_cli PRIVATE openssl_ssl openssl_crypto)
 target_include_directories(mantlet_cli SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
 set_source_files_properties(client/local_server.cpp

@@ -2,6 +2,7 @@
 
 #include "base/shell.h"
 #include "base/text.h"
+#include "cli/units.h"
 
 namespace mantlet::cli {
 namespace {
@@ -44,6 +45,22 @@ void tell_of_approvals(const Json& interruptions, const std::string& resume_word
   tell("");
   tell((needs_sign_in ? "Once that is done: " : "Once that is decided: ") +
        invocation.next_command(resume_words));
+}
+
+Option approval_wait_option() {
+  return {"--approval-wait", Option::Kind::Optional, "TIME",
+          "How long an MCP call waits for the inbox (default 30s)"};
+}
+
+gateway::InboxTerms inbox_terms(const Invocation& invocation) {
+  gateway::InboxTerms terms{.announce = [&invocation](const gate::Approval& approval) {
+    tell("mantlet: " + approval.subject.at("tool").as_string() +
+         " waits for an approval: " + invocation.next_command("approvals approve " + approval.id));
+  }};
+  if (const auto time = invocation.value("--approval-wait")) {
+    terms.wait = base::Milliseconds(parse_whole_milliseconds("--approval-wait", *time));
+  }
+  return terms;
 }
 
 }  // namespace mantlet::cli

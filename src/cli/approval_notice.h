@@ -3,6 +3,7 @@
 #include <string>
 
 #include "cli/command.h"
+#include "gateway/call.h"
 
 namespace mantlet::cli {
 
@@ -10,5 +11,9 @@ namespace mantlet::cli {
 // carries on.
 void tell_of_approvals(const Json& interruptions, const std::string& resume_words,
                        const Invocation& invocation);
+
+Option approval_wait_option();
+// Reads that option. `invocation` must outlive what it returns.
+gateway::InboxTerms inbox_terms(const Invocation& invocation);
 
 }  // namespace mantlet::cli

@@ -38,7 +38,7 @@ struct Invocation {
   std::map<std::string, std::vector<std::string>> given;
 };
 
-// It either runs or has subcommands.
+// It runs unless one of its subcommands is named.
 struct Command {
   std::string name;
   std::string summary;

@@ -11,6 +11,7 @@ Command sandbox_command();
 Command exec_command();
 Command policy_command();
 Command filter_command();
+Command mcp_command();
 Command serve_command();
 Command connect_command();
 Command tokens_command();

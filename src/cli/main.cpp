@@ -19,8 +19,9 @@ Command root_command() {
       .name = "mantlet",
       .summary = "Mantlet runs the code that models write, safely.",
       .subcommands = {run_command(), runs_command(), approvals_command(), sandbox_command(),
-                      exec_command(), policy_command(), filter_command(), serve_command(),
-                      connect_command(), tokens_command(), audit_command(), doctor_command()},
+                      exec_command(), policy_command(), filter_command(), mcp_command(),
+                      serve_command(), connect_command(), tokens_command(), audit_command(),
+                      doctor_command()},
   };
 }
 
@@ -87,11 +88,11 @@ ExitCode carry_out(const CLI::App& app, const Command& command, Invocation invoc
   for (const CLI::Option* option : app.get_options()) {
     invocation.given[option->get_name()].append_range(option->results());
   }
-  if (command.run != nullptr) return command.run(invocation);
   for (const Command& subcommand : command.subcommands) {
     const CLI::App& scope = *app.get_subcommand(subcommand.name);
     if (scope.parsed()) return carry_out(scope, subcommand, std::move(invocation));
   }
+  if (command.run != nullptr) return command.run(invocation);
   std::cerr << app.help();
   return ExitCode::BadUsage;
 }

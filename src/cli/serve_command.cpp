@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "cli/approval_notice.h"
 #include "cli/client/destination.h"
 #include "cli/client/local_seat.h"
 #include "cli/client/local_server.h"
@@ -17,7 +18,8 @@ base::Milliseconds time_of(const Invocation& invocation, const std::string& opti
 
 server::Options options_of(const Invocation& invocation) {
   server::Options options{.allowed_hosts = invocation.values("--allow-host"),
-                          .admin_token = token_in_environment()};
+                          .admin_token = token_in_environment(),
+                          .mcp_inbox = inbox_terms(invocation)};
   if (const auto address = invocation.value("--listen")) options.listen = *address;
   if (invocation.has("--tls-cert") != invocation.has("--tls-key")) {
     throw std::invalid_argument("Give both --tls-cert and --tls-key.");
@@ -127,6 +129,7 @@ Command serve_command() {
               {"--idle-timeout", Optional, "TIME", "For a client's next request (default 2m)"},
               {"--stall-timeout", Optional, "TIME", "For a client in mid-request (default 30s)"},
               {"--drain", Optional, "TIME", "How long SIGTERM lets requests finish (default 10s)"},
+              approval_wait_option(),
               {"--on-demand", Optional, "TIME", "Serve only local clients, until idle for so long"},
           },
       .run = serve,

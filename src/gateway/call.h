@@ -8,16 +8,27 @@
 #include <string>
 
 #include "api/caller.h"
+#include "base/clock.h"
 #include "gate/gate.h"
 #include "mcp/headers.h"
 #include "mcp/peer.h"
 
 namespace mantlet::gateway {
 
+// For an approval that the client cannot put to its person.
+struct InboxTerms {
+  // Well within the minute after which most clients give up on a request.
+  base::Milliseconds wait{30'000};
+  // Tells the operator. May be null.
+  std::function<void(const gate::Approval&)> announce;
+};
+
 struct Call {
   api::Caller caller;
   // For the gate. It always has a session and a task, and nothing in it comes from the client.
   Json context;
+  bool is_in_code_mode = false;
+  InboxTerms inbox;
   mcp::Peer peer;
   // Checks the HTTP headers that repeat arguments. Null if there are none to check.
   std::function<void(const Json& arguments, const std::vector<mcp::MirroredArgument>&)>

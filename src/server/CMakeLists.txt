@@ -19,6 +19,8 @@ mantlet_module(server
     door.cpp
     failure.cpp
     listener.cpp
+    mcp_endpoint.cpp
+    mcp_routes.cpp
     openapi.cpp
     request.cpp
     response.cpp
@@ -30,7 +32,7 @@ mantlet_module(server
     stream.cpp
     target.cpp
     token_routes.cpp
-  USES api)
+  USES api gateway)
 target_link_libraries(mantlet_server PRIVATE openssl_ssl openssl_crypto)
 target_include_directories(mantlet_server SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 set_source_files_properties(openapi.cpp

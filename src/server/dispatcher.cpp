@@ -117,7 +117,8 @@ void Dispatcher::admit(Exchange& exchange, const Dialect& dialect, Response& res
     response.use_events();
   }
 
-  const bool has_key = route.method == "POST" && !is_public && exchange.header(kKeyHeader);
+  const bool has_key = route.method == "POST" && route.takes_idempotency_key && !is_public &&
+                       exchange.header(kKeyHeader);
   Request request(exchange, {.caller = std::move(caller),
                              .path = std::move(match.parameters),
                              .query = std::move(query),

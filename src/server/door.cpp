@@ -1,22 +1,14 @@
 #include "server/door.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/crypto.h"
+#include "base/text.h"
 #include "mantlet/error.h"
 #include "server/listener.h"
 
 namespace mantlet::server {
 namespace {
-
-std::string lowercase(std::string_view text) {
-  std::string lowered(text);
-  for (char& letter : lowered) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
-  return lowered;
-}
 
 std::string_view token_of(const Exchange& exchange, const Dialect& dialect) {
   if (!dialect.token_header.empty()) {
@@ -24,7 +16,7 @@ std::string_view token_of(const Exchange& exchange, const Dialect& dialect) {
   }
   constexpr std::string_view kScheme = "bearer ";
   const std::string_view given = exchange.header("Authorization").value_or("");
-  if (lowercase(given.substr(0, kScheme.size())) != kScheme) {
+  if (base::to_lowercase(given.substr(0, kScheme.size())) != kScheme) {
     throw Error("Send a token, as `Authorization: Bearer TOKEN`.", api::kUnauthenticatedCode);
   }
   return given.substr(kScheme.size());
@@ -35,19 +27,19 @@ std::string_view token_of(const Exchange& exchange, const Dialect& dialect) {
 Door::Door(DoorRules rules, const gate::Journal& journal)
     : rules_(std::move(rules)), tokens_(journal) {
   for (std::string& host : rules_.hosts) {
-    host = lowercase(host_of(host));
+    host = base::to_lowercase(host_of(host));
   }
 }
 
 void Door::check_host_and_origin(const Exchange& exchange) const {
-  const std::string authority = lowercase(exchange.header("Host").value_or(""));
+  const std::string authority = base::to_lowercase(exchange.header("Host").value_or(""));
   const std::string host(host_of(authority));
   // A page can point its own name at this machine, and is then of the same origin.
   if (rules_.checks_host && !is_loopback(host) && !std::ranges::contains(rules_.hosts, host)) {
     throw Error("The Host \"" + host + "\" is not this server's. To allow it, use --allow-host.",
                 "request.foreign_host");
   }
-  const auto origin = exchange.header("Origin").transform(lowercase);
+  const auto origin = exchange.header("Origin").transform(base::to_lowercase);
   if (origin && origin != "http://" + authority && origin != "https://" + authority) {
     throw Error("Pages of another origin cannot use this server.", "request.foreign_origin");
   }

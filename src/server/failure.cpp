@@ -71,6 +71,8 @@ int status_of(std::string_view code) {
 
       {"server.overloaded", 429},
 
+      {"session.not_found", 404},
+
       {"token.not_found", 404},
       {"token.too_many_requests", 429},
   };

@@ -71,7 +71,7 @@ Json parameters_of(const Route& route) {
   for (const QueryParameter& each : route.query) {
     parameters.push_back(parameter("query", each));
   }
-  if (route.method == "POST") {
+  if (route.method == "POST" && route.takes_idempotency_key) {
     parameters.push_back(parameter("header", {"Idempotency-Key", "Makes it safe to retry"}));
   }
   return parameters;

@@ -69,15 +69,10 @@ std::optional<std::string_view> Request::header(std::string_view name) const {
 }
 
 Json Request::json() {
-  text();
+  json_text();
   const std::string whole = std::exchange(*text_, {});
   if (whole.empty()) return Json::Object{};
   if (!base::is_utf8(whole)) throw std::invalid_argument("The body is not UTF-8.");
-  const std::size_t values = value::count_values(whole);
-  if (values > kMaxValues) {
-    throw Error("The body holds more than a million JSON values.", "request.too_large");
-  }
-  hold(values * kBytesPerValue);
 
   Json body;
   try {
@@ -87,6 +82,15 @@ Json Request::json() {
   }
   if (!body.is_object()) throw std::invalid_argument("The body must be a JSON object.");
   return body;
+}
+
+const std::string& Request::json_text() {
+  const std::size_t values = value::count_values(text());
+  if (values > kMaxValues) {
+    throw Error("The body holds more than a million JSON values.", "request.too_large");
+  }
+  hold(values * kBytesPerValue);
+  return *text_;
 }
 
 const std::string& Request::text() {

@@ -45,6 +45,8 @@ class Request {
   Json json();
   // The whole body, which stays for `json`.
   const std::string& text();
+  // The same, for a handler that parses it itself. Call it once.
+  const std::string& json_text();
   // The body's next piece, or 0 at its end.
   std::size_t read(std::span<char> buffer);
   std::optional<std::uint64_t> content_length() const { return exchange_.content_length(); }

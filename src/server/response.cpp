@@ -4,6 +4,11 @@
 
 namespace mantlet::server {
 
+// Compact JSON has no line break, so nothing in it can end the event.
+std::string as_frame(std::string_view name, std::string_view json) {
+  return std::format("event: {}\ndata: {}\n\n", name, json);
+}
+
 Response::Response(Exchange& exchange)
     : exchange_(exchange),
       headers_{{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}} {}
@@ -21,9 +26,12 @@ void Response::set_json_text(std::string body, int status) {
 }
 
 void Response::event(std::string_view name, const Json& data) {
-  if (!wants_events_) return;
+  if (wants_events_) frame(as_frame(name, data.dump()));
+}
+
+void Response::frame(std::string_view text) {
   try {
-    send_event(name, data.dump());
+    send_frame(text);
   } catch (const ClientGone&) {  // NOLINT(bugprone-empty-catch): the stop token has fired.
   }
 }
@@ -39,9 +47,9 @@ void Response::write(std::string_view piece) {
 void Response::finish() {
   const bool is_error = status_ >= 400;
   if (json_text_.empty()) {
-    if (state_ == State::Fresh) exchange_.begin_reply(204, headers_, 0);
+    if (state_ == State::Fresh) exchange_.begin_reply(status_ == 202 ? 202 : 204, headers_, 0);
   } else if (state_ == State::Events || (wants_events_ && !is_error)) {
-    send_event(is_error ? "error" : "result", json_text_);
+    send_frame(as_frame(is_error ? "error" : "result", json_text_));
   } else {
     start("application/json", json_text_.size());
     exchange_.write(json_text_);
@@ -56,10 +64,13 @@ void Response::start(std::string_view content_type, std::optional<std::uint64_t>
   exchange_.begin_reply(status_, headers_, length);
 }
 
-// Compact JSON has no line break, so nothing in it can end the event.
-void Response::send_event(std::string_view name, std::string_view data) {
-  if (state_ != State::Events) start("text/event-stream", std::nullopt);
-  exchange_.write(std::format("event: {}\ndata: {}\n\n", name, data));
+void Response::send_frame(std::string_view text) {
+  if (state_ != State::Events) {
+    // Else nginx holds events back.
+    set_header("X-Accel-Buffering", "no");
+    start("text/event-stream", std::nullopt);
+  }
+  exchange_.write(text);
 }
 
 }  // namespace mantlet::server

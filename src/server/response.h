@@ -9,6 +9,9 @@
 
 namespace mantlet::server {
 
+// One server-sent event.
+std::string as_frame(std::string_view name, std::string_view json);
+
 // A handler ends with `json`, or with `begin` and `write`, or with neither for a 204. Writing
 // blocks while the client is slow, and is for one thread at a time.
 class Response {
@@ -28,6 +31,12 @@ class Response {
   // request's stop token.
   void event(std::string_view name, const Json& data);
 
+  // For a handler that words its own stream of events. It never throws either.
+  void frame(std::string_view text);
+
+  // A 202 with no body.
+  void acknowledge() { status_ = 202; }
+
   // A 200 of exactly `length` bytes. These throw ClientGone.
   void begin(std::string_view content_type, std::uint64_t length);
   void write(std::string_view piece);
@@ -44,7 +53,7 @@ class Response {
   enum class State { Fresh, Events, Bytes };
 
   void start(std::string_view content_type, std::optional<std::uint64_t> length);
-  void send_event(std::string_view name, std::string_view data);
+  void send_frame(std::string_view text);
 
   Exchange& exchange_;
   bool wants_events_ = false;

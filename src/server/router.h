@@ -67,6 +67,8 @@ struct Route {
   std::string_view body;
   std::string_view reply;
   bool offers_events = false;
+  // Of a POST.
+  bool takes_idempotency_key = true;
   // It can end other requests, so it is counted apart from them, and works when they fill the
   // server.
   bool is_relief = false;

@@ -6,6 +6,7 @@
 #include "api/sandbox_service.h"
 #include "api/served_runs.h"
 #include "server/agent_engine/service.h"
+#include "server/mcp_endpoint.h"
 #include "server/router.h"
 
 namespace mantlet::server {
@@ -20,6 +21,7 @@ void add_approval_routes(Router& router, const gate::Journal& journal,
 void add_sandbox_routes(Router& router, api::SandboxService& service);
 void add_agent_engine_routes(Router& router, agent_engine::Service& service);
 void add_decision_routes(Router& router, const api::Decisions& decisions);
+void add_mcp_routes(Router& router, McpEndpoint& endpoint);
 void add_token_routes(Router& router, const gate::Journal& journal);
 void add_audit_routes(Router& router, const gate::Journal& journal);
 

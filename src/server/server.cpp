@@ -22,12 +22,14 @@ constexpr base::Milliseconds kSideDoorInterval{100};
 
 // What the routes call.
 struct Services {
-  explicit Services(const api::Config& config)
-      : guard(api::open_guard(config)),
+  Services(const api::Config& config, const Options& options)
+      : toolkit(api::open_toolkit(config)),
         runs(guard, config.limits, log_line),
         sandboxes(config, guard, log_line),
         engines(config, sandboxes, journal().store()),
         decisions(config, guard.gate),
+        gateway(toolkit, {}, options.mcp_inbox),
+        mcp(gateway),
         watch(journal().store(), std::bind_front(&Services::on_decision, this),
               std::bind_front(&api::ServedRuns::stop, &runs)),
         presence(config, [this] { recover(); }) {
@@ -49,6 +51,7 @@ struct Services {
     add_sandbox_routes(router, sandboxes);
     add_agent_engine_routes(router, engines);
     add_decision_routes(router, decisions);
+    add_mcp_routes(router, mcp);
     add_token_routes(router, journal());
     add_audit_routes(router, journal());
   }
@@ -72,11 +75,14 @@ struct Services {
     runs.drain(deadline);
   }
 
-  run::Guard guard;
+  api::Toolkit toolkit;
+  const run::Guard& guard = toolkit.guard;
   api::ServedRuns runs;
   api::SandboxService sandboxes;
   agent_engine::Service engines;
   api::Decisions decisions;
+  gateway::Gateway gateway;
+  McpEndpoint mcp;
   // These two call those above.
   api::DecisionWatch watch;
   api::ServerPresence presence;
@@ -180,7 +186,7 @@ void serve(const api::Config& config, const Options& options,
   if (options.open_side_door) side_door = options.open_side_door();
   const Room room = claim_room(options.max_requests);
 
-  Services services(config);
+  Services services(config, options);
   const gate::Journal& journal = services.journal();
   Router router;
   services.add_routes(router);
@@ -200,6 +206,9 @@ void serve(const api::Config& config, const Options& options,
   });
   std::stop_source ending = side.get_stop_source();
   const std::stop_callback relay(stop, [&] { ending.request_stop(); });
+  // Streams of notifications never finish by themselves, so the drain would wait for them in vain.
+  const std::stop_callback end_streams(ending.get_token(),
+                                       [&] { services.gateway.notices().close(); });
   std::jthread idleness([&](const std::stop_token& ended) {
     if (!options.idle_time) return;
     await_idleness(services, entrance.activity, listener.socket_path(), *options.idle_time, ended);

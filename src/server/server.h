@@ -10,6 +10,7 @@
 
 #include "api/config.h"
 #include "base/clock.h"
+#include "gateway/call.h"
 #include "server/listener.h"
 #include "server/patience.h"
 
@@ -36,6 +37,7 @@ struct Options {
   std::uint32_t max_requests = 512;
   base::Milliseconds drain_time{10'000};
   Patience patience;
+  gateway::InboxTerms mcp_inbox;
   // It is asked at the start, and again from another thread until it gives one. It must not throw.
   std::function<std::optional<SideDoor>()> open_side_door;
   // It stops once it has had nothing to do for so long, or when its Unix socket has been removed.

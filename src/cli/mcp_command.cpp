@@ -1,0 +1,43 @@
+#include <unistd.h>
+
+#include "cli/approval_notice.h"
+#include "cli/commands.h"
+#include "cli/stop_signal.h"
+#include "gateway/stdio.h"
+
+namespace mantlet::cli {
+namespace {
+
+// Editors start it in any cloned folder, whose mantlet.yaml could name any command.
+api::Config load_explicit_config(const Invocation& invocation) {
+  if (invocation.value("--config")) return invocation.load_config();
+  throw std::invalid_argument("Give --config FILE. `mantlet mcp` never looks for one by itself.");
+}
+
+ExitCode serve(const Invocation& invocation) {
+  const api::Config config = load_explicit_config(invocation);
+  warn_of_unused_policy(config);
+  const StopSignal stop;
+  gateway::Gateway gateway(api::open_toolkit(config), {}, inbox_terms(invocation));
+  if (::isatty(STDIN_FILENO) == 1) tell("mantlet: Waiting for an MCP client on standard input.");
+  gateway::serve_stdio(gateway, config.context, invocation.has("--code-mode"), stop.token());
+  return ExitCode::Done;
+}
+
+}  // namespace
+
+Command mcp_command() {
+  using enum Option::Kind;
+  return {
+      .name = "mcp",
+      .summary = "Serve the configured tools to an MCP client on stdio, through the gate",
+      .options =
+          {
+              {"--code-mode", Flag, "", "Offer programs in place of the tools"},
+              approval_wait_option(),
+          },
+      .run = serve,
+  };
+}
+
+}  // namespace mantlet::cli

@@ -1,0 +1,96 @@
+// How an approval reaches a person.
+
+#include <format>
+
+#include "base/pause.h"
+#include "base/text.h"
+#include "gateway/call.h"
+#include "mantlet/error.h"
+
+namespace mantlet::gateway {
+namespace {
+
+using Status = gate::Approval::Status;
+
+constexpr base::Milliseconds kInboxInterval{100};
+// Nobody should agree to what they have not been shown, so a longer call waits in the inbox.
+constexpr std::size_t kMaxPromptBytes = 16 * 1024;
+constexpr std::string_view kKey = "mantlet.approval";
+
+std::string prompt_for(const gate::Approval& approval) {
+  const Json& subject = approval.subject;
+  return std::format("Mantlet: allow {}?\n\n{}\n\n{} (rule {})",
+                     base::escape_controls(mcp::text_member(subject, "tool")),
+                     base::escape_controls(mcp::member(subject, "arguments").dump(2), "\n"),
+                     mcp::text_member(subject, "message"), approval.rule_id);
+}
+
+Json elicitation(std::string prompt) {
+  const Json::Object approve{{"type", "boolean"}, {"title", "Approve"}, {"default", true}};
+  const Json::Object schema{{"type", "object"}, {"properties", Json::Object{{"approve", approve}}}};
+  return Json::Object{
+      {"method", "elicitation/create"},
+      {"params", Json::Object{{"message", std::move(prompt)}, {"requestedSchema", schema}}}};
+}
+
+// Nothing if the client cannot put the question.
+std::optional<Json> ask_client(const Call& call, const gate::Approval& approval) {
+  std::string prompt = prompt_for(approval);
+  if (!call.peer.ask || !approval.approvers.empty() || prompt.size() > kMaxPromptBytes) {
+    return std::nullopt;
+  }
+  try {
+    const Json::Object requests{{std::string(kKey), elicitation(std::move(prompt))}};
+    return mcp::member(call.peer.ask(requests, call.stop), kKey);
+  } catch (const mcp::Fault&) {
+    return std::nullopt;
+  }
+}
+
+// A prompt that was dismissed decides nothing.
+void record_answer(const gate::Gate& gate, const Call& call, const std::string& approval_id,
+                   const Json& answer) {
+  const std::string_view action = mcp::text_member(answer, "action");
+  if (action != "accept" && action != "decline") return;
+  const Json& box = mcp::member(mcp::member(answer, "content"), "approve");
+  const gate::Verdict verdict{.approves = action == "accept" && (box.is_null() || box == true),
+                              .approver = call.caller.principal};
+  Json::Array events;
+  try {
+    // A rule without approvers leaves the decision to whoever asked.
+    gate.inbox().decide(approval_id, verdict, gate::Standing::Administrator, events);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the inbox was quicker, or time was.
+  }
+}
+
+}  // namespace
+
+bool await_decision(const gate::Gate& gate, const Call& call, const std::string& approval_id) {
+  const auto is_decided = [&] { return gate.inbox().get(approval_id).status != Status::Pending; };
+  const gate::Approval approval = gate.inbox().get(approval_id);
+  if (approval.status != Status::Pending) return true;
+  if (const auto answer = ask_client(call, approval)) {
+    record_answer(gate, call, approval_id, *answer);
+    return is_decided();
+  }
+
+  if (call.inbox.announce) call.inbox.announce(approval);
+  if (call.peer.on_progress) {
+    call.peer.on_progress(
+        Json::Object{{"progress", 0}, {"message", "Waiting for the approval " + approval_id}});
+  }
+  const base::Instant deadline = base::now() + call.inbox.wait;
+  while (base::now() < deadline && base::pause(kInboxInterval, call.stop)) {
+    if (is_decided()) return true;
+  }
+  return false;
+}
+
+std::string describe_wait(const std::string& approval_id, std::string_view retry) {
+  return std::format(
+      "The call has not been made: it needs a person's approval, which is pending as {}. Ask them "
+      "to decide it in Mantlet's inbox. {}",
+      approval_id, retry);
+}
+
+}  // namespace mantlet::gateway

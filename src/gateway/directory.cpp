@@ -1,0 +1,221 @@
+#include "gateway/directory.h"
+
+#include <algorithm>
+#include <cctype>
+#include <format>
+#include <set>
+
+#include "base/crypto.h"
+#include "gate/mcp_content.h"
+
+namespace mantlet::gateway {
+namespace {
+
+using namespace std::chrono_literals;
+
+// From the first request. Some clients give a server 10 seconds to start and list its tools.
+constexpr base::Milliseconds kTimeForInstructions = 3s;
+constexpr base::Milliseconds kTimeForLists = 8s;
+constexpr base::Milliseconds kTimeForRestart = 2s;
+
+// Models' APIs take only letters, digits, `_` and `-` in a tool's name.
+std::string prefix_of(std::string id) {
+  const auto is_odd = [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; };
+  std::ranges::replace_if(id, is_odd, '_');
+  return id + "__";
+}
+
+Json definition_of(const run::ConfiguredTool& tool) {
+  Json schema = tool.input_schema.is_object() ? tool.input_schema : Json::Object{};
+  schema.set("type", "object");
+  Json definition = Json::Object{{"name", ""}, {"inputSchema", std::move(schema)}};
+  if (!tool.description.empty()) definition.set("description", tool.description);
+  return definition;
+}
+
+bool runs_only_as_task(const tools::McpTool& tool) {
+  return mcp::text_member(mcp::member(tool.definition, "execution"), "taskSupport") == "required";
+}
+
+bool has_name(const Json::Array& items, std::string_view name) {
+  return std::ranges::any_of(
+      items, [name](const Json& item) { return mcp::text_member(item, "name") == name; });
+}
+
+}  // namespace
+
+Json action_for(Json context, const std::string& path, const run::ConfiguredTool& tool) {
+  const std::size_t dot = path.find('.');
+  const std::string group = path.substr(0, dot);
+  context.set("id", base::random_uuid());
+  context.set("server", Json::Object{{"id", group}, {"transport", tool.transport}});
+  context.set("tool", Json::Object{{"name", path.substr(dot + 1)}, {"namespace", group}});
+  return context;
+}
+
+Directory::Directory(const api::Toolkit& toolkit) : toolkit_(toolkit), gate_(*toolkit.guard.gate) {
+  for (const auto& [path, tool] : toolkit.guard.tools) {
+    const std::size_t dot = path.find('.');
+    configured_paths_.emplace(prefix_of(path.substr(0, dot)) + path.substr(dot + 1), path);
+  }
+  for (const auto& server : toolkit.servers->all()) {
+    if (!server->has_prefix()) unprefixed_.push_back(server.get());
+  }
+}
+
+std::vector<Directory::Offering> Directory::offerings(const std::stop_token& stop) {
+  return offerings(kTimeForLists, stop);
+}
+
+std::vector<Directory::Offering> Directory::offerings(base::Milliseconds first_wait,
+                                                      const std::stop_token& stop) {
+  std::call_once(has_started_, [this] { started_at_ = base::now(); });
+  const auto& servers = toolkit_.servers->all();
+  std::ranges::for_each(servers, &tools::McpServer::warm_up);
+  const base::Instant deadline = std::max(started_at_ + first_wait, base::now() + kTimeForRestart);
+  std::vector<Offering> all;
+  for (const auto& server : servers) {
+    try {
+      all.push_back({server.get(), server->offer(stop, deadline)});
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the others keep working.
+    }
+  }
+  return all;
+}
+
+Json::Array Directory::list(tools::McpServer& server, std::string_view method,
+                            const std::stop_token& stop) {
+  try {
+    return server.list(method, stop);
+  } catch (const std::exception&) {
+    return {};
+  }
+}
+
+std::string Directory::instructions(const Call& call) {
+  std::string all;
+  for (const auto& [server, offer] : offerings(kTimeForInstructions, call.stop)) {
+    const auto is_usable = [&](const tools::McpTool& tool) {
+      return may_allow(call, server->action_for(call.context, tool));
+    };
+    if (offer->instructions.empty()) continue;
+    if (std::ranges::none_of(offer->tools, is_usable) &&
+        !may_allow(call, *server, "resources/read") && !may_allow(call, *server, "prompts/get")) {
+      continue;
+    }
+    const auto shown = gate::inspect_mcp(gate_, Json::Object{{"text", offer->instructions}});
+    if (!shown) continue;
+    if (!all.empty()) all += "\n\n";
+    if (server->has_prefix()) all += std::format("About {}*:\n", prefix_of(server->id()));
+    all += mcp::text_member(*shown, "text");
+  }
+  return all;
+}
+
+Json::Array Directory::tools(const Call& call) {
+  Json::Array listed;
+  for (const auto& [name, path] : configured_paths_) {
+    const run::ConfiguredTool& tool = toolkit_.guard.tools.at(path);
+    if (may_allow(call, action_for(call.context, path, tool))) {
+      add_tool(listed, name, definition_of(tool));
+    }
+  }
+  std::set<std::string> taken;
+  for (const auto& [server, offer] : offerings(call.stop)) {
+    for (const tools::McpTool& tool : offer->tools) {
+      std::string name = name_of(*server, tool.name);
+      if (name.empty() || configured_paths_.contains(name) || !taken.insert(name).second) continue;
+      if (!runs_only_as_task(tool) && may_allow(call, server->action_for(call.context, tool))) {
+        add_tool(listed, std::move(name), tool.definition);
+      }
+    }
+  }
+  return listed;
+}
+
+void Directory::add_tool(Json::Array& tools, std::string name, Json definition) const {
+  definition.erase("execution");
+  // Clients reject a result that no longer fits it.
+  if (gate_.has_redaction_rules()) definition.erase("outputSchema");
+  definition.set("name", std::move(name));
+  if (auto shown = gate::inspect_mcp(gate_, std::move(definition))) {
+    tools.push_back(std::move(*shown));
+  }
+}
+
+Json::Array Directory::prompts(const Call& call) {
+  Json::Array listed;
+  std::set<std::string> taken;
+  for (const auto& [server, offer] : offerings(call.stop)) {
+    for (Json& prompt : list(*server, "prompts/list", call.stop)) {
+      const std::string own_name(mcp::text_member(prompt, "name"));
+      const std::string name = name_of(*server, own_name);
+      if (name.empty() || !taken.insert(name).second) continue;
+      if (!may_allow(call, *server, "prompts/get", Json::Object{{"name", own_name}})) continue;
+      prompt.set("name", name);
+      if (auto shown = gate::inspect_mcp(gate_, std::move(prompt))) {
+        listed.push_back(std::move(*shown));
+      }
+    }
+  }
+  return listed;
+}
+
+// Empty if that name would lead elsewhere, so that no server can pose as another.
+std::string Directory::name_of(const tools::McpServer& server, const std::string& own_name) const {
+  if (own_name.empty()) return {};
+  std::string name = server.has_prefix() ? prefix_of(server.id()) + own_name : own_name;
+  const std::optional<Entry> owner = find_by_prefix(name);
+  return !owner || owner->server == &server ? name : std::string();
+}
+
+// The longest prefix wins.
+std::optional<Directory::Entry> Directory::find_by_prefix(const std::string& name) const {
+  std::optional<Entry> found;
+  for (const auto& server : toolkit_.servers->all()) {
+    const std::string prefix = prefix_of(server->id());
+    if (!server->has_prefix() || !name.starts_with(prefix)) continue;
+    std::string rest = name.substr(prefix.size());
+    if (!found || rest.size() < found->name.size()) found = {server.get(), std::move(rest)};
+  }
+  return found;
+}
+
+std::optional<Directory::Entry> Directory::find_tool(const std::string& name,
+                                                     const std::stop_token& stop) {
+  if (const auto path = configured_paths_.find(name); path != configured_paths_.end()) {
+    return Entry{nullptr, path->second};
+  }
+  if (auto entry = find_by_prefix(name)) return entry;
+  if (unprefixed_.size() == 1) return Entry{unprefixed_.front(), name};
+  if (unprefixed_.empty()) return std::nullopt;
+  for (const auto& [server, offer] : offerings(stop)) {
+    if (!server->has_prefix() && offer->find(name) != nullptr) return Entry{server, name};
+  }
+  return std::nullopt;
+}
+
+std::optional<Directory::Entry> Directory::find_prompt(const std::string& name,
+                                                       const std::stop_token& stop) {
+  if (auto entry = find_by_prefix(name)) return entry;
+  if (unprefixed_.size() == 1) return Entry{unprefixed_.front(), name};
+  for (const auto& [server, offer] : offerings(stop)) {
+    if (!server->has_prefix() && has_name(list(*server, "prompts/list", stop), name)) {
+      return Entry{server, name};
+    }
+  }
+  return std::nullopt;
+}
+
+bool Directory::may_allow(const Call& call, const tools::McpServer& server, std::string_view method,
+                          Json known_params) const {
+  Json action = server.action_for(call.context, method);
+  action.set("arguments", std::move(known_params));
+  return may_allow(call, std::move(action));
+}
+
+bool Directory::may_allow(const Call& call, Json action) const {
+  return gate_.may_allow({.action = std::move(action), .allowed_tools = call.caller.tools});
+}
+
+}  // namespace mantlet::gateway

@@ -1,0 +1,68 @@
+// Which tools and prompts the gateway offers, under which names, and whose each name is.
+
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/guard.h"
+#include "gateway/call.h"
+
+namespace mantlet::gateway {
+
+// Safe to share between threads. Its functions block.
+class Directory {
+ public:
+  struct Entry {
+    // Null for a command or an HTTP tool, whose `name` is then its dotted path.
+    tools::McpServer* server = nullptr;
+    std::string name;
+  };
+  struct Offering {
+    tools::McpServer* server;
+    std::shared_ptr<const tools::McpOffer> offer;
+  };
+
+  explicit Directory(const api::Toolkit& toolkit);
+
+  // Of the servers that answer. One that is slow to start is left out, and announces itself later.
+  std::vector<Offering> offerings(const std::stop_token& stop);
+  // What one of them lists, or nothing if it fails.
+  static Json::Array list(tools::McpServer& server, std::string_view method,
+                          const std::stop_token& stop);
+
+  // These leave out what the caller may never use, and what the output filter withholds.
+  std::string instructions(const Call& call);
+  Json::Array tools(const Call& call);
+  Json::Array prompts(const Call& call);
+
+  std::optional<Entry> find_tool(const std::string& name, const std::stop_token& stop);
+  std::optional<Entry> find_prompt(const std::string& name, const std::stop_token& stop);
+
+  // Whether some request of this `method`, with at least these params, could go ahead.
+  bool may_allow(const Call& call, const tools::McpServer& server, std::string_view method,
+                 Json known_params = Json::Object{}) const;
+
+ private:
+  std::vector<Offering> offerings(base::Milliseconds first_wait, const std::stop_token& stop);
+  std::string name_of(const tools::McpServer& server, const std::string& own_name) const;
+  std::optional<Entry> find_by_prefix(const std::string& name) const;
+  bool may_allow(const Call& call, Json action) const;
+  void add_tool(Json::Array& tools, std::string name, Json definition) const;
+
+  const api::Toolkit& toolkit_;
+  const gate::Gate& gate_;
+  // By listed name.
+  std::map<std::string, std::string> configured_paths_;
+  std::vector<tools::McpServer*> unprefixed_;
+  std::once_flag has_started_;
+  base::Instant started_at_;
+};
+
+// The action for a call of a command or an HTTP tool, with no arguments.
+Json action_for(Json context, const std::string& path, const run::ConfiguredTool& tool);
+
+}  // namespace mantlet::gateway

@@ -1,0 +1,57 @@
+#include "server/routes.h"
+
+namespace mantlet::server {
+namespace {
+
+constexpr std::string_view kSchemas = R"yaml(
+McpMessage:
+  type: object
+  description: A JSON-RPC message of the Model Context Protocol. A reply may be a stream of them.
+  required: [jsonrpc]
+  additionalProperties: {description: As the protocol defines it}
+  properties:
+    jsonrpc: {const: "2.0"}
+)yaml";
+
+Json error_of(const Failure& failure) {
+  const int code = failure.status < 500 ? mcp::kInvalidRequest : mcp::kInternalError;
+  const mcp::Fault fault(code, failure.message, Json::Object{{"code", failure.code}});
+  return Json::parse(mcp::Message::error(nullptr, fault).dump());
+}
+
+}  // namespace
+
+void add_mcp_routes(Router& router, McpEndpoint& endpoint) {
+  const QueryParameter code_mode{"codeMode", "Offer programs in place of the tools", "boolean"};
+  router.add_schemas(kSchemas);
+  router.add(Dialect{.prefix = "/mcp", .error_body = error_of, .error_schema = "McpMessage"});
+  router.add({.method = "POST",
+              .pattern = "/mcp",
+              .access = Access::Agents,
+              .operation_id = "sendMcpMessage",
+              .summary = "Send a message to the MCP gateway",
+              .query = {code_mode},
+              .body = "McpMessage",
+              .reply = "McpMessage",
+              .takes_idempotency_key = false,
+              .max_body_bytes = mcp::kMaxMessageBytes,
+              .handler = std::bind_front(&McpEndpoint::post, &endpoint)});
+  router.add({.method = "GET",
+              .pattern = "/mcp",
+              .access = Access::Agents,
+              .operation_id = "listenToMcpSession",
+              .summary = "Stream the notifications of a session",
+              .query = {code_mode},
+              .reply = "McpMessage",
+              .handler = std::bind_front(&McpEndpoint::listen, &endpoint)});
+  router.add({.method = "DELETE",
+              .pattern = "/mcp",
+              .access = Access::Agents,
+              .operation_id = "endMcpSession",
+              .summary = "End a session",
+              .query = {code_mode},
+              .is_relief = true,
+              .handler = std::bind_front(&McpEndpoint::end_session, &endpoint)});
+}
+
+}  // namespace mantlet::server
