@@ -6,5 +6,6 @@ mantlet_module(policy
   USES canonical document lockfile pattern schema)
 
 mantlet_test(policy
-  SOURCES conditions_test.cpp decide_test.cpp rule_index_test.cpp suggest_test.cpp warnings_test.cpp
+  SOURCES conditions_test.cpp decide_test.cpp prospects_test.cpp rule_index_test.cpp suggest_test.cpp
+          warnings_test.cpp
   LIBRARIES mantlet_policy)

@@ -128,10 +128,17 @@ test("real requests and replies of every native route fit their schemas", async 
   await call("listSnapshots");
   await call("deleteSnapshot", snapshot);
   await call("deleteSandbox", box);
+  const params = { protocolVersion: "2025-11-25", capabilities: {} };
+  await call("sendMcpMessage", "", { jsonrpc: "2.0", id: 1, method: "initialize", params });
   await call("verifyAuditLog");
   await call("checkHealth");
   await call("getOpenApi");
-  assert.deepEqual([...uncalled], []);
+  // These take a session's header. The MCP clients' tests call them.
+  const ofSessions = ["listenToMcpSession", "endMcpSession"];
+  assert.deepEqual(
+    [...uncalled].map(({ operationId }) => operationId),
+    ofSessions,
+  );
   await assert.rejects(call("createRun", "", { source: 1 }), z.ZodError);
   check(operations[0].responses.default.content, (await server.get("/v1/runs/none")).body);
 });
