@@ -41,7 +41,7 @@ TEST(Message, TheIdOfABrokenOneIsFoundUnlessItIsInDoubt) {
 
 TEST(LineSplitter, LinesDoNotDependOnHowTheBytesArrive) {
   const std::string input = "one\r\n\n \r\n" + std::string(5000, 'x') + "\ntwo\n";
-  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp,bugprone-random-generator-seed): repeatable.
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): failures must repeat.
   for (int round = 0; round < 200; ++round) {
     LineSplitter splitter(2000);
     std::vector<std::string> lines;

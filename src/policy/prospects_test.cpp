@@ -26,7 +26,7 @@ TEST(Prospects, NoToolIsHiddenThatSomeCallCouldUse) {
                               "tool.name: f, arguments.n: {greaterThan: 1}",
                               "tool.name: {equalsContext: arguments.n}",
                               "tool.name: {greaterThan: 1}"};
-  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp,bugprone-random-generator-seed): repeatable.
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): failures must repeat.
   int hidden = 0;
   for (int round = 0; round < 300; ++round) {
     std::string rules = "rules:\n";
