@@ -37,6 +37,7 @@ mantlet_module(api
     served_runs.cpp
     server_state.cpp
     shared_engine.cpp
+    sign_ins.cpp
     state.cpp
     tokens.cpp
   USES gate jail run sandbox tools)

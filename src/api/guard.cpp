@@ -125,7 +125,7 @@ run::Guard open_guard(const Config& config, const GuardExtras& extras) {
 }
 
 Toolkit open_toolkit(const Config& config, const GuardExtras& extras) {
-  std::vector<tools::McpSettings> settings = read_mcp_settings(config);
+  std::vector<tools::McpSettings> settings = read_mcp_settings(config, extras.jailer);
   gate::Parts parts = read_parts(config, extras);
   run::Guard guard;
   if (config.commands) {

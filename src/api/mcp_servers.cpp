@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "api/commands.h"
+#include "api/sign_ins.h"
 
 namespace mantlet::api {
 namespace {
@@ -36,7 +37,7 @@ Json::Array rules_for_unlocked_servers(const Config& config) {
 
 }  // namespace
 
-std::vector<tools::McpSettings> read_mcp_settings(const Config& config) {
+std::vector<tools::McpSettings> read_mcp_settings(const Config& config, const std::string& jailer) {
   if (config.mcp_servers_problem) throw document::Invalid(*config.mcp_servers_problem);
   std::vector<tools::McpSettings> all;
   if (!config.mcp_servers) return all;
@@ -49,6 +50,7 @@ std::vector<tools::McpSettings> read_mcp_settings(const Config& config) {
       }
     }
     all.push_back(tools::read_mcp_server(id, server, config.directory, config.secrets));
+    add_credentials(config, jailer, all.back());
   }
   return all;
 }

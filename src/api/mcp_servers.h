@@ -12,7 +12,8 @@
 namespace mantlet::api {
 
 // Those that are not disabled.
-std::vector<tools::McpSettings> read_mcp_settings(const Config& config);
+std::vector<tools::McpSettings> read_mcp_settings(const Config& config,
+                                                  const std::string& jailer = {});
 
 // `jailer` is empty for the installed one.
 tools::McpSite mcp_site_of(const Config& config, const std::string& jailer);

@@ -4,6 +4,7 @@ mantlet_module(cli
     approvals_command.cpp
     audit_command.cpp
     audit_source.cpp
+    browser_return.cpp
     client/client.cpp
     client/destination.cpp
     client/local_seat.cpp
@@ -16,6 +17,7 @@ mantlet_module(cli
     filter_command.cpp
     mcp_command.cpp
     stop_signal.cpp
+    mcp_login.cpp
     policy_command.cpp
     policy_init.cpp
     policy_inputs.cpp
@@ -40,7 +42,7 @@ target_include_directories(mantlet_cli SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
 set_source_files_properties(client/local_server.cpp
   PROPERTIES COMPILE_DEFINITIONS MANTLET_VERSION="${PROJECT_VERSION}")
 # Optimising cpp-httplib would triple its build time, and the kernel does the copying.
-set_source_files_properties(client/client.cpp
+set_source_files_properties(browser_return.cpp client/client.cpp
   PROPERTIES COMPILE_DEFINITIONS CPPHTTPLIB_OPENSSL_SUPPORT COMPILE_OPTIONS -O0)
 
 if(NOT MANTLET_SANITIZE)

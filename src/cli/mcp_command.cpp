@@ -2,6 +2,7 @@
 
 #include "cli/approval_notice.h"
 #include "cli/commands.h"
+#include "cli/mcp_login.h"
 #include "cli/stop_signal.h"
 #include "gateway/stdio.h"
 
@@ -37,6 +38,7 @@ Command mcp_command() {
               approval_wait_option(),
           },
       .run = serve,
+      .subcommands = {mcp_login_command(), mcp_logout_command()},
   };
 }
 

@@ -15,6 +15,16 @@ mantlet_module(tools
     mcp/http_reply.cpp
     mcp/keeper.cpp
     mcp/letter_case.cpp
+    mcp/oauth/answers.cpp
+    mcp/oauth/challenge.cpp
+    mcp/oauth/discovery.cpp
+    mcp/oauth/grants.cpp
+    mcp/oauth/handover.cpp
+    mcp/oauth/record.cpp
+    mcp/oauth/settings.cpp
+    mcp/oauth/sign_in.cpp
+    mcp/oauth/tokens.cpp
+    mcp/oauth/vault.cpp
     mcp/offer.cpp
     mcp/process.cpp
     mcp/program.cpp
