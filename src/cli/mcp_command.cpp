@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/mcp_login.h"
 #include "cli/stop_signal.h"
+#include "gateway/code_mode/code_mode.h"
 #include "gateway/stdio.h"
 
 namespace mantlet::cli {
@@ -19,7 +20,10 @@ ExitCode serve(const Invocation& invocation) {
   const api::Config config = load_explicit_config(invocation);
   warn_of_unused_policy(config);
   const StopSignal stop;
-  gateway::Gateway gateway(api::open_toolkit(config), {}, inbox_terms(invocation));
+  const api::Toolkit toolkit = api::open_toolkit(config);
+  const auto report = [](const std::string& problem) { warn(problem); };
+  gateway::Gateway gateway(toolkit, gateway::code_mode_tools(config, toolkit, report),
+                           inbox_terms(invocation));
   if (::isatty(STDIN_FILENO) == 1) tell("mantlet: Waiting for an MCP client on standard input.");
   gateway::serve_stdio(gateway, config.context, invocation.has("--code-mode"), stop.token());
   return ExitCode::Done;

@@ -2,6 +2,14 @@ mantlet_module(gateway
   SOURCES
     approvals.cpp
     call.cpp
+    code_mode/catalogue.cpp
+    code_mode/code_mode.cpp
+    code_mode/execution_report.cpp
+    code_mode/program_tool.cpp
+    code_mode/python_tool.cpp
+    code_mode/ranking.cpp
+    code_mode/search_tool.cpp
+    code_mode/session.cpp
     conversation.cpp
     directory.cpp
     gateway.cpp

@@ -9,6 +9,7 @@
 #include "api/guard.h"
 #include "api/server_state.h"
 #include "base/pause.h"
+#include "gateway/code_mode/code_mode.h"
 #include "server/acceptor.h"
 #include "server/activity.h"
 #include "server/dispatcher.h"
@@ -28,7 +29,8 @@ struct Services {
         sandboxes(config, guard, log_line),
         engines(config, sandboxes, journal().store()),
         decisions(config, guard.gate),
-        gateway(toolkit, {}, options.mcp_inbox),
+        gateway(toolkit, gateway::code_mode_tools(config, toolkit, runs, sandboxes),
+                options.mcp_inbox),
         mcp(gateway),
         watch(journal().store(), std::bind_front(&Services::on_decision, this),
               std::bind_front(&api::ServedRuns::stop, &runs)),
