@@ -12,6 +12,7 @@ mantlet_module(api
     guard.cpp
     guard_options.cpp
     host.cpp
+    mcp_inventory.cpp
     mcp_servers.cpp
     mcp_tools.cpp
     open_execution.cpp

@@ -16,6 +16,7 @@ mantlet_module(cli
     exit_code.cpp
     filter_command.cpp
     mcp_command.cpp
+    mcp_inventory.cpp
     stop_signal.cpp
     mcp_login.cpp
     policy_command.cpp

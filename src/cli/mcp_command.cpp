@@ -2,6 +2,7 @@
 
 #include "cli/approval_notice.h"
 #include "cli/commands.h"
+#include "cli/mcp_inventory.h"
 #include "cli/mcp_login.h"
 #include "cli/stop_signal.h"
 #include "gateway/code_mode/code_mode.h"
@@ -33,6 +34,8 @@ ExitCode serve(const Invocation& invocation) {
 
 Command mcp_command() {
   using enum Option::Kind;
+  std::vector<Command> subcommands = mcp_inventory_commands();
+  subcommands.insert(subcommands.end(), {mcp_login_command(), mcp_logout_command()});
   return {
       .name = "mcp",
       .summary = "Serve the configured tools to an MCP client on stdio, through the gate",
@@ -42,7 +45,7 @@ Command mcp_command() {
               approval_wait_option(),
           },
       .run = serve,
-      .subcommands = {mcp_login_command(), mcp_logout_command()},
+      .subcommands = std::move(subcommands),
   };
 }
 

@@ -47,4 +47,6 @@ mantlet_module(tools
   USES document gate jail mcp net pattern)
 target_link_libraries(mantlet_tools PRIVATE sodium)
 
-mantlet_test(tools SOURCES command_tool_test.cpp LIBRARIES mantlet_tools mantlet_test_jailer)
+mantlet_test(tools
+  SOURCES command_tool_test.cpp mcp/event_stream_test.cpp
+  LIBRARIES mantlet_tools mantlet_test_jailer)

@@ -1,0 +1,144 @@
+#include "api/mcp_inventory.h"
+
+#include <algorithm>
+
+#include "api/mcp_servers.h"
+#include "api/state.h"
+#include "base/spelling.h"
+#include "lockfile/inventory.h"
+#include "net/url.h"
+#include "value/canonical.h"
+
+namespace mantlet::api {
+namespace {
+
+using document::Node;
+using tools::McpSettings;
+
+Json inventory_of(Json::Array servers) {
+  return lockfile::make_inventory(Node::of(std::move(servers), "servers"),
+                                  base::to_timestamp(base::wall_time_ms()));
+}
+
+// Some servers list a tool only for clients that can be asked, and a lockfile must serve them all.
+mcp::Peer most_capable_client() {
+  const auto has_no_roots = [](const Json& requests, const std::stop_token&) {
+    Json answers = Json::Object{};
+    for (const auto& [key, request] : requests.as_object()) {
+      if (mcp::text_member(request, "method") != "roots/list") continue;
+      answers.set(key, Json::Object{{"roots", Json::Array{}}});
+    }
+    return answers;
+  };
+  const char* all = R"({"elicitation": {"form": {}, "url": {}}, "sampling": {}, "roots": {}})";
+  return {.capabilities = Json::parse(all), .ask = has_no_roots};
+}
+
+// Each tool has the capabilities that the gate will see, those of `tools:` included.
+Json describe(tools::McpServer& server, const gate::Catalog& catalog, const std::stop_token& stop) {
+  const std::shared_ptr<const tools::McpOffer> offer = server.offer(stop);
+  Json::Array definitions;
+  for (const tools::McpTool& tool : offer->tools) {
+    gate::Proposal proposal{.action = server.action_for(Json::Object{}, tool)};
+    catalog.describe(proposal);
+    definitions.push_back(tool.definition);
+    definitions.back().set("capabilities", proposal.action.at("tool").at("capabilities"));
+  }
+  Json entry = server.action_for(Json::Object{}, "tools/list").take("server");
+  entry.set("protocolVersion", offer->protocol_version);
+  entry.set("serverInfo", offer->server_info);
+  entry.set("advertisedCapabilities", offer->capabilities);
+  entry.set("tools", std::move(definitions));
+  return lockfile::describe_server(Node::of(std::move(entry), server.id()));
+}
+
+Json scan(std::vector<McpSettings> settings, tools::McpSite site, const Config& config,
+          const std::stop_token& stop) {
+  const gate::Catalog catalog = config.tools ? gate::Catalog(*config.tools) : gate::Catalog();
+  const output::Filter filter(Node::of(Json::Object{}, "output"), config.secrets);
+  site.screen = std::bind_front(&output::Filter::screen, filter);
+  const auto servers = tools::open_mcp_servers(std::move(settings), std::move(site));
+  servers->set_audience({.only_client = most_capable_client()});
+  std::ranges::for_each(servers->all(), &tools::McpServer::warm_up);
+  Json::Array entries;
+  for (const auto& server : servers->all()) {
+    entries.push_back(describe(*server, catalog, stop));
+  }
+  return inventory_of(std::move(entries));
+}
+
+std::vector<McpSettings> choose(std::vector<McpSettings> all, const std::vector<std::string>& ids) {
+  if (all.empty()) throw std::invalid_argument("The configuration has no `mcpServers` to scan.");
+  std::vector<std::string_view> known;
+  for (const McpSettings& server : all) {
+    known.push_back(server.id);
+  }
+  for (const std::string& id : ids) {
+    if (std::ranges::contains(known, id)) continue;
+    throw std::invalid_argument("There is no MCP server \"" + id + "\". Did you mean " +
+                                std::string(base::nearest_word(id, known)) + '?');
+  }
+  if (ids.empty()) return all;
+  std::erase_if(all, [&](const auto& server) { return !std::ranges::contains(ids, server.id); });
+  return all;
+}
+
+// Dvar's, so that its lockfiles know the server.
+std::string default_id(const net::Url& url) {
+  constexpr std::size_t kDigits = 8;
+  return url.host + '-' + value::hash(url.text()).substr(0, kDigits);
+}
+
+}  // namespace
+
+Json scan_mcp_servers(const Config& config, const std::vector<std::string>& ids,
+                      const std::optional<lockfile::Lockfile>& locked,
+                      const std::stop_token& stop) {
+  std::vector<McpSettings> settings = choose(read_mcp_settings(config), ids);
+  // Only a folder that exists can be hidden from the servers.
+  prepare_state_directory(config);
+  tools::McpSite site = mcp_site_of(config, "");
+  site.lockfile = locked;
+  return scan(std::move(settings), std::move(site), config, stop);
+}
+
+Json scan_mcp_endpoint(const Json& options, const std::stop_token& stop) {
+  const Node node = Node::of(options, "scan");
+  node.allow_keys(
+      {"endpoint", "serverId", "headers", "protocolVersion", "timeoutMs", "allowInsecureHttp"});
+  const std::optional<net::Url> url = net::Url::parse(node.at("endpoint").text());
+  if (!url) node.at("endpoint").fail("Give an http or https URL.");
+  const bool may_be_insecure = node.find("allowInsecureHttp").transform(&Node::boolean) == true;
+  if (!url->is_secure && !url->is_loopback() && !may_be_insecure) {
+    node.at("endpoint").fail("Use https, or allow insecure HTTP.");
+  }
+
+  const Json::Object server{{"url", url->text()},
+                            {"headers", mcp::member(options, "headers")},
+                            {"protocol", mcp::member(options, "protocolVersion")},
+                            {"timeoutMs", mcp::member(options, "timeoutMs")},
+                            {"startTimeoutMs", mcp::member(options, "timeoutMs")}};
+  const auto given_id = node.find("serverId");
+  const std::string id = given_id ? given_id->text() : default_id(*url);
+  return scan({tools::read_mcp_server(id, Node::of(server, "scan"), "", {})}, {}, {}, stop);
+}
+
+Json with_unscanned(const Json& inventory, const Config& config,
+                    const std::vector<std::string>& ids, const lockfile::Lockfile& locked) {
+  Json::Array servers = inventory.at("servers").as_array();
+  for (const Json& entry : locked.json().at("servers").as_array()) {
+    const std::string_view id = mcp::text_member(entry, "id");
+    const auto has_id = [&](const Json& server) { return mcp::text_member(server, "id") == id; };
+    if (std::ranges::any_of(servers, has_id)) continue;
+    const auto names_it = [&](const std::optional<Node>& section) {
+      return section && section->find(id);
+    };
+    const std::string_view transport = mcp::text_member(entry, "transport");
+    const bool has_gone = ids.empty() && (transport == "stdio" || transport == "streamable-http") &&
+                          !names_it(config.mcp_servers) && !names_it(config.commands);
+    if (!has_gone) servers.push_back(entry);
+  }
+  return inventory_of(std::move(servers));
+}
+
+}  // namespace mantlet::api

@@ -1,0 +1,225 @@
+#include "cli/mcp_inventory.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <format>
+
+#include "api/mcp_inventory.h"
+#include "api/mcp_servers.h"
+#include "api/policy_files.h"
+#include "base/crypto.h"
+#include "base/text.h"
+#include "cli/stop_signal.h"
+#include "lockfile/diff.h"
+#include "lockfile/inventory.h"
+
+namespace mantlet::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using document::Node;
+using Locked = std::optional<lockfile::Lockfile>;
+
+std::string text(const Json& json, std::string_view key) {
+  return std::string(mcp::text_member(json, key));
+}
+
+// The file is replaced in one step, or left as it was.
+void save(const Json& json, const std::string& path) {
+  const fs::path file = fs::weakly_canonical(fs::absolute(path));
+  const fs::path draft = file.parent_path() / (".mantlet-" + base::to_hex(base::random_bytes(8)));
+  try {
+    const base::Descriptor opened(base::checked(
+        ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), "open"));
+    base::write_all(opened.get(), json.dump(2) + '\n', "write");
+    base::checked(::fsync(opened.get()), "fsync");
+    fs::rename(draft, file);
+  } catch (const std::system_error& failure) {
+    ::unlink(draft.c_str());
+    throw std::runtime_error("Cannot write " + path + ": " + failure.code().message() + '.');
+  }
+}
+
+std::optional<policy::Policy> policy_of(const api::Config& config) {
+  if (!config.policy_path) return std::nullopt;
+  return policy::Policy(Node::read_file(*config.policy_path));
+}
+
+// The one that the gate would load.
+std::optional<std::string> lockfile_in_force(const api::Config& config) {
+  const auto policy = config.lockfile_path ? std::nullopt : policy_of(config);
+  return policy ? api::choose_lockfile(*policy, {}, *config.policy_path) : config.lockfile_path;
+}
+
+std::string lockfile_path(const std::optional<std::string>& named, const api::Config& config) {
+  if (named) return *named;
+  return lockfile_in_force(config).value_or(fs::path(config.directory) / "mantlet.lock.json");
+}
+
+Locked read_if_present(const std::string& path) {
+  if (!fs::exists(path)) return std::nullopt;
+  return lockfile::Lockfile(Node::read_file(path));
+}
+
+Json scan_url(const Invocation& invocation, const std::string& url, const std::stop_token& stop) {
+  Json headers = Json::Object{};
+  for (const std::string& header : invocation.values("--header")) {
+    const std::size_t colon = header.find(':');
+    if (colon == std::string::npos) throw std::invalid_argument("Give --header \"NAME: VALUE\".");
+    const std::size_t start = std::min(header.find_first_not_of(' ', colon + 1), header.size());
+    headers.set(header.substr(0, colon), header.substr(start));
+  }
+  Json options = Json::Object{{"endpoint", url},
+                              {"headers", std::move(headers)},
+                              {"allowInsecureHttp", invocation.has("--allow-insecure-http")}};
+  if (const auto id = invocation.value("--server-id")) options.set("serverId", *id);
+  return api::scan_mcp_endpoint(options, stop);
+}
+
+Json scan_targets(const Invocation& invocation) {
+  const StopSignal stop;
+  const std::vector<std::string>& targets = invocation.values("SERVER");
+  if (targets.size() == 1 && targets.front().contains("://")) {
+    return scan_url(invocation, targets.front(), stop.token());
+  }
+  for (const std::string option : {"--server-id", "--header", "--allow-insecure-http"}) {
+    if (invocation.has(option)) throw std::invalid_argument(option + " goes with one URL.");
+  }
+  const api::Config config = invocation.load_config();
+  const Locked locked = lockfile_in_force(config).and_then(read_if_present);
+  return api::scan_mcp_servers(config, targets, locked, stop.token());
+}
+
+std::string summary_of(const Json& inventory) {
+  const Json::Array& servers = inventory.at("servers").as_array();
+  std::size_t tools = 0;
+  for (const Json& server : servers) {
+    tools += server.at("tools").as_array().size();
+  }
+  return std::format("{} tool{} of {} server{}", tools, tools == 1 ? "" : "s", servers.size(),
+                     servers.size() == 1 ? "" : "s");
+}
+
+void print_tools(const Json& inventory) {
+  std::vector<std::vector<std::string>> rows{{"SERVER", "TOOL", "RISK", "CAPABILITIES"}};
+  for (const Json& server : inventory.at("servers").as_array()) {
+    for (const Json& tool : server.at("tools").as_array()) {
+      std::string capabilities;
+      for (const Json& capability : tool.at("capabilities").as_array()) {
+        capabilities += (capabilities.empty() ? "" : " ") + capability.as_string();
+      }
+      rows.push_back({text(server, "id"), text(tool, "name"), text(tool, "risk"), capabilities});
+    }
+  }
+  print_table(rows);
+}
+
+void print_changes(const Json& difference) {
+  std::vector<std::vector<std::string>> rows{{"RISK", "SERVER", "TOOL", "CHANGE"}};
+  for (const Json& change : difference.at("changes").as_array()) {
+    rows.push_back({text(change, "risk"), text(change, "serverId"), text(change, "toolName"),
+                    text(change, "type")});
+  }
+  if (rows.size() > 1) print_table(rows);
+}
+
+// The inventory that was named, or else what the servers offer now.
+Node present_inventory(const Invocation& invocation, const api::Config& config,
+                       const Locked& locked) {
+  const std::vector<std::string>& ids = invocation.values("--server");
+  if (const auto file = invocation.value("INVENTORY")) {
+    if (!ids.empty()) throw std::invalid_argument("Give either an inventory or --server.");
+    return Node::read_file(*file);
+  }
+  const StopSignal stop;
+  const Json scanned = api::scan_mcp_servers(config, ids, locked, stop.token());
+  return Node::of(locked ? api::with_unscanned(scanned, config, ids, *locked) : scanned,
+                  "inventory");
+}
+
+void warn_unless_enforced(const api::Config& config, const std::string& path) {
+  const std::optional<std::string> in_force = lockfile_in_force(config);
+  std::error_code absent;
+  if (!in_force || !fs::equivalent(*in_force, path, absent)) {
+    warn("No call is checked against it until mantlet.yaml has `lockfile: " +
+         fs::proximate(path, config.directory).string() + "`.");
+  }
+  if (const auto why = policy_of(config).and_then(api::why_lockfile_is_idle)) warn(*why);
+}
+
+ExitCode scan(const Invocation& invocation) {
+  const Json inventory = scan_targets(invocation);
+  if (const auto path = invocation.value("--out")) save(inventory, *path);
+  invocation.wants_json() ? print_json(inventory, 2) : print_tools(inventory);
+  return ExitCode::Done;
+}
+
+ExitCode lock(const Invocation& invocation) {
+  const api::Config config = invocation.load_config();
+  const std::string path = lockfile_path(invocation.value("--out"), config);
+  const Locked before = read_if_present(path);
+  const Node inventory = present_inventory(invocation, config, before);
+  const Json after = lockfile::to_lockfile(inventory, base::to_timestamp(base::wall_time_ms()));
+
+  // A file that would only get a new date is left alone.
+  const bool is_same = before && before->json().at("servers") == after.at("servers");
+  if (!is_same) save(after, path);
+  if (invocation.wants_json()) {
+    print_json(is_same ? before->json() : after, 2);
+  } else {
+    if (before) print_changes(lockfile::diff(Node::of(before->json(), path), inventory));
+    print_line(
+        std::format("{} {} {}.", path, is_same ? "still has" : "now has", summary_of(after)));
+  }
+  warn_unless_enforced(config, path);
+  return ExitCode::Done;
+}
+
+ExitCode diff(const Invocation& invocation) {
+  const api::Config config = invocation.load_config();
+  const std::string path = lockfile_path(invocation.value("--lockfile"), config);
+  const Locked locked = read_if_present(path);
+  if (!locked) {
+    throw std::invalid_argument("There is no " + path + ". `mantlet mcp lock` writes one.");
+  }
+  const Json difference =
+      lockfile::diff(Node::of(locked->json(), path), present_inventory(invocation, config, locked));
+  const bool is_clean = difference.at("clean").as_bool();
+  if (invocation.wants_json()) {
+    print_json(difference, 2);
+  } else {
+    is_clean ? print_line("Nothing differs from " + path + '.') : print_changes(difference);
+  }
+  return is_clean ? ExitCode::Done : ExitCode::Failed;
+}
+
+}  // namespace
+
+std::vector<Command> mcp_inventory_commands() {
+  using enum Option::Kind;
+  const Option inventory{"INVENTORY", Optional, "", "What `scan --out` wrote (default: scan now)"};
+  const Option server{"--server", Repeated, "ID", "Scan only this server"};
+  const std::string usual = " (default: the configuration's, or mantlet.lock.json)";
+  return {
+      {"scan",
+       "List the tools of MCP servers, with their capabilities and risks",
+       {{"SERVER", Repeated, "", "Configured servers (default: all), or one URL"},
+        {"--out", Optional, "FILE", "Also write the inventory"},
+        {"--server-id", Optional, "ID", "The id of the server at the URL"},
+        {"--header", Repeated, "\"NAME: VALUE\"", "A header to send to the URL"},
+        {"--allow-insecure-http", Flag, "", "Accept a URL of plain HTTP beyond this machine"}},
+       scan},
+      {"lock",
+       "Accept the servers' tools as they are, in a lockfile",
+       {inventory, server, {"--out", Optional, "FILE", "The lockfile" + usual}},
+       lock},
+      {"diff",
+       "Compare the servers' tools with the lockfile",
+       {inventory, server, {"--lockfile", Optional, "FILE", "The lockfile" + usual}},
+       diff},
+  };
+}
+
+}  // namespace mantlet::cli
