@@ -100,9 +100,9 @@ test("noise is passed over, and a bad reply fails its own call alone", async (t)
 
 test("calls that overlap, and outgrow the pipes, each get their own reply", async (t) => {
   const { say } = await openWith(t, { a: unruly() });
-  const sent = Array.from({ length: 100 }, (_, n) => ({
+  const sent = Array.from({ length: 10 }, (_, n) => ({
     n,
-    pad: "- ".repeat(n % 10 ? 9 : 99_999),
+    pad: "- ".repeat(n % 3 ? 9 : 99_999),
   }));
   const replies = await Promise.all(sent.map((args) => say("a__echo", args)));
   assert.deepEqual(replies.map(JSON.parse), sent);

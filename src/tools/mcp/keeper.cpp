@@ -58,7 +58,8 @@ std::shared_ptr<Session> SessionKeeper::await(const std::stop_token& stop, base:
       next_start_ > base::now() + kBearablePause || (has_timed_out_ && deadline != base::kNever);
   const std::uint64_t earlier = attempts_;
   if (!would_wait_long) {
-    changed_.wait_until(lock, stop, deadline, [&] { return attempts_ > earlier || is_ending_; });
+    changed_.wait_until(lock, stop, waitable(deadline),
+                        [&] { return attempts_ > earlier || is_ending_; });
   }
   if (attempts_ > earlier && session_) return session_;
 

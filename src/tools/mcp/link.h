@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <format>
 #include <functional>
 #include <memory>
@@ -32,6 +33,11 @@ inline Error server_error(std::string_view id, std::string_view predicate, const
 
 inline Error cancelled_error() {
   return Error("The request was cancelled.", kMcpCancelled);
+}
+
+// A condition variable may turn its deadline into the system's time, in which kNever overflows.
+inline base::Instant waitable(base::Instant deadline) {
+  return std::min(deadline, base::now() + std::chrono::years(1));
 }
 
 // The link is lost, and the request has surely had no effect. So a new link may carry it.

@@ -99,7 +99,7 @@ class StdioLink final : public Link {
         process_->read_output(deadline);
         lock.lock();
       } else {
-        mailbox.changed.wait_until(lock, deadline);
+        mailbox.changed.wait_until(lock, waitable(deadline));
       }
     }
     if (reader_ != &mailbox) return;
