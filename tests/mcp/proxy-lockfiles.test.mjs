@@ -157,6 +157,13 @@ test("a header that repeats an argument must agree with it", async (t) => {
   assert.equal(proxy.server.seen.at(-1).headers["mcp-param-region"], "eu");
 });
 
+test("an argument must be spelled as the schema has it", async (t) => {
+  const tool = { name: "read", inputSchema: { properties: { path: {} } } };
+  const proxy = await openLocked(t, listing([tool]));
+  assert.equal(reasonOf(await proxy.post(callOf("read", { PATH: "a" }))), "mcp.miscased_argument");
+  assert.equal(reasonOf(await proxy.post(callOf("read", { path: "a" }))), undefined);
+});
+
 test("an inventory, or one server of it, gives tools their capabilities", async (t) => {
   const server = await startScripted(t, listing([READ, PURGE]));
   const whole = await scanMcpServer({ endpoint: server.url, serverId: "demo" });
@@ -179,6 +186,10 @@ test("locked capabilities stand where ours would have been others", async (t) =>
   const runtime = { lockfile: inventoryToLockfile({ ...inventory, servers }) };
   const proxy = await openProxy(t, server, { policy: PINNING, runtime, inventory });
   assert.deepEqual((await proxy.post(callOf("delete_file"))).reply.result, saying("done"));
+
+  inventory.servers[0].tools[0].capabilities.push("system.admin");
+  const told = await openProxy(t, server, { policy: PINNING, runtime, inventory });
+  assert.equal(reasonOf(await told.post(callOf("delete_file"))), "tool.capability_expanded");
 });
 
 const cases = process.env.MANTLET_CASES;

@@ -161,6 +161,7 @@ for (const revision of REVISIONS) {
       const names = await namesOf(client);
       const shown = ["add", "echo", "novel"].filter((name) => names.includes(name));
       assert.deepEqual(shown, ["add"]);
+      assert.equal((await client.readResource({ uri: "fixture://note" })).contents.length, 1);
     });
 
     const oneNote = { "arguments.uri": "fixture://bytes" };

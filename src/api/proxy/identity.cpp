@@ -44,7 +44,7 @@ Json principal(std::string_view id, std::string_view type) {
                       {"type", type.empty() ? "user" : type}};
 }
 
-double amount(std::string_view header, std::string_view text) {
+double amount(std::string_view header, const std::string& text) {
   double number = 0;
   const char* end = text.data() + text.size();
   const auto read = std::from_chars(text.data(), end, number);
@@ -56,7 +56,7 @@ Json::Object claimed_usage(const Json& headers) {
   Json::Object usage;
   for (const auto& [key, header] : kAmounts) {
     const std::string_view text = text_member(headers, header);
-    if (!text.empty()) usage.emplace_back(key, amount(header, text));
+    if (!text.empty()) usage.emplace_back(key, amount(header, std::string(text)));
   }
   const std::string_view currency = text_member(headers, "x-dvar-currency");
   if (!currency.empty()) usage.emplace_back("currency", currency);

@@ -12,6 +12,7 @@
 #include "gate/grants.h"
 #include "mcp/headers.h"
 #include "mcp/revisions.h"
+#include "tools/mcp/letter_case.h"
 #include "value/canonical.h"
 
 namespace mantlet::api::proxy {
@@ -209,6 +210,13 @@ void Exchange::propose_calls(Request& request, const Json& resolved, const Json:
     if (is_modern_ && !schema.is_null()) {
       mcp::check_argument_headers(call.arguments, mcp::mirrored_arguments(schema),
                                   std::bind_front(&Exchange::header, this));
+    }
+    const auto miscased = tools::find_miscased_key(schema, call.arguments);
+    if (miscased && proxy_->target.is_enforced()) {
+      throw refusal_of(*proxy_->gate, action, "mcp.miscased_argument",
+                       std::format("The argument {} must be spelled {}.",
+                                   Json(miscased->key).dump(), Json(miscased->property).dump()),
+                       step);
     }
     // Whoever relied on Dvar to believe `x-dvar-environment: production` must not lose its rules.
     if (ignores_headers &&

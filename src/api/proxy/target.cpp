@@ -1,28 +1,19 @@
 #include "api/proxy/target.h"
 
 #include <algorithm>
-#include <vector>
 
 #include "api/guard.h"
 #include "base/crypto.h"
 #include "lockfile/capabilities.h"
+#include "lockfile/facts.h"
 #include "lockfile/inventory.h"
 #include "mcp/message.h"
-#include "value/canonical.h"
 
 namespace mantlet::api::proxy {
 namespace {
 
 using document::Node;
 using mcp::member;
-
-constexpr std::pair<const char*, const char*> kCopied[] = {
-    {"annotations", "annotations"},
-    {"inputSchemaSha256", "schemaHash"},
-    {"outputSchemaSha256", "outputSchemaHash"},
-    {"descriptionSha256", "descriptionHash"},
-    {"annotationsSha256", "annotationsHash"},
-};
 
 lockfile::Lockfile read_inventory(const Node& given) {
   Json whole = given.json();
@@ -36,32 +27,19 @@ lockfile::Lockfile read_inventory(const Node& given) {
 Json entry_of(Json definition) {
   // A server does not get to declare these.
   definition.erase("capabilities");
-  const Json server =
-      Json::Object{{"id", "upstream"}, {"tools", Json::Array{std::move(definition)}}};
-  return lockfile::describe_server(Node::of(server, "tools/list")).at("tools").at(0);
+  return lockfile::describe_tool(Node::of(std::move(definition), "its definition"));
 }
 
-const Json::Array& capabilities_of(const Json& entry) {
-  static const Json::Array kNone;
-  const Json& listed = member(entry, "capabilities");
-  return listed.is_array() ? listed.as_array() : kNone;
-}
-
-// The first entry's capabilities stand as they were reviewed, even where we would have guessed
-// others from its words, as we do for Dvar's lockfiles. A later entry adds what only it suggests.
-Json::Array merged_capabilities(const std::vector<const Json*>& entries) {
-  Json::Array all = capabilities_of(*entries.front());
-  if (entries.size() == 1) return all;
-  Json::Array known = all;
-  known.append_range(lockfile::infer_capabilities(*entries.front()));
-  for (const Json* entry : entries) {
-    for (const Json& capability : capabilities_of(*entry)) {
-      if (std::ranges::contains(known, capability)) continue;
-      known.push_back(capability);
-      all.push_back(capability);
-    }
+// Those that the application wrote into its inventory, and that no scan would have guessed.
+void add_declared_capabilities(const Json& scanned, Json& tool) {
+  if (!member(scanned, "capabilities").is_array()) return;
+  Json all = tool.take("capabilities");
+  Json::Array known = all.items();
+  known.append_range(lockfile::infer_capabilities(scanned));
+  for (const Json& capability : scanned.at("capabilities").as_array()) {
+    if (!std::ranges::contains(known, capability)) all.items().push_back(capability);
   }
-  return all;
+  tool.set("capabilities", std::move(all));
 }
 
 }  // namespace
@@ -90,20 +68,14 @@ Json Target::tool(std::string_view name, const Json& definition) const {
   const Json* locked =
       scanned == nullptr || checks_definitions() ? find(gate_->lockfile()) : nullptr;
   const Json live = !definition.is_null() && checks_definitions() ? entry_of(definition) : Json();
-  // From the oldest knowledge to the newest.
-  std::vector<const Json*> entries{locked, scanned, live.is_null() ? nullptr : &live};
-  std::erase(entries, nullptr);
+  const Json* reviewed = locked != nullptr ? locked : scanned;
+  const Json* newest = scanned != nullptr ? scanned : locked;
+  if (!live.is_null()) newest = &live;
+  if (newest == nullptr) return Json::Object{{"name", name}, {"capabilities", Json::Array{}}};
 
-  Json tool = Json::Object{{"name", name}, {"capabilities", Json::Array{}}};
-  if (entries.empty()) return tool;
-  tool.set("capabilities", merged_capabilities(entries));
-  // A hash that an action lacks is not compared, so a schema's removal would go unseen.
-  if (entries.front()->find("outputSchemaSha256") != nullptr) {
-    tool.set("outputSchemaHash", value::hash(nullptr));
-  }
-  for (const auto& [in_entry, in_action] : kCopied) {
-    if (const Json* fact = entries.back()->find(in_entry)) tool.set(in_action, *fact);
-  }
+  Json tool = lockfile::facts_of(*newest, reviewed);
+  if (!tool.at("capabilities").is_array()) tool.set("capabilities", Json::Array{});
+  if (scanned != nullptr) add_declared_capabilities(*scanned, tool);
   return tool;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "lockfile/facts.h"
 #include "lockfile/inventory.h"
 
 namespace mantlet::tools {
@@ -11,38 +12,10 @@ namespace {
 constexpr std::size_t kMaxItems = 100'000;
 constexpr std::size_t kMaxPages = 10'000;
 
-// The name of each hash in an action, and in a lockfile.
-constexpr std::pair<const char*, const char*> kHashes[] = {
-    {"schemaHash", "inputSchemaSha256"},
-    {"outputSchemaHash", "outputSchemaSha256"},
-    {"descriptionHash", "descriptionSha256"},
-    {"annotationsHash", "annotationsSha256"},
-};
-
 // Some simple servers declare nothing, and have tools.
 bool may_list(const Greeting& greeting, std::string_view capability) {
   return greeting.offers(capability) ||
          (capability == "tools" && !greeting.offers("resources") && !greeting.offers("prompts"));
-}
-
-// A person has reviewed the locked capabilities, so they stand while the definition does.
-Json facts_of(const Json& entry, const Json* locked, const std::string& server_id) {
-  const auto is_as_locked = [&](const char* key) {
-    return locked != nullptr && mcp::member(entry, key) == mcp::member(*locked, key);
-  };
-  Json facts = Json::Object{{"name", entry.at("name")}, {"namespace", server_id}};
-  if (const Json* annotations = entry.find("annotations")) facts.set("annotations", *annotations);
-  bool is_unchanged = is_as_locked("title");
-  for (const auto& [in_action, in_lockfile] : kHashes) {
-    is_unchanged = is_unchanged && is_as_locked(in_lockfile);
-    // A hash that is left out is not compared, so a dropped schema gets an empty one.
-    if (entry.find(in_lockfile) != nullptr || (locked != nullptr && !is_as_locked(in_lockfile))) {
-      facts.set(in_action, mcp::text_member(entry, in_lockfile));
-    }
-  }
-  const bool has_reviewed = is_unchanged && mcp::member(*locked, "capabilities").is_array();
-  facts.set("capabilities", (has_reviewed ? *locked : entry).at("capabilities"));
-  return facts;
 }
 
 // Throws std::invalid_argument for a tool that cannot be offered.
@@ -59,7 +32,8 @@ McpTool describe_tool(Json definition, const Greeting& greeting, const McpSettin
   const std::string_view url = endpoint != nullptr ? endpoint->public_url : std::string_view();
   const Json* locked =
       site.lockfile ? site.lockfile->find_tool(settings.id, tool.name, url) : nullptr;
-  tool.facts = facts_of(entry, locked, settings.id);
+  tool.facts = lockfile::facts_of(entry, locked);
+  tool.facts.set("namespace", settings.id);
 
   const Json& schema = entry.at("inputSchema");
   try {
