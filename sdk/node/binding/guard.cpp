@@ -42,15 +42,25 @@ Napi::Value open_guard(Arguments arguments) {
     // A store in memory has no other place for its key.
     if (recipe.config.store == store::kInMemory)
       recipe.config.secret_key = api::secret_key(recipe.config);
-    run::Guard guard = api::open_guard(recipe.config, recipe.extras);
+    const auto [guard, servers] = api::open_toolkit(recipe.config, recipe.extras);
 
     return [description = api::describe_guard(*guard.gate, recipe).dump(),
-            state = GuardState{recipe.config, guard.gate, guard,
+            state = GuardState{recipe.config, guard.gate, guard, servers,
                                std::make_shared<base::SerialQueue>()}](Napi::Env env) {
       return tuple(env, hold(env, state), description);
     };
   };
   Promised promised = promise_of(arguments.Env(), std::move(work));
+  std::thread(std::move(promised.job)).detach();
+  return promised.promise;
+}
+
+// Not on the queue, which a server that is slow to exit would hold up.
+Napi::Value end_servers(Arguments arguments) {
+  Promised promised = promise_of(arguments.Env(), [servers = guard_of(arguments).servers] {
+    servers->end();
+    return Finish([](Napi::Env env) { return env.Undefined(); });
+  });
   std::thread(std::move(promised.job)).detach();
   return promised.promise;
 }
@@ -236,6 +246,7 @@ Napi::Value operate(Arguments arguments) {
 
 void define_guard(Napi::Object& exports) {
   define<open_guard>(exports, "openGuard");
+  define<end_servers>(exports, "endServers");
   define<compile_schema>(exports, "compileSchema");
   define<evaluate_at_once>(exports, "evaluateAtOnce");
   define<judge>(exports, "judge");

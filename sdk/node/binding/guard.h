@@ -5,6 +5,7 @@
 #include "api/config.h"
 #include "base/serial_queue.h"
 #include "run/guard/guard.h"
+#include "tools/mcp/server.h"
 
 namespace mantlet::node {
 
@@ -17,6 +18,7 @@ struct GuardState {
   std::shared_ptr<const gate::Gate> gate;
   // For its runners.
   run::Guard for_runs;
+  std::shared_ptr<tools::McpServers> servers;
   // Where its blocking work is done. No job may hold this.
   std::shared_ptr<base::SerialQueue> queue;
 };

@@ -116,6 +116,9 @@ class McpServers {
   virtual void set_audience(McpAudience audience) = 0;
   // For `notifications/roots/list_changed` from the only client.
   virtual void announce_new_roots() = 0;
+
+  // Ends them all for good, and returns once they are gone.
+  virtual void end() = 0;
 };
 
 }  // namespace mantlet::tools

@@ -1,5 +1,7 @@
 #include "tools/mcp/servers.h"
 
+#include <mutex>
+
 #include "tools/mcp/upstream.h"
 
 namespace mantlet::tools {
@@ -14,8 +16,11 @@ class Upstreams final : public McpServers {
     }
   }
 
+  ~Upstreams() override { Upstreams::end(); }
+
   // They end side by side, since each may take a moment.
-  ~Upstreams() override {
+  void end() override {
+    const std::scoped_lock lock(ending_);
     for (const auto& upstream : upstreams_) {
       upstream->keeper().begin_to_end();
     }
@@ -34,6 +39,7 @@ class Upstreams final : public McpServers {
   }
 
  private:
+  std::mutex ending_;
   std::shared_ptr<SharedAudience> audience_ = std::make_shared<SharedAudience>();
   std::vector<std::shared_ptr<Upstream>> upstreams_;
   std::vector<std::shared_ptr<McpServer>> servers_;

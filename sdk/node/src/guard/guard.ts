@@ -116,6 +116,7 @@ function assemble(
       return await askProvider(provider, request);
     },
 
+    close: () => core().endServers(guard.handle),
     diagnostics: () => structuredClone(description.diagnostics),
     lockedTool: (serverId, name, endpoint = "") =>
       JSON.parse(core().lockedTool(guard.handle, serverId, name, endpoint)) ?? undefined,

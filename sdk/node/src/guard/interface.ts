@@ -129,6 +129,9 @@ export interface Guard {
   /** Gives the request to the provider. With none, the result is pending. */
   requestApproval(action: Action, decision?: Decision): Promise<ApprovalProviderResult>;
 
+  /** Ends the configuration's MCP servers for good. They keep no process from exiting. */
+  close(): Promise<void>;
+
   diagnostics(): GuardDiagnostics;
   lockedTool(
     serverId: string,

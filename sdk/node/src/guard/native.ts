@@ -37,6 +37,7 @@ interface GuardBinding {
     signer: Handle<"grantSigner"> | undefined,
     jailer: string,
   ): Promise<[GuardHandle, description: string]>;
+  endServers(guard: GuardHandle): Promise<void>;
   compileSchema(schema: string): [SchemaHandle, hash: string];
   /** Returns nothing if it would have to wait for the store. */
   evaluateAtOnce(guard: GuardHandle, action: Data): string | undefined;
