@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { createGuard, createRunner } from "mantlet";
 import { startProtectedServer } from "./support/authority.mjs";
 import { personIn } from "./support/person.mjs";
 import { sendJson, startService } from "./support/service.mjs";
@@ -69,6 +70,39 @@ test("a run that meets an expired sign-in gives a link that works after it has e
   assert.match(await (await fetch(link)).text(), /signed in to crm/);
   assertDone(await resume(waiting));
   await eventually(() => isClosed(link));
+});
+
+test("a run in an application gives a link too", async (t) => {
+  const { gateway } = await openScene(t);
+  const configPath = join(gateway.folder, "mantlet.yaml");
+  const guard = await createGuard({ configPath, stateDir: gateway.state });
+  const context = {
+    principal: { id: "kim", type: "user" },
+    agent: { id: "a" },
+    environment: "test",
+  };
+  const runner = createRunner({ guard, context });
+  const { interruptions } = await runner.run({ source: READ });
+  await fetch(interruptions[0].payload.url);
+  assertDone(await runner.run({ source: READ }));
+});
+
+test("a login takes a fixed port over from a link, and a link outlives its login", async (t) => {
+  const spare = await startService(t);
+  spare.close();
+  const redirectUri = `${spare.url}/back`;
+  const { provider, start, run } = await openScene(t, { oauth: { redirectUri } });
+  const first = linkOf(await run(READ));
+  const { child, address, ended } = start(["mcp", "login", "crm"]);
+  assert.ok(await address);
+  assert.equal((await fetch(first)).status, 400);
+  child.kill("SIGKILL");
+  await ended;
+
+  await fetch(linkOf(await run(READ)));
+  assert.equal(provider.visits[0].redirectUri, redirectUri);
+  assert.equal(provider.clients.size, 2);
+  assertDone(await run(READ));
 });
 
 test("processes and threads that meet a refused token refresh it once", async (t) => {

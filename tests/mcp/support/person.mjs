@@ -25,7 +25,7 @@ export function personIn(folder, env = {}) {
     }
     const ended = once(child, "close").then(([status]) => ({ status, ...output }));
     ended.then(() => address.resolve(undefined));
-    return { ended, address: address.promise };
+    return { child, ended, address: address.promise };
   }
 
   const mantlet = (args, input) => start(args, input).ended;

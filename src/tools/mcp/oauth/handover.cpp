@@ -62,14 +62,20 @@ void hand_over(const SignIn& sign_in, const base::Descriptor& listener) {
 }
 
 Handover take_over() {
-  auto packet = base::receive_packet(base::kInheritedSocket);
-  if (!packet || packet->descriptors.size() != 2) {
+  int type = 0;
+  socklen_t size = sizeof type;
+  ::getsockopt(base::kInheritedSocket, SOL_SOCKET, SO_TYPE, &type, &size);
+  if (type != SOCK_SEQPACKET) {
     throw std::invalid_argument(std::string(kHandoverOption) + " is for Mantlet's own use.");
   }
-  auto sign_in = sign_in_of(Json::parse(base::read_all(packet->descriptors[0])));
+  // This comes first. Node passes on no standard streams, and what is received would take their
+  // numbers.
   base::checked(::daemon(0, 0), "leaving the parent");
+  auto packet = base::receive_packet(base::kInheritedSocket);
+  const base::Descriptor& listener = packet.value().descriptors.at(1);
+  auto sign_in = sign_in_of(Json::parse(base::read_all(packet->descriptors[0])));
   base::send_packet(base::kInheritedSocket, "waiting");
-  base::checked(::dup2(packet->descriptors[1].get(), base::kInheritedSocket), "dup2");
+  base::checked(::dup2(listener.get(), base::kInheritedSocket), "dup2");
   packet.reset();
   // What the application left open, such as a pipe that its own parent waits on.
   base::close_all_above(base::kInheritedSocket);
