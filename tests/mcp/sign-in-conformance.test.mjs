@@ -1,29 +1,21 @@
 // The official conformance suite's authorisation scenarios, with Mantlet as the client.
 
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
-import { promisify } from "node:util";
 
 const root = join(import.meta.dirname, "../..");
-const client = "node tests/mcp/fixtures/sign-in-client.mjs";
+const SUITE = join(root, "node_modules/.bin/conformance");
+const CLIENT = "node tests/mcp/fixtures/sign-in-client.mjs";
 
-async function conformance(...args) {
-  const suite = join(root, "node_modules/.bin/conformance");
-  const { stdout, stderr } = await promisify(execFile)(process.execPath, [suite, ...args], {
-    cwd: root,
+// "draft" has those that 2026-07-28 added, and others that this client does not attempt.
+for (const [suite, count] of Object.entries({ auth: 14, draft: 11 })) {
+  test(`the ${count} authorisation scenarios of the suite "${suite}" pass`, () => {
+    const args = [SUITE, "client", "--command", CLIENT, "--suite", suite, "--timeout", "100000"];
+    const { stdout } = spawnSync(process.execPath, args, { cwd: root, encoding: "utf8" });
+    const verdicts = stdout.match(/^\S+ auth\/\S+: \d+ passed.*$/gm);
+    assert.equal(verdicts.length, count);
+    for (const verdict of verdicts) assert.match(verdict, /: [1-9]\d* passed, 0 failed$/);
   });
-  return stdout + stderr;
 }
-
-test("every authorisation scenario of both revisions passes", { concurrency: 3 }, async (t) => {
-  const listed = (await conformance("list")).matchAll(/(auth\/\S+) \[.*(2025-11-25|2026-07-28)/g);
-  const scenarios = [...listed].map(([, name]) => name);
-  assert.ok(scenarios.length >= 25);
-  const check = async (name) => {
-    const report = await conformance("client", "--command", client, "--scenario", name);
-    assert.match(report, /Passed: [1-9]\d*\/\d+, 0 failed, 0 warnings/);
-  };
-  await Promise.all(scenarios.map((name) => t.test(name, () => check(name))));
-});
