@@ -2,6 +2,7 @@ mantlet_module(jail
   SOURCES
     cell.cpp
     confinement.cpp
+    cover_watch.cpp
     file_view.cpp
     landlock.cpp
     launch.cpp

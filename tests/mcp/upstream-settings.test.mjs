@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -129,6 +129,15 @@ test("a server has the user's files and the network, unless it is confined", asy
     assert.equal(await attempt("free__read", { path }), "EACCES", path);
     assert.match(await attempt("free__write", { path }), /EACCES|EROFS/, path);
   }
+});
+
+test("a configuration that an editor has replaced is hidden again", async (t) => {
+  const { say, folder, read, write } = await openWith(t, { a: unruly() });
+  const first = await say("a__life");
+  write("draft", read("mantlet.yaml"));
+  renameSync(join(folder, "draft"), join(folder, "mantlet.yaml"));
+  await eventually(async () => Number(await say("a__life")) > Number(first));
+  assert.equal(await say("a__read", { path: "mantlet.yaml" }), "EACCES");
 });
 
 for (const ending of ["closes its input", "kills it"]) {

@@ -30,7 +30,8 @@ ServerProcess::ServerProcess(const McpSettings& settings, const McpSite& site, E
                 order_for(std::get<McpProgram>(settings.place), site.surroundings)),
       poller_(base::checked(::epoll_create1(EPOLL_CLOEXEC), "creating an epoll")),
       interruption_(base::checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "creating an event")) {
-  for (const int descriptor : {resident_.output(), resident_.errors(), resident_.ending()}) {
+  for (const int descriptor : {resident_.output(), resident_.errors(), resident_.ending(),
+                               resident_.covers().descriptor()}) {
     control(EPOLL_CTL_ADD, descriptor, EPOLLIN);
   }
   watcher_ = std::jthread([this] { watch(); });
@@ -148,11 +149,20 @@ void ServerProcess::watch() {
       read_stdout();
     } else if (event.data.fd == resident_.errors()) {
       read_stderr();
+    } else if (event.data.fd == resident_.covers().descriptor()) {
+      end_if_uncovered();
     } else {
       const std::scoped_lock lock(input_mutex_);
       flush();
     }
   }
+}
+
+void ServerProcess::end_if_uncovered() {
+  const std::optional<std::string> path = resident_.covers().uncovered();
+  if (!path) return;
+  kill();
+  note("Mantlet restarts it, to hide the new " + *path + '.');
 }
 
 void ServerProcess::finish() {

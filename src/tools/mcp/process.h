@@ -56,6 +56,7 @@ class ServerProcess {
   bool read_stdout();
   bool read_stderr();
   void watch();
+  void end_if_uncovered();
   void finish();
 
   const std::string& id_;
