@@ -27,7 +27,8 @@ void tell_of_approval(const Json& interruption, const Invocation& invocation) {
 void tell_of_sign_in(const Json& interruption, const Invocation& invocation) {
   const std::string& server = interruption.at("payload").at("server").as_string();
   tell("");
-  tell("  " + interruption.at("hostFunctionName").as_string() + " needs a sign-in.");
+  tell("  " + interruption.at("hostFunctionName").as_string() + " needs a sign-in. Open " +
+       interruption.at("payload").at("url").as_string() + " or run:");
   tell("  " + invocation.next_command("mcp login " + base::quote_for_shell(server)));
 }
 

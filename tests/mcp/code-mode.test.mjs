@@ -71,6 +71,8 @@ test("an error shows its line, and what to do", async () => {
     await failure("await my_shop.wipe({ id: 1 })"),
     /my_shop\.wipe was denied \(no-wipe/,
   );
+  assert.match(await failure("JSON.parse(await my_shop.status())"), /parsed already/);
+  assert.match(await failure("my_shop.status()"), /Await every call/);
   assert.match(await fail(client, "run_program", {}), /either code or runId/);
 });
 

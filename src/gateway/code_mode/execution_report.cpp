@@ -75,11 +75,10 @@ class Report {
                                      images_left_out_, kMaxImages));
     }
     if (!text_.empty()) {
-      gate::Delivery delivery = release(Form::Text, text_);
+      const gate::Delivery delivery = release(Form::Text, text_);
       has_failed = has_failed || delivery.refusal;
-      heading += delivery.refusal
-                     ? run::withheld_error("The output", *delivery.refusal).message
-                     : abridge(std::move(delivery.replacement).value_or(text_), kMaxTextBytes);
+      heading += delivery.refusal ? run::withheld_error("The output", *delivery.refusal).message
+                                  : abridge(delivery.replacement.value_or(text_), kMaxTextBytes);
     }
     Json result = has_failed ? error_result(std::move(heading)) : text_result(std::move(heading));
     Json blocks = result.take("content");

@@ -45,13 +45,15 @@ std::string advice_on(const Error& error) {
   if (error.code == run::kPolicyDeniedCode && error.message.contains("schema")) {
     return "search_tools gives the tool's signature.";
   }
+  if (error.name == "RunDetachedBridgeRequestError") return "Await every call of a tool.";
+  if (error.name == "RunBridgeLimitError") return "Split the work among several programs.";
   if (error.code != run::kUserSourceCode) return "";
   if (error.name == "ReferenceError") {
     return "Each tool is `namespace.name`, as search_tools shows. There is no require or fetch.";
   }
-  if (error.name == "SyntaxError" && error.message.contains("JSON")) {
-    return "A tool's JSON arrives parsed already.";
-  }
+  // The second is what JSON.parse makes of `[object Object]`.
+  const bool is_of_json = error.message.contains("JSON") || error.message.ends_with(": 'object'");
+  if (error.name == "SyntaxError" && is_of_json) return "A tool's JSON arrives parsed already.";
   if (error.name == "SyntaxError") {
     return "The code is the body of an async function, with no import, export or Markdown fence.";
   }

@@ -2,7 +2,6 @@
 
 #include <format>
 
-#include "base/shell.h"
 #include "base/text.h"
 #include "policy/conditions.h"
 #include "value/canonical.h"
@@ -54,11 +53,8 @@ std::optional<std::string> await_person(const gate::Gate& gate, const Call& call
 
   // Code mode has no host functions, so what is left is a sign-in.
   const Json& first = interruptions.at(0);
-  return std::format(
-      "The code is paused at {}, which needs a sign-in. Ask the user to run `mantlet mcp login {}` "
-      "with the gateway's --config. {}",
-      text_at(first, "hostFunctionName"),
-      base::quote_for_shell(std::string(text_at(first, "payload.server"))), retry);
+  return std::format("The code is paused at {}. {} {}", text_at(first, "hostFunctionName"),
+                     gate.screen(text_at(first, "payload.message")), retry);
 }
 
 std::string abridge(std::string text, std::size_t max_bytes) {
