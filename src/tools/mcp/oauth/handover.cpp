@@ -35,7 +35,7 @@ std::unique_ptr<SignIn> sign_in_of(const Json& terms) {
                     .server = net::Url::parse(text("url")).value(),
                     .client_id = text("clientId"),
                     .client_secret = text("clientSecret")};
-  const std::string key = base::from_base64(text("key"), base::Base64::Url).value();
+  std::string key = base::from_base64(text("key"), base::Base64::Url).value();
   return std::make_unique<SignIn>(std::move(settings), Home{text("folder"), [key] { return key; }});
 }
 
