@@ -49,6 +49,18 @@ std::vector<mcp::MirroredArgument> mirrored_by(const Directory::Entry& entry,
   return {};
 }
 
+std::optional<gate::Proposal> propose_call(const gate::Gate& gate, const Call& call,
+                                           const Directory::Entry& tool,
+                                           const Json& arguments) try {
+  return tool.server->propose(call.context, tool.name, arguments, call.stop);
+} catch (const Error& error) {
+  if (error.code != "mcp.miscased_argument") throw;
+  const tools::McpTool named{.facts = Json::Object{{"name", tool.name}}};
+  gate.record_refusal(tool.server->action_for(call.context, named), "", "system.argument_schema",
+                      error.code);
+  throw Refusal(error.message, Json::Object{{"reasonCode", error.code}});
+}
+
 // Everything is on one page.
 Json page(std::string key, Json::Array items) {
   return Json::Object{{std::move(key), std::move(items)}};
@@ -144,7 +156,7 @@ Json Gateway::call_tool(const Call& call, const Json& params) try {
 
   tools::McpServer& server = *entry->server;
   const auto propose = [&] {
-    auto proposal = server.propose(call.context, entry->name, arguments, call.stop);
+    auto proposal = propose_call(gate(), call, *entry, arguments);
     if (!proposal) throw unknown("tool", name);
     return std::move(*proposal);
   };

@@ -9,8 +9,7 @@
 namespace mantlet::policy {
 namespace {
 
-constexpr std::array<std::string_view, 7> kVarying{"id",     "arguments", "args",       "usage",
-                                                   "labels", "resources", "destination"};
+constexpr std::array<std::string_view, 5> kVarying{"id", "arguments", "args", "usage", "labels"};
 
 bool is_known(const Path& path, const Json& action) {
   const std::vector<std::string>& steps = path.steps();

@@ -16,12 +16,8 @@ import {
 const servers = { a: stdioFixture() };
 const namesOf = (items) => items.map(({ name }) => name);
 const toolNames = async (client) => namesOf((await client.listTools()).tools);
-const rule = (effect, when, rest) => ({
-  id: `${effect}-${Object.values(when)}`,
-  effect,
-  when,
-  ...rest,
-});
+let ruleCount = 0;
+const rule = (effect, when, rest) => ({ id: `r${++ruleCount}`, effect, when, ...rest });
 
 async function connect(t, policy, options) {
   const gateway = await openGateway(t, { servers, policy, ...options });
