@@ -12,9 +12,9 @@ namespace {
 
 constexpr std::size_t kMaxQuotedBytes = 200;
 
-mcp::Fault unknown(std::string_view kind, const std::string& name, Json data = {}) {
-  return {mcp::kInvalidParams,
-          std::format("Unknown {}: {}", kind, base::to_bounded_utf8(name, kMaxQuotedBytes)),
+mcp::Fault unknown(std::string_view kind, std::string_view name, int code = mcp::kInvalidParams,
+                   Json data = {}) {
+  return {code, std::format("Unknown {}: {}", kind, base::to_bounded_utf8(name, kMaxQuotedBytes)),
           std::move(data)};
 }
 
@@ -134,8 +134,7 @@ Json Gateway::answer(const Call& call, std::string_view method, const Json& para
   if (method == "resources/templates/list") {
     return page("resourceTemplates", resources_.list_templates(call));
   }
-  throw mcp::Fault(mcp::kMethodNotFound,
-                   "Unknown method: " + base::to_bounded_utf8(method, kMaxQuotedBytes));
+  throw unknown("method", method, mcp::kMethodNotFound);
 }
 
 Json::Array Gateway::list_tools(const Call& call) {
@@ -262,7 +261,8 @@ Mailbox::Watch Gateway::subscribe(const Call& call, const std::string& uri) {
 
 tools::McpServer& Gateway::owner_of_resource(const Call& call, const std::string& uri) {
   tools::McpServer* server = resources_.find(uri, call.stop);
-  if (server == nullptr) throw unknown("resource", uri, Json::Object{{"uri", uri}});
+  if (server == nullptr)
+    throw unknown("resource", uri, kResourceNotFound, Json::Object{{"uri", uri}});
   return *server;
 }
 

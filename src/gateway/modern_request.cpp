@@ -6,6 +6,7 @@
 
 #include "base/crypto.h"
 #include "gateway/logging.h"
+#include "gateway/passage.h"
 #include "gateway/questions.h"
 #include "mcp/revisions.h"
 
@@ -105,8 +106,16 @@ Json listen(Gateway& gateway, const Call& call, const mcp::Message& request,
   return stamped;
 }
 
+// The revision has retired the codes that older servers chose in the protocol's own range.
+int current_code(int code) {
+  if (code == kResourceNotFound) return mcp::kInvalidParams;
+  const bool is_in_range = code <= -32000 && code >= -32099;
+  const bool is_defined = code == mcp::kHeaderMismatch || code == mcp::kMissingCapability;
+  return is_in_range && !is_defined ? mcp::kInternalError : code;
+}
+
 Json dispatch(Gateway& gateway, const Call& call, const mcp::Message& request,
-              const Channel& channel) {
+              const Channel& channel) try {
   if (std::ranges::contains(kMayAsk, request.method)) {
     return answer_in_rounds(gateway, call, request);
   }
@@ -116,6 +125,8 @@ Json dispatch(Gateway& gateway, const Call& call, const mcp::Message& request,
   Json description = gateway.describe(call);
   description.set("supportedVersions", supported_versions());
   return description;
+} catch (const mcp::Fault& fault) {
+  throw mcp::Fault(current_code(fault.code), fault.what(), fault.data);
 }
 
 }  // namespace

@@ -11,8 +11,6 @@ namespace {
 
 using Unfinished = gate::Outcome::Unfinished;
 
-constexpr int kOldResourceNotFound = -32002;
-
 gate::Ruling authorize(const gate::Gate& gate, const Call& call, const Errand& errand) {
   gate::Proposal proposal = errand.propose();
   proposal.allowed_tools = call.caller.tools;
@@ -41,11 +39,10 @@ gate::Permit admit(const gate::Gate& gate, const Call& call, const Errand& erran
                 std::move(details));
 }
 
-// The rest of the protocol's own range is retired, or is about the gateway's own request.
+// These two would be about the gateway's own request, and not the client's.
 int code_to_pass_on(int code) {
-  if (code == kOldResourceNotFound) return mcp::kInvalidParams;
-  const bool is_protocols_own = code <= -32000 && code >= -32099;
-  return is_protocols_own && code != mcp::kMissingCapability ? mcp::kInternalError : code;
+  const bool is_ours = code == mcp::kHeaderMismatch || code == mcp::kUnsupportedVersion;
+  return is_ours ? mcp::kInternalError : code;
 }
 
 mcp::Fault screened(const gate::Gate& gate, const mcp::Fault& fault) {

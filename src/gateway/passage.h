@@ -12,6 +12,9 @@ namespace mantlet::gateway {
 // The JSON-RPC code of a Refusal. It lies outside the range that the protocol keeps for itself.
 inline constexpr int kRefused = 403;
 
+// Only in the legacy revisions.
+inline constexpr int kResourceNotFound = -32002;
+
 // The gate's no, or not yet, in words for the model.
 struct Refusal : mcp::Fault {
   Refusal(const std::string& message, Json details)

@@ -105,7 +105,7 @@ test("each resource is read from the server that has it", async (t) => {
   const read = async (uri) => (await client.readResource({ uri })).contents[0].text;
   assert.equal(await read("leaky://file"), "ACCT-123456");
   assert.equal(await read("fixture://cities/Oslo"), "All about Oslo");
-  await assert.rejects(read("other://file"), { code: -32602, data: { uri: "other://file" } });
+  await assert.rejects(read("other://file"), { code: -32002, data: { uri: "other://file" } });
 });
 
 test("a server without a prefix cannot pose as one that has it", async (t) => {
