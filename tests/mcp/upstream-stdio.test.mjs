@@ -35,7 +35,7 @@ test("a failed start is explained by the server's last words, without its secret
   const script = (text, more) => ({ command: "sh", args: ["-c", text], ...more });
   const mcpServers = {
     failing: script('echo "Bad key $KEY" >&2; exit 7', { env: { KEY: `\${A_KEY}` } }),
-    stuck: script("echo Downloading >&2; sleep 600", { startTimeoutMs: 500 }),
+    stuck: script("echo Downloading >&2; sleep 600", { startTimeoutMs: 1500 }),
     absent: { command: "no-such-command" },
   };
   const { attempt } = openProject(t, { config: { mcpServers }, env: { A_KEY: "swordfish-42" } });
@@ -43,7 +43,7 @@ test("a failed start is explained by the server's last words, without its secret
   const failed = scan("failing");
   assertFails(failed, 1, /"failing" exited with code 7\. Its last output:.*Bad key .*REDACTED/s);
   assert.doesNotMatch(failed.stderr, /swordfish/);
-  assertFails(scan("stuck"), 1, /did not start within 500 ms.*Downloading/s);
+  assertFails(scan("stuck"), 1, /did not start within 1500 ms.*Downloading/s);
   assertFails(scan("absent"), 1, /no command "no-such-command" on PATH/);
 });
 

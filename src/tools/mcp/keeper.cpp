@@ -55,7 +55,7 @@ std::shared_ptr<Session> SessionKeeper::await(const std::stop_token& stop, base:
   if (session_ && !session_->is_lost()) return session_;
   want();
   const bool would_wait_long =
-      next_start_ > base::now() + kBearablePause || (has_timed_out_ && deadline != base::kNever);
+      next_start_ > base::now() + kBearablePause || (is_slow_to_retry_ && deadline != base::kNever);
   const std::uint64_t earlier = attempts_;
   if (!would_wait_long) {
     changed_.wait_until(lock, stop, waitable(deadline),
@@ -101,7 +101,7 @@ void SessionKeeper::start(Lock& lock, const std::stop_token& stop) {
   } catch (const std::exception& problem) {
     failure = std::current_exception();
     if (const auto* error = dynamic_cast<const Error*>(&problem)) code = error->code;
-    // The lines after the first are the server's own, which have been logged.
+    // The server's own lines have been logged already.
     const std::string_view message = problem.what();
     const std::string_view summary = message.substr(0, message.find(" Its last output:"));
     if (!stop.stop_requested() && failures_ == 0) site_.log(settings_.id, summary);
@@ -111,7 +111,7 @@ void SessionKeeper::start(Lock& lock, const std::stop_token& stop) {
   lock.lock();
   session_ = std::move(session);
   failure_ = failure;
-  has_timed_out_ = code == kMcpTimeout;
+  is_slow_to_retry_ = failure && (settings_.endpoint() == nullptr || code == kMcpTimeout);
   ++attempts_;
   changed_.notify_all();
   if (failure) {

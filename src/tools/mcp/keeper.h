@@ -64,7 +64,8 @@ class SessionKeeper {
   base::Instant next_start_;
   // Of the last attempt.
   std::exception_ptr failure_;
-  bool has_timed_out_ = false;
+  // If so, a list of all servers' tools does not wait for the next one.
+  bool is_slow_to_retry_ = false;
   std::jthread thread_;
 };
 

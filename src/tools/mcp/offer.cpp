@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t kMaxItems = 100'000;
 constexpr std::size_t kMaxPages = 10'000;
+constexpr base::Milliseconds kUnannouncedLife{30'000};
 
 // Some simple servers declare nothing, and have tools.
 bool may_list(const Greeting& greeting, std::string_view capability) {
@@ -111,6 +112,13 @@ void OfferCache::invalidate() {
   changed_at_ = ++clock_;
 }
 
+bool OfferCache::take_expiry() {
+  const std::scoped_lock lock(mutex_);
+  if (base::now() < expires_at_) return false;
+  expires_at_ = base::now() + kUnannouncedLife;
+  return true;
+}
+
 std::shared_ptr<const McpOffer> OfferCache::refresh(Session& session, const std::stop_token& stop,
                                                     base::Instant deadline) {
   std::unique_lock lock(mutex_);
@@ -128,6 +136,8 @@ std::shared_ptr<const McpOffer> OfferCache::refresh(Session& session, const std:
   if (began_at > listed_at_) {
     listed_at_ = began_at;
     listing_ = listing;
+    const bool announces = session.greeting().offers("tools", "listChanged");
+    expires_at_ = announces ? base::kNever : base::now() + kUnannouncedLife;
   }
   return {listing, &listing->offer};
 }

@@ -20,6 +20,8 @@ class OfferCache {
   // Null if there is none.
   std::shared_ptr<const McpOffer> last() const;
   void invalidate();
+  // Whether it is time to ask again a server that does not announce changes. It says so only once.
+  bool take_expiry();
 
   // Asks the server. It returns the very same offer if nothing has changed, so nothing is hashed or
   // compiled twice.
@@ -42,6 +44,7 @@ class OfferCache {
   std::uint64_t clock_ = 0;
   std::uint64_t listed_at_ = 0;
   std::uint64_t changed_at_ = 0;
+  base::Instant expires_at_ = base::kNever;
 };
 
 }  // namespace mantlet::tools

@@ -133,9 +133,10 @@ void ServerProcess::note(std::string_view line) {
 
 std::string ServerProcess::last_words() const {
   const std::scoped_lock lock(words_mutex_);
-  std::string words = last_lines_.empty() ? "" : " Its last output:";
+  std::string words;
   for (const std::string& line : last_lines_) {
-    words += "\n  " + base::to_bounded_utf8(site_.screen(line), kMaxLastLineBytes);
+    words += words.empty() ? " Its last output: " : " | ";
+    words += base::to_bounded_utf8(site_.screen(line), kMaxLastLineBytes);
   }
   return words;
 }

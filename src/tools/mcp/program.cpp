@@ -44,18 +44,26 @@ void allow_roots(Confinement& confinement, const Paths& roots, Access access) {
   }
 }
 
-// PREFIX/bin/npx is a link into PREFIX/lib, and its interpreter lies beside it.
-void allow_installation(Confinement& confinement, const fs::path& command) {
-  allow_program(confinement, command);
-  const std::string interpreter = inspect(command).interpreter;
-  if (!interpreter.empty()) allow_program(confinement, interpreter);
-  if (command.parent_path().filename() != "bin") return;
-  for (const char* name : {"bin", "lib", "pyvenv.cfg"}) {
-    const jail::Trail trail = jail::follow(command.parent_path().parent_path() / name);
+// What a program that is installed as PREFIX/bin/NAME needs of its prefix.
+void allow_prefix(Confinement& confinement, const fs::path& program) {
+  const fs::path folder = jail::follow(program.parent_path()).target;
+  if (folder.filename() != "bin") return;
+  for (const char* name : {"bin", "lib", "pyvenv.cfg", "ssl/openssl.cnf"}) {
+    const jail::Trail trail = jail::follow(folder.parent_path() / name);
     const bool is_plain = trail.exists && trail.links.empty();
     if (is_plain && !confinement.access_to(trail.target)) {
       confinement.allow(trail.target, Access::Read);
     }
+  }
+}
+
+// PREFIX/bin/npx is a link into PREFIX/lib, and its interpreter lies beside it.
+void allow_installation(Confinement& confinement, const std::string& command) {
+  const Executable executable = inspect(command);
+  for (const std::string& program : {command, executable.real_path, executable.interpreter}) {
+    if (program.empty()) continue;
+    allow_program(confinement, program);
+    allow_prefix(confinement, program);
   }
 }
 

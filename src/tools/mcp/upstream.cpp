@@ -119,7 +119,14 @@ std::shared_ptr<const McpOffer> Upstream::offer(const std::stop_token& stop,
                                                 base::Instant deadline) {
   return with_session(stop, deadline, [&](Session& session) {
     std::shared_ptr<const McpOffer> known = offers_.current();
-    return known ? known : offers_.refresh(session, stop, deadline);
+    if (known && !offers_.take_expiry()) return known;
+    try {
+      return offers_.refresh(session, stop, deadline);
+    } catch (const Error&) {
+      // A server that is only busy must not lose its tools.
+      if (!known) throw;
+      return known;
+    }
   });
 }
 
