@@ -18,7 +18,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
 .PHONY: build demo test test-cpp test-sanitized test-node test-mcp test-python test-google test-package \
-        lint format bench bench-sandboxes demo-analysis install dist clean
+        lint format bench bench-sandboxes bench-mcp demo-analysis install dist clean
 
 # Two builds in one tree would corrupt it.
 BUILD := flock build/.lock cmake --build
@@ -87,7 +87,7 @@ format: node_modules/.ready
 	ruff format
 	@clang-format -i $(CPP_FILES)
 
-bench: build bench-sandboxes
+bench: build bench-sandboxes bench-mcp
 	@echo
 	node bench/main.ts
 	@echo
@@ -95,6 +95,10 @@ bench: build bench-sandboxes
 
 bench-sandboxes: build $(VENVS)/jupyter/.ready
 	PYTHONPATH=sdk/python $(VENVS)/jupyter/bin/python bench/sandboxes/main.py $(TOPICS)
+
+bench-mcp: build
+	@echo
+	node bench/mcp/main.ts $(TOPICS)
 
 install: build
 	cmake --install build/release --prefix "$(PREFIX)"

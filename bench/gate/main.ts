@@ -3,69 +3,17 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { median } from "../statistics.ts";
-import { printCells, rounded } from "../table.ts";
+import { printHeadings, printRow } from "./comparison.ts";
 import type { GateRow } from "./row.ts";
 
 // Commands come first, since a bare spawn gets slower as the heap grows.
 const TOPICS = ["commands", "decisions", "output", "calls"];
-const BATCH_MS = 100;
-const WARM_UP_ROUNDS = 3;
-const ROUNDS = 15;
-
-/** Only what returns a promise is awaited, so that a synchronous peer does not pay for one. */
-async function timeBatch(work: () => unknown): Promise<number> {
-  const start = performance.now();
-  let count = 0;
-  do {
-    const result = work();
-    if (result instanceof Promise) await result;
-    count++;
-  } while (performance.now() < start + BATCH_MS);
-  return (performance.now() - start) / count;
-}
-
-/** The two take turns, so that drift weighs on both alike. */
-async function measure({ subject, peer }: GateRow): Promise<[number, number]> {
-  const ourWork = await subject.prepare();
-  const theirWork = await peer.prepare();
-  const ours: number[] = [];
-  const theirs: number[] = [];
-  for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
-    ours.push(await timeBatch(ourWork));
-    theirs.push(await timeBatch(theirWork));
-  }
-  return [median(ours.slice(WARM_UP_ROUNDS)), median(theirs.slice(WARM_UP_ROUNDS))];
-}
-
-function duration(ms: number): string {
-  return ms < 1 ? `${rounded(ms * 1000)} µs` : `${rounded(ms)} ms`;
-}
-
-function comparison(share: number): string {
-  if (Math.abs(share - 1) < 0.005) return "the same";
-  return share < 1 ? `${rounded(1 / share)}× faster` : `${rounded(share)}× as long`;
-}
-
-async function printRow(row: GateRow): Promise<void> {
-  const [ours, theirs] = await measure(row);
-  const { target } = row;
-  const verdict = target && `${comparison(target)}, ${ours / theirs <= target ? "met" : "missed"}`;
-  printCells(
-    row.title,
-    `${row.subject.name}: ${duration(ours)}`,
-    `${row.peer.name}: ${duration(theirs)}`,
-    comparison(ours / theirs),
-    verdict || "none",
-  );
-}
 
 const chosen = process.argv.slice(2);
 const state = mkdtempSync(join(tmpdir(), "mantlet-bench-"));
 process.env.MANTLET_STATE_DIR = state;
 try {
-  printCells("Work", "Mantlet", "Compared with", "Ratio", "Target");
-  printCells("---", "---", "---", "---:", "---");
+  printHeadings();
   for (const topic of chosen.length > 0 ? chosen : TOPICS) {
     const { rows }: { rows: GateRow[] } = await import(`./${topic}.ts`);
     for (const row of rows) await printRow(row);
