@@ -16,7 +16,22 @@ const SUITE = join(import.meta.dirname, "../../node_modules/.bin/conformance");
 const catalogue = "conformance.mjs";
 
 /** The fixtures pass every scenario but those of the tasks extension. */
-const LEAST_PASSED = { legacy: 33, modern: 39 };
+const LEAST_PASSED = { legacy: 33, modern: 40 };
+
+/** Checks of the modern suite that ask for a modern server, and are waived behind a legacy one. */
+const NEEDS_MODERN_SERVER = [
+  // A legacy server's questions have no keys, and come one at a time.
+  "sep-2322-elicitation-incomplete",
+  "sep-2322-multiple-inputs-incomplete",
+  // All clients share its session, so it is told neither their roots nor their capabilities.
+  "sep-2322-list-roots-incomplete",
+  "sep-2322-respect-client-capabilities",
+  "sep-2575-server-rejects-undeclared-capability",
+  "sep-2575-missing-capability-http-400",
+];
+
+/** Resuming a stream is optional. The gateway does not offer it, so the suite only takes notes. */
+const OPTIONAL = "server-sse-polling";
 
 /** The suite sends no token. This adds one, and passes on all other headers and bytes as they are. */
 async function startRelay(t, { url, headers: { authorization } }) {
@@ -56,18 +71,21 @@ async function runSuite(t, url, revision) {
 
 const having = (status, checks) => checks.filter((check) => check.status === status);
 
-/** The suite's own verdict, except that a scenario whose checks were all skipped has not passed. */
-function passed(checks) {
-  const judged = checks.some(({ status }) => status === "SUCCESS" || status === "WARNING");
-  return judged && having("FAILURE", checks).length === 0;
+/** Empty if the scenario passed. Unlike the suite, it is not content with skipped checks. */
+function faultsOf(scenario, checks = [], waived = []) {
+  const counted = scenario === OPTIONAL ? ["INFO", "SUCCESS"] : ["SUCCESS", "WARNING", "FAILURE"];
+  if (!checks.some(({ status }) => counted.includes(status))) return [`${scenario}: not checked`];
+  return having("FAILURE", checks)
+    .filter(({ id }) => !waived.includes(id))
+    .map(({ id, errorMessage }) => `${scenario}: ${id}: ${errorMessage}`);
 }
 
 for (const revision of REVISIONS) {
   test(`conformance to ${VERSIONS[revision]}`, async (t) => {
     const fixture = await startFixture(t, { revision, transport: "http", catalogue });
-    const direct = [...(await runSuite(t, fixture.url, revision))];
-    const expected = direct.filter(([, checks]) => passed(checks)).map(([scenario]) => scenario);
-    t.diagnostic(`${expected.length} of ${direct.length} scenarios pass without the gateway`);
+    const direct = await runSuite(t, fixture.url, revision);
+    const expected = [...direct.keys()].filter((it) => faultsOf(it, direct.get(it)).length === 0);
+    t.diagnostic(`${expected.length} of ${direct.size} scenarios pass without the gateway`);
     assert.ok(expected.length >= LEAST_PASSED[revision], `Only these pass: ${expected}`);
 
     for (const upstream of DIALECTS) {
@@ -82,13 +100,8 @@ for (const revision of REVISIONS) {
           for (const { id, errorMessage } of having("WARNING", [...results.values()].flat())) {
             t.diagnostic(`${id}: ${errorMessage}`);
           }
-          const failures = expected.flatMap((scenario) => {
-            const checks = results.get(scenario) ?? [];
-            if (passed(checks)) return [];
-            const failed = having("FAILURE", checks);
-            if (failed.length === 0) return [`${scenario}: nothing was checked`];
-            return failed.map(({ id, errorMessage }) => `${scenario}: ${id}: ${errorMessage}`);
-          });
+          const waived = upstream.revision === "legacy" ? NEEDS_MODERN_SERVER : [];
+          const failures = expected.flatMap((it) => faultsOf(it, results.get(it), waived));
           assert.deepEqual(failures, []);
         },
       );

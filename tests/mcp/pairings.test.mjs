@@ -26,7 +26,7 @@ const answers = {
 
 const namesOf = (entries) => entries.map(({ name }) => name);
 
-/** Each takes the client, `call` without the prefix, the `prefix`, and whether it is `modern`. */
+/** They run in order, on one client. `call` takes a tool's name without the `prefix`. */
 const CHECKS = {
   async calls({ client, call, prefix }) {
     const { tools } = await client.listTools();
@@ -45,7 +45,7 @@ const CHECKS = {
     assert.deepEqual(results.map(textOf), texts);
   },
 
-  async resources({ client, modern }) {
+  async resources({ client, notFound }) {
     const { resources } = await client.listResources();
     assert.deepEqual(resources.map(({ uri }) => uri).sort(), ["fixture://bytes", NOTE]);
     const { resourceTemplates } = await client.listResourceTemplates();
@@ -55,7 +55,7 @@ const CHECKS = {
     assert.equal((await read(NOTE)).text, "first draft");
     assert.equal((await read("fixture://bytes")).blob, "AAEC/w==");
     assert.equal((await read("fixture://cities/Oslo")).text, "All about Oslo");
-    await assert.rejects(read("fixture://missing"), { code: modern ? -32602 : -32002 });
+    await assert.rejects(read("fixture://missing"), { code: notFound });
   },
 
   async prompts({ client, prefix }) {
@@ -114,8 +114,9 @@ const CHECKS = {
     assert.equal(textOf(await call("sample", { text: "hello" })), "The model said: HELLO");
   },
 
-  async roots({ call }) {
-    assert.equal(textOf(await call("roots")), "file:///project");
+  async roots({ call, sharesRoots }) {
+    if (sharesRoots) assert.equal(textOf(await call("roots")), "file:///project");
+    else await assert.rejects(call("roots"), /does not offer roots/);
   },
 
   async subscriptions({ client, call, modern }) {
@@ -143,11 +144,16 @@ const CHECKS = {
   },
 };
 
-async function checkAll(t, endpoint, revision, prefix) {
+async function checkAll(
+  t,
+  endpoint,
+  revision,
+  { prefix = "", sharesRoots = true, notFound = -32602 },
+) {
   const client = await connectTo(t, endpoint, { revision, ...answers });
   const call = (name, args, options) => client.call(prefix + name, args, options);
   for (const [title, check] of Object.entries(CHECKS)) {
-    const terms = { client, call, prefix, modern: revision === "modern" };
+    const terms = { client, call, prefix, sharesRoots, notFound, modern: revision === "modern" };
     await t.test(title, { timeout: 30_000 }, () => check(terms));
   }
 }
@@ -158,14 +164,25 @@ for (const { revision, transport } of DIALECTS) {
   const title = `a ${describe({ revision, transport })} client`;
 
   test(`${title}, with no gateway`, async (t) => {
-    await checkAll(t, await startFixture(t, { revision, transport }), revision, "");
+    // The gateway, like the SDKs' own servers, gives the modern code in both revisions.
+    const notFound = revision === "legacy" ? -32002 : -32602;
+    await checkAll(t, await startFixture(t, { revision, transport }), revision, { notFound });
   });
 
   for (const upstream of DIALECTS) {
     test(`${title}, with a ${describe(upstream)} server`, async (t) => {
       const servers = { demo: await startFixture(t, upstream) };
       const { endpoint } = await openGateway(t, { transport, servers });
-      await checkAll(t, endpoint, revision, "demo__");
+      // A legacy server keeps one set of roots, so it gets them only if it has one client's session.
+      const isOnlySession = revision === "legacy" && transport === "stdio";
+      const sharesRoots = upstream.revision === "modern" || isOnlySession;
+      await checkAll(t, endpoint, revision, { prefix: "demo__", sharesRoots });
     });
   }
 }
+
+test("a call outlasts a legacy server's closing of its stream", async (t) => {
+  const demo = await startFixture(t, { transport: "http", catalogue: "conformance.mjs" });
+  const client = await (await openGateway(t, { servers: { demo } })).connect();
+  assert.match(textOf(await client.call("demo__test_reconnection")), /completed successfully/);
+});
