@@ -9,6 +9,7 @@ import { connectTo, DIALECTS, openGateway, startFixture, textOf } from "./suppor
 const NOTE = "fixture://note";
 const CITY = "fixture://cities/{city}";
 const KINDS = ["tools", "prompts", "resources"];
+const NOT_FOUND = { legacy: -32002, modern: -32602 };
 const LOG_LEVEL = "io.modelcontextprotocol/logLevel";
 
 const answers = {
@@ -144,12 +145,7 @@ const CHECKS = {
   },
 };
 
-async function checkAll(
-  t,
-  endpoint,
-  revision,
-  { prefix = "", sharesRoots = true, notFound = -32602 },
-) {
+async function checkAll(t, endpoint, revision, { prefix = "", sharesRoots = true, notFound }) {
   const client = await connectTo(t, endpoint, { revision, ...answers });
   const call = (name, args, options) => client.call(prefix + name, args, options);
   for (const [title, check] of Object.entries(CHECKS)) {
@@ -164,8 +160,7 @@ for (const { revision, transport } of DIALECTS) {
   const title = `a ${describe({ revision, transport })} client`;
 
   test(`${title}, with no gateway`, async (t) => {
-    // The gateway, like the SDKs' own servers, gives the modern code in both revisions.
-    const notFound = revision === "legacy" ? -32002 : -32602;
+    const notFound = NOT_FOUND[revision];
     await checkAll(t, await startFixture(t, { revision, transport }), revision, { notFound });
   });
 
@@ -176,7 +171,9 @@ for (const { revision, transport } of DIALECTS) {
       // A legacy server keeps one set of roots, so it gets them only if it has one client's session.
       const isOnlySession = revision === "legacy" && transport === "stdio";
       const sharesRoots = upstream.revision === "modern" || isOnlySession;
-      await checkAll(t, endpoint, revision, { prefix: "demo__", sharesRoots });
+      // A legacy client gets the server's own code, and a modern one never the retired code.
+      const notFound = NOT_FOUND[revision === "legacy" ? upstream.revision : revision];
+      await checkAll(t, endpoint, revision, { prefix: "demo__", sharesRoots, notFound });
     });
   }
 }
