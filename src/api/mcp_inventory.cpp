@@ -1,6 +1,7 @@
 #include "api/mcp_inventory.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "api/mcp_servers.h"
 #include "api/state.h"
@@ -69,10 +70,8 @@ Json scan(std::vector<McpSettings> settings, tools::McpSite site, const Config& 
 
 std::vector<McpSettings> choose(std::vector<McpSettings> all, const std::vector<std::string>& ids) {
   if (all.empty()) throw std::invalid_argument("The configuration has no `mcpServers` to scan.");
-  std::vector<std::string_view> known;
-  for (const McpSettings& server : all) {
-    known.push_back(server.id);
-  }
+  const std::vector<std::string_view> known(std::from_range,
+                                            all | std::views::transform(&McpSettings::id));
   for (const std::string& id : ids) {
     if (std::ranges::contains(known, id)) continue;
     throw std::invalid_argument("There is no MCP server \"" + id + "\". Did you mean " +

@@ -34,10 +34,10 @@ std::string folded(std::string_view text) {
 // Follows a reference such as `#/$defs/Address`.
 const Json& target_of(std::string_view reference, const Json& root) {
   static const Json kNothing;
-  if (reference == "#") return root;
-  if (!reference.starts_with("#/")) return kNothing;
+  if (reference != "#" && !reference.starts_with("#/")) return kNothing;
+  reference.remove_prefix(reference == "#" ? 1 : 2);
   const Json* target = &root;
-  for (const auto step : std::views::split(reference.substr(2), '/')) {
+  for (const auto step : std::views::split(reference, '/')) {
     target = &member(*target, std::string_view(step));
   }
   return *target;
