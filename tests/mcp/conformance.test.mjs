@@ -26,8 +26,6 @@ const NEEDS_MODERN_SERVER = [
   // All clients share its session, so it is told neither their roots nor their capabilities.
   "sep-2322-list-roots-incomplete",
   "sep-2322-respect-client-capabilities",
-  "sep-2575-server-rejects-undeclared-capability",
-  "sep-2575-missing-capability-http-400",
 ];
 
 /** Resuming a stream is optional. The gateway does not offer it, so the suite only takes notes. */

@@ -11,6 +11,13 @@ mcp::Message refusal(const Json& id, int code, const std::string& why) {
   return mcp::Message::error(id, mcp::Fault(code, why));
 }
 
+// A question's method starts with the capability that it needs.
+mcp::Fault cannot_answer(const std::string& method) {
+  const std::string capability = method.substr(0, method.find('/'));
+  return {mcp::kMissingCapability, "The caller lacks the capability `" + capability + "`.",
+          Json::Object{{"requiredCapabilities", Json::Object{{capability, Json::Object{}}}}}};
+}
+
 mcp::Message answer(mcp::Message question, const mcp::Peer& peer, const std::stop_token& stop) {
   try {
     Json request = Json::Object{{"method", question.method}};
@@ -50,11 +57,12 @@ void Questions::take(mcp::Message question, std::shared_ptr<const mcp::Peer> pee
   if (!is_question(question.method)) {
     return link.send(refusal(question.id, mcp::kMethodNotFound, "There is no such method."));
   }
-  if (!peer || !peer->ask) {
-    const char* why = peer ? "The caller cannot be asked."
-                           : "Mantlet cannot tell which of its clients this question is for.";
+  if (!peer) {
+    const char* why = "Mantlet cannot tell which of its clients this question is for.";
     return link.send(refusal(question.id, mcp::kInvalidRequest, why));
   }
+  if (!peer->ask)
+    return link.send(mcp::Message::error(question.id, cannot_answer(question.method)));
 
   std::unique_lock lock(mutex_);
   questions_.remove_if([&](const Question& earlier) {
