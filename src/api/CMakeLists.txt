@@ -14,10 +14,12 @@ mantlet_module(api
     host.cpp
     mcp_inventory.cpp
     mcp_servers.cpp
+    mcp_site.cpp
     mcp_tools.cpp
     open_execution.cpp
     operations.cpp
     paging.cpp
+    pasting.cpp
     policy_files.cpp
     proxy/identity.cpp
     proxy/methods.cpp
@@ -41,6 +43,7 @@ mantlet_module(api
     sign_ins.cpp
     state.cpp
     tokens.cpp
+    variables.cpp
   USES gate jail run sandbox tools)
 target_link_libraries(mantlet_api PUBLIC dl)
 target_compile_definitions(mantlet_api PRIVATE MANTLET_PRIVATE_DIR="${MANTLET_PRIVATE_DIR}")

@@ -1,15 +1,18 @@
 #include "api/config.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <filesystem>
-#include <functional>
 
+#include "api/pasting.h"
+#include "api/policy_files.h"
+#include "api/variables.h"
 #include "base/crypto.h"
 #include "base/text.h"
+#include "output/secrets/names.h"
 #include "run/limits.h"
 #include "tools/mcp/settings.h"
+#include "tools/reading.h"
 
 namespace mantlet::api {
 namespace {
@@ -18,8 +21,6 @@ namespace fs = std::filesystem;
 using document::Node;
 
 constexpr std::size_t kMinKeyBytes = 32;
-// Redacting anything shorter would riddle ordinary text.
-constexpr std::size_t kMinSecretBytes = 4;
 
 std::optional<std::string> variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());
@@ -30,86 +31,63 @@ std::string resolved(const fs::path& directory, const std::string& path) {
   return (directory / path).lexically_normal();
 }
 
-// Gives what stands for the text between `${` and `}`.
-using Lookup = std::function<std::string(const Node&, const std::string& name)>;
-
-std::string required_variable(const Node& node, const std::string& name,
-                              std::vector<std::string>& values) {
-  const auto value = variable(name);
-  if (!value) node.fail("The environment variable " + name + " is not set.");
-  if (value->size() >= kMinSecretBytes) values.push_back(*value);
-  return *value;
-}
-
-// MCP clients also know ${env:NAME}, ${NAME:-default} and some names of their own.
-std::string pasted_variable(const Node& node, std::string name, Config& config) {
-  if (name == "workspaceFolder") return config.directory;
-  if (name == "workspaceFolderBasename") return fs::path(config.directory).filename();
-  if (name == "pathSeparator" || name == "/") return "/";
-  if (name == "userHome") name = "HOME";
-  if (name.starts_with("input:")) node.fail("Mantlet cannot prompt. Use an environment variable.");
-  if (name.starts_with("env:")) name.erase(0, name.find(':') + 1);
-  if (const std::size_t mark = name.find(":-"); mark != std::string::npos) {
-    const std::string fallback = name.substr(mark + 2);
-    name.erase(mark);
-    if (variable(name).value_or("").empty()) return fallback;
+// An editor gives a tool's variables to the gateway alone, and a terminal must still reach the
+// inbox. So what is wrong with them is reported by whatever opens the tool.
+void if_possible(const auto& read) {
+  try {
+    read();
+  } catch (const document::Invalid&) {  // NOLINT(bugprone-empty-catch): see above.
   }
-  // Taking these for secrets would redact every path that a server returns.
-  constexpr std::array kPublic{"HOME", "PWD", "PATH", "TMPDIR", "USER", "LOGNAME", "LANG"};
-  std::vector<std::string> public_values;
-  const bool is_public = std::ranges::contains(kPublic, name) || name.starts_with("XDG_");
-  return required_variable(node, name, is_public ? public_values : config.secrets);
 }
 
-// Replaces each ${NAME}. `$${` stands for `${`.
-std::string expand(const Node& node, const Lookup& lookup) {
-  std::string_view rest = node.text();
-  std::string text;
-  for (std::size_t at = rest.find("${"); at != std::string_view::npos; at = rest.find("${")) {
-    text += rest.substr(0, at);
-    if (at > 0 && rest[at - 1] == '$') {
-      text += '{';
-      rest.remove_prefix(at + 2);
-      continue;
+// Those of disabled servers too.
+std::vector<Node> env_files(const Config& config) {
+  std::vector<Node> files;
+  if (!config.mcp_servers) return files;
+  for (const auto& [id, server] : config.mcp_servers->members()) {
+    if_possible([&] {
+      const Node file = with_client_variables(server.at("envFile"), config.directory);
+      // This fails unless it is a path.
+      tools::read_path(file, config.directory);
+      files.push_back(file);
+    });
+  }
+  return files;
+}
+
+// Such a file also holds plain settings, whose words must not be redacted everywhere.
+void collect_credentials(const Node& env_file, Config& config) {
+  // A pipe can be read only once, by what starts the server.
+  std::error_code unreadable;
+  if (!fs::is_regular_file(tools::read_path(env_file, config.directory), unreadable)) return;
+  for (const auto& [name, value] : tools::read_env_file(env_file, config.directory)) {
+    const bool is_random = output::looks_random(value) && !value.starts_with('/');
+    if (is_random || output::what_name_holds(name) != output::Holds::Nothing) {
+      add_secret(config.secrets, value);
     }
-    const std::size_t end = rest.find('}', at);
-    if (end == std::string_view::npos) node.fail("${ has no closing brace. Write $${ for itself.");
-    text += lookup(node, std::string(rest.substr(at + 2, end - at - 2)));
-    rest.remove_prefix(end + 1);
   }
-  return text.append(rest);
 }
 
-// An editor gives these variables to the gateway alone, and a terminal must still reach its inbox.
-void read_mcp_servers(const Node& servers, Config& config) {
-  const Lookup lookup = [&](const Node& node, const std::string& name) {
-    return pasted_variable(node, name, config);
-  };
-  std::optional<document::Diagnostic> problem;
-  const auto expanded = [&](const Node& text) {
-    try {
-      return expand(text, lookup);
-    } catch (const document::Invalid& unset) {
-      if (!problem) problem = unset.diagnostic;
-      return text.text();
-    }
-  };
-  for (const auto& [id, server] : servers.members()) {
-    if (!tools::is_disabled(server)) server.with_texts(expanded);
+void collect_secrets_of_tools(Config& config) {
+  for (const auto& section : {config.commands, config.http}) {
+    if (section) if_possible([&] { with_variables(*section, &config.secrets); });
   }
-  config.mcp_servers_problem = problem;
-  config.mcp_servers = servers.with_texts(expanded);
-  std::ranges::sort(config.secrets);
-  config.secrets.erase(std::ranges::unique(config.secrets).begin(), config.secrets.end());
+  if (!config.mcp_servers) return;
+  for (const auto& [id, server] : config.mcp_servers->members()) {
+    if (tools::is_disabled(server)) continue;
+    if_possible([&] { with_client_variables(server, config.directory, &config.secrets); });
+  }
+  for (const Node& file : env_files(config)) {
+    if_possible([&] { collect_credentials(file, config); });
+  }
 }
 
 void read_keys(const Node& root, Config& config) {
   root.allow_keys({"policy", "lockfile", "context", "output", "limits", "supervisor", "commands",
                    "http", "mcpServers", "tools", "sandbox", "store", "secretKey"});
   const auto find = [&](std::string_view key, std::vector<std::string>& values) {
-    const Lookup lookup = std::bind_back(required_variable, std::ref(values));
-    const auto expanded = [&](const Node& text) { return expand(text, lookup); };
-    return root.find(key).transform([&](const Node& node) { return node.with_texts(expanded); });
+    return root.find(key).transform(
+        [&](const Node& node) { return with_variables(node, &values); });
   };
   const auto to_path = [&](const Node& node) {
     return resolved(config.directory, node.file_path());
@@ -128,11 +106,12 @@ void read_keys(const Node& root, Config& config) {
   if (const auto limits = root.find("limits")) config.limits = read_limits(*limits);
   config.output = find("output", config.secrets);
   config.supervisor = find("supervisor", config.secrets);
-  config.commands = find("commands", config.secrets);
-  config.http = find("http", config.secrets);
+  config.commands = root.find("commands");
+  config.http = root.find("http");
   if (const auto servers = root.find("mcpServers"); servers && !servers->json().is_null()) {
-    read_mcp_servers(*servers, config);
+    config.mcp_servers = servers;
   }
+  collect_secrets_of_tools(config);
   config.tools = find("tools", config.secrets);
   std::optional<Node> key;
   try {
@@ -141,6 +120,8 @@ void read_keys(const Node& root, Config& config) {
     config.secret_key_problem = unset.diagnostic;
   }
   config.secret_key = key.transform(read_secret_key);
+  std::ranges::sort(config.secrets);
+  config.secrets.erase(std::ranges::unique(config.secrets).begin(), config.secrets.end());
 }
 
 std::string default_state_directory(const fs::path& config_path) {
@@ -194,13 +175,16 @@ std::vector<std::string> Config::private_paths() const {
   std::vector<std::string> paths{state_directory, path, policy_path.value_or(""),
                                  lockfile_path.value_or("")};
   // A policy that requires a lockfile finds one of these by itself.
-  for (const char* name : {"mantlet.lock.json", "dvar.lock.json"}) {
-    if (!policy_path || lockfile_path) break;
-    const fs::path beside = fs::path(*policy_path).parent_path() / name;
-    if (fs::exists(beside)) paths.push_back(beside);
+  if (policy_path && !lockfile_path) {
+    for (const std::string& candidate : lockfile_candidates(*policy_path)) {
+      if (jail::follow(candidate).exists) paths.push_back(candidate);
+    }
+  }
+  for (const Node& file : env_files(*this)) {
+    paths.push_back(tools::read_path(file, directory));
   }
   if (store.starts_with('/')) {
-    for (const char* suffix : {"", "-wal", "-shm", ".key", ".servers"}) {
+    for (const char* suffix : {"", "-wal", "-shm", "-journal", ".key", ".servers"}) {
       paths.push_back(store + suffix);
     }
   }
@@ -223,7 +207,7 @@ Config load_config(const std::optional<std::string>& path,
   if (!path && fs::symlink_status(file).type() == fs::file_type::not_found) return config;
 
   config.path = resolved(fs::current_path(), file);
-  const Node root = Node::read_file(file);
+  const Node root = read_pasted_file(file);
   if (!root.json().is_null()) read_keys(root, config);
   return config;
 }

@@ -1,5 +1,6 @@
 #include "api/configured_tools.h"
 
+#include "api/variables.h"
 #include "tools/command_tool.h"
 #include "tools/http/http_tool.h"
 
@@ -55,12 +56,12 @@ void add_commands(const Node& commands, const tools::Surroundings& surroundings,
 }
 
 void add_http_tools(const Config& config, run::Guard& guard, gate::Catalog& catalog) {
-  for (tools::HttpTool& tool : tools::read_http_tools(*config.http, config.secrets)) {
+  const Node http = with_variables(*config.http);
+  for (tools::HttpTool& tool : tools::read_http_tools(http, config.secrets)) {
     gate::ToolFacts& facts = catalog.entry(tool.group, tool.name);
     facts.capabilities.emplace_back("network.request");
     tool.is_idempotent = facts.is_idempotent;
-    add(tool, *config.http, {.transport = "http", .input_schema = tool.implied_schema()}, guard,
-        facts);
+    add(tool, http, {.transport = "http", .input_schema = tool.implied_schema()}, guard, facts);
   }
 }
 

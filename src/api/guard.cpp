@@ -6,9 +6,11 @@
 #include "api/commands.h"
 #include "api/configured_tools.h"
 #include "api/mcp_servers.h"
+#include "api/mcp_site.h"
 #include "api/mcp_tools.h"
 #include "api/policy_files.h"
 #include "api/state.h"
+#include "api/variables.h"
 
 namespace mantlet::api {
 namespace {
@@ -71,12 +73,18 @@ std::shared_ptr<const gate::Gate> assemble(gate::Parts parts, const Config& conf
 
 tools::McpSite site_of(const Config& config, const GuardExtras& extras,
                        const std::shared_ptr<const gate::Gate>& gate) {
-  tools::McpSite site = mcp_site_of(config, extras.jailer);
+  tools::McpSite site = mcp_site_of(config, &gate->policy(), extras.jailer);
   site.screen = std::bind_front(&gate::Gate::screen, gate);
   site.lockfile = gate->lockfile();
   site.checks_integrity = site.lockfile && gate->policy().integrity();
   if (const auto warning = why_lockfile_is_idle(gate->policy()); warning && site.lockfile) {
     site.log("mantlet", *warning);
+  }
+  const bool enforces = gate->policy().mode() >= policy::Mode::Enforce;
+  if (enforces && requires_lockfile(gate->policy()) && !site.lockfile) {
+    site.obstacle =
+        "The policy requires a lockfile and there is none, so the server could write its own. "
+        "Run `mantlet mcp lock`.";
   }
   return site;
 }
@@ -130,7 +138,8 @@ Toolkit open_toolkit(const Config& config, const GuardExtras& extras) {
   run::Guard guard;
   if (config.commands) {
     const std::string jailer = extras.jailer.empty() ? installed_jailer() : extras.jailer;
-    add_commands(*config.commands, surroundings_of(config, jailer), guard, parts.catalog);
+    add_commands(with_variables(*config.commands), surroundings_of(config, jailer), guard,
+                 parts.catalog);
   }
   if (config.http) add_http_tools(config, guard, parts.catalog);
   guard.gate = assemble(std::move(parts), config);

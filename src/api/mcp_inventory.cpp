@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "api/mcp_servers.h"
-#include "api/state.h"
+#include "api/mcp_site.h"
 #include "base/spelling.h"
 #include "lockfile/inventory.h"
 #include "net/url.h"
@@ -94,9 +94,7 @@ Json scan_mcp_servers(const Config& config, const std::vector<std::string>& ids,
                       const std::optional<lockfile::Lockfile>& locked,
                       const std::stop_token& stop) {
   std::vector<McpSettings> settings = choose(read_mcp_settings(config), ids);
-  // Only a folder that exists can be hidden from the servers.
-  prepare_state_directory(config);
-  tools::McpSite site = mcp_site_of(config, "");
+  tools::McpSite site = mcp_site_of(config);
   site.lockfile = locked;
   return scan(std::move(settings), std::move(site), config, stop);
 }

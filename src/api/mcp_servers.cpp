@@ -1,15 +1,23 @@
 #include "api/mcp_servers.h"
 
 #include <algorithm>
-#include <filesystem>
 
-#include "api/commands.h"
 #include "api/sign_ins.h"
+#include "api/variables.h"
 
 namespace mantlet::api {
 namespace {
 
 using document::Node;
+
+tools::McpSettings read_server(const std::string& id, Node server, const Config& config) {
+  try {
+    server = with_client_variables(server, config.directory);
+  } catch (const document::Invalid& unset) {
+    return tools::unavailable_server(id, server, unset.what());
+  }
+  return tools::read_mcp_server(id, server, config.directory, config.secrets);
+}
 
 bool is_locked(const tools::McpSettings& server, const lockfile::Lockfile& locked) {
   Json claimed = Json::Object{{"id", server.id}};
@@ -38,7 +46,6 @@ Json::Array rules_for_unlocked_servers(const Config& config) {
 }  // namespace
 
 std::vector<tools::McpSettings> read_mcp_settings(const Config& config, const std::string& jailer) {
-  if (config.mcp_servers_problem) throw document::Invalid(*config.mcp_servers_problem);
   std::vector<tools::McpSettings> all;
   if (!config.mcp_servers) return all;
   for (const auto& [id, server] : config.mcp_servers->members()) {
@@ -49,28 +56,16 @@ std::vector<tools::McpSettings> read_mcp_settings(const Config& config, const st
             "A group of `commands` or `http` has this name, so no rule could tell them apart.");
       }
     }
-    all.push_back(tools::read_mcp_server(id, server, config.directory, config.secrets));
+    all.push_back(read_server(id, server, config));
     add_credentials(config, jailer, all.back());
   }
   return all;
 }
 
-tools::McpSite mcp_site_of(const Config& config, const std::string& jailer) {
-  tools::McpSite site{.surroundings = {.directory = config.directory,
-                                       .hidden_paths = config.private_paths(),
-                                       .jailer = jailer.empty() ? installed_jailer() : jailer}};
-  // The default state folders of other projects lie beside this one's.
-  const auto all_states = std::filesystem::path(config.state_directory).parent_path();
-  if (all_states.native().ends_with("state/mantlet")) {
-    site.surroundings.hidden_paths.push_back(all_states);
-  }
-  return site;
-}
-
 Node default_policy(const Config& config) {
   Json policy =
       Json::Object{{"schemaVersion", "1"}, {"mode", "enforce"}, {"defaultEffect", "allow"}};
-  if (config.lockfile_path && config.mcp_servers && !config.mcp_servers_problem) {
+  if (config.lockfile_path && config.mcp_servers) {
     policy.set("integrity", Json::Object{{"onUnknownTool", "deny"},
                                          {"onDescriptionChange", "deny"},
                                          {"onSchemaChange", "deny"}});

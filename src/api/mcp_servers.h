@@ -11,12 +11,9 @@
 
 namespace mantlet::api {
 
-// Those that are not disabled.
+// Those that are not disabled. One that lacks a variable is there, but cannot be started.
 std::vector<tools::McpSettings> read_mcp_settings(const Config& config,
                                                   const std::string& jailer = {});
-
-// `jailer` is empty for the installed one.
-tools::McpSite mcp_site_of(const Config& config, const std::string& jailer);
 
 // The policy of a configuration that names none. It allows every call, unless the configuration has
 // MCP servers and a lockfile, and the tool differs from that.

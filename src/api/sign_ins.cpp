@@ -4,6 +4,7 @@
 
 #include "api/commands.h"
 #include "api/state.h"
+#include "api/variables.h"
 #include "base/crypto.h"
 #include "tools/mcp/oauth/tokens.h"
 
@@ -33,7 +34,8 @@ oauth::Home home_of(Config config, const std::string& chosen_jailer) {
 std::optional<oauth::Settings> settings_of(const Config& config, const tools::McpSettings& server) {
   const tools::McpEndpoint* endpoint = server.endpoint();
   if (endpoint == nullptr) return std::nullopt;
-  const auto node = config.mcp_servers->at(server.id).find("oauth");
+  const auto node =
+      with_client_variables(config.mcp_servers->at(server.id), config.directory).find("oauth");
   if (node && node->json() == Json(false)) return std::nullopt;
   if (net::find_header(endpoint->headers, "Authorization")) {
     if (node && !node->json().is_null()) node->fail("Give either this or an Authorization header.");
@@ -52,14 +54,14 @@ void add_credentials(const Config& config, const std::string& jailer, tools::Mcp
 }
 
 ServerSignIn open_sign_in(const Config& config, const std::string& server_id) {
-  if (config.mcp_servers_problem) throw document::Invalid(*config.mcp_servers_problem);
   const auto node = config.mcp_servers ? config.mcp_servers->find(server_id) : std::nullopt;
   if (!node) {
     const std::string file = config.path.empty() ? std::string(kConfigName) : config.path;
     throw std::invalid_argument("There is no \"" + server_id + "\" under mcpServers in " + file +
                                 ".");
   }
-  const auto server = tools::read_mcp_server(server_id, *node, config.directory, config.secrets);
+  const auto server = tools::read_mcp_server(
+      server_id, with_client_variables(*node, config.directory), config.directory, config.secrets);
   auto settings = settings_of(config, server);
   if (!settings) {
     node->fail(

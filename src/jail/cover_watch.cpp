@@ -1,37 +1,60 @@
 #include "jail/cover_watch.h"
 
-#include <sys/inotify.h>
-#include <unistd.h>
+#include <fcntl.h>
 
-#include <array>
+#include <algorithm>
+#include <cerrno>
+#include <set>
 
 namespace mantlet::jail {
+namespace {
 
-CoverWatch::CoverWatch(const Confinement& confinement) {
-  // Landlock grants files one by one, so a new one is not granted.
-  if (confinement.tier != Tier::Namespaces) return;
-  for (const std::string& hidden : confinement.hidden) {
-    const std::string path = follow(hidden).target;
-    struct stat status{};
-    if (!confinement.access_to(path) || ::stat(path.c_str(), &status) != 0) continue;
-    if (!events_) {
-      events_ = base::Descriptor(base::checked(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK),
-                                               "watching the hidden files with inotify"));
+// Of a link itself, or of `folder` if the name is empty.
+CoverWatch::Identity identify(int folder, const std::string& name) {
+  struct stat status{};
+  if (::fstatat(folder, name.c_str(), &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) != 0) return {};
+  return std::pair(status.st_dev, status.st_ino);
+}
+
+bool can_reach(const Confinement& confinement, const Trail& trail) {
+  // Landlock's grants follow a file that is renamed, so its present path says nothing.
+  if (confinement.tier == Tier::Landlock) return true;
+  const auto can_replace = [&](const std::string& step) { return confinement.can_replace(step); };
+  return confinement.access_to(trail.target) || std::ranges::any_of(trail.steps, can_replace);
+}
+
+}  // namespace
+
+CoverWatch::CoverWatch(const std::vector<std::string>& hidden) {
+  for (const std::string& path : hidden) {
+    const Trail& trail = hidden_.emplace_back(path, follow(path)).trail;
+    for (const std::string& step : trail.steps) {
+      remember(step);
     }
-    // Losing its name changes a file's count of links.
-    const std::uint32_t changes = S_ISDIR(status.st_mode) ? IN_DELETE_SELF : IN_ATTRIB;
-    ::inotify_add_watch(events_.get(), path.c_str(), changes | IN_MOVE_SELF);
-    files_.emplace_back(path, status.st_ino);
+    remember(trail.target);
   }
 }
 
-std::optional<std::string> CoverWatch::uncovered() const {
-  std::array<char, 4096> ignored;
-  while (::read(events_.get(), ignored.data(), ignored.size()) > 0)
-    continue;
-  for (const auto& [path, inode] : files_) {
-    struct stat status{};
-    if (::stat(path.c_str(), &status) != 0 || status.st_ino != inode) return path;
+void CoverWatch::remember(const std::string& name) {
+  if (steps_.contains(name)) return;
+  // Closing a descriptor of this kind releases none of SQLite's locks.
+  base::Descriptor pin(::open(name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  if (!pin && (errno == EMFILE || errno == ENFILE)) base::throw_errno("watching " + name);
+  const Identity identity = pin ? identify(pin.get(), "") : Identity();
+  steps_.emplace(name, Step{identity, std::move(pin)});
+}
+
+std::optional<CoverWatch::Exposure> CoverWatch::exposure(const Confinement& confinement) const {
+  std::set<std::string_view> changed;
+  for (const auto& [name, step] : steps_) {
+    if (identify(AT_FDCWD, name) != step.identity) changed.insert(name);
+  }
+  if (changed.empty()) return std::nullopt;
+
+  const auto has_changed = [&](const std::string& name) { return changed.contains(name); };
+  for (const auto& [path, before] : hidden_) {
+    if (!has_changed(before.target) && std::ranges::none_of(before.steps, has_changed)) continue;
+    if (can_reach(confinement, follow(path))) return Exposure{path, !before.exists};
   }
   return std::nullopt;
 }

@@ -35,6 +35,8 @@ constexpr std::pair<const char*, const char*> kDescriptorLinks[] = {
 // What hidden paths are covered with. Nobody without a capability can open them.
 constexpr const char* kSealedFile = "/dev/.sealed-file";
 constexpr const char* kSealedFolder = "/dev/.sealed-folder";
+// Many programs load the .env of their folder unasked, and fail if they cannot open it.
+constexpr const char* kEmptyFile = "/dev/.empty-file";
 
 std::string in_view(const std::string& path) {
   return '.' + path;
@@ -56,9 +58,9 @@ class Skeleton {
     check(::mkdir(in_view(path).c_str(), mode), path);
   }
 
-  void add_file(const std::string& path) {
+  void add_file(const std::string& path, mode_t mode = 0) {
     add_parent(path);
-    check(::mknod(in_view(path).c_str(), S_IFREG, 0), path);
+    check(::mknod(in_view(path).c_str(), S_IFREG | mode, 0), path);
   }
 
   void add_link(const std::string& path, const std::string& destination) {
@@ -103,6 +105,7 @@ void build_skeleton(const Confinement& confinement, const std::vector<Source>& s
   skeleton.add_folder(working_folder);
   skeleton.add_folder(kSealedFolder, 0);
   skeleton.add_file(kSealedFile);
+  skeleton.add_file(kEmptyFile, 0444);
   for (const auto& [grant, place] : sources) {
     type_of(place) == S_IFDIR ? skeleton.add_folder(grant->path) : skeleton.add_file(grant->path);
   }
@@ -147,6 +150,11 @@ void anchor_steps(const Confinement& confinement, const std::vector<Source>& sou
   }
 }
 
+const char* seal_for(const std::string& path, const Descriptor& place) {
+  if (type_of(place) == S_IFDIR) return kSealedFolder;
+  return path.substr(path.rfind('/')).starts_with("/.env") ? kEmptyFile : kSealedFile;
+}
+
 void cover(const Confinement& confinement, const std::vector<Trail>& hidden) {
   std::set<std::string> paths;
   for (const Trail& trail : hidden) {
@@ -156,8 +164,7 @@ void cover(const Confinement& confinement, const std::vector<Trail>& hidden) {
     // It is absent if it lies in another hidden folder.
     const Descriptor place = open_without_links(in_view(path));
     if (!place) continue;
-    const Descriptor seal =
-        copy_mounts(place_in_view(type_of(place) == S_IFDIR ? kSealedFolder : kSealedFile));
+    const Descriptor seal = copy_mounts(place_in_view(seal_for(path, place)));
     restrict_mounts(seal, Access::Read);
     attach(seal, place);
   }

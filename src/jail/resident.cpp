@@ -5,8 +5,7 @@
 
 namespace mantlet::jail {
 
-Resident::Resident(const std::string& jailer, const Order& order)
-    : covers_(order.confinement), cell_(jailer, order.plan()) {
+Resident::Resident(const std::string& jailer, const Order& order) : cell_(jailer, order.plan()) {
   base::Descriptor programs_output;
   base::Descriptor programs_errors;
   open_pipe(programs_input_, input_);

@@ -2,11 +2,9 @@
 
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "jail/cell.h"
-#include "jail/cover_watch.h"
 
 namespace mantlet::jail {
 
@@ -22,7 +20,6 @@ class Resident {
   int errors() const { return errors_.get(); }
   // It becomes readable once no process is left.
   int ending() const { return cell_.socket(); }
-  const CoverWatch& covers() const { return covers_; }
 
   // How many of the bytes written to `input` the program has not read.
   std::size_t unread_bytes() const;
@@ -34,7 +31,6 @@ class Resident {
   std::string describe_ending() const;
 
  private:
-  CoverWatch covers_;
   Cell cell_;
   base::Descriptor input_;
   // Stays open, so that writing to a program that has gone raises no SIGPIPE.

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, readFileSync, renameSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
 import { assertFails, openProject } from "../cli/project.mjs";
 import { fixtures, openWith, unruly } from "./support/unruly.mjs";
-import { eventually, openGateway } from "./support.mjs";
+import { eventually, openGateway, startFixture } from "./support.mjs";
 
 async function listen(t, address) {
   const server = createServer((socket) => socket.destroy()).listen(address);
@@ -72,23 +72,98 @@ test("a mistake in the settings is named", (t) => {
     [{ comand: "node" }, /comand.*command/],
     [{ command: "node", url }, /either a `command` or a `url`/],
     [{ type: "http", command: "node" }, /needs a `url`/],
-    [{ url, network: false }, /network/],
+    [{ url, network: false }, /network: This is only for a server that Mantlet starts/],
     [{ url: "ftp://example" }, /http or https URL/],
     [{ url, headers: { A: "b\r\nC: d" } }, /control character/],
-    [{ command: "node", read: ["absent"] }, /There is no .*absent/],
     [{ command: "node", protocol: "2020-01-01" }, /protocol/],
-    [{ command: "node", env: { A: variable("input:key") } }, /cannot prompt/],
   ]) {
     const { attempt } = openProject(t, { config: { mcpServers: { a: server } } });
     assertFails(attempt(["mcp", "scan"]), 2, message);
   }
 });
 
-test("a variable that only the editor sets stops the gateway, but not the inbox", (t) => {
-  const mcpServers = { a: unruly({ env: { TOKEN: variable("UNSET") } }) };
-  const { attempt, succeed } = openProject(t, { config: { mcpServers } });
-  assertFails(attempt(["mcp", "--config", "mantlet.yaml"]), 2, /UNSET is not set/);
-  succeed(["approvals", "list"]);
+test("a mistake of pasting is named", (t) => {
+  const { attempt, write } = openProject(t);
+  const servers = '{\n  "a": {"command": "node", "args": ["https://a // b"]}\n}';
+  const validate = (text) => write("mantlet.yaml", text) ?? attempt(["approvals", "list"]);
+  for (const [text, message] of [
+    [`{"mcpServers": ${servers}}\nstore: m.db\n`, /remove its outer \{ and \}/],
+    [`"mcpServers": ${servers},\nstore: m.db\n`, /Remove the comma/],
+    [`"mcpServers": ${servers.replace("\n", "\n  // Mine\n")}\n`, /comment starts with #/],
+    [`{"servers": ${servers}}`, /Rename VS Code's `servers` to `mcpServers`/],
+    [`mcpServers: {"mcpServers": ${servers}}`, /directly under the first/],
+  ]) {
+    assertFails(validate(text), 2, message);
+  }
+  assert.equal(validate(`"mcpServers": ${servers}\nstore: m.db\n`).status, 0);
+});
+
+test("a server that lacks something is named, and the others work", async (t) => {
+  const lacking = {
+    unset: [unruly({ env: { TOKEN: variable("UNSET") } }), "UNSET is not set"],
+    remote: [{ url: variable("UNSET") }, "UNSET is not set"],
+    prompting: [unruly({ args: [variable("input:key")] }), "cannot prompt"],
+    fileless: [unruly({ envFile: "absent.env" }), "absent.env"],
+    rootless: [unruly({ read: ["absent"] }), "There is no .*absent"],
+    joined: [{ command: "node server.js" }, "Put its arguments in `args`"],
+    confined: [unruly({ read: [] }), "`read` must list"],
+  };
+  const servers = Object.fromEntries(Object.entries(lacking).map(([id, [it]]) => [id, it]));
+  const { say, client } = await openWith(t, { ...servers, a: unruly() });
+  assert.equal(await say("a__echo", {}), "{}");
+  assert.match(await say("unset__echo", {}), /UNSET is not set/);
+  await client.listTools();
+  for (const [id, [, cause]] of Object.entries(lacking)) {
+    await eventually(() => new RegExp(`^\\[${id}\\] .*${cause}`, "m").test(client.stderr()));
+  }
+});
+
+test("a variable that only the editor sets is not needed for the inbox or the log", (t) => {
+  const token = variable("UNSET");
+  const headers = { Authorization: `Bearer ${token}` };
+  for (const config of [
+    { http: { shop: { orders: { method: "GET", url: "http://127.0.0.1:9/", headers } } } },
+    { commands: { shell: { greet: { command: "echo", args: [token] } } } },
+  ]) {
+    const { attempt, succeed } = openProject(t, { config });
+    succeed(["approvals", "list"]);
+    succeed(["audit", "tail"]);
+    const start = ["mcp", "--config", "mantlet.yaml"];
+    assertFails(attempt(start), 2, /UNSET is not set/);
+    succeed(start, { env: { UNSET: "swordfish-42" } });
+  }
+});
+
+test("a variable that names a folder is no secret", async (t) => {
+  const args = [...unruly().args, variable("PROJECT"), variable("HOOK")];
+  const env = { PROJECT: fixtures, HOOK: "/hooks/swordfish" };
+  const { say } = await openWith(t, { a: unruly({ args }) }, { env });
+  const [project, hook] = JSON.parse(await say("a__surroundings")).argv.slice(3);
+  assert.equal(project, fixtures);
+  assert.match(hook, /REDACTED/);
+});
+
+test("no secret of a URL reaches the lockfile", async (t) => {
+  const { url } = await startFixture(t, { transport: "http" });
+  const { origin } = new URL(url);
+  const mcpServers = {
+    whole: { url: variable("WHOLE") },
+    escaped: { httpUrl: `${url}?key=${variable("SPACED")}&v=1` },
+    based: { url: `${variable("BASE")}/mcp` },
+  };
+  const env = { WHOLE: `${url}?key=swordfish`, SPACED: "sword fish", BASE: origin };
+  const { servers } = openProject(t, { config: { mcpServers }, env }).json(["mcp", "lock"]);
+  assert.deepEqual(Object.fromEntries(servers.map(({ id, endpoint }) => [id, endpoint])), {
+    whole: `${origin}/REDACTED`,
+    escaped: `${url}?key=REDACTED&v=1`,
+    based: url,
+  });
+});
+
+test("a server that is slow to start is said to be", (t) => {
+  const mcpServers = { a: { command: "sleep", args: ["600"], startTimeoutMs: 6000 } };
+  const { attempt } = openProject(t, { config: { mcpServers } });
+  assertFails(attempt(["mcp", "scan"]), 1, /\[a\] It is still starting/);
 });
 
 test("a server has the user's files and the network, unless it is confined", async (t) => {
@@ -129,15 +204,6 @@ test("a server has the user's files and the network, unless it is confined", asy
     assert.equal(await attempt("free__read", { path }), "EACCES", path);
     assert.match(await attempt("free__write", { path }), /EACCES|EROFS/, path);
   }
-});
-
-test("a configuration that an editor has replaced is hidden again", async (t) => {
-  const { say, folder, read, write } = await openWith(t, { a: unruly() });
-  const first = await say("a__life");
-  write("draft", read("mantlet.yaml"));
-  renameSync(join(folder, "draft"), join(folder, "mantlet.yaml"));
-  await eventually(async () => Number(await say("a__life")) > Number(first));
-  assert.equal(await say("a__read", { path: "mantlet.yaml" }), "EACCES");
 });
 
 for (const ending of ["closes its input", "kills it"]) {

@@ -19,6 +19,9 @@ constexpr std::size_t kLastLines = 12;
 constexpr std::size_t kMaxLastLineBytes = 300;
 // To exit by itself, once its input is closed.
 constexpr int kGraceMs = 500;
+// How often the hidden files are looked at, beside before each line.
+constexpr base::Milliseconds kLookInterval{100};
+constexpr base::Milliseconds kSlowStart{5'000};
 
 }  // namespace
 
@@ -26,12 +29,13 @@ ServerProcess::ServerProcess(const McpSettings& settings, const McpSite& site, E
     : id_(settings.id),
       site_(site),
       events_(std::move(events)),
-      resident_(site.surroundings.jailer,
-                order_for(std::get<McpProgram>(settings.place), site.surroundings)),
+      program_(std::get<McpProgram>(settings.place)),
+      covers_(site.surroundings.hidden_paths),
+      order_(order_for(program_, site)),
+      resident_(site.surroundings.jailer, order_),
       poller_(base::checked(::epoll_create1(EPOLL_CLOEXEC), "creating an epoll")),
       interruption_(base::checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "creating an event")) {
-  for (const int descriptor : {resident_.output(), resident_.errors(), resident_.ending(),
-                               resident_.covers().descriptor()}) {
+  for (const int descriptor : {resident_.output(), resident_.errors(), resident_.ending()}) {
     control(EPOLL_CTL_ADD, descriptor, EPOLLIN);
   }
   watcher_ = std::jthread([this] { watch(); });
@@ -44,7 +48,9 @@ void ServerProcess::control(int operation, int descriptor, std::uint32_t events)
 
 std::optional<std::uint64_t> ServerProcess::write_line(std::string line) {
   line += '\n';
+  const bool is_exposed = end_if_exposed();
   const std::scoped_lock lock(input_mutex_);
+  if (is_exposed) return bytes_accepted_;
   if (bytes_accepted_ - bytes_written_ > kMaxBacklogBytes) return std::nullopt;
   const std::uint64_t start = std::exchange(bytes_accepted_, bytes_accepted_ + line.size());
   backlog_.push_back(std::move(line));
@@ -98,6 +104,7 @@ bool ServerProcess::read_stdout() {
     kill();
   }
   while (const auto line = lines_.next(bytes)) {
+    has_spoken_ = true;
     events_.on_line(*line);
   }
   return size > 0;
@@ -142,16 +149,20 @@ std::string ServerProcess::last_words() const {
 }
 
 void ServerProcess::watch() {
+  const base::Instant started = base::now();
+  base::Instant next_look = started + kLookInterval;
   while (true) {
+    if (base::now() >= next_look) {
+      look_around(started);
+      next_look = base::now() + kLookInterval;
+    }
     epoll_event event{};
-    if (::epoll_wait(poller_.get(), &event, 1, -1) != 1) continue;
+    if (::epoll_wait(poller_.get(), &event, 1, jail::milliseconds_until(next_look)) != 1) continue;
     if (event.data.fd == resident_.ending()) return finish();
     if (event.data.fd == resident_.output()) {
       read_stdout();
     } else if (event.data.fd == resident_.errors()) {
       read_stderr();
-    } else if (event.data.fd == resident_.covers().descriptor()) {
-      end_if_uncovered();
     } else {
       const std::scoped_lock lock(input_mutex_);
       flush();
@@ -159,17 +170,43 @@ void ServerProcess::watch() {
   }
 }
 
-void ServerProcess::end_if_uncovered() {
-  const std::optional<std::string> path = resident_.covers().uncovered();
-  if (!path) return;
+void ServerProcess::look_around(base::Instant started) {
+  end_if_exposed();
+  if (has_spoken_ || base::now() < started + kSlowStart) return;
+  if (std::exchange(is_known_as_slow_, true)) return;
+  site_.log(id_, "It is still starting. The first time, npx and uvx have to download it.");
+}
+
+bool ServerProcess::end_if_exposed() {
+  if (is_exposed_) return true;
+  const auto exposure = covers_.exposure(order_.confinement);
+  if (!exposure) return false;
+  const bool is_first = !is_exposed_.exchange(true);
   kill();
-  note("Mantlet restarts it, to hide the new " + *path + '.');
+  if (!is_first) return true;
+  note(exposure->path + (exposure->is_new
+                             ? " has appeared. If you did not make it, a server did: remove it."
+                             : " has been replaced or removed."));
+  return true;
+}
+
+std::string ServerProcess::describe_ending() const {
+  std::string ending = resident_.describe_ending();
+  if (is_exposed_) return "was ended, so that Mantlet's files stay hidden from it";
+  if (has_spoken_) return ending;
+  if (program_.read) return ending + ". It is confined, so `read` must list all that it loads";
+  if (program_.write || !program_.has_network) {
+    return ending + ". It is confined, and may need more than `write` and `network` allow";
+  }
+  return ending;
 }
 
 void ServerProcess::finish() {
-  const std::string ending = resident_.describe_ending();
+  // It may have made a file since the last look.
+  end_if_exposed();
   while (read_stdout() || read_stderr())
     continue;
+  const std::string ending = describe_ending();
   std::unique_lock lock(input_mutex_);
   const std::uint64_t bytes_read = bytes_written_ - resident_.unread_bytes();
   lock.unlock();

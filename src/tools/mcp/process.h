@@ -12,6 +12,7 @@
 #include <mutex>
 #include <thread>
 
+#include "jail/cover_watch.h"
 #include "jail/resident.h"
 #include "mcp/lines.h"
 #include "tools/mcp/settings.h"
@@ -34,6 +35,7 @@ class ServerProcess {
   ~ServerProcess() { close(); }
 
   // Never blocks. Returns how many bytes came before the line, or nothing if too many wait unread.
+  // A server that could now reach a hidden file is ended instead, and never gets the line.
   std::optional<std::uint64_t> write_line(std::string line);
 
   // Whether the watching thread reads stdout.
@@ -56,12 +58,18 @@ class ServerProcess {
   bool read_stdout();
   bool read_stderr();
   void watch();
-  void end_if_uncovered();
+  void look_around(base::Instant started);
+  bool end_if_exposed();
+  std::string describe_ending() const;
   void finish();
 
   const std::string& id_;
   const McpSite& site_;
   Events events_;
+  const McpProgram& program_;
+  // In this order, so that whatever changes after the order was checked is noticed.
+  jail::CoverWatch covers_;
+  jail::Order order_;
   jail::Resident resident_;
   base::Descriptor poller_;
   base::Descriptor interruption_;
@@ -73,10 +81,13 @@ class ServerProcess {
   std::uint64_t bytes_accepted_ = 0;
   std::uint64_t bytes_written_ = 0;
   bool awaits_room_ = false;
+  std::atomic<bool> is_exposed_ = false;
 
   std::mutex output_mutex_;
   mcp::LineSplitter lines_;
   std::atomic<bool> output_has_ended_ = false;
+  std::atomic<bool> has_spoken_ = false;
+  bool is_known_as_slow_ = false;
 
   std::string partial_error_line_;
   mutable std::mutex words_mutex_;

@@ -36,10 +36,12 @@ void allow_around(Confinement& confinement, const std::string& path, Access acce
 
 void allow_roots(Confinement& confinement, const Paths& roots, Access access) {
   for (const std::string& root : roots) {
+    const jail::Trail trail = jail::follow(root);
+    if (!trail.exists) throw Error("There is no " + trail.target + ", which it is to reach.");
     if (confinement.tier == jail::Tier::Namespaces) {
       confinement.allow(root, access);
     } else {
-      allow_around(confinement, jail::follow(root).target, access, resolved(confinement.hidden));
+      allow_around(confinement, trail.target, access, resolved(confinement.hidden));
     }
   }
 }
@@ -96,23 +98,45 @@ std::map<std::string, std::string> environment_of(const McpProgram& program) {
   return environment;
 }
 
+std::string hint_for(const McpProgram& program) {
+  return program.command.contains(' ') ? " Put its arguments in `args`." : "";
+}
+
+std::string find_command(const McpProgram& program, const std::string& folder,
+                         const std::string& search_path) try {
+  return locate(program.command, folder, search_path);
+} catch (const Error& error) {
+  throw Error(error.message + hint_for(program), error.code);
+}
+
+void check_needed_paths(const Confinement& confinement, const McpSite& site) {
+  for (const std::string& path : site.needed_paths) {
+    const jail::Trail trail = jail::follow(path);
+    if (trail.exists || confinement.access_to(trail.target) != Access::Write) continue;
+    throw Error(path + " is missing, and the server could write its own. Restore it.");
+  }
+}
+
 }  // namespace
 
-jail::Order order_for(const McpProgram& program, const Surroundings& surroundings) {
+jail::Order order_for(const McpProgram& program, const McpSite& site) {
+  if (!program.obstacle.empty()) throw Error(program.obstacle);
+  if (!site.obstacle.empty()) throw Error(site.obstacle);
   auto environment = environment_of(program);
   const jail::Trail folder = jail::follow(program.working_folder);
   if (!folder.exists) throw Error("There is no folder " + folder.target + ".");
-  const std::string command = locate(program.command, folder.target, environment.at("PATH"));
+  const std::string command = find_command(program, folder.target, environment.at("PATH"));
   struct stat status{};
   if (::stat(command.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
-    throw Error("There is no file " + command + ".");
+    throw Error("There is no file " + command + "." + hint_for(program));
   }
 
-  jail::Order order{.confinement = confinement_of(program, command, surroundings),
+  jail::Order order{.confinement = confinement_of(program, command, site.surroundings),
                     .executable = jail::follow(command).target,
                     .identity = jail::FileIdentity::of(status),
                     .arguments = {command},
                     .working_folder = folder.target};
+  check_needed_paths(order.confinement, site);
   order.arguments.append_range(program.args);
   // The host's /tmp then covers the jail's own.
   const bool has_namespaces = order.confinement.tier == jail::Tier::Namespaces;

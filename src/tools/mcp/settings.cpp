@@ -22,12 +22,12 @@ constexpr std::size_t kMaxEnvFileBytes = 1 << 20;
 const Words kCommonKeys{"type",     "transportType", "disabled",       "prefix",
                         "protocol", "timeoutMs",     "startTimeoutMs", "disabledTools"};
 // These mean something only to the client that the block was pasted from.
-const Words kClientKeys{"alwaysAllow", "autoApprove", "description", "dev",     "gallery",
-                        "icon",        "name",        "timeout",     "version", "watchPaths"};
+const Words kClientKeys{"alwaysAllow", "autoApprove", "description", "dev",     "gallery",   "icon",
+                        "name",        "timeout",     "trust",       "version", "watchPaths"};
 const Words kProgramKeys{"command", "args",  "env",     "envFile",    "cwd",
                          "read",    "write", "network", "unixSockets"};
 // Some clients write an `env` for every server.
-const Words kEndpointKeys{"url", "serverUrl", "headers", "oauth", "env"};
+const Words kEndpointKeys{"url", "serverUrl", "httpUrl", "headers", "oauth", "env"};
 
 // Clients write null for what is not set.
 std::optional<Node> given(const Node& server, std::string_view key) {
@@ -45,34 +45,11 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(start, text.find_last_not_of(" \t\r") - start + 1);
 }
 
-Variables read_env_file(const Node& node, const std::string& directory) {
-  std::string text;
-  try {
-    text = base::read_text_file(read_path(node, directory), kMaxEnvFileBytes);
-  } catch (const std::invalid_argument& problem) {
-    node.fail(problem.what());
-  }
-  Variables variables;
-  for (const auto piece : std::views::split(base::without_byte_order_mark(text), '\n')) {
-    std::string_view line = trimmed(std::string_view(piece));
-    if (line.empty() || line.starts_with('#')) continue;
-    if (line.starts_with("export ")) line.remove_prefix(line.find(' '));
-    const std::size_t equals = line.find('=', 1);
-    if (equals == std::string_view::npos) node.fail("Each line of it must be NAME=VALUE.");
-    std::string_view value = trimmed(line.substr(equals + 1));
-    const bool is_quoted = value.size() > 1 && value.front() == value.back() &&
-                           (value.front() == '"' || value.front() == '\'');
-    if (is_quoted) value = value.substr(1, value.size() - 2);
-    variables.emplace_back(trimmed(line.substr(0, equals)), value);
-  }
-  return variables;
-}
-
 std::optional<Paths> read_roots(const Node& server, const char* key, const std::string& directory) {
   return given(server, key).transform([&](const Node& list) {
     Paths paths;
     for (const Node& item : list.items()) {
-      paths.push_back(read_existing_path(item, directory));
+      paths.push_back(read_path(item, directory));
     }
     return paths;
   });
@@ -92,28 +69,45 @@ McpProgram read_program(const Node& server, const std::string& directory) {
   }
   if (const auto cwd = given(server, "cwd")) program.working_folder = read_path(*cwd, directory);
   if (const auto file = given(server, "envFile")) {
-    program.environment = read_env_file(*file, directory);
+    try {
+      program.environment = read_env_file(*file, directory);
+    } catch (const document::Invalid& unusable) {
+      program.obstacle = unusable.what();
+    }
   }
   if (const auto env = given(server, "env")) program.environment.append_range(read_variables(*env));
   return program;
 }
 
-std::string public_form(const net::Url& url, const std::vector<std::string>& secrets) {
-  std::string path = url.target;
-  constexpr std::string_view kMask = "REDACTED";
+// Secrets are looked for in the text as it was written, since parsing escapes some of their bytes.
+// The origin stays even if one covers it, because rules and lockfiles must know the host.
+std::string public_form(std::string_view url, const std::vector<std::string>& secrets) {
+  std::vector<bool> is_secret(url.size());
   for (const std::string& secret : secrets) {
-    for (auto at = path.find(secret); at != path.npos; at = path.find(secret, at + kMask.size())) {
-      path.replace(at, secret.size(), kMask);
+    for (auto at = url.find(secret); at != url.npos; at = url.find(secret, at + 1)) {
+      std::fill_n(is_secret.begin() + static_cast<std::ptrdiff_t>(at), secret.size(), true);
     }
   }
-  return url.origin() + path;
+  url = url.substr(0, url.find('#'));
+  const std::size_t separator = url.find_first_of("/?", url.find("://") + 3);
+  const std::size_t kept = separator == url.npos ? url.size() : separator + 1;
+  std::string masked(url.substr(0, kept));
+  for (std::size_t at = kept; at < url.size(); ++at) {
+    if (!is_secret[at]) {
+      masked += url[at];
+    } else if (at == kept || !is_secret[at - 1]) {
+      masked += "REDACTED";
+    }
+  }
+  const net::Url address = net::Url::parse(masked).value();
+  return address.origin() + address.target;
 }
 
 McpEndpoint read_endpoint(const Node& server, const Node& url,
                           const std::vector<std::string>& secrets) {
-  const std::optional<net::Url> address = net::Url::parse(url.text());
-  if (!address) url.fail("Give an http or https URL, with any credentials in `headers`.");
-  McpEndpoint endpoint{.url = url.text(), .public_url = public_form(*address, secrets)};
+  if (!net::Url::parse(url.text()))
+    url.fail("Give an http or https URL, with any credentials in `headers`.");
+  McpEndpoint endpoint{.url = url.text(), .public_url = public_form(url.text(), secrets)};
   const auto headers = given(server, "headers");
   if (!headers) return endpoint;
   for (const auto& [name, value] : headers->members()) {
@@ -142,6 +136,21 @@ void check_type(const Node& type, bool has_url) {
     type.fail(needs_url ? "This needs a `url`." : "This needs a `command`.");
 }
 
+std::optional<Node> find_url(const Node& server) {
+  for (const char* key : {"url", "serverUrl", "httpUrl"}) {
+    if (auto url = given(server, key)) return url;
+  }
+  return std::nullopt;
+}
+
+void refuse_program_keys(const Node& server) {
+  for (const std::string_view key : kProgramKeys) {
+    if (const auto misplaced = given(server, key); misplaced && key != "env") {
+      misplaced->fail("This is only for a server that Mantlet starts, which has a `command`.");
+    }
+  }
+}
+
 std::string read_protocol(const Node& node) {
   std::vector<std::string_view> choices{"auto", mcp::kModernRevision};
   choices.append_range(mcp::kLegacyRevisions);
@@ -150,6 +159,29 @@ std::string read_protocol(const Node& node) {
 
 }  // namespace
 
+Variables read_env_file(const Node& path, const std::string& directory) {
+  std::string text;
+  try {
+    text = base::read_text_file(read_path(path, directory), kMaxEnvFileBytes);
+  } catch (const std::invalid_argument& problem) {
+    path.fail(problem.what());
+  }
+  Variables variables;
+  for (const auto piece : std::views::split(base::without_byte_order_mark(text), '\n')) {
+    std::string_view line = trimmed(std::string_view(piece));
+    if (line.empty() || line.starts_with('#')) continue;
+    if (line.starts_with("export ")) line.remove_prefix(line.find(' '));
+    const std::size_t equals = line.find('=', 1);
+    if (equals == std::string_view::npos) path.fail("Each line of it must be NAME=VALUE.");
+    std::string_view value = trimmed(line.substr(equals + 1));
+    const bool is_quoted = value.size() > 1 && value.front() == value.back() &&
+                           (value.front() == '"' || value.front() == '\'');
+    if (is_quoted) value = value.substr(1, value.size() - 2);
+    variables.emplace_back(trimmed(line.substr(0, equals)), value);
+  }
+  return variables;
+}
+
 bool is_disabled(const Node& server) {
   return flag(server, "disabled", false);
 }
@@ -157,8 +189,9 @@ bool is_disabled(const Node& server) {
 McpSettings read_mcp_server(const std::string& id, const Node& server, const std::string& directory,
                             const std::vector<std::string>& secrets) {
   if (id.empty()) server.fail("A server needs a name.");
-  const auto url = given(server, "url").or_else([&] { return given(server, "serverUrl"); });
+  const auto url = find_url(server);
   if (url && given(server, "command")) server.fail("Give either a `command` or a `url`.");
+  if (url) refuse_program_keys(server);
   std::vector<std::string_view> keys(kCommonKeys);
   keys.append_range(kClientKeys);
   if (!url) keys.append_range(kProgramKeys);
@@ -182,6 +215,12 @@ McpSettings read_mcp_server(const std::string& id, const Node& server, const std
   }
   if (const auto node = given(server, "disabledTools")) settings.disabled_tools = node->texts();
   return settings;
+}
+
+McpSettings unavailable_server(const std::string& id, const Node& server, std::string obstacle) {
+  return {.id = id,
+          .place = McpProgram{.obstacle = std::move(obstacle)},
+          .has_prefix = flag(server, "prefix", true)};
 }
 
 }  // namespace mantlet::tools

@@ -28,6 +28,8 @@ struct McpProgram {
   std::optional<Paths> write;
   bool has_network = true;
   bool has_unix_sockets = false;
+  // Why it cannot be started, or empty.
+  std::string obstacle;
 };
 
 // A server on Streamable HTTP.
@@ -61,5 +63,9 @@ struct McpSettings {
 bool is_disabled(const document::Node& server);
 McpSettings read_mcp_server(const std::string& id, const document::Node& server,
                             const std::string& directory, const std::vector<std::string>& secrets);
+// Stands in for a server whose settings lack something, so that the others still work.
+McpSettings unavailable_server(const std::string& id, const document::Node& server,
+                               std::string obstacle);
+Variables read_env_file(const document::Node& path, const std::string& directory);
 
 }  // namespace mantlet::tools

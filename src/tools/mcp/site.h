@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "lockfile/lockfile.h"
 #include "tools/command.h"
@@ -16,6 +18,12 @@ struct McpSite {
   void log(std::string_view server_id, std::string_view line) const;
 
   Surroundings surroundings;
+  // Keeps some of the hidden files in being.
+  std::shared_ptr<const void> open_store;
+  // While one of these hidden paths is missing, no server is started that could make it.
+  std::vector<std::string> needed_paths;
+  // Why no server on stdio may be started, or empty.
+  std::string obstacle;
   // Takes the secrets out of what a server has written.
   std::function<std::string(std::string_view)> screen;
   std::optional<lockfile::Lockfile> lockfile;
