@@ -32,9 +32,9 @@ rules:
     effect: allow
     when:
       tool.capabilities:
-        containsAny: [data.read, data.search, repository.read]
+        containsAny: [data.read, data.search, filesystem.read, repository.read]
         # Every command has local.process.
-        allElements: [data.read, data.search, repository.read, local.process]
+        allElements: [data.read, data.search, filesystem.read, repository.read, local.process]
 
   - id: review-deletion
     effect: require_approval
@@ -47,6 +47,12 @@ rules:
     message: Files that hold keys are off limits.
     when:
       arguments.path: {glob: ["**/.env", "**/.env.*", "**/*.pem", "**/.ssh/**"]}
+
+  - id: no-key-files-in-lists
+    effect: deny
+    message: Files that hold keys are off limits.
+    when:
+      arguments.paths: {anyElement: {glob: ["**/.env", "**/.env.*", "**/*.pem", "**/.ssh/**"]}}
 
 # These run in enforce mode, whatever the mode above.
 tests:

@@ -15,7 +15,8 @@ struct Clue {
 };
 
 constexpr std::string_view kFiles = "file|filesystem|directory|folder|path";
-constexpr std::string_view kSecrets = "secret|credential|token|password|api key";
+constexpr std::string_view kSecrets =
+    "secret|secrets|credential|token|password|api key|env|environment variables";
 constexpr std::string_view kMachines =
     "infrastructure|server|cluster|service|instance|container|kubernetes";
 constexpr std::string_view kRepositories =
@@ -34,9 +35,10 @@ constexpr Clue kClues[] = {
     {"filesystem.delete", "delete|remove|unlink", kFiles},
     {"shell.execute", "shell|terminal|command|exec"},
     {"code.execute", "execute|compile|run code|evaluate code"},
-    {"communication.send", "send|email|message|notify|publish|post"},
+    {"communication.send", "send|notify|publish"},
     {"communication.publish", "publish|broadcast|announce"},
-    {"communication.read", "read|get|list|search", "inbox|mail|messages|notifications"},
+    {"communication.read", "read|get|list|search",
+     "inbox|mail|email|emails|messages|notifications"},
     {"finance.refund", "refund"},
     {"finance.transfer", "transfer|payout|withdraw"},
     {"finance.charge", "charge|payment|purchase|checkout|pay"},
@@ -55,11 +57,21 @@ constexpr Clue kClues[] = {
     {"identity.manage", "create|update|delete|manage|grant|revoke", kPeople},
     {"identity.impersonate", "impersonate|assume identity|login as", kPeople},
     {"browser.navigate", "browser|navigate|url|webpage|website"},
-    {"browser.submit", "submit|form|click|type"},
+    {"browser.submit", "submit|click"},
     {"browser.download", "download"},
     {"browser.purchase", "purchase|checkout|buy"},
     {"system.admin", "admin|root|superuser|organization owner"},
 };
+
+// In a tool that only reads, these words name what it reads.
+constexpr Clue kAmbiguousClues[] = {
+    {"communication.send", "email|message|post"},
+    {"browser.submit", "form|type", "browser|page|webpage|website|element|keyboard|fill"},
+};
+
+constexpr std::string_view kReadingVerbs = "read|get|list|search|find|lookup|view|describe|inspect";
+constexpr std::string_view kOutgoing[] = {"communication.send", "communication.publish",
+                                          "browser.submit"};
 
 constexpr std::string_view kCritical[] = {"system.admin", "identity.impersonate",
                                           "infrastructure.delete"};
@@ -118,19 +130,41 @@ bool has_hint(const Json& tool, std::string_view hint) {
   return member_of(member_of(tool, "annotations"), hint) == Json(true);
 }
 
+void erase_phrases(std::string& text, std::string_view phrases) {
+  for (const auto phrase : phrases | std::views::split('|')) {
+    const std::string whole = " " + std::string(phrase.begin(), phrase.end()) + " ";
+    for (auto at = text.find(whole); at != text.npos; at = text.find(whole, at)) {
+      text.replace(at, whole.size(), whole.size(), ' ');
+    }
+  }
+}
+
+bool shows(const std::string& text, const Clue& clue) {
+  return mentions(text, clue.words) && (clue.topics.empty() || mentions(text, clue.topics));
+}
+
+// `name` is in words, between spaces.
+bool only_reads(const Json& tool, const std::string& name) {
+  if (has_hint(tool, "destructiveHint")) return false;
+  const Json& hint = member_of(member_of(tool, "annotations"), "readOnlyHint");
+  if (hint.is_bool()) return hint.as_bool();
+  const std::string first_word = name.substr(0, name.find(' ', 1) + 1);
+  return mentions(first_word, kReadingVerbs) && !mentions(name, "and|or|then");
+}
+
 bool is_deletion(std::string_view capability) {
   return capability.ends_with(".delete");
 }
 
 Risk risk_of(std::string_view capability) {
-  const bool only_reads = capability.ends_with(".read") || capability.ends_with(".search");
+  const bool is_reading = capability.ends_with(".read") || capability.ends_with(".search");
   if (std::ranges::contains(kCritical, capability)) return Risk::Critical;
   if (std::ranges::contains(kHigh, capability) || is_deletion(capability) ||
-      capability.starts_with("secrets.") || (capability.starts_with("finance.") && !only_reads)) {
+      capability.starts_with("secrets.") || (capability.starts_with("finance.") && !is_reading)) {
     return Risk::High;
   }
   if (std::ranges::contains(kMedium, capability)) return Risk::Medium;
-  return only_reads ? Risk::Low : Risk::Informational;
+  return is_reading ? Risk::Low : Risk::Informational;
 }
 
 }  // namespace
@@ -138,17 +172,24 @@ Risk risk_of(std::string_view capability) {
 std::vector<std::string> infer_capabilities(const Json& tool) {
   const std::string_view name = text_of(tool, "name");
   // The name is also read whole, since splitting would lose the topic of "GitHub".
-  std::string text = " " + words_of(split(name)) + " ";
   std::string whole = words_of(name);
   std::ranges::replace(whole, '_', ' ');
-  text += " " + whole + "  ";
-  text += words_of(text_of(tool, "title")) + " " + words_of(text_of(tool, "description")) + " ";
+  const std::string names = " " + words_of(split(name)) + "  " + whole + "  ";
+  std::string text =
+      names + words_of(text_of(tool, "title")) + " " + words_of(text_of(tool, "description")) + " ";
+  const bool is_reader = only_reads(tool, names);
+  erase_phrases(text, "error message|error messages");
+  if (is_reader) erase_phrases(text, "this server|mcp server");
 
   std::set<std::string_view> found;
   for (const Clue& clue : kClues) {
-    if (mentions(text, clue.words) && (clue.topics.empty() || mentions(text, clue.topics))) {
-      found.insert(clue.capability);
-    }
+    // The hint outweighs a description, which may speak of other tools, but never the name.
+    const bool needs_name =
+        has_hint(tool, "readOnlyHint") && std::ranges::contains(kOutgoing, clue.capability);
+    if (shows(needs_name ? names : text, clue)) found.insert(clue.capability);
+  }
+  for (const Clue& clue : kAmbiguousClues) {
+    if (!is_reader && shows(text, clue)) found.insert(clue.capability);
   }
   if (found.contains("shell.execute")) found.erase("code.execute");
   if (has_hint(tool, "destructiveHint") && std::ranges::none_of(found, is_deletion)) {

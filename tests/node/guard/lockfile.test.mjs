@@ -92,6 +92,28 @@ test("capabilities and risk are inferred from a tool's words", () => {
   }
 });
 
+test("a noun is not taken for a deed, and a hint does not outweigh a name", () => {
+  const annotations = { readOnlyHint: true };
+  const rows = [
+    [{ name: "gzip", description: "Compresses to the output type." }, "network.request"],
+    [{ name: "enter", description: "Type into an element." }, "browser.submit"],
+    [{ name: "get_message" }, "data.read"],
+    [{ name: "get_and_email" }, "communication.read communication.send data.read"],
+    [{ name: "post_message" }, "communication.send"],
+    [{ name: "read_email" }, "communication.read data.read"],
+    [{ name: "read", description: "Gives error messages." }, "data.read"],
+    [{ name: "list", description: "What this server may see." }, "data.read"],
+    [{ name: "restart", description: "Restarts this server." }, "infrastructure.modify"],
+    [{ name: "preview", description: "Use it before you send.", annotations }, "data.read"],
+    [{ name: "send_fax", annotations }, "communication.send"],
+    [{ name: "get-env", annotations }, "data.read secrets.read"],
+  ];
+  for (const [listed, capabilities] of rows) {
+    const [entry] = createServerInventory({ id: "s", tools: [{ inputSchema, ...listed }] }).tools;
+    assert.equal(entry.capabilities.join(" "), capabilities, listed.name);
+  }
+});
+
 test("each kind of change has its type and risk, the riskiest first", () => {
   const rows = [
     [server],
