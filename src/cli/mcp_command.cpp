@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/mcp_inventory.h"
 #include "cli/mcp_login.h"
+#include "cli/policy_inputs.h"
 #include "cli/stop_signal.h"
 #include "gateway/code_mode/code_mode.h"
 #include "gateway/stdio.h"
@@ -25,6 +26,7 @@ ExitCode serve(const Invocation& invocation) {
   const auto report = [](const std::string& problem) { warn(problem); };
   gateway::Gateway gateway(toolkit, gateway::code_mode_tools(config, toolkit, report),
                            inbox_terms(invocation));
+  warn_of_misnamings(toolkit.guard.gate->policy(), config);
   if (::isatty(STDIN_FILENO) == 1) tell("mantlet: Waiting for an MCP client on standard input.");
   gateway::serve_stdio(gateway, config.context, invocation.has("--code-mode"), stop.token());
   return ExitCode::Done;

@@ -45,6 +45,7 @@ Json to_json(const document::Diagnostic& diagnostic) {
 ExitCode report_warnings(const Invocation& invocation, const LoadedPolicy& loaded) {
   const policy::Policy& policy = loaded.policy;
   std::vector<document::Diagnostic> warnings = policy::find_warnings(policy, loaded.command_tools);
+  warnings.append_range(policy::find_prefixed_names(policy, loaded.servers));
   if (policy.integrity() && !loaded.lockfile) {
     const char* outcome =
         policy.integrity()->requires_lockfile ? "every call is denied" : "this checks nothing";
@@ -64,10 +65,7 @@ ExitCode report_warnings(const Invocation& invocation, const LoadedPolicy& loade
                             {"warnings", listed}});
     return ExitCode::Done;
   }
-  for (document::Diagnostic& warning : warnings) {
-    warning.message.insert(0, "warning: ");
-    std::cerr << base::escape_controls(warning.text()) << '\n';
-  }
+  std::ranges::for_each(warnings, print_warning);
   print_line(loaded.path + " is valid: " + counted(policy.rules().size(), "rule") +
              (warnings.empty() ? "." : ", " + counted(warnings.size(), "warning") + "."));
   return ExitCode::Done;

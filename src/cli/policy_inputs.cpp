@@ -1,10 +1,12 @@
 #include "cli/policy_inputs.h"
 
+#include <algorithm>
 #include <format>
 #include <stdexcept>
 
 #include "api/policy_files.h"
 #include "base/text_file.h"
+#include "mcp/prefix.h"
 
 namespace mantlet::cli {
 namespace {
@@ -29,6 +31,17 @@ std::set<std::string> tool_names(const Node& commands) {
     }
   }
   return names;
+}
+
+policy::ServerPrefixes servers_of(const api::Config& config) {
+  policy::ServerPrefixes servers;
+  for (const auto& section : {config.mcp_servers, config.commands, config.http}) {
+    if (!section) continue;
+    for (const auto& [id, server] : section->members()) {
+      servers.emplace(id, mcp::prefix_of(id));
+    }
+  }
+  return servers;
 }
 
 // An action, or an object with one as its `action`.
@@ -67,6 +80,7 @@ std::optional<LoadedPolicy> find_policy(const Invocation& invocation) {
     loaded.lockfile.emplace(Node::read_file(*chosen));
   }
   if (config.commands) loaded.command_tools = tool_names(*config.commands);
+  loaded.servers = servers_of(config);
   return loaded;
 }
 
@@ -75,6 +89,17 @@ LoadedPolicy require_policy(const Invocation& invocation) {
   throw std::invalid_argument(
       "There is no policy.yaml or dvar.yaml here. Name a policy with --policy, or write one with "
       "`mantlet policy init`.");
+}
+
+void print_warning(document::Diagnostic warning) {
+  warning.message.insert(0, "warning: ");
+  tell(warning.text());
+}
+
+void warn_of_misnamings(const policy::Policy& policy, const api::Config& config) {
+  const policy::ServerPrefixes servers = servers_of(config);
+  std::ranges::for_each(policy::find_prefixed_names(policy, servers), print_warning);
+  std::ranges::for_each(policy::find_mistyped_servers(policy, servers), print_warning);
 }
 
 Json read_action(const std::string& source) {

@@ -9,6 +9,7 @@
 
 #include "cli/command.h"
 #include "policy/decision.h"
+#include "policy/misnamings.h"
 
 namespace mantlet::cli {
 
@@ -20,11 +21,16 @@ struct LoadedPolicy {
   std::optional<lockfile::Lockfile> lockfile;
   // Those of the configuration, as `namespace.name`.
   std::set<std::string> command_tools;
+  policy::ServerPrefixes servers;
 };
 
 // The policy that the options or the configuration name, else the one in the current folder.
 std::optional<LoadedPolicy> find_policy(const Invocation& invocation);
 LoadedPolicy require_policy(const Invocation& invocation);
+
+// These write to stderr.
+void print_warning(document::Diagnostic warning);
+void warn_of_misnamings(const policy::Policy& policy, const api::Config& config);
 
 // `source` is a JSON file, "-" for standard input, or JSON itself.
 Json read_action(const std::string& source);

@@ -1,29 +1,23 @@
 #include "gateway/directory.h"
 
 #include <algorithm>
-#include <cctype>
 #include <format>
 #include <set>
 
 #include "base/crypto.h"
 #include "gate/mcp_content.h"
+#include "mcp/prefix.h"
 
 namespace mantlet::gateway {
 namespace {
 
 using namespace std::chrono_literals;
+using mcp::prefix_of;
 
 // From the first request. Some clients give a server 10 seconds to start and list its tools.
 constexpr base::Milliseconds kTimeForInstructions = 3s;
 constexpr base::Milliseconds kTimeForLists = 8s;
 constexpr base::Milliseconds kTimeForRestart = 2s;
-
-// Models' APIs take only letters, digits, `_` and `-` in a tool's name.
-std::string prefix_of(std::string id) {
-  const auto is_odd = [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; };
-  std::ranges::replace_if(id, is_odd, '_');
-  return id + "__";
-}
 
 Json definition_of(const run::ConfiguredTool& tool) {
   Json schema = tool.input_schema.is_object() ? tool.input_schema : Json::Object{};

@@ -1,0 +1,97 @@
+#include "policy/misnamings.h"
+
+#include <algorithm>
+#include <cctype>
+#include <format>
+#include <ranges>
+#include <span>
+
+#include "policy/clause.h"
+
+namespace mantlet::policy {
+namespace {
+
+using document::Diagnostic;
+using document::Node;
+using enum Operator;
+
+constexpr Operator kOnWholeNames[] = {Equals, NotEquals, In, NotIn};
+constexpr Operator kOnStarts[] = {Equals, NotEquals, In, NotIn, Prefix, Glob, Matches};
+
+// The texts with which these operators compare the value at `path`.
+std::vector<Node> operands_at(const Policy& policy, std::string_view path,
+                              std::span<const Operator> operators) {
+  std::vector<Node> operands;
+  const auto gather = [&](const Conditions& conditions) {
+    for (const Clause& clause : conditions.clauses()) {
+      if (clause.path.text() != path) continue;
+      for (const Check& check : clause.checks) {
+        if (!std::ranges::contains(operators, check.op)) continue;
+        if (check.operand().is_array()) operands.append_range(check.node.items());
+        if (check.operand().is_string()) operands.push_back(check.node);
+      }
+    }
+  };
+  std::ranges::for_each(policy.rules(), gather, &Rule::conditions);
+  std::ranges::for_each(policy.runtime().quotas, gather, &Quota::when);
+  std::ranges::for_each(policy.runtime().circuit_breakers, gather, &CircuitBreaker::when);
+  std::erase_if(operands, [](const Node& operand) { return !operand.json().is_string(); });
+  return operands;
+}
+
+// Whether they differ only by case and in one short stretch, as after a slip of the fingers.
+bool is_close(std::string_view a, std::string_view b) {
+  constexpr std::size_t kLongestSlip = 2;
+  const auto is_same = [](char x, char y) {
+    return std::tolower(static_cast<unsigned char>(x)) ==
+           std::tolower(static_cast<unsigned char>(y));
+  };
+  std::size_t shared = 0;
+  for (; !a.empty() && !b.empty() && is_same(a.front(), b.front()); ++shared) {
+    a.remove_prefix(1);
+    b.remove_prefix(1);
+  }
+  for (; !a.empty() && !b.empty() && is_same(a.back(), b.back()); ++shared) {
+    a.remove_suffix(1);
+    b.remove_suffix(1);
+  }
+  const std::size_t slip = std::max(a.size(), b.size());
+  return slip <= kLongestSlip && (slip <= shared || std::ranges::is_permutation(a, b));
+}
+
+}  // namespace
+
+std::vector<Diagnostic> find_prefixed_names(const Policy& policy, const ServerPrefixes& servers) {
+  std::vector<Diagnostic> warnings;
+  for (const Node& operand : operands_at(policy, "tool.name", kOnStarts)) {
+    std::string_view name = operand.json().as_string();
+    if (name.starts_with('^')) name.remove_prefix(1);
+    for (const auto& [id, prefix] : servers) {
+      if (!name.starts_with(prefix)) continue;
+      warnings.push_back(operand.diagnostic(
+          std::format("only MCP clients see {0} in a tool's name; leave it out, and write "
+                      "server.id: {1}",
+                      prefix, id)));
+      break;
+    }
+  }
+  return warnings;
+}
+
+std::vector<Diagnostic> find_mistyped_servers(const Policy& policy, const ServerPrefixes& servers) {
+  std::vector<Diagnostic> warnings;
+  const auto ids = servers | std::views::keys;
+  for (const char* path : {"server.id", "tool.namespace"}) {
+    for (const Node& operand : operands_at(policy, path, kOnWholeNames)) {
+      const std::string& typed = operand.json().as_string();
+      if (servers.contains(typed)) continue;
+      const auto meant = std::ranges::find_if(ids, std::bind_front(is_close, typed));
+      if (meant == ids.end()) continue;
+      warnings.push_back(operand.diagnostic(
+          std::format("no server has this id; did you mean {}?", Json(*meant).dump())));
+    }
+  }
+  return warnings;
+}
+
+}  // namespace mantlet::policy

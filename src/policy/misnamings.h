@@ -1,0 +1,26 @@
+// Conditions that never hold because they name a configured tool or server wrongly. A deny rule of
+// that kind lets through just what it was meant to stop.
+
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "policy/policy.h"
+
+namespace mantlet::policy {
+
+// For each configured server's id, what an MCP client sees before the names of its tools.
+using ServerPrefixes = std::map<std::string, std::string>;
+
+// Each `tool.name` that is written as an MCP client shows it.
+std::vector<document::Diagnostic> find_prefixed_names(const Policy& policy,
+                                                      const ServerPrefixes& servers);
+
+// Each `server.id` and `tool.namespace` that is close to a configured one. It may be meant, if an
+// application with tools of its own shares the policy.
+std::vector<document::Diagnostic> find_mistyped_servers(const Policy& policy,
+                                                        const ServerPrefixes& servers);
+
+}  // namespace mantlet::policy
