@@ -104,7 +104,7 @@ void SessionKeeper::start(Lock& lock, const std::stop_token& stop) {
     // The server's own lines have been logged already.
     const std::string_view message = problem.what();
     const std::string_view summary = message.substr(0, message.find(" Its last output:"));
-    if (!stop.stop_requested() && failures_ == 0) site_.log(settings_.id, summary);
+    if (site_.retries && !stop.stop_requested() && failures_ == 0) site_.log(settings_.id, summary);
     duties_.after_end();
   }
 
@@ -117,7 +117,7 @@ void SessionKeeper::start(Lock& lock, const std::stop_token& stop) {
   if (failure) {
     back_off();
     // What is no Error, such as a sign-in, does not pass with time.
-    if (code.empty()) is_wanted_ = false;
+    if (code.empty() || !site_.retries) is_wanted_ = false;
     return;
   }
   is_wanted_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/spelling.h"
 #include "lockfile/facts.h"
 #include "lockfile/inventory.h"
 
@@ -56,6 +57,54 @@ bool was_greeted_so(const McpOffer& offer, const Greeting& greeting) {
          offer.capabilities == greeting.capabilities && offer.instructions == greeting.instructions;
 }
 
+// A legacy server on HTTP announces on a stream that it may not offer, and that may break off.
+bool may_change_unheard(const Greeting& greeting, const McpSettings& settings) {
+  return !greeting.offers("tools", "listChanged") ||
+         (settings.endpoint() != nullptr && !greeting.is_modern());
+}
+
+struct Pages {
+  Json::Array items;
+  base::Milliseconds time_to_live = kUnannouncedLife;
+};
+
+Pages read_pages(Session& session, const std::string& server_id, std::string_view method,
+                 const std::stop_token& stop, base::Instant deadline) {
+  const std::string_view capability = method.substr(0, method.find('/'));
+  const std::string_view key = method.contains("templates") ? "resourceTemplates" : capability;
+  Pages all;
+  if (!may_list(session.greeting(), capability)) return all;
+
+  std::set<std::string> cursors;
+  Json params = Json::Object{};
+  while (cursors.size() < kMaxPages && all.items.size() < kMaxItems) {
+    Json page;
+    try {
+      page = session.request(method, params, stop, deadline);
+    } catch (const mcp::Fault& fault) {
+      if (fault.code == mcp::kMethodNotFound && cursors.empty()) return all;
+      throw;
+    }
+    if (!mcp::member(page, key).is_array()) {
+      throw server_error(server_id, std::format("answered {} without `{}`.", method, key),
+                         kMcpBadReply);
+    }
+    Json listed = page.take(key);
+    std::ranges::move(listed.items(), std::back_inserter(all.items));
+    if (const Json& ttl = mcp::member(page, "ttlMs"); ttl.is_number()) {
+      const auto most = static_cast<double>(all.time_to_live.count());
+      all.time_to_live =
+          base::Milliseconds(static_cast<std::int64_t>(std::clamp(ttl.as_number(), 0.0, most)));
+    }
+    const std::string cursor(mcp::text_member(page, "nextCursor"));
+    if (cursor.empty()) return all;
+    if (!cursors.insert(cursor).second) break;
+    params.set("cursor", cursor);
+  }
+  throw server_error(server_id, std::format("gives pages of {} without end.", method),
+                     kMcpBadReply);
+}
+
 }  // namespace
 
 const McpTool* McpOffer::find(std::string_view name) const {
@@ -64,35 +113,8 @@ const McpTool* McpOffer::find(std::string_view name) const {
 }
 
 Json::Array list_all(Session& session, const std::string& server_id, std::string_view method,
-                     const std::stop_token& stop, base::Instant deadline) {
-  const std::string_view capability = method.substr(0, method.find('/'));
-  const std::string_view key = method.contains("templates") ? "resourceTemplates" : capability;
-  Json::Array items;
-  if (!may_list(session.greeting(), capability)) return items;
-
-  std::set<std::string> cursors;
-  Json params = Json::Object{};
-  while (cursors.size() < kMaxPages && items.size() < kMaxItems) {
-    Json page;
-    try {
-      page = session.request(method, params, stop, deadline);
-    } catch (const mcp::Fault& fault) {
-      if (fault.code == mcp::kMethodNotFound && cursors.empty()) return items;
-      throw;
-    }
-    if (!mcp::member(page, key).is_array()) {
-      throw server_error(server_id, std::format("answered {} without `{}`.", method, key),
-                         kMcpBadReply);
-    }
-    Json listed = page.take(key);
-    std::ranges::move(listed.items(), std::back_inserter(items));
-    const std::string cursor(mcp::text_member(page, "nextCursor"));
-    if (cursor.empty()) return items;
-    if (!cursors.insert(cursor).second) break;
-    params.set("cursor", cursor);
-  }
-  throw server_error(server_id, std::format("gives pages of {} without end.", method),
-                     kMcpBadReply);
+                     const std::stop_token& stop) {
+  return read_pages(session, server_id, method, stop, base::kNever).items;
 }
 
 std::shared_ptr<const McpOffer> OfferCache::current() const {
@@ -112,10 +134,11 @@ void OfferCache::invalidate() {
   changed_at_ = ++clock_;
 }
 
-bool OfferCache::take_expiry() {
+bool OfferCache::take_expiry(bool is_for_list) {
   const std::scoped_lock lock(mutex_);
-  if (base::now() < expires_at_) return false;
-  expires_at_ = base::now() + kUnannouncedLife;
+  const base::Milliseconds life = is_for_list ? time_to_live_ : kUnannouncedLife;
+  if (!may_change_unheard_ || base::now() < asked_at_ + life) return false;
+  asked_at_ = base::now();
   return true;
 }
 
@@ -126,7 +149,8 @@ std::shared_ptr<const McpOffer> OfferCache::refresh(Session& session, const std:
   std::shared_ptr<const Listing> listing = listing_;
   lock.unlock();
 
-  Json::Array definitions = list_all(session, settings_.id, "tools/list", stop, deadline);
+  auto [definitions, time_to_live] =
+      read_pages(session, settings_.id, "tools/list", stop, deadline);
   if (!listing || listing->definitions != definitions ||
       !was_greeted_so(listing->offer, session.greeting())) {
     listing = describe(session.greeting(), std::move(definitions));
@@ -136,8 +160,9 @@ std::shared_ptr<const McpOffer> OfferCache::refresh(Session& session, const std:
   if (began_at > listed_at_) {
     listed_at_ = began_at;
     listing_ = listing;
-    const bool announces = session.greeting().offers("tools", "listChanged");
-    expires_at_ = announces ? base::kNever : base::now() + kUnannouncedLife;
+    may_change_unheard_ = may_change_unheard(session.greeting(), settings_);
+    asked_at_ = base::now();
+    time_to_live_ = time_to_live;
   }
   return {listing, &listing->offer};
 }
@@ -152,6 +177,7 @@ std::shared_ptr<const OfferCache::Listing> OfferCache::describe(const Greeting& 
   for (const Json& definition : definitions) {
     names.insert(mcp::text_member(definition, "name"));
   }
+  check_disabled_tools({names.begin(), names.end()});
   for (const Json& definition : definitions) {
     const std::string_view name = mcp::text_member(definition, "name");
     if (std::ranges::contains(settings_.disabled_tools, name)) continue;
@@ -167,6 +193,16 @@ std::shared_ptr<const OfferCache::Listing> OfferCache::describe(const Greeting& 
   }
   std::ranges::sort(offer.tools, {}, &McpTool::name);
   return std::make_shared<const Listing>(std::move(definitions), std::move(offer));
+}
+
+void OfferCache::check_disabled_tools(const std::vector<std::string_view>& names) const {
+  for (const std::string& name : settings_.disabled_tools) {
+    if (names.empty() || std::ranges::binary_search(names, name)) continue;
+    site_.log(
+        settings_.id,
+        std::format(R"(`disabledTools` has "{}", which it does not offer. Did you mean "{}"?)",
+                    name, base::nearest_word(name, names)));
+  }
 }
 
 }  // namespace mantlet::tools

@@ -8,7 +8,7 @@ namespace mantlet::tools {
 
 // All pages of a list, such as `tools/list`. Empty if the server does not offer it.
 Json::Array list_all(Session& session, const std::string& server_id, std::string_view method,
-                     const std::stop_token& stop, base::Instant deadline = base::kNever);
+                     const std::stop_token& stop);
 
 // The last offer of a server. Safe to share between threads.
 class OfferCache {
@@ -20,8 +20,9 @@ class OfferCache {
   // Null if there is none.
   std::shared_ptr<const McpOffer> last() const;
   void invalidate();
-  // Whether it is time to ask again a server that does not announce changes. It says so only once.
-  bool take_expiry();
+  // Whether it is time to ask again a server whose changes may go unheard. It says so only once.
+  // The server's `ttlMs` counts only for a client's list: at 0 it would double the cost of a call.
+  bool take_expiry(bool is_for_list);
 
   // Asks the server. It returns the very same offer if nothing has changed, so nothing is hashed or
   // compiled twice.
@@ -35,6 +36,7 @@ class OfferCache {
   };
 
   std::shared_ptr<const Listing> describe(const Greeting& greeting, Json::Array definitions) const;
+  void check_disabled_tools(const std::vector<std::string_view>& names) const;
 
   const McpSettings& settings_;
   const McpSite& site_;
@@ -44,7 +46,9 @@ class OfferCache {
   std::uint64_t clock_ = 0;
   std::uint64_t listed_at_ = 0;
   std::uint64_t changed_at_ = 0;
-  base::Instant expires_at_ = base::kNever;
+  bool may_change_unheard_ = false;
+  base::Instant asked_at_;
+  base::Milliseconds time_to_live_{};
 };
 
 }  // namespace mantlet::tools

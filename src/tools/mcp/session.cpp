@@ -150,6 +150,7 @@ Json Session::converse(Exchange& exchange, const std::stop_token& stop, base::In
     return std::min(deadline, since + settings_.timeout);
   };
   exchange.on_message = [&](Message message) {
+    last_heard_ = base::now();
     const bool is_progress = message.method == "notifications/progress";
     take_within(exchange, std::move(message));
     if (is_progress) last_progress = base::now();
@@ -158,17 +159,20 @@ Json Session::converse(Exchange& exchange, const std::stop_token& stop, base::In
   const std::unique_ptr<const Exchange, decltype(end_questions)> asking(&exchange, end_questions);
 
   try {
-    return link_->exchange(exchange, stop).take_result();
+    Message response = link_->exchange(exchange, stop);
+    last_heard_ = base::now();
+    return response.take_result();
   } catch (const Error& error) {
     if (error.code == kMcpCancelled && !is_being_examined_.exchange(true)) {
       chores_.post([this] {
-        end_if_hung(kLongPatience);
+        end_if_hung(kLongPatience, std::min(kLongPatience, settings_.timeout));
         is_being_examined_ = false;
       });
     }
     if (error.code != kMcpTimeout || base::now() >= deadline) throw;
   }
-  const char* sequel = end_if_hung(kShortPatience) ? " It has hung, and is restarted." : "";
+  const bool has_hung = end_if_hung(kShortPatience, settings_.timeout);
+  const char* sequel = has_hung ? " It has hung, and is restarted." : "";
   throw server_error(settings_.id,
                      std::format("did not answer within {} ms (`timeoutMs`).{}",
                                  settings_.timeout.count(), sequel),
@@ -206,6 +210,7 @@ void Session::take_within(const Exchange& exchange, Message message) {
 }
 
 void Session::take_stray(Message message) {
+  last_heard_ = base::now();
   const std::string& method = message.method;
   if (message.kind == Message::Kind::Request) {
     has_link_.wait(false);
@@ -236,8 +241,9 @@ void Session::ask_for_logs(const std::stop_token& stop) {
   has_asked_for_logs_ = true;
 }
 
-// Any answer will do, an error too. Only a process can be restarted.
-bool Session::end_if_hung(base::Milliseconds patience) {
+// Any answer will do, an error too. So will any other recent message, since a server that does one
+// thing at a time leaves the ping in its queue. Only a process can be restarted.
+bool Session::end_if_hung(base::Milliseconds patience, base::Milliseconds longest_silence) {
   if (settings_.endpoint() != nullptr) return false;
   Exchange exchange =
       own_exchange(greeting_.is_modern() ? "server/discover" : "ping", Json::Object{});
@@ -248,6 +254,7 @@ bool Session::end_if_hung(base::Milliseconds patience) {
   } catch (const Error& error) {
     if (error.code != kMcpTimeout) return false;
   }
+  if (base::now() - last_heard_.load() < longest_silence) return false;
   site_.log(settings_.id, "It has hung, and is restarted.");
   link_->abandon();
   return true;

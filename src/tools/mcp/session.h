@@ -50,7 +50,7 @@ class Session {
   void take_stray(mcp::Message message);
   void take_within(const Exchange& exchange, mcp::Message message);
   void ask_for_logs(const std::stop_token& stop);
-  bool end_if_hung(base::Milliseconds patience);
+  bool end_if_hung(base::Milliseconds patience, base::Milliseconds longest_silence);
 
   const McpSettings& settings_;
   const McpSite& site_;
@@ -62,6 +62,7 @@ class Session {
   std::atomic<bool> has_asked_for_logs_ = false;
   std::atomic<bool> is_being_examined_ = false;
   std::atomic<int> waiting_logs_ = 0;
+  std::atomic<base::Instant> last_heard_ = base::now();
   std::stop_source closing_;
 
   // The link's thread may bring a question before the link has been stored.

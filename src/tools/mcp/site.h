@@ -29,6 +29,10 @@ struct McpSite {
   std::optional<lockfile::Lockfile> lockfile;
   // Whether the gate compares calls with that lockfile.
   bool checks_integrity = false;
+  // Whether a start that fails is logged and tried again. If not, it is the caller's to report.
+  bool retries = true;
+  // Picks the lines that `log` writes. Null for all.
+  std::function<bool(const std::string& line)> wants_line;
 };
 
 }  // namespace mantlet::tools

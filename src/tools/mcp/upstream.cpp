@@ -25,6 +25,10 @@ Json params_of(std::string_view method, const Json& arguments) {
   return params;
 }
 
+bool fits(const McpTool* tool, const Json& arguments) {
+  return tool != nullptr && !(tool->input_schema && tool->input_schema->violation(arguments));
+}
+
 }  // namespace
 
 void SharedAudience::set(McpAudience audience) {
@@ -119,9 +123,16 @@ std::shared_ptr<const McpOffer> Upstream::offer(const std::stop_token& stop,
                                                 base::Instant deadline) {
   return with_session(stop, deadline, [&](Session& session) {
     std::shared_ptr<const McpOffer> known = offers_.current();
-    if (known && !offers_.take_expiry()) return known;
+    // Only a list of all servers' tools has a deadline.
+    const bool is_for_list = deadline != base::kNever;
+    if (known && !offers_.take_expiry(is_for_list)) return known;
     try {
-      return offers_.refresh(session, stop, deadline);
+      std::shared_ptr<const McpOffer> fresh = offers_.refresh(session, stop, deadline);
+      // News of a change brings on a list, so a list must not bring on such news.
+      if (known && fresh != known && !is_for_list) {
+        audience_->tell(*this, kToolsChanged, Json::Object{});
+      }
+      return fresh;
     } catch (const Error&) {
       // A server that is only busy must not lose its tools.
       if (!known) throw;
@@ -178,7 +189,7 @@ std::optional<gate::Proposal> Upstream::propose(Json context, std::string_view n
   // A server need not announce that it has changed a tool, or added one.
   std::shared_ptr<const McpOffer> offered;
   if (!site_->checks_integrity) offered = offer(stop, base::kNever);
-  if (!offered || offered->find(name) == nullptr) offered = fresh_offer(stop);
+  if (!offered || !fits(offered->find(name), arguments)) offered = fresh_offer(stop);
   const McpTool* tool = offered->find(name);
   if (tool == nullptr) return std::nullopt;
 
