@@ -76,6 +76,31 @@ test("an error shows its line, and what to do", async () => {
   assert.match(await fail(client, "run_program", {}), /either code or runId/);
 });
 
+test("a failure warns of earlier calls only if there were any", async () => {
+  const wipe = "await my_shop.wipe({ id: 1 })";
+  assert.doesNotMatch(await failure(wipe), /not undone/);
+  assert.match(await failure(`await my_shop.status(); ${wipe}`), /Other tool calls attempted: 1\./);
+  assert.match(await failure("await my_shop.status(); throw 1"), /Tool calls attempted: 1\./);
+});
+
+test("code with more approvals than a client has rounds pauses, and goes on", async (t) => {
+  const elicit = () => ({ action: "accept", content: {} });
+  const asked = await (await openCodeMode(t)).connect({ revision: "modern", elicit });
+  const count = "return (await my_shop.effects()).length";
+  const refunds = "[...Array(12).keys()].map((id) => my_shop.refundOrder({ id }))";
+  const inTurn = "for (let id = 0; id < 12; id++) await my_shop.refundOrder({ id })";
+  const inPython = "for id in range(12): my_shop.refundOrder(id=id)\nlen(my_shop.effects())";
+  for (const [tool, code, total] of [
+    ["run_program", `${inTurn}; ${count}`, /^12$/],
+    ["run_program", `await Promise.all(${refunds}); ${count}`, /^24$/],
+    ["execute_python", inPython, /^36$/m],
+  ]) {
+    const notice = await fail(asked, tool, { code });
+    assert.match(notice, /after 8 approvals.*only needs to be continued/);
+    assert.match(await succeed(asked, tool, retryIn(notice)), total);
+  }
+});
+
 for (const { revision, transport } of DIALECTS) {
   test(`a ${revision} ${transport} client's yes resumes code, with nothing repeated`, async (t) => {
     const prompts = [];

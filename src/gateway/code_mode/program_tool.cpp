@@ -66,8 +66,11 @@ std::string describe_failure(const Json& run, std::string_view source) {
   error.frames = text_at(run, "error.stack");
   std::string text = abridge(run::error_report(error, "program", source), kMaxErrorBytes);
   if (const std::string advice = advice_on(error); !advice.empty()) text += advice + '\n';
-  if (const Json calls = policy::value_at(run, "usage.calls").value_or(0); calls != 0) {
-    text += std::format("Tool calls so far: {}. Those that ran are not undone.\n", calls.dump());
+  const bool was_refused = error.code == run::kPolicyDeniedCode || error.code == "tool.unknown";
+  const double calls = policy::value_at(run, "usage.calls").value_or(0).as_number();
+  if (const double others = calls - (was_refused ? 1 : 0); others > 0) {
+    text += std::format("{} calls attempted: {}. Any that ran are not undone.\n",
+                        was_refused ? "Other tool" : "Tool", others);
   }
   return text;
 }
@@ -137,13 +140,14 @@ class Turn {
     const std::string retry = std::format(
         R"(To go on from there, call run_program with {{"runId": "{}"}}, and not with the code.)",
         id);
+    int approvals = 0;
     while (!call_.stop.stop_requested()) {
       if (run.at("status") == "running") {
         base::pause(kPollInterval, call_.stop);
         run = runs_.get(client_, id);
       } else if (run.at("status") == "interrupted") {
         const Json::Array& waits = run.at("interruptions").as_array();
-        if (auto notice = await_person(services_.gate(), call_, waits, retry)) {
+        if (auto notice = await_person(services_.gate(), call_, waits, retry, approvals)) {
           return error_result(std::move(*notice));
         }
         run = resume(id);

@@ -82,12 +82,13 @@ class Turn {
   }
 
   Json follow(Json execution) {
+    int approvals = 0;
     while (execution.at("status") == "interrupted") {
       const Json number = execution.at("number");
       std::optional<std::string> notice;
       try {
         notice = await_person(services_.gate(), call_, execution.at("interruptions").as_array(),
-                              describe_retry(number));
+                              describe_retry(number), approvals);
       } catch (const std::exception&) {
         if (!call_.stop.stop_requested()) throw;
       }

@@ -12,6 +12,8 @@ namespace {
 using policy::text_at;
 
 constexpr const char* kOwnerKey = "codeModeOwner";
+// Each is a round of `input_required`, and clients give up on a call after ten.
+constexpr int kMaxApprovalsInCall = 8;
 
 bool is_continuation_byte(char c) {
   return (static_cast<unsigned char>(c) & 0xC0) == 0x80;
@@ -38,10 +40,17 @@ bool is_own(const Services& services, const Call& call, const Json& metadata) {
 }
 
 std::optional<std::string> await_person(const gate::Gate& gate, const Call& call,
-                                        const Json::Array& interruptions, std::string_view retry) {
+                                        const Json::Array& interruptions, std::string_view retry,
+                                        int& approvals) {
   bool has_decision = false;
   for (const Json& each : interruptions) {
     if (each.at("kind") != "approval") continue;
+    if (++approvals > kMaxApprovalsInCall) {
+      return std::format(
+          "The code is paused at {}, after {} approvals in one call. Nothing is wrong: it only "
+          "needs to be continued. {}",
+          text_at(each, "hostFunctionName"), kMaxApprovalsInCall, retry);
+    }
     const std::string id(text_at(each, "payload.approvalId"));
     if (!await_decision(gate, call, id)) {
       return std::format("The code is paused at {}. {}", text_at(each, "hostFunctionName"),

@@ -20,8 +20,10 @@ bool is_own(const Services& services, const Call& call, const Json& metadata);
 
 // Has each approval among the `interruptions` decided. Returns nothing if the work can then go on,
 // and otherwise what to tell the model. `retry` is a sentence on how to go on later.
+// `approvals` counts those of the whole call.
 std::optional<std::string> await_person(const gate::Gate& gate, const Call& call,
-                                        const Json::Array& interruptions, std::string_view retry);
+                                        const Json::Array& interruptions, std::string_view retry,
+                                        int& approvals);
 
 // Its start and its end, with a notice between them. Filter it first: a cut could split a secret.
 std::string abridge(std::string text, std::size_t max_bytes);
