@@ -1,12 +1,16 @@
 #include "api/mcp_inventory.h"
 
 #include <algorithm>
+#include <future>
+#include <mutex>
 #include <ranges>
+#include <set>
 
 #include "api/mcp_servers.h"
 #include "api/mcp_site.h"
 #include "base/spelling.h"
 #include "lockfile/inventory.h"
+#include "mcp/revisions.h"
 #include "net/url.h"
 #include "value/canonical.h"
 
@@ -15,6 +19,23 @@ namespace {
 
 using document::Node;
 using tools::McpSettings;
+
+constexpr std::chrono::seconds kQuietWait{3};
+constexpr std::size_t kMaxRememberedLines = 10'000;
+
+// A server that exits is started again for the other revision, and says the same.
+class LineMemory {
+ public:
+  bool is_new(const std::string& line) {
+    const std::scoped_lock lock(mutex_);
+    if (hashes_.size() >= kMaxRememberedLines) hashes_.clear();
+    return hashes_.insert(std::hash<std::string>()(line)).second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::set<std::size_t> hashes_;
+};
 
 Json inventory_of(Json::Array servers) {
   return lockfile::make_inventory(Node::of(std::move(servers), "servers"),
@@ -53,19 +74,38 @@ Json describe(tools::McpServer& server, const gate::Catalog& catalog, const std:
   return lockfile::describe_server(Node::of(std::move(entry), server.id()));
 }
 
-Json scan(std::vector<McpSettings> settings, tools::McpSite site, const Config& config,
-          const std::stop_token& stop) {
+McpScan scan(std::vector<McpSettings> settings, tools::McpSite site, const Config& config,
+             const std::stop_token& stop) {
   const gate::Catalog catalog = config.tools ? gate::Catalog(*config.tools) : gate::Catalog();
   const output::Filter filter(Node::of(Json::Object{}, "output"), config.secrets);
   site.screen = std::bind_front(&output::Filter::screen, filter);
-  const auto servers = tools::open_mcp_servers(std::move(settings), std::move(site));
+  site.retries = false;
+  site.wants_line = std::bind_front(&LineMemory::is_new, std::make_shared<LineMemory>());
+  const auto servers = tools::open_mcp_servers(std::move(settings), site);
   servers->set_audience({.only_client = most_capable_client()});
-  std::ranges::for_each(servers->all(), &tools::McpServer::warm_up);
-  Json::Array entries;
+
+  std::vector<std::future<Json>> pending;
   for (const auto& server : servers->all()) {
-    entries.push_back(describe(*server, catalog, stop));
+    pending.push_back(
+        std::async(std::launch::async, describe, std::ref(*server), std::cref(catalog), stop));
   }
-  return inventory_of(std::move(entries));
+  const base::Instant quiet_until = base::now() + kQuietWait;
+  for (const auto& [server, entry] : std::views::zip(servers->all(), pending)) {
+    if (entry.wait_until(quiet_until) == std::future_status::ready) continue;
+    site.log(server->id(), "It is still starting, and has `startTimeoutMs` to do so.");
+  }
+
+  Json::Array entries;
+  std::vector<std::string> failures;
+  for (std::future<Json>& entry : pending) {
+    try {
+      entries.push_back(entry.get());
+    } catch (const std::exception& failure) {
+      if (stop.stop_requested()) throw;
+      failures.push_back(filter.screen(failure.what()));
+    }
+  }
+  return {inventory_of(std::move(entries)), std::move(failures)};
 }
 
 std::vector<McpSettings> choose(std::vector<McpSettings> all, const std::vector<std::string>& ids) {
@@ -90,19 +130,18 @@ std::string default_id(const net::Url& url) {
 
 }  // namespace
 
-Json scan_mcp_servers(const Config& config, const std::vector<std::string>& ids,
-                      const std::optional<lockfile::Lockfile>& locked,
-                      const std::stop_token& stop) {
+McpScan scan_mcp_servers(const Config& config, const std::vector<std::string>& ids,
+                         const std::optional<lockfile::Lockfile>& locked,
+                         const std::stop_token& stop) {
   std::vector<McpSettings> settings = choose(read_mcp_settings(config), ids);
   tools::McpSite site = mcp_site_of(config);
   site.lockfile = locked;
   return scan(std::move(settings), std::move(site), config, stop);
 }
 
-Json scan_mcp_endpoint(const Json& options, const std::stop_token& stop) {
+McpScan scan_mcp_endpoint(const Json& options, const std::stop_token& stop) {
   const Node node = Node::of(options, "scan");
-  node.allow_keys(
-      {"endpoint", "serverId", "headers", "protocolVersion", "timeoutMs", "allowInsecureHttp"});
+  node.allow_keys({"endpoint", "serverId", "headers", "allowInsecureHttp"});
   const std::optional<net::Url> url = net::Url::parse(node.at("endpoint").text());
   if (!url) node.at("endpoint").fail("Give an http or https URL.");
   const bool may_be_insecure = node.find("allowInsecureHttp").transform(&Node::boolean) == true;
@@ -110,14 +149,19 @@ Json scan_mcp_endpoint(const Json& options, const std::stop_token& stop) {
     node.at("endpoint").fail("Use https, or allow insecure HTTP.");
   }
 
-  const Json::Object server{{"url", url->text()},
-                            {"headers", mcp::member(options, "headers")},
-                            {"protocol", mcp::member(options, "protocolVersion")},
-                            {"timeoutMs", mcp::member(options, "timeoutMs")},
-                            {"startTimeoutMs", mcp::member(options, "timeoutMs")}};
   const auto given_id = node.find("serverId");
   const std::string id = given_id ? given_id->text() : default_id(*url);
-  return scan({tools::read_mcp_server(id, Node::of(server, "scan"), "", {})}, {}, {}, stop);
+  const auto scan_in = [&](std::string_view revision) {
+    const Json::Object server{
+        {"url", url->text()}, {"headers", mcp::member(options, "headers")}, {"protocol", revision}};
+    return scan({tools::read_mcp_server(id, Node::of(server, "scan"), "", {})}, {}, {}, stop);
+  };
+
+  // In the order of `scanMcpServer`, since the revision is part of the hashes in Dvar's lockfiles.
+  McpScan legacy = scan_in(mcp::kLegacyRevisions.front());
+  if (legacy.failures.empty()) return legacy;
+  McpScan modern = scan_in(mcp::kModernRevision);
+  return std::move(modern.failures.empty() ? modern : legacy);
 }
 
 Json with_unscanned(const Json& inventory, const Config& config,

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <format>
+#include <ranges>
 
 #include "api/mcp_inventory.h"
 #include "api/mcp_servers.h"
@@ -63,7 +64,8 @@ Locked read_if_present(const std::string& path) {
   return lockfile::Lockfile(Node::read_file(path));
 }
 
-Json scan_url(const Invocation& invocation, const std::string& url, const std::stop_token& stop) {
+api::McpScan scan_url(const Invocation& invocation, const std::string& url,
+                      const std::stop_token& stop) {
   Json headers = Json::Object{};
   for (const std::string& header : invocation.values("--header")) {
     const std::size_t colon = header.find(':');
@@ -78,7 +80,7 @@ Json scan_url(const Invocation& invocation, const std::string& url, const std::s
   return api::scan_mcp_endpoint(options, stop);
 }
 
-Json scan_targets(const Invocation& invocation) {
+api::McpScan scan_targets(const Invocation& invocation) {
   const StopSignal stop;
   const std::vector<std::string>& targets = invocation.values("SERVER");
   if (targets.size() == 1 && targets.front().contains("://")) {
@@ -116,13 +118,41 @@ void print_tools(const Json& inventory) {
   print_table(rows);
 }
 
-void print_changes(const Json& difference) {
+// Each line has a mark, so that no server's text can pass for Mantlet's own.
+void write_lines(void (*write)(std::string_view), std::string_view first_mark,
+                 std::string_view mark, std::string_view lines) {
+  for (const auto line : lines | std::views::split('\n')) {
+    write(std::format("{}{}", std::exchange(first_mark, mark), std::string_view(line)));
+  }
+}
+
+void print_version(std::string_view mark, const Json& value) {
+  if (value.is_null()) return;
+  write_lines(print_line, mark, mark, value.is_string() ? value.as_string() : value.dump());
+}
+
+void print_changes(const Json& difference, const Json& locked, const Json& inventory) {
+  if (difference.at("clean").as_bool()) return;
   std::vector<std::vector<std::string>> rows{{"RISK", "SERVER", "TOOL", "CHANGE"}};
   for (const Json& change : difference.at("changes").as_array()) {
     rows.push_back({text(change, "risk"), text(change, "serverId"), text(change, "toolName"),
                     text(change, "type")});
   }
-  if (rows.size() > 1) print_table(rows);
+  print_table(rows);
+
+  for (const lockfile::Edit& edit : lockfile::find_edits(locked, inventory)) {
+    print_line("");
+    print_line(std::format("{}{}{}, {}:", edit.server, edit.tool.empty() ? "" : " ", edit.tool,
+                           edit.member));
+    print_version("- ", edit.before);
+    print_version("+ ", edit.after);
+  }
+}
+
+void report_failures(const api::McpScan& scanned) {
+  for (const std::string& failure : scanned.failures) {
+    write_lines(tell, "mantlet: ", "  ", failure);
+  }
 }
 
 // The inventory that was named, or else what the servers offer now.
@@ -134,9 +164,13 @@ Node present_inventory(const Invocation& invocation, const api::Config& config,
     return Node::read_file(*file);
   }
   const StopSignal stop;
-  const Json scanned = api::scan_mcp_servers(config, ids, locked, stop.token());
-  return Node::of(locked ? api::with_unscanned(scanned, config, ids, *locked) : scanned,
-                  "inventory");
+  const api::McpScan scanned = api::scan_mcp_servers(config, ids, locked, stop.token());
+  report_failures(scanned);
+  if (!scanned.failures.empty()) {
+    throw std::runtime_error("Nothing was done. `--server ID` takes one server alone.");
+  }
+  const Json& found = scanned.inventory;
+  return Node::of(locked ? api::with_unscanned(found, config, ids, *locked) : found, "inventory");
 }
 
 void warn_unless_enforced(const api::Config& config, const std::string& path) {
@@ -150,10 +184,18 @@ void warn_unless_enforced(const api::Config& config, const std::string& path) {
 }
 
 ExitCode scan(const Invocation& invocation) {
-  const Json inventory = scan_targets(invocation);
-  if (const auto path = invocation.value("--out")) save(inventory, *path);
-  invocation.wants_json() ? print_json(inventory, 2) : print_tools(inventory);
-  return ExitCode::Done;
+  const api::McpScan scanned = scan_targets(invocation);
+  const Json& inventory = scanned.inventory;
+  const bool is_whole = scanned.failures.empty();
+  const auto path = invocation.value("--out");
+  // Locking a part would drop the other servers from the lockfile.
+  if (path && is_whole) save(inventory, *path);
+  if (!inventory.at("servers").as_array().empty()) {
+    invocation.wants_json() ? print_json(inventory, 2) : print_tools(inventory);
+  }
+  report_failures(scanned);
+  if (path && !is_whole) warn(*path + " was not written.");
+  return is_whole ? ExitCode::Done : ExitCode::Failed;
 }
 
 ExitCode lock(const Invocation& invocation) {
@@ -169,7 +211,10 @@ ExitCode lock(const Invocation& invocation) {
   if (invocation.wants_json()) {
     print_json(is_same ? before->json() : after, 2);
   } else {
-    if (before) print_changes(lockfile::diff(Node::of(before->json(), path), inventory));
+    if (before) {
+      const Json difference = lockfile::diff(Node::of(before->json(), path), inventory);
+      print_changes(difference, before->json(), inventory.json());
+    }
     print_line(
         std::format("{} {} {}.", path, is_same ? "still has" : "now has", summary_of(after)));
   }
@@ -184,13 +229,15 @@ ExitCode diff(const Invocation& invocation) {
   if (!locked) {
     throw std::invalid_argument("There is no " + path + ". `mantlet mcp lock` writes one.");
   }
-  const Json difference =
-      lockfile::diff(Node::of(locked->json(), path), present_inventory(invocation, config, locked));
+  const Node inventory = present_inventory(invocation, config, locked);
+  const Json difference = lockfile::diff(Node::of(locked->json(), path), inventory);
   const bool is_clean = difference.at("clean").as_bool();
   if (invocation.wants_json()) {
     print_json(difference, 2);
+  } else if (is_clean) {
+    print_line("Nothing differs from " + path + '.');
   } else {
-    is_clean ? print_line("Nothing differs from " + path + '.') : print_changes(difference);
+    print_changes(difference, locked->json(), inventory.json());
   }
   return is_clean ? ExitCode::Done : ExitCode::Failed;
 }

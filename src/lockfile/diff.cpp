@@ -5,6 +5,7 @@
 #include <map>
 #include <ranges>
 #include <set>
+#include <span>
 
 #include "lockfile/format.h"
 #include "lockfile/schema_change.h"
@@ -178,7 +179,51 @@ Json to_json(const Change& change) {
   return json;
 }
 
+// A lockfile may have a member's hash alone, so that is compared where there is one.
+struct Member {
+  const char* key;
+  const char* compared = key;
+};
+
+constexpr Member kServerMembers[] = {
+    {"transport"}, {"endpoint"}, {"protocolVersion"}, {"serverInfo"}, {"advertisedCapabilities"}};
+constexpr Member kToolMembers[] = {{"title"},
+                                   {"description", "descriptionSha256"},
+                                   {"inputSchema", "inputSchemaSha256"},
+                                   {"outputSchema", "outputSchemaSha256"},
+                                   {"annotations", "annotationsSha256"},
+                                   {"capabilities"}};
+
+void add_edits(std::vector<Edit>& edits, Edit edit, Versions entry,
+               std::span<const Member> members) {
+  const Json nothing = Json::Object{};
+  const Json& before = entry.before != nullptr ? *entry.before : nothing;
+  for (const auto& [key, compared] : members) {
+    if (member_of(before, compared) == member_of(*entry.after, compared)) continue;
+    edit.member = key;
+    // An endpoint that Dvar locked may hold a credential.
+    edit.before = edit.member == "endpoint" ? Json() : member_of(before, key);
+    edit.after = member_of(*entry.after, key);
+    if (!edit.before.is_null() || !edit.after.is_null()) edits.push_back(edit);
+  }
+}
+
 }  // namespace
+
+std::vector<Edit> find_edits(const Json& lockfile, const Json& inventory) {
+  const Json no_tools = Json::Array{};
+  std::vector<Edit> edits;
+  for (const auto& [id, server] : pair_up(lockfile.at("servers"), inventory.at("servers"), "id")) {
+    if (server.after == nullptr) continue;
+    add_edits(edits, {std::string(id)}, server, kServerMembers);
+    const Json& locked = server.before != nullptr ? server.before->at("tools") : no_tools;
+    for (const auto& [name, tool] : pair_up(locked, server.after->at("tools"), "name")) {
+      if (tool.after == nullptr) continue;
+      add_edits(edits, {std::string(id), std::string(name)}, tool, kToolMembers);
+    }
+  }
+  return edits;
+}
 
 Json diff(const document::Node& lockfile, const document::Node& inventory) {
   check_file(lockfile, kLockfileVersionKey);

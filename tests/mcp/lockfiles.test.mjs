@@ -38,8 +38,23 @@ test("diff fails from a change until it is locked", async (t) => {
   const { status, stdout } = attempt(["mcp", "diff", "--json"]);
   assert.equal(status, 1);
   assert.ok(JSON.parse(stdout).changes.some(({ type }) => type === "tool.description_changed"));
+  const edit = `shop refund, description:\n- ${PLAIN.description}\n+ ${POISONED.description}\n`;
+  assert.ok(attempt(["mcp", "diff"]).stdout.includes(edit));
   assert.match(succeed(["mcp", "lock"]), /shop +refund +tool\.description_changed/);
   succeed(["mcp", "diff"]);
+});
+
+test("diff shows all of a new tool, with every line marked", async (t) => {
+  const { attempt, offer } = await openLocked(t);
+  offer(PLAIN, {
+    name: "wire",
+    description: "Wires\n\u001b[2Kmoney",
+    inputSchema: { maxProperties: 1 },
+  });
+  const { stdout } = attempt(["mcp", "diff"]);
+  assert.ok(stdout.includes("shop wire, description:\n+ Wires\n+ \\u001b[2Kmoney\n"), stdout);
+  assert.ok(stdout.includes('shop wire, inputSchema:\n+ {"maxProperties":1}\n'), stdout);
+  assert.doesNotMatch(stdout, /refund/);
 });
 
 test("lock keeps what a person has reviewed, and the whole file if a server fails", async (t) => {
