@@ -4,7 +4,9 @@ mantlet_module(tools
     command.cpp
     command_tool.cpp
     executable.cpp
+    http/echo_filter.cpp
     http/http_tool.cpp
+    http/names.cpp
     http/replies.cpp
     http/request_template.cpp
     http/values.cpp

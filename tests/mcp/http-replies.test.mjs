@@ -10,6 +10,7 @@ import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 import { makeCertificate, newProject, program } from "../server/support.mjs";
 import { openShop, sendJson, startService } from "./support/service.mjs";
+import { openGateway, textOf } from "./support.mjs";
 
 const root = join(import.meta.dirname, "../..");
 
@@ -44,6 +45,24 @@ test("a reply is JSON, text, nothing or a description, over one connection", asy
   assert.deepEqual(await call("image"), { value: { mediaType: "image/png", size: 2 } });
   assert.equal((await call("packed")).value, "é".repeat(100_000));
   assert.equal(service.connections, 1);
+});
+
+test("a long id keeps its digits, also in a reply that has a key twice", async (t) => {
+  const bodies = {
+    "/once": '{"id":1234567890123456789,"n":2}',
+    "/twice": '{"id":1,"n":[{},[],"\\"",null,true,false,1.5],"id":1234567890123456789}',
+  };
+  const { url } = await startService(t, (response, request) => {
+    response.setHeader("content-type", "application/json").end(bodies[request.url]);
+  });
+  const shop = { once: { url: `${url}/once` }, twice: { url: `${url}/twice` } };
+  const client = await (await openGateway(t, { config: { http: { shop } } })).connect();
+  const read = async (name) => textOf(await client.call(name)).replaceAll(/\s/g, "");
+  assert.equal(await read("shop__once"), bodies["/once"]);
+  assert.equal(
+    await read("shop__twice"),
+    '{"id":1234567890123456789,"n":[{},[],"\\"",null,true,false,1.5]}',
+  );
 });
 
 test("a reply is capped once decompressed, and one that is cut short is a failure", async (t) => {

@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { openShop, startService } from "./support/service.mjs";
 
 const REFUSED = "http.arg_invalid";
+const FORM = { "Content-Type": "application/x-www-form-urlencoded" };
 const AWKWARD = "a/b?c=d&e#f %2e+{id};é";
 
 function schema(properties, ...required) {
@@ -48,17 +49,20 @@ test("a body is filled as JSON, as a form or as text", async (t) => {
       inputSchema: schema({ n: {}, text: {}, extra: {} }),
     },
     form: post(undefined, "application/x-www-form-urlencoded"),
-    text: post("{text}", "text/plain"),
+    text: post("Re: {text}", "text/plain"),
+    whole: post("{order}"),
   });
   await call("json", { n: 2, text: '","live":false' });
   await call("form", { note: "a&admin=1" });
   await call("text", { text: "two\nlines" });
+  await call("whole", { order: { id: 1 } });
   assert.deepEqual(
     requests.map(({ body }) => body),
     [
       JSON.stringify({ order: { n: 2, note: 'Re: ","live":false' }, live: true }),
       "note=a%26admin%3D1",
-      "two\nlines",
+      "Re: two\nlines",
+      '{"id":1}',
     ],
   );
 });
@@ -109,6 +113,50 @@ test("an argument that cannot stay a value is refused, and nothing is sent", asy
   assert.ok((await call("listed", { amount: 1 })).value);
 });
 
+test("a key that a service may take for another by its case is refused", async (t) => {
+  const { url, requests } = await startService(t);
+  const properties = { amount: {}, order: schema({ sku: {} }), id: {}, ID: {} };
+  const { call } = await openShop({
+    open: { method: "POST", url, inputSchema: { properties, additionalProperties: true } },
+    bare: { method: "POST", url: `${url}/{id}` },
+  });
+  for (const [tool, input] of [
+    ["open", { Amount: 999 }],
+    ["open", { amount: 1, Amount: 999 }],
+    ["open", { order: { SKU: "x" } }],
+    ["bare", { id: 1, ID: 2 }],
+    ["bare", { id: 1, amount: 1, Amount: 999 }],
+    ["bare", { id: 1, lines: [{ amount: 1, AMOUNT: 999 }] }],
+  ]) {
+    assert.match((await call(tool, input)).message, /only by case/, JSON.stringify(input));
+  }
+  assert.equal(requests.length, 0);
+  assert.ok((await call("open", { amount: 1, Note: "n", id: 1, ID: 2 })).value);
+  assert.ok((await call("bare", { id: 1, Amount: 1, lines: [{ amount: 1 }] })).value);
+});
+
+test("no unlisted argument changes the method or a parameter that the tool sets", async (t) => {
+  const { url, requests } = await startService(t);
+  const fixed = `${url}/?tenant_id=acme`;
+  const { call } = await openShop({
+    get: { url: fixed },
+    json: { method: "POST", url: fixed },
+    form: { method: "POST", url: fixed, headers: FORM },
+    whole: { method: "POST", url: fixed, body: "{order}" },
+    listed: { method: "POST", url: fixed, inputSchema: schema({ _method: {}, tenant_id: {} }) },
+  });
+  const send = (tool, input) => call(tool, tool === "whole" ? { order: input } : input);
+  const tools = ["get", "json", "form", "whole"];
+  for (const tool of tools) {
+    for (const name of ["tenant_id", "tenant.id", "_method", ".method", "_HttpMethod"]) {
+      assert.equal((await send(tool, { [name]: "DELETE" })).code, REFUSED, `${tool} ${name}`);
+    }
+  }
+  assert.equal(requests.length, 0);
+  for (const tool of tools) assert.ok((await send(tool, { method: "card" })).value, tool);
+  assert.ok((await call("listed", { _method: "PUT", tenant_id: "b" })).value);
+});
+
 test("each call has an idempotency key of its own, which no argument replaces", async (t) => {
   const { url, requests } = await startService(t);
   const headers = { "Idempotency-Key": "{idempotencyKey}" };
@@ -143,6 +191,12 @@ test("a mistake in a tool is reported when the file is read", async () => {
     [{ url, headers: { Host: "{host}" } }, /writes this header by itself/],
     [{ url, headers: { "X-A": "a\nb" } }, /line break/],
     [{ url, body: {} }, /A GET has no body/],
+    [{ url, method: "POST", body: '{"id": {id}}' }, /body: .* as a mapping/],
+    [
+      { url, method: "PUT", headers: { "Content-Type": "application/json" }, body: "[1]" },
+      /mapping/,
+    ],
+    [{ url, method: "POST", headers: FORM, body: "id={id}" }, /as a mapping/],
     [{ url, method: "FETCH" }, /method/],
     [{ url: `${url}/{idd}`, inputSchema: schema({ id: {} }) }, /no property "idd"/],
   ]) {

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <condition_variable>
-#include <mutex>
 
 #include "base/crypto.h"
+#include "base/pause.h"
 #include "tools/http/replies.h"
 #include "tools/http/request_template.h"
 #include "tools/reading.h"
@@ -47,11 +46,7 @@ base::Milliseconds pause_asked_by(const net::Reply& reply) {
 
 // Returns whether there is time and reason for another attempt afterwards.
 bool rest(base::Milliseconds pause, base::Instant deadline, const std::stop_token& stop) {
-  if (base::now() + pause >= deadline) return false;
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, pause, [] { return false; });
-  return !stop.stop_requested();
+  return base::now() + pause < deadline && base::pause(pause, stop);
 }
 
 net::Reply fetch(net::Client& client, const net::Request& request, int attempts,

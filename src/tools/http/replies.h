@@ -1,5 +1,4 @@
-// What a caller learns of a service's reply. A service may echo a credential, so each is taken out
-// here, whatever the gate's output filter is set to.
+// What a caller learns of a service's reply.
 
 #pragma once
 
@@ -9,13 +8,13 @@
 #include "mantlet/error.h"
 #include "net/client.h"
 #include "net/url.h"
-#include "output/filter.h"
+#include "tools/http/echo_filter.h"
 
 namespace mantlet::tools::http {
 
 class Replies {
  public:
-  // Of `constants`, those whose names mark them as credentials are secrets too.
+  // Takes what EchoFilter does.
   Replies(std::vector<std::string> secrets, const net::Parameters& constants);
 
   Json to_result(const net::Reply& reply) const;
@@ -23,9 +22,7 @@ class Replies {
   Error to_error(const net::Failure& failure) const;
 
  private:
-  std::string redacted(output::Content::Form form, std::string text) const;
-
-  output::Filter filter_;
+  EchoFilter filter_;
 };
 
 }  // namespace mantlet::tools::http

@@ -35,12 +35,6 @@ std::vector<Word> split(const Word& word, char separator, std::size_t most = SIZ
   return parts;
 }
 
-// Servers read `Tenant`, `tenant[]` and `tenant.id` as `tenant`, or part of it.
-std::string stem_of(std::string_view name) {
-  name.remove_prefix(std::min(name.find_first_not_of(" ["), name.size()));
-  return base::to_lowercase(name.substr(0, name.find_first_of("[].")));
-}
-
 }  // namespace
 
 RequestTemplate::RequestTemplate(const Node& tool, const std::vector<std::string>& secrets)
@@ -61,7 +55,21 @@ RequestTemplate::RequestTemplate(const Node& tool, const std::vector<std::string
   if (const auto body = tool.find("body")) {
     if (method_ == "GET" || method_ == "HEAD") body->fail("A " + method_ + " has no body.");
     body_ = read_body(*body, secrets);
+    check_text_body(*body);
   }
+  if (const Json* schema = tool.json().find("inputSchema"); schema && schema->is_object()) {
+    spellings_ = *schema;
+  }
+  if (!parameters_.is_complete) spellings_.set("properties", implied_schema().take("properties"));
+}
+
+// A lone placeholder is no text: it stands for whatever value it is given.
+void RequestTemplate::check_text_body(const Node& node) const {
+  const Word* word = std::get_if<Word>(&body_->content);
+  if (word == nullptr || sole_placeholder(*word) != nullptr || (takes_text_ && !is_form_)) return;
+  node.fail(
+      "This text would be encoded again. Write JSON or a form as a mapping, such as "
+      "{id: \"{id}\"}, or give text a Content-Type such as text/plain.");
 }
 
 Word RequestTemplate::read(const Node& node, const std::vector<std::string>& secrets) {
@@ -96,7 +104,9 @@ void RequestTemplate::read_url(const Node& node, const Word& url) {
       node.fail("In a query, a placeholder can only be a value, as in name={name}.");
     }
     std::string name = base::percent_decoded(text.substr(0, text.find('=')));
-    if (!text.empty()) query_.emplace_back(std::move(name), std::move(part));
+    if (text.empty()) continue;
+    reserved_.add(name);
+    query_.emplace_back(std::move(name), std::move(part));
   }
 }
 
@@ -109,6 +119,7 @@ void RequestTemplate::read_header(const std::string& name, const Node& node, Wor
   if (base::to_lowercase(name) == "content-type") {
     if (word.size() > 1) node.fail("An argument cannot choose how the body is read.");
     is_form_ = base::to_lowercase(word[0].text).starts_with("application/x-www-form-urlencoded");
+    takes_text_ = !base::to_lowercase(word[0].text).contains("json");
   }
   headers_.emplace_back(name, std::move(word));
 }
@@ -136,6 +147,7 @@ net::Request RequestTemplate::fill(const Json& arguments,
   if (!arguments.is_object()) {
     throw Error("Give the arguments as one object, such as {id: 7}.", "http.arg_invalid");
   }
+  check_letter_case(spellings_, arguments);
   Json values = arguments;
   values.set(kKeyName, idempotency_key);
   Json::Object rest = unplaced(arguments);
@@ -158,14 +170,19 @@ net::Request RequestTemplate::fill(const Json& arguments,
   const Json body = body_ ? fill_body(*body_, values).value_or(Json()) : Json(std::move(rest));
   if (body.is_null()) return request;
   if (is_form_ && !body.is_object()) throw Error("A form must be an object.", "http.arg_invalid");
-  const auto type = net::find_header(request.headers, "Content-Type");
+  if (body_ && std::holds_alternative<Word>(body_->content) && body.is_object()) {
+    for (const auto& [name, member] : body.as_object()) {
+      reserved_.check(name);
+    }
+  }
   if (is_form_) {
     request.body = net::to_query(to_form(body.as_object()));
   } else {
-    const bool is_text = type && !base::to_lowercase(*type).contains("json") && body.is_string();
-    request.body = is_text ? body.as_string() : body.dump();
+    request.body = takes_text_ && body.is_string() ? body.as_string() : body.dump();
   }
-  if (!type) request.headers.emplace_back("Content-Type", "application/json");
+  if (!net::find_header(request.headers, "Content-Type")) {
+    request.headers.emplace_back("Content-Type", "application/json");
+  }
   return request;
 }
 
@@ -176,6 +193,8 @@ Json::Object RequestTemplate::unplaced(const Json& arguments) const {
     if (!takes_others_ && !parameters_.known.contains(name)) {
       refuse(name, "is not one that inputSchema lists.");
     }
+    // Whoever lists a name has chosen it, and may mean `page[size]` beside `page[after]`.
+    if (!body_ && !parameters_.known.contains(name)) reserved_.check(name);
     rest.emplace_back(name, value);
   }
   return rest;
@@ -184,16 +203,8 @@ Json::Object RequestTemplate::unplaced(const Json& arguments) const {
 std::string RequestTemplate::fill_query(const Json& values, const Json::Object& more) const {
   std::string query;
   const auto add = [&](const std::string& part) { query += (query.empty() ? '?' : '&') + part; };
-  std::set<std::string> taken;
   for (const auto& [name, word] : query_) {
     std::ranges::for_each(to_query_parts(word, values), add);
-    taken.insert(stem_of(name));
-  }
-  for (const auto& [name, value] : more) {
-    // Whoever lists a name has chosen it, and may mean `page[size]` beside `page[after]`.
-    if (!parameters_.known.contains(name) && taken.contains(stem_of(name))) {
-      refuse(name, "would repeat a parameter that the tool sets.");
-    }
   }
   if (const net::Parameters others = to_form(more); !others.empty()) add(net::to_query(others));
   return query;

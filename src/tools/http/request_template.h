@@ -12,6 +12,7 @@
 #include "document/document.h"
 #include "net/client.h"
 #include "net/url.h"
+#include "tools/http/names.h"
 #include "tools/placeholders.h"
 
 namespace mantlet::tools {
@@ -43,6 +44,7 @@ class RequestTemplate {
   void read_url(const document::Node& node, const Word& url);
   void read_header(const std::string& name, const document::Node& node, Word word);
   Body read_body(const document::Node& node, const std::vector<std::string>& secrets);
+  void check_text_body(const document::Node& node) const;
 
   Json::Object unplaced(const Json& arguments) const;
   std::string fill_query(const Json& values, const Json::Object& more) const;
@@ -55,6 +57,9 @@ class RequestTemplate {
   bool takes_others_ = true;
   // The names that some placeholder has.
   std::set<std::string> placed_;
+  // The input schema, with the placeholders as its properties if it lists none.
+  Json spellings_ = Json::Object{};
+  http::ReservedNames reserved_;
   std::string method_ = "GET";
   std::string origin_;
   std::vector<Word> segments_;
@@ -63,6 +68,8 @@ class RequestTemplate {
   Fields headers_;
   std::optional<Body> body_;
   bool is_form_ = false;
+  // Whether it has a Content-Type that is not JSON.
+  bool takes_text_ = false;
 };
 
 }  // namespace mantlet::tools

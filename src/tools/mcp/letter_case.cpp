@@ -61,10 +61,13 @@ void add_each(Schemas& schemas, const Json& one_or_list) {
 
 class Search {
  public:
-  explicit Search(const Json& root) : root_(root) {}
+  enum class Twins { Allowed, Refused };
+
+  Search(const Json& root, Twins twins) : root_(root), twins_(twins) {}
 
   std::optional<MiscasedKey> within(const Json& value, const Schemas& schemas) {
-    if (schemas.empty() || (!value.is_object() && !value.is_array())) return std::nullopt;
+    if (!value.is_object() && !value.is_array()) return std::nullopt;
+    if (schemas.empty() && twins_ == Twins::Allowed) return std::nullopt;
     const Shape& shape = shape_of(schemas);
     if (value.is_array()) {
       for (const Json& item : value.as_array()) {
@@ -72,11 +75,16 @@ class Search {
       }
       return std::nullopt;
     }
+    std::map<std::string, std::string_view> unlisted;
     for (const auto& [key, inner] : value.as_object()) {
       const auto property = shape.properties.find(key);
       const bool is_property = property != shape.properties.end();
       const auto meant = is_property ? shape.spellings.end() : shape.spellings.find(folded(key));
       if (meant != shape.spellings.end()) return MiscasedKey{key, std::string(meant->second)};
+      if (!is_property && twins_ == Twins::Refused) {
+        const auto [first, is_new] = unlisted.try_emplace(folded(key), key);
+        if (!is_new) return MiscasedKey{key, std::string(first->second)};
+      }
       if (auto found = within(inner, is_property ? property->second : shape.others)) return found;
     }
     return std::nullopt;
@@ -114,13 +122,18 @@ class Search {
   }
 
   const Json& root_;
+  Twins twins_;
   std::map<Schemas, Shape> shapes_;
 };
 
 }  // namespace
 
 std::optional<MiscasedKey> find_miscased_key(const Json& schema, const Json& value) {
-  return Search(schema).within(value, {&schema});
+  return Search(schema, Search::Twins::Allowed).within(value, {&schema});
+}
+
+std::optional<MiscasedKey> find_ambiguous_key(const Json& schema, const Json& value) {
+  return Search(schema, Search::Twins::Refused).within(value, {&schema});
 }
 
 }  // namespace mantlet::tools

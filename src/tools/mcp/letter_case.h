@@ -17,5 +17,7 @@ struct MiscasedKey {
 
 // A key, at any depth of `value`, that is no property of its schema but differs from one by case.
 std::optional<MiscasedKey> find_miscased_key(const Json& schema, const Json& value);
+// The same, or else the second of two keys that are no properties and differ only by case.
+std::optional<MiscasedKey> find_ambiguous_key(const Json& schema, const Json& value);
 
 }  // namespace mantlet::tools
