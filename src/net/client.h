@@ -48,6 +48,8 @@ struct Reply {
   // Their names are in lowercase.
   Headers headers;
   std::string body;
+  // Whether it answers the GET that a 303 asked for. The request itself has then been carried out.
+  bool follows_see_other = false;
 };
 
 // No complete reply came. The message names the origin, but no path, query or header.

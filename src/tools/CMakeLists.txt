@@ -13,8 +13,10 @@ mantlet_module(tools
     input.cpp
     mcp/event_stream.cpp
     mcp/handshake.cpp
+    mcp/http_callers.cpp
     mcp/http_link.cpp
     mcp/http_reply.cpp
+    mcp/http_sender.cpp
     mcp/keeper.cpp
     mcp/letter_case.cpp
     mcp/oauth/answers.cpp

@@ -1,54 +1,11 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
+import { fine, JSON_TYPE, plain, STREAM_TYPE, startServer } from "./support/scripted.mjs";
 import { openWith } from "./support/unruly.mjs";
 import { eventually } from "./support.mjs";
 
-const JSON_TYPE = { "content-type": "application/json" };
-const STREAM_TYPE = { "content-type": "text/event-stream" };
-const replyTo = (id, result) => JSON.stringify({ jsonrpc: "2.0", id, result });
-const fine = (id) => replyTo(id, { content: [{ type: "text", text: "fine" }] });
-
-// A legacy server with sessions. Each of `tools` takes (response, message) and writes the reply.
-async function startServer(t, tools) {
-  const state = { sessions: 0, session: null, seen: [], streams: [], rest: null };
-  const server = createServer(async (request, response) => {
-    const { headers } = request;
-    const message = request.method === "POST" ? await json(request) : { method: request.method };
-    const { id, method, params } = message;
-    if (headers["x-key"] !== "open") return response.writeHead(401).end("Wrong key");
-    if (method === "initialize") {
-      state.session = `session-${++state.sessions}`;
-      const capabilities = { tools: { listChanged: true } };
-      response.writeHead(200, { ...JSON_TYPE, "mcp-session-id": state.session });
-      return response.end(replyTo(id, { protocolVersion: "2025-06-18", capabilities }));
-    }
-    if (!headers["mcp-session-id"]) return response.writeHead(400).end("No session");
-    if (headers["mcp-session-id"] !== state.session) return response.writeHead(404).end();
-    if (headers["mcp-protocol-version"] !== "2025-06-18") return response.writeHead(400).end();
-
-    state.seen.push(params?.name ?? method);
-    if (method === "GET") {
-      response.writeHead(200, STREAM_TYPE).flushHeaders();
-      return headers["last-event-id"] ? response.end(state.rest) : state.streams.push(response);
-    }
-    if (id === undefined) return response.writeHead(202).end();
-    if (method === "tools/call") return tools[params.name](response, message, state);
-    const listed = Object.keys(tools).map((name) => ({ name, inputSchema: { type: "object" } }));
-    response.writeHead(200, JSON_TYPE).end(replyTo(id, { tools: listed }));
-  });
-  t.after(() => server.close().closeAllConnections());
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const url = `http://127.0.0.1:${server.address().port}/mcp`;
-  const count = (name) => state.seen.filter((it) => it === name).length;
-  return { state, count, settings: { url, headers: { "X-Key": "open" } } };
-}
-
-const plain = (response, { id }) => response.writeHead(200, JSON_TYPE).end(fine(id));
 const streaming =
   (body) =>
   (response, { id }) =>

@@ -32,6 +32,9 @@ class Credentials {
   // WWW-Authenticate. If this returns, `token` has a new one to try.
   virtual void renew(const std::optional<std::string>& sent, std::string_view challenge,
                      const std::stop_token& stop) = 0;
+  // The same, for a token that `renew` has only just provided. Another refresh would not help.
+  virtual void give_up(const std::optional<std::string>& sent, std::string_view challenge,
+                       const std::stop_token& stop) = 0;
 };
 
 }  // namespace mantlet::tools

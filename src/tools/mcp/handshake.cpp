@@ -47,7 +47,7 @@ Greeting initialize(const Handshake& handshake, std::string_view revision) {
   if (!std::ranges::contains(mcp::kLegacyRevisions, agreed)) {
     refuse_revisions(handshake, mcp::member(result, "protocolVersion"));
   }
-  handshake.link.begin_session(agreed);
+  handshake.link.begin_session(agreed, handshake.deadline, handshake.stop);
   return greeting_of(result, agreed, mcp::member(result, "serverInfo"));
 }
 

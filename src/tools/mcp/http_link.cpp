@@ -5,14 +5,15 @@
 #include <thread>
 
 #include "base/pause.h"
-#include "base/text.h"
 #include "mcp/revisions.h"
+#include "tools/mcp/http_callers.h"
 #include "tools/mcp/http_reply.h"
 
 namespace mantlet::tools {
 namespace {
 
 using Cause = net::Failure::Cause;
+using Refusal = HttpSender::Refusal;
 
 // For a cancellation or a farewell, for which a caller is kept waiting.
 constexpr base::Milliseconds kShortPatience{1'000};
@@ -21,25 +22,15 @@ constexpr base::Milliseconds kTimeToOpenStream{250};
 constexpr base::Milliseconds kFirstPause{100};
 constexpr base::Milliseconds kLongestPause{30'000};
 
-bool wants_new_token(const net::Reply& head) {
-  const std::string_view challenge = head.header("WWW-Authenticate").value_or("");
-  return head.status == 401 || (head.status == 403 && challenge.contains("insufficient_scope"));
-}
-
-// The specification says 404, but many servers answer 400.
-bool says_session_has_ended(const HttpReply& reply) {
-  if (reply.head.status != 400) return reply.head.status == 404;
-  const std::string reason = base::to_lowercase(reply.excerpt());
-  return reason.contains("session") || reason.contains("not initialized");
-}
-
 class HttpLink final : public Link {
  public:
   HttpLink(const McpSettings& settings, const McpSite& site, Events events)
       : settings_(settings),
         endpoint_(*settings.endpoint()),
         site_(site),
-        events_(std::move(events)) {}
+        events_(std::move(events)),
+        sender_(endpoint_),
+        callers_(settings.timeout) {}
 
   mcp::Message exchange(const Exchange& exchange, const std::stop_token& stop) override {
     net::Request request = post_of(exchange.request);
@@ -49,7 +40,8 @@ class HttpLink final : public Link {
       request.headers.emplace_back(mcp::kVersionHeader, mcp::kModernRevision);
       request.headers.append_range(mcp::mirror(exchange.request, exchange.mirrored));
     }
-    HttpReply reply(settings_.id, exchange.request.id, exchange.on_message);
+    HttpReply reply(settings_.id, sender_, exchange.request.id, exchange.on_message);
+    HttpCallers::Call call(callers_, exchange);
     try {
       await_response(std::move(request), reply, exchange, stop);
     } catch (const net::Failure& failure) {
@@ -58,15 +50,21 @@ class HttpLink final : public Link {
       if (is_given_up && has_begun_) notify(exchange.cancellation(), kShortPatience);
       throw error_of(failure);
     }
+    call.note_answer();
     return std::move(*reply.response);
   }
 
   void send(const mcp::Message& message) override { notify(message, settings_.timeout); }
 
-  void begin_session(const std::string& revision) override {
+  void begin_session(const std::string& revision, base::Instant deadline,
+                     const std::stop_token& stop) override {
     session_headers_.emplace_back(mcp::kVersionHeader, revision);
     has_begun_ = true;
-    send(mcp::Message::notification("notifications/initialized"));
+    net::Request request = post_of(mcp::Message::notification("notifications/initialized"));
+    request.deadline = std::min(deadline, base::now() + settings_.timeout);
+    try_to_send(std::move(request), stop);
+    if (stop.stop_requested()) throw cancelled_error();
+    if (base::now() >= deadline) throw server_error(settings_.id, "did not begin.", kMcpTimeout);
     const std::future<void> opened = stream_opened_.get_future();
     listener_ = std::jthread(std::bind_front(&HttpLink::keep_stream_open, this));
     opened.wait_for(kTimeToOpenStream);
@@ -113,21 +111,6 @@ class HttpLink final : public Link {
     return request;
   }
 
-  // A request that is refused for its token has had no effect, so it is sent once more.
-  net::Reply perform(net::Request request, const net::Client::OnPiece& on_piece,
-                     const std::stop_token& stop) {
-    Credentials* credentials = endpoint_.credentials.get();
-    if (credentials == nullptr) return client_.stream(request, on_piece, stop);
-    for (bool is_renewed = false;; is_renewed = true) {
-      const std::optional<std::string> token = credentials->token(stop);
-      if (token) request.headers.emplace_back("Authorization", "Bearer " + *token);
-      net::Reply head = client_.stream(request, on_piece, stop);
-      if (is_renewed || !wants_new_token(head)) return head;
-      if (token) request.headers.pop_back();
-      credentials->renew(token, head.header("WWW-Authenticate").value_or(""), stop);
-    }
-  }
-
   // A legacy server that gives its events ids may end a stream early, to go on in another.
   void await_response(net::Request request, HttpReply& reply, const Exchange& exchange,
                       const std::stop_token& stop) {
@@ -138,11 +121,16 @@ class HttpLink final : public Link {
     for (bool is_first = true;; is_first = false) {
       const auto can_resume = [&] { return has_session_ && !reply.events.last_id().empty(); };
       try {
-        perform(std::move(request), take, stop);
+        sender_.send(std::move(request), take, Refusal::AskForSignIn, stop);
+      } catch (const SignInRequired& need) {
+        if (is_first) throw;
+        // The request has been accepted, so it must not be made again after a sign-in.
+        throw server_error(settings_.id, std::string("broke off its reply. ") + need.what(),
+                           kMcpLost);
       } catch (const net::Failure& failure) {
         if (failure.cause != Cause::Broken || !is_first || !can_resume()) throw;
       }
-      if (is_first) check_status(reply);
+      if (is_first) check_status(reply, exchange, stop);
       if (reply.response) return;
       if (!reply.is_stream || !can_resume()) {
         throw server_error(settings_.id, "ended its stream without a reply.", kMcpLost);
@@ -161,12 +149,31 @@ class HttpLink final : public Link {
     has_session_ = true;
   }
 
-  void check_status(HttpReply& reply) {
-    if (has_session_ && says_session_has_ended(reply)) {
+  // Only a bare 404 is sure. A tool that has run may speak of a session too, but a ping then
+  // passes.
+  bool has_session_ended(const HttpReply& reply, const Exchange& exchange,
+                         const std::stop_token& stop) {
+    if (!has_session_ || !reply.says_session_has_ended()) return false;
+    if (reply.head.status == 404 && !reply.response) return true;
+    const Json id = "ping-" + exchange.request.id.dump();
+    net::Request ping = post_of(mcp::Message::request(id, "ping", Json::Object{}));
+    ping.moving_deadline = exchange.deadline;
+    HttpReply pong(settings_.id, sender_, id, events_.on_stray);
+    try {
+      sender_.send(std::move(ping), std::bind_front(&HttpReply::take, &pong), Refusal::Return,
+                   stop);
+    } catch (const std::exception&) {
+      return false;
+    }
+    return pong.says_session_has_ended();
+  }
+
+  void check_status(HttpReply& reply, const Exchange& exchange, const std::stop_token& stop) {
+    reply.finish();
+    if (has_session_ended(reply, exchange, stop)) {
       abandon();
       throw Unsent(server_error(settings_.id, "has ended its session.", kMcpLost));
     }
-    reply.finish();
     if (reply.is_success()) return;
     const int status = reply.head.status;
     const bool is_unauthorized = status == 401 || status == 403;
@@ -176,8 +183,8 @@ class HttpLink final : public Link {
     if (!has_begun_ && (status == 404 || status == 405)) {
       message += " Is this its Streamable HTTP address? The deprecated HTTP+SSE is not supported.";
     }
-    if (const std::string reason = reply.excerpt(); !reason.empty()) {
-      message += " It said: " + site_.screen(reason);
+    if (const std::string reason = reply.excerpt(site_); !reason.empty()) {
+      message += " It said: " + reason;
     }
     throw server_error(settings_.id, message, kMcpRefused);
   }
@@ -197,13 +204,20 @@ class HttpLink final : public Link {
   }
 
   void try_to_send(net::Request request, const std::stop_token& stop) try {
-    perform(std::move(request), [](const net::Reply&, std::string_view) { return false; }, stop);
+    const auto ignore = [](const net::Reply&, std::string_view) { return false; };
+    sender_.send(std::move(request), ignore, Refusal::Return, stop);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): no reply is expected.
+  }
+
+  void take_stray(mcp::Message message) {
+    const bool needs_caller =
+        message.kind == mcp::Message::Kind::Request && !events_.has_one_client();
+    if (!needs_caller || !callers_.pass_on(message)) events_.on_stray(std::move(message));
   }
 
   // The stream on which a legacy server says what belongs to no request.
   void keep_stream_open(const std::stop_token& stop) {
-    HttpReply reply(settings_.id, {}, events_.on_stray);
+    HttpReply reply(settings_.id, sender_, {}, std::bind_front(&HttpLink::take_stray, this));
     bool has_tried = false;
     bool has_opened = false;
     const auto take = [&](const net::Reply& head, std::string_view piece) {
@@ -216,8 +230,9 @@ class HttpLink final : public Link {
     do {
       const base::Instant started = base::now();
       try {
-        const int status = perform(resumption_of(reply), take, stop).status;
-        if (has_opened && has_session_ && says_session_has_ended(reply)) return abandon();
+        const Refusal refusal = has_opened ? Refusal::AskForSignIn : Refusal::Return;
+        const int status = sender_.send(resumption_of(reply), take, refusal, stop).status;
+        if (has_opened && has_session_ && reply.says_session_has_ended()) return abandon();
         const bool offers_none = !has_opened && status < 500;
         if (offers_none) return;
       } catch (const SignInRequired&) {
@@ -232,7 +247,8 @@ class HttpLink final : public Link {
   const McpEndpoint& endpoint_;
   const McpSite& site_;
   Events events_;
-  net::Client client_;
+  HttpSender sender_;
+  HttpCallers callers_;
 
   // These three change only during a legacy handshake, before the link is shared.
   net::Headers session_headers_;

@@ -5,6 +5,8 @@
 namespace mantlet::tools {
 namespace {
 
+using Form = output::Content::Form;
+
 constexpr std::size_t kMaxExcerptBytes = 300;
 
 }  // namespace
@@ -38,19 +40,26 @@ void HttpReply::finish() {
   }
   // A modern server gives its JSON-RPC errors a status of their own.
   try {
-    mcp::Message message = mcp::Message::parse(body_);
+    mcp::Message message = parse(body_);
     const bool is_error = message.kind == mcp::Message::Kind::Error;
     if (is_error && message.id == request_id_) response = std::move(message);
   } catch (const mcp::Fault&) {  // NOLINT(bugprone-empty-catch): the status says enough.
   }
 }
 
+mcp::Message HttpReply::parse(std::string_view text) const {
+  mcp::Message message = mcp::Message::parse(text);
+  const auto redacted = sender_.echoes().redact(Form::Json, base::without_byte_order_mark(text));
+  return redacted ? mcp::Message::parse(*redacted) : std::move(message);
+}
+
 void HttpReply::take_message(std::string_view text) {
   std::optional<mcp::Message> message;
   try {
-    message = mcp::Message::parse(text);
+    message = parse(text);
   } catch (const mcp::Fault& fault) {
-    if (!request_id_.is_null()) throw bad_reply(fault.what());
+    if (!request_id_.is_null())
+      throw bad_reply(sender_.echoes().redacted(Form::Text, fault.what()));
     return;
   }
   if (!message->is_response()) return on_message_(std::move(*message));
@@ -58,9 +67,20 @@ void HttpReply::take_message(std::string_view text) {
   if (is_ours && !request_id_.is_null()) response = std::move(message);
 }
 
-std::string HttpReply::excerpt() const {
+std::string HttpReply::excerpt(const McpSite& site) const {
   if (head.media_type() == "text/html") return {};
-  return base::to_bounded_utf8(body_, kMaxExcerptBytes);
+  std::string text = base::to_bounded_utf8(body_, 3 * body_.size());
+  // It is cut last, since half of a secret would not be recognised.
+  text = site.screen(sender_.echoes().redacted(Form::Text, std::move(text)));
+  return base::to_bounded_utf8(text, kMaxExcerptBytes);
+}
+
+// The specification says 404, but many servers answer 400.
+bool HttpReply::says_session_has_ended() const {
+  if (head.follows_see_other) return false;
+  if (head.status != 400) return head.status == 404;
+  const std::string reason = base::to_lowercase(body_.substr(0, kMaxExcerptBytes));
+  return reason.contains("session") || reason.contains("not initialized");
 }
 
 Error HttpReply::bad_reply(const std::string& problem) const {

@@ -62,7 +62,8 @@ struct Exchange {
   mcp::Message request;
   // It may move, so it is asked again when it is reached.
   std::function<base::Instant()> deadline;
-  // Takes the notifications and requests that belong to this one, on the caller's thread.
+  // Takes the notifications and requests that belong to this one. A notification comes on the
+  // caller's thread.
   std::function<void(mcp::Message)> on_message;
   // Null if the request is Mantlet's own.
   const mcp::Peer* peer = nullptr;
@@ -77,6 +78,8 @@ class Link {
     // A message that belongs to no request, or to one that cannot be told.
     std::function<void(mcp::Message)> on_stray;
     std::function<void()> on_loss;
+    // Whether all requests are one client's, so that a stray question is that client's too.
+    std::function<bool()> has_one_client;
   };
 
   virtual ~Link() = default;
@@ -87,8 +90,9 @@ class Link {
   // Sends a notification or a response, if it can.
   virtual void send(const mcp::Message& message) = 0;
 
-  // Tells a legacy server, which has answered `initialize`, that it may begin.
-  virtual void begin_session(const std::string& revision) = 0;
+  // Tells a legacy server, which has answered `initialize`, that it may begin. Throws Error.
+  virtual void begin_session(const std::string& revision, base::Instant deadline,
+                             const std::stop_token& stop) = 0;
 
   virtual bool is_lost() const = 0;
   // Gives up on a server that does not answer.

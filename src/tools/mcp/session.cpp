@@ -77,7 +77,9 @@ Session::Session(const McpSettings& settings, const McpSite& site, Events events
   capabilities_ = client ? askable(client->capabilities) : shared_capabilities();
   const base::Instant deadline = base::now() + settings.start_timeout;
   const auto open = settings.endpoint() != nullptr ? open_http_link : open_stdio_link;
-  link_ = open(settings, site, {std::bind_front(&Session::take_stray, this), events_.on_loss});
+  link_ = open(settings, site,
+               {std::bind_front(&Session::take_stray, this), events_.on_loss,
+                [this] { return events_.only_client() != nullptr; }});
   has_link_ = true;
   has_link_.notify_all();
   try {

@@ -47,7 +47,8 @@ class StdioLink final : public Link {
   }
 
   void send(const mcp::Message& message) override { process_->write_line(message.dump()); }
-  void begin_session(const std::string& /*revision*/) override {
+  void begin_session(const std::string& /*revision*/, base::Instant /*deadline*/,
+                     const std::stop_token& /*stop*/) override {
     send(mcp::Message::notification("notifications/initialized"));
   }
 

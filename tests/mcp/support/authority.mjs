@@ -30,6 +30,8 @@ class Provider {
   reuses = 0;
   lifeSeconds = 3600;
   isDown = false;
+  /** `(request, response)`, which answers calls of tools in the server's place. */
+  standIn = null;
   /** Added to the query that the browser is sent back with. */
   extraAnswer = {};
 
@@ -119,6 +121,11 @@ export async function startProtectedServer(t) {
       requiredScopes: [request.body?.params?.name === "erase" ? "write" : "read"],
       resourceMetadataUrl: `${origin}/.well-known/oauth-protected-resource/mcp`,
     })(request, response, next);
+  app.post("/mcp", (request, response, next) => {
+    const isTaken = provider.standIn && request.body.method === "tools/call";
+    return isTaken ? provider.standIn(request, response) : next();
+  });
+  app.all("/moved", (_request, response) => response.sendStatus(401));
   app.post("/mcp", checkToken, serveTools);
   app.all("/mcp", (_request, response) => response.sendStatus(405));
   return { url: resource.href, provider };

@@ -15,6 +15,7 @@ namespace {
 // An invitation with less left would end while its person was still at it.
 constexpr std::int64_t kTimeToSignInMs = 10 * 60'000;
 constexpr std::int64_t kPauseAfterFailureMs = 10'000;
+constexpr std::int64_t kPauseAfterRefusalMs = 60'000;
 
 bool has_come(std::int64_t time) {
   return time != 0 && time <= base::wall_time_ms();
@@ -49,13 +50,35 @@ class Tokens final : public Credentials {
 
   void renew(const std::optional<std::string>& sent, std::string_view header,
              const std::stop_token& stop) override {
-    const Challenge challenge = Challenge::parse(header);
+    replace(vault().lock(stop), sent, Challenge::parse(header), stop);
+  }
+
+  void give_up(const std::optional<std::string>& sent, std::string_view header,
+               const std::stop_token& stop) override {
     const Vault::Lock lock = vault().lock(stop);
+    const Challenge challenge = Challenge::parse(header);
+    // A token that only lacks a scope still serves other calls.
+    if (challenge.error != "insufficient_scope") {
+      futile_ = {sent, base::wall_time_ms() + kPauseAfterRefusalMs};
+    }
+    replace(lock, sent, challenge, stop);
+  }
+
+ private:
+  // A token that was refused while it was new. It is still sent, in case the server recovers.
+  struct Futile {
+    std::optional<std::string> token;
+    std::int64_t until = 0;
+  };
+
+  void replace(const Vault::Lock& lock, const std::optional<std::string>& sent,
+               const Challenge& challenge, const std::stop_token& stop) const {
     Record record = vault().load();
     if (const auto current = token_of(record); current && current != sent) return;
 
     const bool lacks_scope = challenge.error == "insufficient_scope";
-    if (!lacks_scope && record.grant && !record.grant->refresh_token.empty()) {
+    const bool is_futile = sent && sent == futile_.token && !has_come(futile_.until);
+    if (!lacks_scope && !is_futile && record.grant && !record.grant->refresh_token.empty()) {
       refresh_grant(lock, record);
       if (token_of(record)) return;
     }
@@ -63,13 +86,13 @@ class Tokens final : public Credentials {
     const std::string link = invite(lock, record, challenge, stop);
     std::string need = id + " needs a sign-in";
     if (record.grant) need = "The sign-in to " + id + " has expired";
+    if (is_futile) need = id + " refuses a token that has just been issued";
     if (lacks_scope)
       need = id + " needs further permission (" + shown(to_text(challenge.scopes)) + ")";
     throw SignInRequired(std::format("{}. Open {} or run `mantlet mcp login {}`.", need, link, id),
                          id, link);
   }
 
- private:
   const Vault& vault() const { return sign_in_.vault(); }
 
   // While the old token still works, calls do not each wait for an authorisation server that is
@@ -113,6 +136,8 @@ class Tokens final : public Credentials {
 
   SignIn sign_in_;
   std::atomic<std::int64_t> paused_until_ = 0;
+  // Guarded by the vault's lock.
+  Futile futile_;
 };
 
 }  // namespace
