@@ -46,8 +46,8 @@ Conversation::Work Conversation::accept(mcp::Message message, const api::Caller&
     legacy = &session_for(message);
   }
   const std::stop_token cancelled = enter(message.id);
-  return [this, message = std::move(message), &caller, &channel, legacy, cancelled]() mutable {
-    return answer(std::move(message), caller, channel, legacy, cancelled);
+  return [this, message = std::move(message), &caller, &channel, legacy, cancelled] {
+    return answer(message, caller, channel, legacy, cancelled);
   };
 }
 
@@ -100,10 +100,11 @@ void Conversation::cancel_all() {
     source.request_stop();
 }
 
-std::optional<mcp::Message> Conversation::answer(mcp::Message request, const api::Caller& caller,
-                                                 const Channel& channel, LegacySession* session,
+std::optional<mcp::Message> Conversation::answer(const mcp::Message& request,
+                                                 const api::Caller& caller, const Channel& channel,
+                                                 LegacySession* session,
                                                  const std::stop_token& cancelled) {
-  const Json id = request.id;
+  const Json& id = request.id;
   const EitherStop stop(cancelled, channel.stop);
   mcp::Message response;
   try {

@@ -43,7 +43,7 @@ class Conversation {
   void take_notification(const mcp::Message& notification);
   LegacySession& session_for(const mcp::Message& request);
   std::stop_token enter(const Json& id);
-  std::optional<mcp::Message> answer(mcp::Message request, const api::Caller& caller,
+  std::optional<mcp::Message> answer(const mcp::Message& request, const api::Caller& caller,
                                      const Channel& channel, LegacySession* session,
                                      const std::stop_token& cancelled);
 

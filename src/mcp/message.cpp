@@ -148,8 +148,8 @@ Json salvage_id(std::string_view text) {
                               : Json::parse_exact(in.raw_number());
       }
     } while (in.accept(','));
-  } catch (
-      const std::invalid_argument&) {  // NOLINT(bugprone-empty-catch): what came before counts.
+  } catch (const std::invalid_argument&) {  // NOLINT(bugprone-empty-catch)
+    // What came before the fault counts.
   }
   return is_id(id) ? id : Json();
 }
