@@ -13,7 +13,8 @@ namespace mantlet::api {
 
 inline constexpr std::string_view kConfigName = "mantlet.yaml";
 
-// Paths are absolute, and each ${NAME} has been replaced.
+// Paths are absolute, and each ${NAME} has been replaced, except in `commands`, `http` and
+// `mcp_servers`, where whatever opens those tools does so (api/variables.h).
 struct Config {
   // The files and folders that commands must never see.
   std::vector<std::string> private_paths() const;
@@ -33,8 +34,6 @@ struct Config {
   std::optional<document::Node> commands;
   std::optional<document::Node> http;
   std::optional<document::Node> mcp_servers;
-  // Why they lack a variable. That matters only to what uses them.
-  std::optional<document::Diagnostic> mcp_servers_problem;
   std::optional<document::Node> tools;
   std::optional<document::Node> sandbox;
   // What store::open takes, or empty for the default in the state folder.

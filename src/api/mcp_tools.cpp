@@ -1,7 +1,6 @@
 #include "api/mcp_tools.h"
 
 #include <algorithm>
-#include <cmath>
 #include <format>
 
 #include "api/program_names.h"
@@ -17,20 +16,6 @@ using mcp::member;
 using mcp::text_member;
 
 constexpr std::size_t kMaxShownNameBytes = 200;
-
-// A program's numbers are doubles, and an id that was rounded would name something else.
-void quote_long_integers(Json& json) {
-  constexpr double kMaxExactInteger = 0x1p53;
-  if (json.is_array()) {
-    std::ranges::for_each(json.items(), quote_long_integers);
-  } else if (json.is_object()) {
-    for (auto& [key, value] : json.members())
-      quote_long_integers(value);
-  } else if (json.is_number() && std::abs(json.as_number()) >= kMaxExactInteger) {
-    std::string digits = json.dump();
-    if (digits != Json(json.as_number()).dump()) json = std::move(digits);
-  }
-}
 
 bool is_text(const Json& block) {
   return text_member(block, "type") == "text";
@@ -72,15 +57,6 @@ Json value_of(Json result) {
   return std::ranges::all_of(blocks, is_text) ? parsed_if_json(text_of(blocks)) : Json(blocks);
 }
 
-// Whether it has JSON or base64 that would be mere text in its value, where rules for fields and
-// paths do not reach.
-bool hides_documents(const Json& result) {
-  if (member(result, "isError") == true) return true;
-  const Json& blocks = member(result, "content");
-  if (!member(result, "structuredContent").is_null() || !blocks.is_array()) return false;
-  return blocks.as_array().size() != 1 || !is_text(blocks.at(0));
-}
-
 class ServerTools {
  public:
   ServerTools(std::shared_ptr<tools::McpServer> server, std::string name,
@@ -111,16 +87,12 @@ class ServerTools {
 
   Json call(const gate::Permit& permit, const std::stop_token& stop) const {
     Json result = translating_failures([&] { return server_->request(permit, {}, stop); });
-    if (hides_documents(result)) {
-      std::optional<Json> redacted = gate::inspect_mcp(*gate_, std::move(result));
-      if (!redacted) {
-        throw Error("The output filter withheld the result.", std::string(run::kOutputDeniedCode));
-      }
-      result = std::move(*redacted);
+    if (const auto refusal = gate::preview_mcp(*gate_, permit, result).refusal) {
+      throw Error(
+          std::format("The result was withheld ({}): {}", refusal->reason_code, refusal->message),
+          std::string(run::kOutputDeniedCode));
     }
-    Json value = value_of(std::move(result));
-    quote_long_integers(value);
-    return value;
+    return value_of(std::move(result));
   }
 
  private:
@@ -129,7 +101,8 @@ class ServerTools {
     try {
       return work();
     } catch (const mcp::Fault& fault) {
-      throw Error(std::format("{} answered with error {}: {}", name_, fault.code, fault.what()),
+      throw Error(std::format("{} answered with error {}: {}", name_, fault.code,
+                              gate::screen_mcp(*gate_, fault.what())),
                   "mcp.error");
     } catch (const tools::SignInRequired& need) {
       // The payload is stored, and an address may hold a value from the environment.

@@ -29,7 +29,8 @@ Command root_command() {
 std::vector<Option> global_options() {
   return {
       {"--json", Kind::Flag, "", "Print the result as JSON"},
-      {"--config", Kind::Optional, "FILE", "The configuration (default ./mantlet.yaml)"},
+      {"--config", Kind::Optional, "FILE",
+       "The configuration (default ./mantlet.yaml, but not for `mcp`)"},
       {"--state-dir", Kind::Optional, "DIR", "Where runs, approvals and the audit log are kept"},
   };
 }

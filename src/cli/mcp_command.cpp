@@ -23,9 +23,8 @@ ExitCode serve(const Invocation& invocation) {
   warn_of_unused_policy(config);
   const StopSignal stop;
   const api::Toolkit toolkit = api::open_toolkit(config);
-  const auto report = [](const std::string& problem) { warn(problem); };
-  gateway::Gateway gateway(toolkit, gateway::code_mode_tools(config, toolkit, report),
-                           inbox_terms(invocation));
+  gateway::Gateway gateway(toolkit, gateway::code_mode_tools(config, toolkit, warn),
+                           inbox_terms(invocation), warn);
   warn_of_misnamings(toolkit.guard.gate->policy(), config);
   if (::isatty(STDIN_FILENO) == 1) tell("mantlet: Waiting for an MCP client on standard input.");
   gateway::serve_stdio(gateway, config.context, invocation.has("--code-mode"), stop.token());

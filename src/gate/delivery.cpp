@@ -59,6 +59,10 @@ Delivery Gate::finish(const Json& action, const std::string& run_id, const std::
   if (outcome.result) delivery = filter(*outcome.result, outcome.recipient, event);
   if (!outcome.unreadable.empty()) delivery = do_without_filter(screen(outcome.unreadable), event);
   delivery.events.push_back(std::move(event));
+  if (outcome.may_be_written_later && policy().runtime().circuit_breakers.empty()) {
+    journal().defer(delivery.events);
+    return delivery;
+  }
   write_down(delivery.events, [&](store::Transaction& transaction) {
     if (outcome.unfinished != Outcome::Unfinished::No || policy().mode() == Mode::Off) return;
     controls_.record(transaction, action, outcome.succeeded,
@@ -69,8 +73,20 @@ Delivery Gate::finish(const Json& action, const std::string& run_id, const std::
 
 Delivery Gate::release(const Json& context, const std::string& run_id,
                        const output::Content& result) const {
-  Json event = action_event("run.result_filtered", context, run_id);
-  Delivery delivery = filter(result, output::Recipient::Outside, event);
+  return filter_apart(result, output::Recipient::Outside,
+                      action_event("run.result_filtered", context, run_id));
+}
+
+Delivery Gate::preview(const Permit& permit, const output::Content& result) const {
+  Json event = action_event("action.result_filtered", permit.action_, permit.run_id_);
+  event.set("decisionId", permit.decision_.id);
+  return filter_apart(result, output::Recipient::Guest, std::move(event));
+}
+
+// The event is recorded only if the filter has found something.
+Delivery Gate::filter_apart(const output::Content& result, output::Recipient recipient,
+                            Json event) const {
+  Delivery delivery = filter(result, recipient, event);
   if (!delivery.replacement && event.find("reasonCode") == nullptr) return delivery;
   delivery.events.push_back(std::move(event));
   write_down(delivery.events, nullptr);

@@ -73,6 +73,9 @@ struct Outcome {
   std::string unreadable;
   Unfinished unfinished = Unfinished::No;
   std::optional<std::int64_t> controls_time;
+  // The caller will hand the result on first, and then call Journal::catch_up. Where there are
+  // circuit breakers it is written at once all the same, since the next call must meet them.
+  bool may_be_written_later = false;
 };
 
 struct Delivery {
@@ -130,6 +133,9 @@ class Gate {
   Delivery release(const Json& context, const std::string& run_id,
                    const output::Content& result) const;
 
+  // For a result that is reshaped before `conclude` sees it: filters it in its first shape.
+  Delivery preview(const Permit& permit, const output::Content& result) const;
+
   // Filters what belongs to no call, such as a tool's description. Nothing is recorded, and
   // `maxBytes` does not apply.
   Delivery inspect(const output::Content& content) const;
@@ -167,6 +173,8 @@ class Gate {
   void write_down(const Json::Array& events,
                   const std::function<void(store::Transaction&)>& also) const;
   Delivery filter(const output::Content& result, output::Recipient recipient, Json& event) const;
+  Delivery filter_apart(const output::Content& result, output::Recipient recipient,
+                        Json event) const;
   Delivery do_without_filter(const std::string& why, Json& event) const;
   Delivery finish(const Json& action, const std::string& run_id, const std::string& decision_id,
                   const Outcome& outcome) const;

@@ -81,12 +81,14 @@ Approval Inbox::decide(const std::string& id, Verdict verdict, Standing standing
   const auto work = [&](store::Transaction& transaction, Json::Array& entries) {
     const std::int64_t now = base::wall_time_ms();
     approval = find(transaction, id, now);
-    if (approval.status != Status::Pending) {
+    const bool withdraws = standing == Standing::Requester && !verdict.approves;
+    if (withdraws ? !approval.is_open() : approval.status != Status::Pending) {
       throw Error(
           "The approval is " + std::string(name_of(approval.status)) + " already.",
           approval.status == Status::Expired ? "approval.expired" : "approval.already_decided");
     }
-    if (standing == Standing::Approver) check_may_decide(approval, verdict.approver);
+    if (standing != Standing::Administrator && !withdraws)
+      check_may_decide(approval, verdict.approver);
     approval.decide(verdict, now);
     transaction.put(approval.to_record());
     entries.push_back(verdict_event(approval));

@@ -13,6 +13,8 @@
 namespace mantlet::gate {
 
 enum class Standing {
+  // Made the call. May say yes unless the rule names approvers, and no even after another's yes.
+  Requester,
   // May decide what the rule gives to their roles, but never their own request.
   Approver,
   // Holds the store itself, so no rule could bind them.
@@ -31,7 +33,7 @@ class Inbox {
 
   Approval get(const std::string& id) const;
 
-  // The first decision stands. Adds what the audit log was told to `events`.
+  // The first decision stands, but see Requester. Adds what the audit log was told to `events`.
   Approval decide(const std::string& id, Verdict verdict, Standing standing,
                   Json::Array& events) const;
 

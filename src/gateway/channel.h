@@ -3,6 +3,7 @@
 #include <functional>
 #include <stop_token>
 
+#include "base/pause.h"
 #include "mcp/headers.h"
 #include "mcp/message.h"
 
@@ -16,11 +17,18 @@ struct Channel {
   std::function<void()> keep_alive;
   // Null unless the transport is HTTP.
   mcp::HeaderLookup header;
+  // Whether the transport calls Gateway::catch_up after each response.
+  bool catches_up = false;
   // Fires when the client can no longer answer, and wants no more notifications.
   std::stop_token hung_up;
   // Fires when the work is to be given up.
   std::stop_token stop;
 };
+
+inline void await_stop(const std::stop_token& stop) {
+  while (base::pause(std::chrono::hours(1), stop)) {
+  }
+}
 
 // Fires when either of two tokens does.
 class EitherStop {

@@ -55,6 +55,9 @@ void Conversation::take_notification(const mcp::Message& notification) {
   if (notification.method == "notifications/roots/list_changed" && terms_.on_initialize) {
     gateway_.announce_new_roots();
   }
+  if (notification.method == "notifications/initialized" && session() != nullptr) {
+    session()->note_ready();
+  }
   if (notification.method != "notifications/cancelled") return;
   std::unique_lock lock(mutex_);
   const auto found = in_progress_.find(mcp::member(notification.body, "requestId").dump());
@@ -112,6 +115,7 @@ std::optional<mcp::Message> Conversation::answer(const mcp::Message& request,
               .context = context_of(caller),
               .is_in_code_mode = terms_.is_in_code_mode,
               .inbox = gateway_.inbox(),
+              .may_be_written_later = channel.catches_up,
               .stop = stop.token()};
     if (session != nullptr) call.peer = session->peer(channel);
     call.peer.id = terms_.client_id;

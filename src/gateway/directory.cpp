@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <format>
+#include <future>
 #include <set>
 
 #include "base/crypto.h"
 #include "gate/mcp_content.h"
+#include "gateway/channel.h"
 #include "mcp/prefix.h"
 
 namespace mantlet::gateway {
@@ -18,6 +20,8 @@ using mcp::prefix_of;
 constexpr base::Milliseconds kTimeForInstructions = 3s;
 constexpr base::Milliseconds kTimeForLists = 8s;
 constexpr base::Milliseconds kTimeForRestart = 2s;
+// For a list of prompts or resources, where other servers have such lists too.
+constexpr base::Milliseconds kTimeBesideOthers = 5s;
 
 Json definition_of(const run::ConfiguredTool& tool) {
   Json schema = tool.input_schema.is_object() ? tool.input_schema : Json::Object{};
@@ -27,8 +31,24 @@ Json definition_of(const run::ConfiguredTool& tool) {
   return definition;
 }
 
-bool runs_only_as_task(const tools::McpTool& tool) {
-  return mcp::text_member(mcp::member(tool.definition, "execution"), "taskSupport") == "required";
+// Asks all the servers at once. One that fails gives nothing, and the others keep working.
+template <typename Result>
+std::vector<std::future<std::optional<Result>>> ask_each(
+    const std::vector<tools::McpServer*>& servers, std::function<Result(tools::McpServer&)> ask) {
+  const auto attempt = [ask](tools::McpServer* server) -> std::optional<Result> {
+    try {
+      return ask(*server);
+    } catch (const std::exception&) {
+      return std::nullopt;
+    }
+  };
+  const auto policy = servers.size() == 1 ? std::launch::deferred : std::launch::async;
+  std::vector<std::future<std::optional<Result>>> answers;
+  answers.reserve(servers.size());
+  for (tools::McpServer* server : servers) {
+    answers.push_back(std::async(policy, attempt, server));
+  }
+  return answers;
 }
 
 bool has_name(const Json::Array& items, std::string_view name) {
@@ -37,6 +57,10 @@ bool has_name(const Json::Array& items, std::string_view name) {
 }
 
 }  // namespace
+
+bool runs_only_as_task(const tools::McpTool& tool) {
+  return mcp::text_member(mcp::member(tool.definition, "execution"), "taskSupport") == "required";
+}
 
 Json action_for(Json context, const std::string& path, const run::ConfiguredTool& tool) {
   const std::size_t dot = path.find('.');
@@ -47,13 +71,21 @@ Json action_for(Json context, const std::string& path, const run::ConfiguredTool
   return context;
 }
 
-Directory::Directory(const api::Toolkit& toolkit) : toolkit_(toolkit), gate_(*toolkit.guard.gate) {
+Directory::Directory(const api::Toolkit& toolkit, Warn warn)
+    : toolkit_(toolkit), gate_(*toolkit.guard.gate), warn_(std::move(warn)) {
   for (const auto& [path, tool] : toolkit.guard.tools) {
     const std::size_t dot = path.find('.');
     configured_paths_.emplace(prefix_of(path.substr(0, dot)) + path.substr(dot + 1), path);
   }
+  std::set<std::string> prefixes;
   for (const auto& server : toolkit.servers->all()) {
-    if (!server->has_prefix()) unprefixed_.push_back(server.get());
+    if (!server->has_prefix()) {
+      unprefixed_.push_back(server.get());
+    } else if (!prefixes.insert(prefix_of(server->id())).second) {
+      throw std::invalid_argument(std::format(
+          "mcpServers: The tools of {} and of another server would both start with {}. Rename one.",
+          server->id(), prefix_of(server->id())));
+    }
   }
 }
 
@@ -63,26 +95,58 @@ std::vector<Directory::Offering> Directory::offerings(const std::stop_token& sto
 
 std::vector<Directory::Offering> Directory::offerings(base::Milliseconds first_wait,
                                                       const std::stop_token& stop) {
-  std::call_once(has_started_, [this] { started_at_ = base::now(); });
-  const auto& servers = toolkit_.servers->all();
-  std::ranges::for_each(servers, &tools::McpServer::warm_up);
-  const base::Instant deadline = std::max(started_at_ + first_wait, base::now() + kTimeForRestart);
+  const base::Instant deadline = deadline_for_start(first_wait);
+  std::vector<tools::McpServer*> servers;
+  for (const auto& server : toolkit_.servers->all()) {
+    servers.push_back(server.get());
+  }
+  const auto ask = [&](tools::McpServer& server) {
+    return Offering{&server, server.offer(stop, deadline)};
+  };
   std::vector<Offering> all;
-  for (const auto& server : servers) {
-    try {
-      all.push_back({server.get(), server->offer(stop, deadline)});
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the others keep working.
-    }
+  for (auto& answer : ask_each<Offering>(servers, ask)) {
+    if (auto offering = answer.get()) all.push_back(std::move(*offering));
   }
   return all;
 }
 
-Json::Array Directory::list(tools::McpServer& server, std::string_view method,
-                            const std::stop_token& stop) {
-  try {
-    return server.list(method, stop);
-  } catch (const std::exception&) {
-    return {};
+base::Instant Directory::deadline_for_start(base::Milliseconds first_wait) {
+  std::call_once(has_started_, [this] { started_at_ = base::now(); });
+  return std::max(started_at_ + first_wait, base::now() + kTimeForRestart);
+}
+
+std::vector<Directory::Listing> Directory::listings(std::string_view method,
+                                                    const std::stop_token& stop) {
+  std::vector<tools::McpServer*> servers;
+  for (const auto& [server, offer] : offerings(stop)) {
+    const std::string_view capability = method.substr(0, method.find('/'));
+    if (offer->capabilities.find(capability) != nullptr) servers.push_back(server);
+  }
+  std::stop_source too_late;
+  const EitherStop end(stop, too_late.get_token());
+  const auto ask = [&](tools::McpServer& server) {
+    return Listing{&server, server.list(method, end.token())};
+  };
+  auto answers = ask_each<Listing>(servers, ask);
+  const base::Instant deadline = base::now() + kTimeBesideOthers;
+  std::vector<Listing> all;
+  for (auto& answer : answers) {
+    if (answer.wait_until(deadline) == std::future_status::timeout) too_late.request_stop();
+    if (auto listing = answer.get()) all.push_back(std::move(*listing));
+  }
+  return all;
+}
+
+void Directory::show(Json::Array& list, Json definition, std::string_view name) {
+  std::optional<Json> shown = gate::inspect_mcp(gate_, std::move(definition));
+  if (shown) {
+    if (!name.empty()) shown->set("name", name);
+    list.push_back(std::move(*shown));
+  } else if (!has_warned_.exchange(true)) {
+    warn_(
+        std::format("The output filter withholds the definition of {}, which is not listed. There "
+                    "may be others.",
+                    name.empty() ? "a resource" : name));
   }
 }
 
@@ -117,38 +181,33 @@ Json::Array Directory::tools(const Call& call) {
   std::set<std::string> taken;
   for (const auto& [server, offer] : offerings(call.stop)) {
     for (const tools::McpTool& tool : offer->tools) {
-      std::string name = name_of(*server, tool.name);
+      const std::string name = name_of(*server, tool.name);
       if (name.empty() || configured_paths_.contains(name) || !taken.insert(name).second) continue;
       if (!runs_only_as_task(tool) && may_allow(call, server->action_for(call.context, tool))) {
-        add_tool(listed, std::move(name), tool.definition);
+        add_tool(listed, name, tool.definition);
       }
     }
   }
   return listed;
 }
 
-void Directory::add_tool(Json::Array& tools, std::string name, Json definition) const {
+void Directory::add_tool(Json::Array& tools, const std::string& name, Json definition) {
   definition.erase("execution");
   // Clients reject a result that no longer fits it.
   if (gate_.has_redaction_rules()) definition.erase("outputSchema");
-  definition.set("name", std::move(name));
-  if (auto shown = gate::inspect_mcp(gate_, std::move(definition))) {
-    tools.push_back(std::move(*shown));
-  }
+  show(tools, std::move(definition), name);
 }
 
 Json::Array Directory::prompts(const Call& call) {
   Json::Array listed;
   std::set<std::string> taken;
-  for (const auto& [server, offer] : offerings(call.stop)) {
-    for (Json& prompt : list(*server, "prompts/list", call.stop)) {
+  for (auto& [server, prompts] : listings("prompts/list", call.stop)) {
+    for (Json& prompt : prompts) {
       const std::string own_name(mcp::text_member(prompt, "name"));
       const std::string name = name_of(*server, own_name);
       if (name.empty() || !taken.insert(name).second) continue;
-      if (!may_allow(call, *server, "prompts/get", Json::Object{{"name", own_name}})) continue;
-      prompt.set("name", name);
-      if (auto shown = gate::inspect_mcp(gate_, std::move(prompt))) {
-        listed.push_back(std::move(*shown));
+      if (may_allow(call, *server, "prompts/get", Json::Object{{"name", own_name}})) {
+        show(listed, std::move(prompt), name);
       }
     }
   }
@@ -182,9 +241,12 @@ std::optional<Directory::Entry> Directory::find_tool(const std::string& name,
   }
   if (auto entry = find_by_prefix(name)) return entry;
   if (unprefixed_.size() == 1) return Entry{unprefixed_.front(), name};
-  if (unprefixed_.empty()) return std::nullopt;
-  for (const auto& [server, offer] : offerings(stop)) {
-    if (!server->has_prefix() && offer->find(name) != nullptr) return Entry{server, name};
+  for (tools::McpServer* server : unprefixed_) {
+    try {
+      if (server->offer(stop, deadline_for_start(kTimeForLists))->find(name) != nullptr)
+        return Entry{server, name};
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): its tools are not listed.
+    }
   }
   return std::nullopt;
 }
@@ -193,10 +255,8 @@ std::optional<Directory::Entry> Directory::find_prompt(const std::string& name,
                                                        const std::stop_token& stop) {
   if (auto entry = find_by_prefix(name)) return entry;
   if (unprefixed_.size() == 1) return Entry{unprefixed_.front(), name};
-  for (const auto& [server, offer] : offerings(stop)) {
-    if (!server->has_prefix() && has_name(list(*server, "prompts/list", stop), name)) {
-      return Entry{server, name};
-    }
+  for (const auto& [server, prompts] : listings("prompts/list", stop)) {
+    if (!server->has_prefix() && has_name(prompts, name)) return Entry{server, name};
   }
   return std::nullopt;
 }

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -12,6 +13,9 @@
 #include "gateway/call.h"
 
 namespace mantlet::gateway {
+
+// For the operator.
+using Warn = std::function<void(const std::string&)>;
 
 // Safe to share between threads. Its functions block.
 class Directory {
@@ -26,13 +30,22 @@ class Directory {
     std::shared_ptr<const tools::McpOffer> offer;
   };
 
-  explicit Directory(const api::Toolkit& toolkit);
+  struct Listing {
+    tools::McpServer* server;
+    Json::Array items;
+  };
+
+  // Throws std::invalid_argument if two servers would have one prefix.
+  Directory(const api::Toolkit& toolkit, Warn warn);
 
   // Of the servers that answer. One that is slow to start is left out, and announces itself later.
   std::vector<Offering> offerings(const std::stop_token& stop);
-  // What one of them lists, or nothing if it fails.
-  static Json::Array list(tools::McpServer& server, std::string_view method,
-                          const std::stop_token& stop);
+  // What each of them lists. One that fails, or keeps the others waiting, lists nothing.
+  std::vector<Listing> listings(std::string_view method, const std::stop_token& stop);
+
+  // Adds a definition to `list` as it may be shown, or warns that the output filter withholds it.
+  // A `name` replaces its own, and is never redacted, since calls go by it.
+  void show(Json::Array& list, Json definition, std::string_view name = {});
 
   // These leave out what the caller may never use, and what the output filter withholds.
   std::string instructions(const Call& call);
@@ -51,7 +64,8 @@ class Directory {
   std::string name_of(const tools::McpServer& server, const std::string& own_name) const;
   std::optional<Entry> find_by_prefix(const std::string& name) const;
   bool may_allow(const Call& call, Json action) const;
-  void add_tool(Json::Array& tools, std::string name, Json definition) const;
+  void add_tool(Json::Array& tools, const std::string& name, Json definition);
+  base::Instant deadline_for_start(base::Milliseconds first_wait);
 
   const api::Toolkit& toolkit_;
   const gate::Gate& gate_;
@@ -60,7 +74,12 @@ class Directory {
   std::vector<tools::McpServer*> unprefixed_;
   std::once_flag has_started_;
   base::Instant started_at_;
+  Warn warn_;
+  std::atomic<bool> has_warned_ = false;
 };
+
+// The gateway passes on no tasks, so such a tool cannot be called.
+bool runs_only_as_task(const tools::McpTool& tool);
 
 // The action for a call of a command or an HTTP tool, with no arguments.
 Json action_for(Json context, const std::string& path, const run::ConfiguredTool& tool);

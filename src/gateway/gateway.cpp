@@ -74,11 +74,12 @@ const std::string& text_param(const Json& params, std::string_view key) {
   throw mcp::Fault(mcp::kInvalidParams, std::format("`{}` must be a string.", key));
 }
 
-Gateway::Gateway(api::Toolkit toolkit, std::vector<OwnTool> code_mode_tools, InboxTerms inbox)
+Gateway::Gateway(api::Toolkit toolkit, std::vector<OwnTool> code_mode_tools, InboxTerms inbox,
+                 Warn warn)
     : toolkit_(std::move(toolkit)),
       inbox_(std::move(inbox)),
-      directory_(toolkit_),
-      resources_(directory_, gate()),
+      directory_(toolkit_, std::move(warn)),
+      resources_(directory_),
       notices_(gate()) {
   for (OwnTool& tool : code_mode_tools) {
     schema::Schema input_schema(tool.definition.at("inputSchema"));

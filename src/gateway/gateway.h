@@ -19,7 +19,7 @@ namespace mantlet::gateway {
 class Gateway {
  public:
   // `code_mode_tools` are all the tools that a client in code mode sees.
-  Gateway(api::Toolkit toolkit, std::vector<OwnTool> code_mode_tools, InboxTerms inbox);
+  Gateway(api::Toolkit toolkit, std::vector<OwnTool> code_mode_tools, InboxTerms inbox, Warn warn);
   Gateway(const Gateway&) = delete;
   ~Gateway();
 
@@ -34,6 +34,8 @@ class Gateway {
   // The lists, `tools/call`, `resources/read`, `prompts/get` and `completion/complete`.
   Json answer(const Call& call, std::string_view method, const Json& params);
   Mailbox::Watch subscribe(const Call& call, const std::string& uri);
+
+  void catch_up() const { gate().journal().catch_up(); }
 
   const InboxTerms& inbox() const { return inbox_; }
   Notices& notices() { return notices_; }

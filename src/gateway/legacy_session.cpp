@@ -57,6 +57,7 @@ mcp::Peer LegacySession::peer(const Channel& channel) {
   };
   const auto ask = [this, &channel](Json requests, const std::stop_token& stop) {
     check_can_answer(capabilities_, requests);
+    await_ready(channel, stop);
     return questions_.ask(channel, std::move(requests), stop);
   };
   return {.capabilities = capabilities_,
@@ -69,6 +70,7 @@ Json LegacySession::answer(const Call& call, const mcp::Message& request) {
   const std::string& method = request.method;
   const Json& params = request.body;
   if (method == "initialize") return initialize(call);
+  note_ready();
   if (method == "logging/setLevel") {
     log_level_ = read_log_level(mcp::member(params, "level"));
   } else if (method == "resources/subscribe") {
@@ -82,6 +84,17 @@ Json LegacySession::answer(const Call& call, const mcp::Message& request) {
     return result;
   }
   return Json::Object{};
+}
+
+void LegacySession::relay(const Channel& channel, const std::stop_token& stop) {
+  if (channel.keep_alive) channel.keep_alive();
+  await_ready(channel, stop);
+  mailbox_.relay(channel, nullptr, stop);
+}
+
+void LegacySession::await_ready(const Channel& channel, const std::stop_token& stop) const {
+  const EitherStop given_up(stop, channel.hung_up);
+  await_stop(EitherStop(ready_.get_token(), given_up.token()).token());
 }
 
 Json LegacySession::initialize(const Call& call) {

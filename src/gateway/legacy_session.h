@@ -23,15 +23,20 @@ class LegacySession {
   Json answer(const Call& call, const mcp::Message& request);
   void take_response(mcp::Message response) { questions_.take_response(std::move(response)); }
 
-  Mailbox& mailbox() { return mailbox_; }
+  // Nothing is asked of the client, or announced to it, until it has shown that it is ready.
+  void note_ready() { ready_.request_stop(); }
+  // As Mailbox::relay.
+  void relay(const Channel& channel, const std::stop_token& stop);
 
  private:
   Json initialize(const Call& call);
+  void await_ready(const Channel& channel, const std::stop_token& stop) const;
 
   Gateway& gateway_;
   std::string version_;
   Json capabilities_;
   std::atomic<std::size_t> log_level_ = 0;
+  std::stop_source ready_;
   Questions questions_;
   Mailbox mailbox_;
 };

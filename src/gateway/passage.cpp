@@ -19,9 +19,10 @@ gate::Ruling authorize(const gate::Gate& gate, const Call& call, const Errand& e
 
 gate::Permit admit(const gate::Gate& gate, const Call& call, const Errand& errand) {
   gate::Ruling ruling = authorize(gate, call, errand);
-  if (!ruling.approval_id.empty() && await_decision(gate, call, ruling.approval_id) &&
-      !call.stop.stop_requested()) {
-    ruling = authorize(gate, call, errand);
+  // An equal call may spend the approval first, and this one then gets another.
+  for (std::string decided; !ruling.approval_id.empty() && ruling.approval_id != decided;) {
+    if (!await_decision(gate, call, ruling.approval_id) || call.stop.stop_requested()) break;
+    decided = std::exchange(ruling, authorize(gate, call, errand)).approval_id;
   }
   if (ruling.permit) return std::move(*ruling.permit);
 
@@ -47,7 +48,7 @@ int code_to_pass_on(int code) {
 
 mcp::Fault screened(const gate::Gate& gate, const mcp::Fault& fault) {
   const auto shown = gate::inspect_mcp(gate, Json::Object{{"data", fault.data}});
-  return {code_to_pass_on(fault.code), gate.screen(fault.what()),
+  return {code_to_pass_on(fault.code), gate::screen_mcp(gate, fault.what()),
           shown ? mcp::member(*shown, "data") : Json()};
 }
 
@@ -110,6 +111,7 @@ Json pass(const gate::Gate& gate, const Call& call, const Errand& errand) {
   // Only the gateway asks the client for another round.
   for (const char* key : {"resultType", "requestState", "inputRequests"})
     result.erase(key);
+  outcome.may_be_written_later = call.may_be_written_later;
   const auto refusal = gate::conclude_mcp(gate, *permit, result, std::move(outcome)).refusal;
   if (!refusal) return result;
   throw Refusal(

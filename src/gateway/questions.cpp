@@ -59,10 +59,6 @@ void check_can_answer(const Json& capabilities, const Json& requests) {
   }
 }
 
-mcp::Fault unanswered() {
-  return {mcp::kInternalError, "The client gave no answer."};
-}
-
 Json Questions::ask(const Channel& channel, Json requests, const std::stop_token& stop) {
   const EitherStop end(stop, channel.hung_up);
   for (auto& [key, request] : requests.members()) {
@@ -91,7 +87,7 @@ Json Questions::ask_one(const Channel& channel, Json request, const std::stop_to
   if (response) return response->take_result();
   channel.send(
       mcp::Message::notification("notifications/cancelled", Json::Object{{"requestId", id}}));
-  throw unanswered();
+  throw Unanswered();
 }
 
 void Questions::take_response(mcp::Message response) {

@@ -18,7 +18,11 @@ inline constexpr base::Milliseconds kTimeToAnswer = std::chrono::minutes(15);
 bool takes_questions(const Json& capabilities);
 // Takes what mcp::Peer::ask does. Throws mcp::Fault, which names the capability that is missing.
 void check_can_answer(const Json& capabilities, const Json& requests);
-mcp::Fault unanswered();
+
+// The client has left, the question was withdrawn, or time has run out.
+struct Unanswered : mcp::Fault {
+  Unanswered() : Fault(mcp::kInternalError, "The client gave no answer.") {}
+};
 
 // Those that a legacy client has been sent as requests. Safe to share between threads.
 class Questions {

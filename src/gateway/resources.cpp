@@ -2,11 +2,10 @@
 
 #include <set>
 
-#include "gate/mcp_content.h"
-
 namespace mantlet::gateway {
 namespace {
 
+constexpr base::Milliseconds kFreshness{10'000};
 constexpr std::size_t kMaxLinks = 10'000;
 constexpr std::size_t kMaxLinkBytes = 4096;
 
@@ -30,15 +29,12 @@ bool fits_template(std::string_view uri, std::string_view pattern) {
 Json::Array Resources::list(const Call& call) {
   Json::Array listed;
   std::set<std::string> taken;
-  for (const auto& [server, offer] : directory_.offerings(call.stop)) {
-    for (Json& resource : Directory::list(*server, "resources/list", call.stop)) {
+  for (auto& [server, resources] : list_uris(call.stop)) {
+    for (Json& resource : resources) {
       const std::string uri(mcp::text_member(resource, "uri"));
       if (uri.empty() || !taken.insert(uri).second) continue;
-      if (!directory_.may_allow(call, *server, "resources/read", Json::Object{{"uri", uri}})) {
-        continue;
-      }
-      if (auto shown = gate::inspect_mcp(gate_, std::move(resource))) {
-        listed.push_back(std::move(*shown));
+      if (directory_.may_allow(call, *server, "resources/read", Json::Object{{"uri", uri}})) {
+        directory_.show(listed, std::move(resource));
       }
     }
   }
@@ -47,48 +43,67 @@ Json::Array Resources::list(const Call& call) {
 
 Json::Array Resources::list_templates(const Call& call) {
   Json::Array listed;
-  for (const auto& [server, offer] : directory_.offerings(call.stop)) {
+  for (auto& [server, templates] : list_patterns(call.stop)) {
     if (!directory_.may_allow(call, *server, "resources/read")) continue;
-    for (Json& item : Directory::list(*server, "resources/templates/list", call.stop)) {
-      if (mcp::text_member(item, "uriTemplate").empty()) continue;
-      if (auto shown = gate::inspect_mcp(gate_, std::move(item))) {
-        listed.push_back(std::move(*shown));
-      }
+    for (Json& item : templates) {
+      if (!mcp::text_member(item, "uriTemplate").empty()) directory_.show(listed, std::move(item));
     }
   }
   return listed;
 }
 
-tools::McpServer* Resources::find(const std::string& uri, const std::stop_token& stop) {
-  if (tools::McpServer* known = recall(uri)) return known;
-  Lists fresh;
-  std::vector<tools::McpServer*> with_resources;
-  for (const auto& [server, offer] : directory_.offerings(stop)) {
-    if (offer->capabilities.find("resources") == nullptr) continue;
-    with_resources.push_back(server);
-    for (const Json& resource : Directory::list(*server, "resources/list", stop)) {
-      fresh.uris.emplace(mcp::text_member(resource, "uri"), server);
-    }
-    for (const Json& item : Directory::list(*server, "resources/templates/list", stop)) {
-      fresh.templates.emplace_back(mcp::text_member(item, "uriTemplate"), server);
+Resources::Listings Resources::list_uris(const std::stop_token& stop) {
+  Listings listings = directory_.listings("resources/list", stop);
+  const std::lock_guard lock(mutex_);
+  uris_.clear();
+  for (const auto& [server, resources] : listings) {
+    for (const Json& resource : resources) {
+      uris_.emplace(mcp::text_member(resource, "uri"), server);
     }
   }
+  return listings;
+}
+
+Resources::Listings Resources::list_patterns(const std::stop_token& stop) {
+  Listings listings = directory_.listings("resources/templates/list", stop);
+  const std::lock_guard lock(mutex_);
+  templates_.clear();
+  for (const auto& [server, templates] : listings) {
+    for (const Json& item : templates) {
+      templates_.emplace_back(mcp::text_member(item, "uriTemplate"), server);
+    }
+  }
+  return listings;
+}
+
+tools::McpServer* Resources::find(const std::string& uri, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  lists_ = std::move(fresh);
+  if (const auto listed = uris_.find(uri); listed != uris_.end()) return listed->second;
+  const bool is_fresh = base::now() < fresh_until_;
   lock.unlock();
-  if (tools::McpServer* known = recall(uri)) return known;
+  if (is_fresh) return recall(uri);
+
+  auto offerings = directory_.offerings(stop);
+  std::erase_if(offerings, [](const auto& each) {
+    return each.offer->capabilities.find("resources") == nullptr;
+  });
+  if (offerings.size() == 1) return offerings.front().server;
+  list_uris(stop);
+  list_patterns(stop);
   lock.lock();
-  if (const auto linked = links_.find(uri); linked != links_.end()) return linked->second;
-  return with_resources.size() == 1 ? with_resources.front() : nullptr;
+  if (!stop.stop_requested()) fresh_until_ = base::now() + kFreshness;
+  lock.unlock();
+  return recall(uri);
 }
 
 tools::McpServer* Resources::recall(const std::string& uri) {
   const std::lock_guard lock(mutex_);
-  if (const auto listed = lists_.uris.find(uri); listed != lists_.uris.end()) return listed->second;
-  for (const auto& [pattern, server] : lists_.templates) {
+  if (const auto listed = uris_.find(uri); listed != uris_.end()) return listed->second;
+  for (const auto& [pattern, server] : templates_) {
     if (fits_template(uri, pattern)) return server;
   }
-  return nullptr;
+  const auto linked = links_.find(uri);
+  return linked != links_.end() ? linked->second : nullptr;
 }
 
 void Resources::note_links(tools::McpServer& server, const Json& result) {
@@ -114,7 +129,8 @@ void Resources::note_link(tools::McpServer& server, const Json& block) {
 
 void Resources::forget_lists() {
   const std::lock_guard lock(mutex_);
-  lists_ = {};
+  uris_.clear();
+  fresh_until_ = {};
 }
 
 }  // namespace mantlet::gateway

@@ -14,13 +14,13 @@ namespace mantlet::gateway {
 // Safe to share between threads. Its functions block.
 class Resources {
  public:
-  Resources(Directory& directory, const gate::Gate& gate) : directory_(directory), gate_(gate) {}
+  explicit Resources(Directory& directory) : directory_(directory) {}
 
   Json::Array list(const Call& call);
   Json::Array list_templates(const Call& call);
 
-  // The first server that lists it, or else has a template for it, or else has linked to it, or
-  // else the only one with resources. Null if there is none.
+  // The only server with resources, or the first that lists it, or else has a template for it, or
+  // else has linked to it. Null if there is none.
   tools::McpServer* find(const std::string& uri, const std::stop_token& stop);
 
   // Takes the result of a tool or a prompt.
@@ -29,18 +29,20 @@ class Resources {
 
  private:
   using Owners = std::map<std::string, tools::McpServer*, std::less<>>;
-  struct Lists {
-    Owners uris;
-    std::vector<std::pair<std::string, tools::McpServer*>> templates;
-  };
+  using Listings = std::vector<Directory::Listing>;
 
+  // These two ask the servers, and note whose each is.
+  Listings list_uris(const std::stop_token& stop);
+  Listings list_patterns(const std::stop_token& stop);
   tools::McpServer* recall(const std::string& uri);
   void note_link(tools::McpServer& server, const Json& block);
 
   Directory& directory_;
-  const gate::Gate& gate_;
   std::mutex mutex_;
-  Lists lists_;
+  Owners uris_;
+  std::vector<std::pair<std::string, tools::McpServer*>> templates_;
+  // Until then, a URI that is in neither is no reason to ask again.
+  base::Instant fresh_until_;
   Owners links_;
 };
 

@@ -87,7 +87,7 @@ class Rounds::Task {
     const base::Instant deadline = base::now() + kTimeToAnswer;
     std::unique_lock lock(mutex_);
     if (!changed_.wait_until(lock, stop, deadline, [this] { return !is_asking_; })) {
-      throw unanswered();
+      throw Unanswered();
     }
     is_asking_ = true;
     answers_.reset();
@@ -97,7 +97,7 @@ class Rounds::Task {
     is_asking_ = false;
     questions_.reset();
     changed_.notify_all();
-    if (!answers_) throw unanswered();
+    if (!answers_) throw Unanswered();
     return std::move(*answers_);
   }
 

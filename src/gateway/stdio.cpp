@@ -9,6 +9,7 @@
 
 #include <array>
 #include <atomic>
+#include <climits>
 #include <csignal>
 #include <format>
 #include <list>
@@ -42,6 +43,7 @@ class StdioServer {
       : gateway_(gateway),
         caller_(local_caller(context)),
         channel_{.send = std::bind_front(&StdioServer::send, this),
+                 .catches_up = true,
                  .hung_up = input_ended_.get_token(),
                  .stop = stopping_.get_token()},
         conversation_(gateway, {caller_.token_id, is_in_code_mode,
@@ -54,9 +56,7 @@ class StdioServer {
       ::eventfd_write(doorbell_.get(), 1);
     });
     const std::jthread timer([this](const std::stop_token& done) {
-      const EitherStop ended(done, input_ended_.get_token());
-      while (base::pause(std::chrono::hours(1), ended.token())) {
-      }
+      await_stop(EitherStop(done, input_ended_.get_token()).token());
       if (base::pause(kTimeToFinish, done)) stopping_.request_stop();
     });
     take_turns();
@@ -75,6 +75,7 @@ class StdioServer {
       // Before the response, at which the client may send its next request.
       --busy_;
       if (response) send(*response);
+      gateway_.catch_up();
       work = nullptr;
       turn.lock();
     }
@@ -112,8 +113,7 @@ class StdioServer {
   }
 
   void read_more() {
-    std::array<pollfd, 2> watched{{{STDIN_FILENO, POLLIN, 0}, {doorbell_.get(), POLLIN, 0}}};
-    if (::poll(watched.data(), watched.size(), -1) < 0 || watched[0].revents == 0) return;
+    if (!await(STDIN_FILENO, POLLIN)) return;
     const ssize_t count = ::read(STDIN_FILENO, buffer_.data(), buffer_.size());
     if (count < 0 && (errno == EINTR || errno == EAGAIN)) return;
     if (count > 0) {
@@ -127,21 +127,34 @@ class StdioServer {
 
   void send(const mcp::Message& message) {
     const std::string line = message.dump() + '\n';
-    try {
-      const std::lock_guard lock(writing_);
-      base::write_all(STDOUT_FILENO, line, "writing to the client");
-    } catch (const std::system_error&) {
-      stopping_.request_stop();
+    if (!write(line)) stopping_.request_stop();
+  }
+
+  // A pipe with any room takes PIPE_BUF bytes, so a client that reads nothing cannot delay a stop.
+  bool write(std::string_view bytes) {
+    const std::lock_guard lock(writing_);
+    while (!bytes.empty() && await(STDOUT_FILENO, POLLOUT)) {
+      const ssize_t count =
+          ::write(STDOUT_FILENO, bytes.data(), std::min<std::size_t>(bytes.size(), PIPE_BUF));
+      if (count < 0 && errno != EINTR && errno != EAGAIN) break;
+      if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
     }
+    return bytes.empty();
+  }
+
+  // Returns false if it is not ready, and the process is stopping.
+  bool await(int descriptor, short events) const {
+    std::array<pollfd, 2> watched{{{descriptor, events, 0}, {doorbell_.get(), POLLIN, 0}}};
+    TEMP_FAILURE_RETRY(::poll(watched.data(), watched.size(), -1));
+    return watched[0].revents != 0;
   }
 
   void on_initialize(LegacySession& session) {
     mcp::Peer client = session.peer(channel_);
     client.id = caller_.token_id;
     gateway_.dedicate_to(std::move(client));
-    relay_ = std::jthread([this, &session](const std::stop_token& stop) {
-      session.mailbox().relay(channel_, nullptr, stop);
-    });
+    relay_ = std::jthread(
+        [this, &session](const std::stop_token& stop) { session.relay(channel_, stop); });
   }
 
   Gateway& gateway_;

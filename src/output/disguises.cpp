@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include <array>
+#include <format>
 #include <vector>
 
 #include "base/base64.h"
@@ -132,6 +133,24 @@ std::optional<std::string> text_in_base64(std::string_view text) {
   if (out.empty()) return std::nullopt;
   out.pop_back();
   return out;
+}
+
+std::string with_invisibles_shown(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const base::CodePoint point = base::first_code_point(text);
+    const auto* facts = utf8proc_get_property(static_cast<utf8proc_int32_t>(point.code));
+    const bool is_invisible = facts->ignorable || facts->category == UTF8PROC_CATEGORY_CF ||
+                              facts->category == UTF8PROC_CATEGORY_ZL ||
+                              facts->category == UTF8PROC_CATEGORY_ZP;
+    if (is_invisible) {
+      shown += std::format("\\u{{{:x}}}", static_cast<std::uint32_t>(point.code));
+    } else {
+      shown += text.substr(0, point.size);
+    }
+    text.remove_prefix(point.size);
+  }
+  return shown;
 }
 
 }  // namespace mantlet::output

@@ -18,4 +18,7 @@ std::optional<std::string> normalised(std::string_view text);
 // The readable stretches of all that could be base64, one to a line.
 std::optional<std::string> text_in_base64(std::string_view text);
 
+// For a person to read: what is invisible, or changes the text's direction, is written as \u{…}.
+std::string with_invisibles_shown(std::string_view text);
+
 }  // namespace mantlet::output

@@ -103,8 +103,7 @@ void McpEndpoint::listen(Request& request, Response& response) {
   check_names_session(request, response);
   const std::shared_ptr<Session> session = find_session(request);
   Reply reply(request, response, request.stop());
-  session->conversation.session()->mailbox().relay(reply.channel(), nullptr,
-                                                   session->ended.get_token());
+  session->conversation.session()->relay(reply.channel(), session->ended.get_token());
   reply.finish(std::nullopt, 200);
 }
 

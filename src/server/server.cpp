@@ -30,7 +30,7 @@ struct Services {
         engines(config, sandboxes, journal().store()),
         decisions(config, guard.gate),
         gateway(toolkit, gateway::code_mode_tools(config, toolkit, runs, sandboxes),
-                options.mcp_inbox),
+                options.mcp_inbox, log_line),
         mcp(gateway),
         watch(journal().store(), std::bind_front(&Services::on_decision, this),
               std::bind_front(&api::ServedRuns::stop, &runs)),

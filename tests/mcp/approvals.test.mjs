@@ -6,6 +6,7 @@ import {
   DIALECTS,
   endpointOf,
   eventually,
+  legacyRequest,
   modernRequest,
   openGateway,
   openHttp,
@@ -49,6 +50,46 @@ test("a dismissed prompt decides nothing", async (t) => {
   assert.equal(result.isError, true);
   assert.ok(textOf(result).includes(pending(gateway)[0].id));
   assert.equal(await timesRun(client), 0);
+});
+
+test("a no at the prompt holds, though the inbox has said yes meanwhile", async (t) => {
+  const gateway = await open(t);
+  const elicit = () => {
+    gateway.succeed(["approvals", "approve", pending(gateway)[0].id]);
+    return { action: "decline" };
+  };
+  const client = await gateway.connect({ elicit });
+  assert.match(textOf(await client.call("a__count")), /approval.rejected/);
+  assert.equal(await timesRun(client), 0);
+});
+
+test("a call whose prompt is never answered is not made", async (t) => {
+  const gateway = await open(t);
+  const raw = gateway.raw();
+  await raw.initialize({ elicitation: {} });
+  raw.send(legacyRequest("tools/call", { name: "a__count" }));
+  await raw.next(({ method }) => method === "elicitation/create");
+  gateway.succeed(["approvals", "approve", pending(gateway)[0].id]);
+  raw.child.stdin.end();
+  assert.equal(await raw.ended, 0);
+  assert.doesNotMatch(gateway.succeed(["audit", "tail", "--json"]), /action.allowed/);
+});
+
+test("the prompt shows invisible characters, and how much a yes covers", async (t) => {
+  const gateway = await open(t, { approval: { scope: "session", maxUses: 5 } });
+  const prompts = [];
+  const client = await gateway.connect({ elicit: ({ message }) => prompts.push(message) && YES });
+  await client.call("a__count", { to: "kim\u202e\u{e0041}é" });
+  assert.ok(prompts[0].includes("kim\\u{202e}\\u{e0041}é"), prompts[0]);
+  assert.match(prompts[0], /up to 5 calls of this tool in this session/);
+});
+
+test("equal calls at once each get an approval", async (t) => {
+  const gateway = await open(t);
+  const client = await gateway.connect({ elicit: () => YES });
+  const results = await Promise.all([1, 2, 3].map(() => client.call("a__count")));
+  assert.deepEqual(results.map(textOf).sort(), ["1", "2", "3"]);
+  assert.equal(gateway.json(["approvals", "list", "--status", "spent"]).items.length, 3);
 });
 
 test("a server's own question follows the approval, and a resource can need one too", async (t) => {

@@ -1,9 +1,11 @@
 // A client's mistake is answered with an error, to that client alone.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { test } from "node:test";
 import {
   endpointOf,
+  eventually,
   legacyRequest,
   modernRequest,
   openGateway,
@@ -112,6 +114,19 @@ test("an id that is in use is refused, and a long one keeps its digits", async (
   raw.send(body('"id":12345678901234567891,"method":"ping"'));
   await raw.next(({ result }) => result);
   assert.ok(raw.lines.at(-1).includes('"id":12345678901234567891'));
+});
+
+test("a client that has stopped reading does not hold up a stop", async (t) => {
+  const { raw, gateway } = await open(t, "stdio");
+  raw.child.stdout.pause();
+  raw.send(
+    legacyRequest("tools/call", { name: "a__echo", arguments: { text: "x".repeat(1 << 20) } }),
+  );
+  await eventually(() => raw.child.stdout.readableLength > 0);
+  raw.child.kill("SIGTERM");
+  await once(raw.child, "exit");
+  raw.child.stdout.destroy();
+  assert.match(gateway.succeed(["audit", "tail", "--json"]), /action.completed/);
 });
 
 test("`mantlet mcp` takes no configuration that it was not given", async (t) => {

@@ -144,6 +144,18 @@ test("undecided code goes on by its id, for its own caller alone", async (t) => 
   }
 });
 
+test("paused Python can be given up, and its sandbox keeps its variables", async (t) => {
+  const gateway = await openCodeMode(t);
+  const owner = await gateway.connect({ elicit: dismiss });
+  const code = "kept = 7\nmy_shop.refundOrder(id=4)";
+  const retry = retryIn(await fail(owner, "execute_python", { code }));
+  const next = { sandboxId: retry.sandboxId, code: "kept" };
+  assert.match(await fail(owner, "execute_python", next), /"cancel": true/);
+  await fail(owner, "execute_python", { ...retry, cancel: true });
+  assert.deepEqual(gateway.pending(), []);
+  assert.match(await succeed(owner, "execute_python", next), /Result:\n7/);
+});
+
 test("a paused program outlasts its gateway", async (t) => {
   const gateway = await openCodeMode(t);
   const first = await gateway.connect({ elicit: dismiss });

@@ -76,11 +76,44 @@ test("rules for fields and paths reach the data, and spare the protocol's own me
   assert.equal(textOf(await client.call("a__say")), `It is ${LEAK}.`);
 });
 
+test("a field is redacted wherever a document lies, for a client and for a program", async (t) => {
+  for (const redact of [[{ id: "email", field: "email" }], []]) {
+    const { client, gateway } = await open(t, { redact });
+    gateway.write("read.js", "return [await a.file(), await a.refuse().catch((e) => e.message)]");
+    const [value, message] = JSON.parse(gateway.succeed(["run", "read.js"]));
+    const result = await client.call("a__file");
+    const places = [
+      textOf(result),
+      result.customer.email,
+      result.email,
+      await client.call("a__refuse").catch((error) => error.message),
+      message,
+      ...[result.structuredContent, value].flatMap(({ content, media }) => [
+        content,
+        atob(media.resource.blob),
+      ]),
+    ];
+    for (const words of places) assert.equal(words.includes("kim@"), redact.length === 0, words);
+    const log = gateway.succeed(["audit", "tail", "--json"]);
+    assert.equal(log.includes("action.result_filtered"), redact.length > 0);
+  }
+});
+
+test("a secret that equals a name or one of the protocol's words breaks nothing", async (t) => {
+  const fixture = await startFixture(t);
+  const servers = { postgres: { ...fixture, env: { A: `\${A}`, B: `\${B}` } } };
+  const gateway = await openGateway(t, { servers, env: { A: "postgres", B: "text" } });
+  const client = await gateway.connect();
+  assert.ok((await client.listTools()).tools.some(({ name }) => name === "postgres__echo"));
+  assert.equal(textOf(await client.call("postgres__echo", { text: "a postgres" })), "a [REDACTED]");
+});
+
 test("a deny pattern withholds a result, a resource and a tool's definition", async (t) => {
   const deny = [{ id: "account", pattern: account.pattern, message: "It names an account." }];
   const { client, gateway } = await open(t, { deny });
   const names = (await client.listTools()).tools.map(({ name }) => name);
   assert.ok(names.includes("a__say") && !names.includes("a__described"));
+  await eventually(() => client.stderr().includes("withholds the definition of a__described"));
   for (const tool of ["a__say", "a__embed"]) {
     const result = await client.call(tool);
     assert.equal(result.isError, true);

@@ -119,6 +119,28 @@ test("a server without a prefix cannot pose as one that has it", async (t) => {
   assert.equal(textOf(await client.call("my_files__echo", { text: "real" })), "real");
 });
 
+test("two servers cannot share a prefix", async (t) => {
+  const gateway = await openGateway(t, { servers: { "my.db": servers.a, my_db: servers.a } });
+  const { status, stderr } = gateway.attempt(gateway.endpoint.args, { input: "" });
+  assert.equal(status, 2);
+  assert.match(stderr, /would both start with my_db__/);
+});
+
+test("a server that never lists its prompts does not hide the others'", async (t) => {
+  const answer = `require("node:readline").createInterface(process.stdin).on("line", (line) => {
+    const { id, method } = JSON.parse(line);
+    const result = { protocolVersion: "2025-11-25", capabilities: { prompts: {} } };
+    if (method === "initialize") console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
+  })`;
+  const mute = { command: process.execPath, args: ["-e", answer], protocol: "2025-11-25" };
+  const { client } = await connect(
+    t,
+    {},
+    { servers: { mute: { ...mute, timeoutMs: 600_000 }, ...servers } },
+  );
+  assert.deepEqual(namesOf((await client.listPrompts()).prompts), ["a__visit"]);
+});
+
 test("the configured commands are tools too", async (t) => {
   const inputSchema = { type: "object", properties: { word: { type: "string" } } };
   const commands = { shell: { say: { command: "/bin/echo", args: ["{word}"], inputSchema } } };

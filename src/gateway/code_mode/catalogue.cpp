@@ -39,7 +39,7 @@ class Reader {
       return;
     }
     for (const tools::McpTool& tool : offer->tools) {
-      if (!may_allow(server.action_for(call_.context, tool))) continue;
+      if (runs_only_as_task(tool) || !may_allow(server.action_for(call_.context, tool))) continue;
       add(group, api::name_to_call(*offer, tool), tool.definition);
     }
   }

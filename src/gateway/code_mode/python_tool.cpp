@@ -1,5 +1,6 @@
 #include <format>
 
+#include "base/pause.h"
 #include "gateway/code_mode/execution_report.h"
 #include "gateway/code_mode/session.h"
 #include "gateway/code_mode/tools.h"
@@ -16,7 +17,8 @@ constexpr const char* kDefinition = R"({
     "properties": {
       "code": {"type": "string"},
       "sandboxId": {"type": "string", "maxLength": 100, "description": "From an earlier result. Without it, a new sandbox starts"},
-      "execution": {"type": "integer", "minimum": 0, "description": "In place of code: a paused execution to go on with"}
+      "execution": {"type": "integer", "minimum": 0, "description": "In place of code: a paused execution to go on with"},
+      "cancel": {"type": "boolean", "description": "Ends that execution instead"}
     },
     "additionalProperties": false
   }
@@ -50,12 +52,16 @@ class Turn {
       return follow(sandboxes_.execute(caller_, id_, Json::Object{{"code", code}}, {}, call_.stop));
     } catch (const Error& refusal) {
       if (refusal.code != sandbox::kBusy || call_.stop.stop_requested()) throw;
-      return error_result("The sandbox's last execution is paused. " +
+      return error_result("The sandbox's last execution is paused, or still running. " +
                           describe_retry(sandbox_->record().executions));
     }
   }
 
-  Json take_up(const Json& number) { return follow(resume(number)); }
+  Json take_up(const Json& number) { return follow(resume(number, call_.stop)); }
+  Json cancel(const Json& number) {
+    return report_execution(services_.gate(), call_.context, id_,
+                            resume(number, base::fired_token()));
+  }
 
  private:
   void find_own_sandbox() {
@@ -72,13 +78,15 @@ class Turn {
 
   std::string describe_retry(const Json& number) const {
     const Json arguments = Json::Object{{"sandboxId", id_}, {"execution", number}};
-    return std::format("To go on from there, call execute_python with {}, and not with the code.",
-                       arguments.dump());
+    return std::format(
+        "To go on from there, call execute_python with {}, and not with the code. "
+        "To give it up, add \"cancel\": true.",
+        arguments.dump());
   }
 
-  Json resume(const Json& number) {
+  Json resume(const Json& number, const std::stop_token& stop) {
     const Json::Object body{{"resolutions", Json::Array{}}};
-    return sandboxes_.resume(caller_, id_, number.dump(), body, {}, call_.stop);
+    return sandboxes_.resume(caller_, id_, number.dump(), body, {}, stop);
   }
 
   Json follow(Json execution) {
@@ -94,7 +102,7 @@ class Turn {
       }
       if (notice && !call_.stop.stop_requested()) return error_result(std::move(*notice));
       // After a cancellation, this ends it and withdraws its approval.
-      execution = resume(number);
+      execution = resume(number, call_.stop);
     }
     return report_execution(services_.gate(), call_.context, id_, execution);
   }
@@ -117,7 +125,8 @@ Json execute_python(const Services& services, const Call& call, const Json& argu
     throw std::invalid_argument("Give either code, or sandboxId and execution.");
   }
   Turn turn(services, call, id);
-  return goes_on ? turn.take_up(number) : turn.execute(code);
+  if (!goes_on) return turn.execute(code);
+  return mcp::member(arguments, "cancel") == true ? turn.cancel(number) : turn.take_up(number);
 }
 
 }  // namespace

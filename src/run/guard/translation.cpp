@@ -1,5 +1,8 @@
 #include "run/guard/translation.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/clock.h"
 #include "base/overloaded.h"
 #include "run/errors.h"
@@ -14,6 +17,20 @@ Error policy_error(std::string message, std::string_view code, Json details) {
   Error error(std::move(message), std::string(code), std::move(details));
   error.name = "RunPolicyError";
   return error;
+}
+
+// A program's numbers are doubles, and an id that was rounded would name something else.
+void quote_long_integers(Json& json) {
+  constexpr double kMaxExactInteger = 0x1p53;
+  if (json.is_array()) {
+    std::ranges::for_each(json.items(), quote_long_integers);
+  } else if (json.is_object()) {
+    for (auto& [key, value] : json.members())
+      quote_long_integers(value);
+  } else if (json.is_number() && std::abs(json.as_number()) >= kMaxExactInteger) {
+    std::string digits = json.dump();
+    if (digits != Json(json.as_number()).dump()) json = std::move(digits);
+  }
 }
 
 }  // namespace
@@ -108,7 +125,9 @@ Answer answer_to_failure(SignInWait if_signed_out) {
 Answer call_tool(const ConfiguredTool& tool, const gate::Permit& permit,
                  const std::stop_token& stop) {
   try {
-    return answer::Value{value::encode(tool.call(permit, stop))};
+    Json result = tool.call(permit, stop);
+    quote_long_integers(result);
+    return answer::Value{value::encode(result)};
   } catch (const std::exception&) {
     return answer_to_failure({.stage = SignInWait::Stage::Permitted});
   }
