@@ -15,6 +15,7 @@
 #include "cli/stop_signal.h"
 #include "lockfile/diff.h"
 #include "lockfile/inventory.h"
+#include "output/disguises.h"
 
 namespace mantlet::cli {
 namespace {
@@ -128,7 +129,8 @@ void write_lines(void (*write)(std::string_view), std::string_view first_mark,
 
 void print_version(std::string_view mark, const Json& value) {
   if (value.is_null()) return;
-  write_lines(print_line, mark, mark, value.is_string() ? value.as_string() : value.dump());
+  const std::string words = value.is_string() ? value.as_string() : value.dump();
+  write_lines(print_line, mark, mark, output::with_invisibles_shown(words));
 }
 
 void print_changes(const Json& difference, const Json& locked, const Json& inventory) {
