@@ -42,16 +42,14 @@ target_link_libraries(mantlet_cli PRIVATE openssl_ssl openssl_crypto)
 target_include_directories(mantlet_cli SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
 set_source_files_properties(client/local_server.cpp
   PROPERTIES COMPILE_DEFINITIONS MANTLET_VERSION="${PROJECT_VERSION}")
-# Optimising cpp-httplib would triple its build time, and the kernel does the copying.
 set_source_files_properties(browser_return.cpp client/client.cpp
-  PROPERTIES COMPILE_DEFINITIONS CPPHTTPLIB_OPENSSL_SUPPORT COMPILE_OPTIONS -O0)
+  PROPERTIES COMPILE_DEFINITIONS CPPHTTPLIB_OPENSSL_SUPPORT)
 
 if(NOT MANTLET_SANITIZE)
   add_executable(mantlet_program main.cpp)
   set_target_properties(mantlet_program PROPERTIES OUTPUT_NAME mantlet)
   target_compile_definitions(mantlet_program PRIVATE MANTLET_VERSION="${PROJECT_VERSION}")
-  # It only parses arguments, and optimising CLI11 is the slowest step of a build.
-  target_compile_options(mantlet_program PRIVATE -O0)
+  # Optimised like the rest, though that is slow: the linker keeps this copy of each inline function.
   target_link_libraries(mantlet_program PRIVATE mantlet_cli CLI11::CLI11)
   mantlet_shipped(mantlet_program RPATH "$ORIGIN/../${MANTLET_PRIVATE_DIR}")
 endif()
