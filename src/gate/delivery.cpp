@@ -59,10 +59,6 @@ Delivery Gate::finish(const Json& action, const std::string& run_id, const std::
   if (outcome.result) delivery = filter(*outcome.result, outcome.recipient, event);
   if (!outcome.unreadable.empty()) delivery = do_without_filter(screen(outcome.unreadable), event);
   delivery.events.push_back(std::move(event));
-  if (outcome.may_be_written_later && policy().runtime().circuit_breakers.empty()) {
-    journal().defer(delivery.events);
-    return delivery;
-  }
   write_down(delivery.events, [&](store::Transaction& transaction) {
     if (outcome.unfinished != Outcome::Unfinished::No || policy().mode() == Mode::Off) return;
     controls_.record(transaction, action, outcome.succeeded,

@@ -73,9 +73,6 @@ struct Outcome {
   std::string unreadable;
   Unfinished unfinished = Unfinished::No;
   std::optional<std::int64_t> controls_time;
-  // The caller will hand the result on first, and then call Journal::catch_up. Where there are
-  // circuit breakers it is written at once all the same, since the next call must meet them.
-  bool may_be_written_later = false;
 };
 
 struct Delivery {

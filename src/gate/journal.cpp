@@ -20,14 +20,9 @@ Journal::Journal(std::shared_ptr<store::Store> store, std::string_view secret_ke
       scrubber_(document::Node::of(Json::Object{}, "output"), secrets) {}
 
 Journal::~Journal() {
-  catch_up();
-}
-
-void Journal::catch_up() const {
   try {
-    if (const std::lock_guard lock(mutex_); deferred_.empty()) return;
-    commit(store::Durability::Process, [](auto&, auto&) {});
-  } catch (...) {  // NOLINT(bugprone-empty-catch): they stay deferred.
+    if (!deferred_.empty()) commit(store::Durability::Process, [](auto&, auto&) {});
+  } catch (...) {  // NOLINT(bugprone-empty-catch): their callers were told of the failure.
   }
 }
 

@@ -29,11 +29,8 @@ class Journal {
   // Returns the events that `work` added. Throws store::Unavailable, and then nothing is written.
   Json::Array commit(store::Durability durability, const Work& work) const;
 
-  // For what has happened and is not written yet, as when the store failed. These join the next
-  // commit.
+  // For what has happened although the store failed. These join the next commit.
   void defer(const Json::Array& events) const;
-  // Commits what is deferred, if the store allows.
-  void catch_up() const;
 
   // Redacts and shortens what a person or a tool wrote, before it is stored.
   std::string scrub(std::string_view text) const;

@@ -29,8 +29,6 @@ struct Call {
   Json context;
   bool is_in_code_mode = false;
   InboxTerms inbox;
-  // See gate::Outcome.
-  bool may_be_written_later = false;
   mcp::Peer peer;
   // Checks the HTTP headers that repeat arguments. Null if there are none to check.
   std::function<void(const Json& arguments, const std::vector<mcp::MirroredArgument>&)>

@@ -17,8 +17,6 @@ struct Channel {
   std::function<void()> keep_alive;
   // Null unless the transport is HTTP.
   mcp::HeaderLookup header;
-  // Whether the transport calls Gateway::catch_up after each response.
-  bool catches_up = false;
   // Fires when the client can no longer answer, and wants no more notifications.
   std::stop_token hung_up;
   // Fires when the work is to be given up.

@@ -115,7 +115,6 @@ std::optional<mcp::Message> Conversation::answer(const mcp::Message& request,
               .context = context_of(caller),
               .is_in_code_mode = terms_.is_in_code_mode,
               .inbox = gateway_.inbox(),
-              .may_be_written_later = channel.catches_up,
               .stop = stop.token()};
     if (session != nullptr) call.peer = session->peer(channel);
     call.peer.id = terms_.client_id;

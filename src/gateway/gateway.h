@@ -35,8 +35,6 @@ class Gateway {
   Json answer(const Call& call, std::string_view method, const Json& params);
   Mailbox::Watch subscribe(const Call& call, const std::string& uri);
 
-  void catch_up() const { gate().journal().catch_up(); }
-
   const InboxTerms& inbox() const { return inbox_; }
   Notices& notices() { return notices_; }
   Rounds& rounds() { return rounds_; }

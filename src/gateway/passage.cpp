@@ -111,7 +111,6 @@ Json pass(const gate::Gate& gate, const Call& call, const Errand& errand) {
   // Only the gateway asks the client for another round.
   for (const char* key : {"resultType", "requestState", "inputRequests"})
     result.erase(key);
-  outcome.may_be_written_later = call.may_be_written_later;
   const auto refusal = gate::conclude_mcp(gate, *permit, result, std::move(outcome)).refusal;
   if (!refusal) return result;
   throw Refusal(

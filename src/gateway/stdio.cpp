@@ -43,7 +43,6 @@ class StdioServer {
       : gateway_(gateway),
         caller_(local_caller(context)),
         channel_{.send = std::bind_front(&StdioServer::send, this),
-                 .catches_up = true,
                  .hung_up = input_ended_.get_token(),
                  .stop = stopping_.get_token()},
         conversation_(gateway, {caller_.token_id, is_in_code_mode,
@@ -75,7 +74,6 @@ class StdioServer {
       // Before the response, at which the client may send its next request.
       --busy_;
       if (response) send(*response);
-      gateway_.catch_up();
       work = nullptr;
       turn.lock();
     }
