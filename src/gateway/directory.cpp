@@ -34,7 +34,8 @@ Json definition_of(const run::ConfiguredTool& tool) {
 // Asks all the servers at once. One that fails gives nothing, and the others keep working.
 template <typename Result>
 std::vector<std::future<std::optional<Result>>> ask_each(
-    const std::vector<tools::McpServer*>& servers, std::function<Result(tools::McpServer&)> ask) {
+    const std::vector<tools::McpServer*>& servers,
+    const std::function<Result(tools::McpServer&)>& ask) {
   const auto attempt = [ask](tools::McpServer* server) -> std::optional<Result> {
     try {
       return ask(*server);
