@@ -94,7 +94,12 @@ def flood():
     for _ in range(100_000): print('.' * 100_000)
 threading.Thread(target=flood).start()`);
   await eventually(() => manifestOf(server, box));
-  assert.deepEqual(codesOf(await box.execute("os._exit(1)")), ["rolled_back"]);
+  // Some of the flood may come before the exit, and be truncated.
+  const codes = codesOf(await box.execute("os._exit(1)"));
+  assert.deepEqual(
+    codes.filter((code) => code !== "output_truncated"),
+    ["rolled_back"],
+  );
   assert.match((await box.execute("print(x, file=out)")).stdout, /7\n$/);
   await box.hibernate();
   await assertKept(box, "x", "7");
