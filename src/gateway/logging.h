@@ -1,15 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <string_view>
 
 #include "gateway/channel.h"
+#include "mcp/log_levels.h"
 
 namespace mantlet::gateway {
 
-inline constexpr std::array<std::string_view, 8> kLogLevels{
-    "debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"};
+using mcp::kLogLevels;
 
 // Throws mcp::Fault.
 inline std::size_t read_log_level(const Json& level) {

@@ -1,9 +1,8 @@
 #include "gateway/passage.h"
 
-#include <format>
-
 #include "gate/mcp_content.h"
 #include "mantlet/error.h"
+#include "run/guard/translation.h"
 #include "tools/mcp/credentials.h"
 
 namespace mantlet::gateway {
@@ -31,9 +30,7 @@ gate::Permit admit(const gate::Gate& gate, const Call& call, const Errand& erran
                               {"ruleId", decision.rule_id},
                               {"reasonCode", decision.reason_code}};
   if (ruling.approval_id.empty()) {
-    throw Refusal(std::format("{} was denied ({}, {}): {}", errand.name, decision.rule_id,
-                              decision.reason_code, decision.message),
-                  std::move(details));
+    throw Refusal(run::denial_error(errand.name, decision).message, std::move(details));
   }
   details.set("approvalId", ruling.approval_id);
   throw Refusal(describe_wait(ruling.approval_id, "Then make the same call again."),
@@ -114,8 +111,7 @@ Json pass(const gate::Gate& gate, const Call& call, const Errand& errand) {
   const auto refusal = gate::conclude_mcp(gate, *permit, result, std::move(outcome)).refusal;
   if (!refusal) return result;
   throw Refusal(
-      std::format("The result of {} was withheld ({}): {}", errand.name, refusal->reason_code,
-                  refusal->message),
+      run::withheld_error("The result of " + errand.name, *refusal).message,
       Json::Object{{"ruleId", "system.output_guard"}, {"reasonCode", refusal->reason_code}});
 }
 

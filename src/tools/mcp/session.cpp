@@ -1,9 +1,9 @@
 #include "tools/mcp/session.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/pause.h"
+#include "mcp/log_levels.h"
 #include "mcp/revisions.h"
 
 namespace mantlet::tools {
@@ -27,11 +27,10 @@ Json shared_capabilities() {
 }
 
 bool wants_log(const mcp::Peer& peer, const Json& params) {
-  static constexpr std::array<std::string_view, 8> kLevels{
-      "debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"};
   if (!peer.on_log) return false;
-  return peer.log_level.empty() || std::ranges::find(kLevels, mcp::text_member(params, "level")) >=
-                                       std::ranges::find(kLevels, peer.log_level);
+  return peer.log_level.empty() ||
+         std::ranges::find(mcp::kLogLevels, mcp::text_member(params, "level")) >=
+             std::ranges::find(mcp::kLogLevels, peer.log_level);
 }
 
 Json without_envelope(Json result) {
