@@ -224,7 +224,7 @@ Reply Client::stream(const Request& request, const OnPiece& on_piece, const std:
       ReplyReader reader(*connection, patience);
       Reply head = ask(*connection, reader, message, patience);
       head.follows_see_other = hop.method != request.method;
-      auto next = redirection(hop, head);
+      auto next = request.follows_redirects ? redirection(hop, head) : std::nullopt;
       const bool has_body = hop.method != "HEAD" && head.status != 204 && head.status != 304;
       Delivery delivery(next ? ignore : on_piece, request.max_bytes);
       if (delivery.run(head, has_body ? &reader : nullptr, patience) && reader.keeps_alive()) {

@@ -37,6 +37,7 @@ struct Request {
   std::function<base::Instant()> moving_deadline;
   // Of the reply's body, once it is decompressed.
   std::size_t max_bytes = 1 << 20;
+  bool follows_redirects = true;
 };
 
 struct Reply {

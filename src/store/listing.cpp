@@ -65,6 +65,7 @@ std::string best_index(Connection& connection, std::string_view table, const Que
 }
 
 std::string_view best_index(const ResourceQuery& query) {
+  if (query.is_soonest_first) return "expiry";
   if (!query.name.empty()) return "name";
   if (query.expires_by != kForever) return "expiry";
   if (query.tenant) return query.status.empty() ? "tenant" : "tenant_status";
@@ -105,10 +106,10 @@ void list_resources(Connection& connection, std::string_view columns, const Reso
                    query.after_id);
   }
   filter.parameters.emplace_back(static_cast<std::int64_t>(query.limit));
+  const std::string_view order = query.is_soonest_first ? "expires_at, position" : "position DESC";
   const std::string select = std::format(
-      "SELECT {} FROM resources INDEXED BY resources_by_{} WHERE {} ORDER BY position DESC LIMIT "
-      "+?",
-      columns, best_index(query), filter.sql);
+      "SELECT {} FROM resources INDEXED BY resources_by_{} WHERE {} ORDER BY {} LIMIT +?", columns,
+      best_index(query), filter.sql, order);
   connection.run(select, filter.parameters, visit);
 }
 

@@ -101,6 +101,8 @@ struct ResourceQuery {
   std::string after_id;
   std::size_t limit = 100;
   std::optional<std::int64_t> after_position;
+  // For a queue: the first to expire comes first, and then the oldest. It has no later pages.
+  bool is_soonest_first = false;
 };
 
 class Reader {
