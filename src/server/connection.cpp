@@ -90,7 +90,9 @@ class HttpExchange final : public Exchange {
     for (const auto& [name, text] : headers) {
       unsent_ += std::format("{}: {}\r\n", name, text);
     }
-    if (length && status != 204) unsent_ += std::format("Content-Length: {}\r\n", *length);
+    if (length && status != 204 && status != 304) {
+      unsent_ += std::format("Content-Length: {}\r\n", *length);
+    }
     if (sends_chunks_) unsent_ += "Transfer-Encoding: chunked\r\n";
     unsent_ += keeps_alive_ ? "\r\n" : "Connection: close\r\n\r\n";
     bytes_due_ = length;

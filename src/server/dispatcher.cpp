@@ -100,7 +100,7 @@ void Dispatcher::admit(Exchange& exchange, const Dialect& dialect, Response& res
   Router::Match match = router_.match(exchange.method(), path);
   const bool is_public = match.route != nullptr && match.route->access == Access::Public;
   // A load balancer asks for health under whatever address it has.
-  if (!is_public) door_.check_host_and_origin(exchange);
+  if (!is_public || match.route->is_console_file) door_.check_host_and_origin(exchange);
   api::Caller caller = is_public ? api::Caller{} : door_.identify(exchange, dialect);
   if (match.route == nullptr) refuse_path(exchange, match, response);
   const Route& route = *match.route;

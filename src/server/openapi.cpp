@@ -112,6 +112,7 @@ Json operation_of(const Route& route, const Dialect& dialect) {
 Json paths_of(const Router& router) {
   Json paths = Object{};
   for (const Route& route : router.routes()) {
+    if (route.is_console_file) continue;
     std::string path = route.pattern;
     if (const std::size_t dots = path.find("...}"); dots != std::string::npos) path.erase(dots, 3);
     std::string method = route.method;

@@ -36,6 +36,14 @@ void Response::frame(std::string_view text) {
   }
 }
 
+bool Response::revalidate(const std::string& etag) {
+  std::erase_if(headers_, [](const auto& header) { return header.first == "Cache-Control"; });
+  set_header("Cache-Control", "no-cache");
+  set_header("ETag", etag);
+  if (exchange_.header("If-None-Match").value_or("").contains(etag)) status_ = 304;
+  return status_ == 304;
+}
+
 void Response::begin(std::string_view content_type, std::uint64_t length) {
   start(content_type, length);
 }
@@ -47,7 +55,8 @@ void Response::write(std::string_view piece) {
 void Response::finish() {
   const bool is_error = status_ >= 400;
   if (json_text_.empty()) {
-    if (state_ == State::Fresh) exchange_.begin_reply(status_ == 202 ? 202 : 204, headers_, 0);
+    const bool is_bodiless = status_ == 202 || status_ == 304;
+    if (state_ == State::Fresh) exchange_.begin_reply(is_bodiless ? status_ : 204, headers_, 0);
   } else if (state_ == State::Events || (wants_events_ && !is_error)) {
     send_frame(as_frame(is_error ? "error" : "result", json_text_));
   } else {

@@ -37,6 +37,10 @@ class Response {
   // A 202 with no body.
   void acknowledge() { status_ = 202; }
 
+  // Lets the client keep the reply under this ETag. Returns true if it has it already, and then the
+  // reply is a 304.
+  bool revalidate(const std::string& etag);
+
   // A 200 of exactly `length` bytes. These throw ClientGone.
   void begin(std::string_view content_type, std::uint64_t length);
   void write(std::string_view piece);

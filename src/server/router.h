@@ -72,6 +72,9 @@ struct Route {
   // It can end other requests, so it is counted apart from them, and works when they fill the
   // server.
   bool is_relief = false;
+  // A file of the console. Though public, it is held to the check of Host, and it is no part of the
+  // OpenAPI document.
+  bool is_console_file = false;
   std::uint64_t max_body_bytes = kMiB;
   Handler handler;
 };

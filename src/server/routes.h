@@ -15,6 +15,7 @@ namespace mantlet::server {
 using OnDecision = std::function<void(const std::string& run_id)>;
 
 void add_service_routes(Router& router);
+void add_console_routes(Router& router);
 void add_run_routes(Router& router, api::ServedRuns& runs);
 void add_approval_routes(Router& router, const gate::Journal& journal,
                          const OnDecision& on_decision);
