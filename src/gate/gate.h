@@ -108,6 +108,8 @@ class Gate {
   // A dry run: nothing is charged, spent or recorded, except that a grant is used up.
   Ruling evaluate(Proposal proposal) const;
   bool evaluation_blocks(const Proposal& proposal) const;
+  // policy::explain of a dry run, with the `action` as the rules saw it.
+  Json explain(Proposal proposal) const;
 
   // A dry run, but a call that needs an approval is put in the inbox. For frameworks that ask
   // their user first and call the tool afterwards.

@@ -25,6 +25,8 @@ struct ToolCall {
   // The guest's word, so it may be any text.
   std::string name;
   Json arguments;
+  // In the cell, from 1, or 0 if it is unknown. This is the guest's word too.
+  std::uint32_t line = 0;
 };
 
 struct Cell {
@@ -32,6 +34,8 @@ struct Cell {
   std::string input;
   std::vector<File> files;
   base::Milliseconds timeout{300'000};
+  // Hears the execution's number, once it has the sandbox to itself.
+  std::function<void(std::int64_t)> on_start;
   // Hears "stdout" or "stderr", and a piece of it.
   std::function<void(std::string_view, const std::string&)> on_output;
 

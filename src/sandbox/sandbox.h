@@ -55,6 +55,8 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   // the one who is waited for.
   void set_waiting(bool is_waiting);
 
+  // It neither wakes the sandbox, nor keeps it awake, nor waits for an execution.
+  Listing list_files();
   base::Descriptor open_file(const std::string& path, const std::stop_token& stop);
   void upload(const std::string& path, const Source& source, const std::stop_token& stop);
   void remove_file(const std::string& path, const std::stop_token& stop);

@@ -72,6 +72,9 @@ struct Route {
   // It can end other requests, so it is counted apart from them, and works when they fill the
   // server.
   bool is_relief = false;
+  // It stays open, and does no work meanwhile. So it takes no request's place, and its handler
+  // bounds how many there are.
+  bool is_standing = false;
   // A file of the console. Though public, it is held to the check of Host, and it is no part of the
   // OpenAPI document.
   bool is_console_file = false;
