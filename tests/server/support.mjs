@@ -45,7 +45,7 @@ export function makeCertificate(folder, name) {
   execFileSync(openssl, words.split(/\s+/), { cwd: folder, stdio: "pipe" });
 }
 
-function surroundings(folder, env) {
+export function surroundings(folder, env) {
   const state = { MANTLET_STATE_DIR: join(folder, "state"), MANTLET_TOKEN: adminToken };
   return { cwd: folder, env: { ...process.env, ...state, ...env } };
 }

@@ -1,0 +1,109 @@
+// A bank on loopback, which outlives every server and keeps its own record of what it was asked.
+// `bank.transfer` pays once for each idempotency key. `bank.payout` pays whenever it is asked.
+
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Random } from "../node/support/random.mjs";
+
+export const isDeclined = (cents) => cents % 17 === 0;
+
+export class Bank {
+  /** Each `{tool, key, order, receipt?}`, by the order's `ref`. A receipt means that it paid. */
+  #requests = new Map();
+  #inProgress = new Map();
+  #holds = new Map();
+  #random;
+  #longestDelayMs;
+  #server = createServer((request, response) => this.#receive(request, response));
+
+  static async open({ seed = "bank", longestDelayMs = 0 } = {}) {
+    const bank = new Bank();
+    bank.#random = new Random(seed);
+    bank.#longestDelayMs = longestDelayMs;
+    await once(bank.#server.listen(0, "127.0.0.1"), "listening");
+    return bank;
+  }
+
+  close() {
+    this.#server.close();
+    this.#server.closeAllConnections();
+  }
+
+  /** The part of a mantlet.yaml that makes tools of it. */
+  get config() {
+    const tool = (name) => ({
+      method: "POST",
+      url: `http://127.0.0.1:${this.#server.address().port}/${name}`,
+      headers: { "Idempotency-Key": "{idempotencyKey}" },
+    });
+    return {
+      http: { bank: { transfer: tool("transfer"), payout: tool("payout") } },
+      tools: { "bank.transfer": { idempotent: true } },
+    };
+  }
+
+  get refs() {
+    return [...this.#requests.keys()];
+  }
+
+  requestsFor(ref) {
+    return this.#requests.get(ref) ?? [];
+  }
+
+  paymentsFor(ref) {
+    return this.requestsFor(ref).filter(({ receipt }) => receipt !== undefined);
+  }
+
+  /** The payment of `ref`, if any, once no request that has arrived can still make one. */
+  async lookUp(ref) {
+    await this.#inProgress.get(ref);
+    return this.paymentsFor(ref)[0];
+  }
+
+  /** The next request for `ref` is paid, and gets no reply until `release`. */
+  hold(ref) {
+    const arrival = Promise.withResolvers();
+    const release = Promise.withResolvers();
+    this.#holds.set(ref, () => {
+      this.#holds.delete(ref);
+      arrival.resolve();
+      return release.promise;
+    });
+    return { arrived: arrival.promise, release: release.resolve };
+  }
+
+  async #receive(request, response) {
+    // A sender that dies in mid-request has asked for nothing.
+    const order = await json(request).catch(() => undefined);
+    if (!order) return;
+    const entry = { tool: request.url.slice(1), key: request.headers["idempotency-key"], order };
+    this.#requests.set(order.ref, [...this.requestsFor(order.ref), entry]);
+
+    const processing = this.#process(entry, () => request.socket.destroyed);
+    this.#inProgress.set(order.ref, Promise.all([this.#inProgress.get(order.ref), processing]));
+    const receipt = await processing;
+    await this.#holds.get(order.ref)?.();
+    response.writeHead(receipt === undefined ? 402 : 200, { "content-type": "application/json" });
+    response.end(JSON.stringify({ receipt }));
+  }
+
+  /** The money moves before a delay or after it, and some payments die with their sender. */
+  async #process(entry, isSenderGone) {
+    const delayMs = this.#random.below(this.#longestDelayMs + 1);
+    const manner = this.#random.pick(["pays first", "pays last", "gives up"]);
+    if (manner === "pays first") return sleep(delayMs, this.#pay(entry));
+    await sleep(delayMs);
+    return manner === "gives up" && isSenderGone() ? undefined : this.#pay(entry);
+  }
+
+  #pay(entry) {
+    const { tool, key, order } = entry;
+    if (isDeclined(order.cents)) return undefined;
+    const earlier = this.paymentsFor(order.ref).find((payment) => payment.key === key);
+    if (tool === "transfer" && earlier) return earlier.receipt;
+    entry.receipt = 1e9 + this.#random.below(1e9);
+    return entry.receipt;
+  }
+}
