@@ -18,7 +18,8 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
 .PHONY: build demo test test-cpp test-sanitized test-node test-mcp test-python test-google test-package \
-        lint format bench bench-sandboxes bench-mcp demo-analysis install dist clean
+        test-crash crash-test lint format bench bench-sandboxes bench-mcp bench-durable \
+        demo-analysis install dist clean
 
 # Two builds in one tree would corrupt it.
 BUILD := flock build/.lock cmake --build
@@ -39,7 +40,7 @@ demo: build
 demo-analysis: build
 	@PYTHONPATH=sdk/python python examples/analysis/main.py --out build
 
-test: test-cpp test-node test-mcp test-python test-google test-package test-sanitized
+test: test-cpp test-node test-crash test-mcp test-python test-google test-package test-sanitized
 
 test-cpp: build
 	$(BUILD) build/release -j $(JOBS) --target tests
@@ -51,6 +52,12 @@ test-sanitized: build build/sanitized/build.ninja
 
 test-node: build
 	$(NODE_TEST) 'tests/node/**/*.test.mjs' 'tests/cli/*.test.mjs' 'tests/server/**/*.test.mjs'
+
+test-crash: build $(RUNTIMES)/strace
+	$(NODE_TEST) 'tests/crash/*.test.mjs'
+
+crash-test: build
+	KILLS=$(or $(KILLS),1000) $(NODE_TEST) tests/crash/kills.test.mjs
 
 test-mcp: build $(VENVS)/mcp-1/.ready $(VENVS)/mcp-2/.ready
 	$(NODE_TEST) 'tests/mcp/**/*.test.mjs'
@@ -87,7 +94,7 @@ format: node_modules/.ready
 	ruff format
 	@clang-format -i $(CPP_FILES)
 
-bench: build bench-sandboxes bench-mcp
+bench: build bench-sandboxes bench-mcp bench-durable
 	@echo
 	node bench/main.ts
 	@echo
@@ -99,6 +106,10 @@ bench-sandboxes: build $(VENVS)/jupyter/.ready
 bench-mcp: build
 	@echo
 	node bench/mcp/main.ts $(TOPICS)
+
+bench-durable: build $(VENVS)/dbos/.ready $(RUNTIMES)/strace
+	@echo
+	PYTHONPATH=sdk/python:bench/sandboxes $(VENVS)/dbos/bin/python bench/durable/main.py
 
 install: build
 	cmake --install build/release --prefix "$(PREFIX)"
@@ -175,6 +186,8 @@ $(RUNTIMES)/python3.10: PACKAGES = python=3.10
 $(RUNTIMES)/python3.11: PACKAGES = python=3.11
 # It edits the native wheel.
 $(RUNTIMES)/patchelf: PACKAGES = patchelf=0.17
+# It shows when the store syncs.
+$(RUNTIMES)/strace: PACKAGES = strace=7
 $(RUNTIMES)/%: | $(TOOLCHAIN)/.ready
 	$(CONDA) create --quiet --yes --prefix $@ $(CONDA_FORGE) $(PACKAGES)
 
