@@ -13,9 +13,10 @@
 
 namespace mantlet::api {
 
-enum class Role { Agent, Approver, Admin };
+enum class Role { Agent, Approver, Admin, Monitor };
 
-inline constexpr std::array<std::string_view, 3> kRoleNames{"agent", "approver", "admin"};
+inline constexpr std::array<std::string_view, 4> kRoleNames{"agent", "approver", "admin",
+                                                            "monitor"};
 
 std::string_view name_of(Role role);
 
@@ -54,6 +55,8 @@ struct Caller {
   std::optional<std::vector<std::string>> tools;
   // How many requests it may have in progress.
   std::optional<std::uint32_t> max_concurrent;
+  // For gate::kTraceContext, or null if the request is not traced.
+  Json trace;
 };
 
 // Whose a new run or sandbox is, given its `context_for`. Empty if it has no tenant.

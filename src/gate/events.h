@@ -9,6 +9,9 @@
 
 namespace mantlet::gate {
 
+// The member of a context or an action that holds W3C's {traceparent, tracestate?}.
+inline constexpr std::string_view kTraceContext = "traceContext";
+
 // Says who called what. `run_id` may be empty.
 Json action_event(std::string_view type, const Json& action, std::string_view run_id);
 

@@ -50,6 +50,7 @@ class Response {
   void use_events() { wants_events_ = true; }
   bool can_send_json() const { return state_ != State::Bytes; }
   int status() const { return status_; }
+  bool is_empty() const { return state_ == State::Fresh && json_text_.empty(); }
   const std::string& json_text() const { return json_text_; }
   void finish();
 

@@ -41,6 +41,7 @@ std::optional<Parameters> fit(std::string_view pattern, std::string_view path) {
 }  // namespace
 
 bool admits(Access access, api::Role role) {
+  if (role == api::Role::Monitor) return access == Access::Monitors || access == Access::Public;
   if (access == Access::Agents && role == api::Role::Agent) return true;
   if (access == Access::Approvers && role == api::Role::Approver) return true;
   return role == api::Role::Admin || access == Access::AnyToken || access == Access::Public;

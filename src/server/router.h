@@ -19,8 +19,8 @@ namespace mantlet::server {
 // It blocks for as long as it needs, on a thread of its own. What it throws becomes a Failure.
 using Handler = std::function<void(Request&, Response&)>;
 
-// Who may use a route. An admin token may use them all.
-enum class Access { Admins, Agents, Approvers, AnyToken, Public };
+// Who may use a route. An admin token may use them all, and a monitor token only its own.
+enum class Access { Admins, Agents, Approvers, Monitors, AnyToken, Public };
 
 bool admits(Access access, api::Role role);
 
@@ -29,6 +29,8 @@ inline constexpr std::uint64_t kUnlimited = std::numeric_limits<std::uint64_t>::
 
 // In place of a schema's name, for a body of raw bytes.
 inline constexpr std::string_view kRawBytes = "(bytes)";
+// And for one of plain text.
+inline constexpr std::string_view kPlainText = "(text)";
 
 // How a family of routes takes its token, spells its targets and words its errors.
 struct Dialect {

@@ -3,6 +3,7 @@
 
 #include "store/listing.h"
 
+#include <algorithm>
 #include <array>
 #include <format>
 #include <utility>
@@ -44,6 +45,22 @@ Filter filter_of(const Query& query) {
   }
   filter.require_common(query);
   return filter;
+}
+
+Filter filter_of(const ResourceQuery& query) {
+  Filter filter;
+  filter.require("kind = ?", query.kind);
+  filter.require_common(query);
+  if (!query.name.empty()) filter.require("name = ?", query.name);
+  if (!query.status.empty()) filter.require("status = ?", query.status);
+  return filter;
+}
+
+std::int64_t count_rows(Connection& connection, std::string_view table, std::string_view index,
+                        const Filter& filter) {
+  const std::string select = std::format("SELECT count(*) FROM {0} INDEXED BY {0}_by_{1} WHERE {2}",
+                                         table, index, filter.sql);
+  return connection.integer(select, filter.parameters);
 }
 
 std::string best_index(Connection& connection, std::string_view table, const Query& query,
@@ -95,11 +112,7 @@ void list(Connection& connection, std::string_view table, std::string_view colum
 
 void list_resources(Connection& connection, std::string_view columns, const ResourceQuery& query,
                     const std::function<void(const Row&)>& visit) {
-  Filter filter;
-  filter.require("kind = ?", query.kind);
-  filter.require_common(query);
-  if (!query.name.empty()) filter.require("name = ?", query.name);
-  if (!query.status.empty()) filter.require("status = ?", query.status);
+  Filter filter = filter_of(query);
   if (query.after_position) filter.require("position < ?", *query.after_position);
   if (!query.after_id.empty()) {
     filter.require("position < (SELECT position FROM resources WHERE kind = ?1 AND id = ?)",
@@ -111,6 +124,20 @@ void list_resources(Connection& connection, std::string_view columns, const Reso
       "SELECT {} FROM resources INDEXED BY resources_by_{} WHERE {} ORDER BY {} LIMIT +?", columns,
       best_index(query), filter.sql, order);
   connection.run(select, filter.parameters, visit);
+}
+
+// Each of these indexes ends with the expiry, so no row is read.
+std::int64_t count(Connection& connection, std::string_view table, const Query& query) {
+  const auto columns = text_columns(query);
+  const auto* first =
+      std::ranges::find_if(columns, [](const auto& each) { return !each.second.empty(); });
+  const std::string_view column = first == columns.end() ? "expiry" : first->first;
+  return count_rows(connection, table, column == "status" ? "status_expiry" : column,
+                    filter_of(query));
+}
+
+std::int64_t count(Connection& connection, const ResourceQuery& query) {
+  return count_rows(connection, "resources", best_index(query), filter_of(query));
 }
 
 }  // namespace mantlet::store

@@ -15,4 +15,7 @@ void list(Connection& connection, std::string_view table, std::string_view colum
 void list_resources(Connection& connection, std::string_view columns, const ResourceQuery& query,
                     const std::function<void(const Row&)>& visit);
 
+std::int64_t count(Connection& connection, std::string_view table, const Query& query);
+std::int64_t count(Connection& connection, const ResourceQuery& query);
+
 }  // namespace mantlet::store

@@ -121,6 +121,11 @@ class Reader {
   virtual std::optional<Resource> resource(std::string_view kind, std::string_view id) = 0;
   virtual std::vector<Resource> resources(const ResourceQuery& query) = 0;
 
+  // How many a query selects, on all its pages.
+  virtual std::int64_t count_approvals(const Query& query) = 0;
+  virtual std::int64_t count_runs(const Query& query) = 0;
+  virtual std::int64_t count_resources(const ResourceQuery& query) = 0;
+
   virtual std::optional<AuditRecord> last_audit_record() = 0;
   // In order, from the first whose sequence is above `after`.
   virtual std::vector<AuditRecord> audit_records(std::int64_t after, std::size_t limit) = 0;

@@ -110,6 +110,18 @@ std::vector<Resource> Tables::resources(const ResourceQuery& query) {
   return found;
 }
 
+std::int64_t Tables::count_approvals(const Query& query) {
+  return count(connection_, "approvals", query);
+}
+
+std::int64_t Tables::count_runs(const Query& query) {
+  return count(connection_, "runs", query);
+}
+
+std::int64_t Tables::count_resources(const ResourceQuery& query) {
+  return count(connection_, query);
+}
+
 std::optional<AuditRecord> Tables::last_audit_record() {
   std::optional<AuditRecord> found;
   connection_.run("SELECT sequence, entry, mac FROM audit ORDER BY sequence DESC LIMIT 1", {},

@@ -17,6 +17,9 @@ class Tables final : public Transaction {
   std::vector<RunRecord> runs(const Query& query) override;
   std::optional<Resource> resource(std::string_view kind, std::string_view id) override;
   std::vector<Resource> resources(const ResourceQuery& query) override;
+  std::int64_t count_approvals(const Query& query) override;
+  std::int64_t count_runs(const Query& query) override;
+  std::int64_t count_resources(const ResourceQuery& query) override;
   std::optional<AuditRecord> last_audit_record() override;
   std::vector<AuditRecord> audit_records(std::int64_t after, std::size_t limit) override;
 
