@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 using document::Node;
 
 constexpr std::size_t kMinKeyBytes = 32;
+constexpr std::int64_t kMaxLeaseSeconds = 3600;
 
 std::optional<std::string> variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());
@@ -69,7 +70,7 @@ void collect_credentials(const Node& env_file, Config& config) {
 }
 
 void collect_secrets_of_tools(Config& config) {
-  for (const auto& section : {config.commands, config.http}) {
+  for (const auto& section : {config.commands, config.http, config.webhooks, config.telemetry}) {
     if (section) if_possible([&] { with_variables(*section, &config.secrets); });
   }
   if (!config.mcp_servers) return;
@@ -84,7 +85,8 @@ void collect_secrets_of_tools(Config& config) {
 
 void read_keys(const Node& root, Config& config) {
   root.allow_keys({"policy", "lockfile", "context", "output", "limits", "supervisor", "commands",
-                   "http", "mcpServers", "tools", "sandbox", "store", "secretKey"});
+                   "http", "mcpServers", "tools", "sandbox", "store", "secretKey",
+                   "previousSecretKeys", "leaseSeconds", "webhooks", "retention", "telemetry"});
   const auto find = [&](std::string_view key, std::vector<std::string>& values) {
     return root.find(key).transform(
         [&](const Node& node) { return with_variables(node, &values); });
@@ -108,6 +110,10 @@ void read_keys(const Node& root, Config& config) {
   config.supervisor = find("supervisor", config.secrets);
   config.commands = root.find("commands");
   config.http = root.find("http");
+  config.webhooks = root.find("webhooks");
+  config.telemetry = root.find("telemetry");
+  config.retention = find("retention", public_values);
+  config.lease_ms = root.find("leaseSeconds").transform(read_lease_ms);
   if (const auto servers = root.find("mcpServers"); servers && !servers->json().is_null()) {
     config.mcp_servers = servers;
   }
@@ -166,6 +172,10 @@ std::string store_location(const Node& node, const std::string& directory) {
   return text == ":memory:" ? text : resolved(directory, node.file_path());
 }
 
+std::int64_t read_lease_ms(const Node& node) {
+  return 1000 * node.integer(1, kMaxLeaseSeconds);
+}
+
 std::string read_secret_key(const Node& node) {
   if (node.text().size() < kMinKeyBytes) node.fail("A key must have at least 32 bytes.");
   return node.text();
@@ -184,7 +194,7 @@ std::vector<std::string> Config::private_paths() const {
     paths.push_back(tools::read_path(file, directory));
   }
   if (store.starts_with('/')) {
-    for (const char* suffix : {"", "-wal", "-shm", "-journal", ".key", ".servers"}) {
+    for (const char* suffix : {"", "-wal", "-shm", "-journal", ".key", ".servers", ".leases"}) {
       paths.push_back(store + suffix);
     }
   }

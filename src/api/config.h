@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,8 +14,8 @@ namespace mantlet::api {
 
 inline constexpr std::string_view kConfigName = "mantlet.yaml";
 
-// Paths are absolute, and each ${NAME} has been replaced, except in `commands`, `http` and
-// `mcp_servers`, where whatever opens those tools does so (api/variables.h).
+// Paths are absolute, and each ${NAME} has been replaced, except in `commands`, `http`,
+// `mcp_servers`, `webhooks` and `telemetry`, where whatever opens those does so (api/variables.h).
 struct Config {
   // The files and folders that commands must never see.
   std::vector<std::string> private_paths() const;
@@ -36,9 +37,15 @@ struct Config {
   std::optional<document::Node> mcp_servers;
   std::optional<document::Node> tools;
   std::optional<document::Node> sandbox;
+  std::optional<document::Node> webhooks;
+  std::optional<document::Node> retention;
+  std::optional<document::Node> telemetry;
   // What store::open takes, or empty for the default in the state folder.
   std::string store;
+  // Absent for the default.
+  std::optional<std::int64_t> lease_ms;
   std::optional<std::string> secret_key;
+  std::vector<std::string> previous_secret_keys;
   // Why the file's key could not be read. That matters only to what needs the key.
   std::optional<document::Diagnostic> secret_key_problem;
   // The values that came from the environment.
@@ -56,6 +63,8 @@ Config default_config(const std::string& path, const std::optional<std::string>&
 Json read_context(const document::Node& node);
 Limits read_limits(const document::Node& node);
 std::string store_location(const document::Node& node, const std::string& directory);
+// Takes `leaseSeconds`.
+std::int64_t read_lease_ms(const document::Node& node);
 std::string read_secret_key(const document::Node& node);
 
 }  // namespace mantlet::api

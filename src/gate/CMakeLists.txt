@@ -7,6 +7,7 @@ mantlet_module(gate
     control_checks.cpp
     controls.cpp
     delivery.cpp
+    doubts.cpp
     events.cpp
     gate.cpp
     grant_requests.cpp

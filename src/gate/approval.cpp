@@ -1,6 +1,7 @@
 #include "gate/approval.h"
 
 #include <algorithm>
+#include <span>
 
 #include "base/clock.h"
 #include "policy/conditions.h"
@@ -14,10 +15,13 @@ std::int64_t integer(const Json& object, std::string_view key) {
   return static_cast<std::int64_t>(object.at(key).as_number());
 }
 
-Status status_named(std::string_view name) {
-  const auto* found = std::ranges::find(Approval::kStatusNames, name);
-  if (found == Approval::kStatusNames.end()) throw std::invalid_argument("an unknown status");
-  return static_cast<Status>(found - Approval::kStatusNames.begin());
+constexpr std::array<std::string_view, 2> kKindNames{"approval", "unknownOutcome"};
+
+template <typename Enum>
+Enum named(std::string_view name, std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) throw std::invalid_argument("nothing is called " + std::string(name));
+  return static_cast<Enum>(found - names.begin());
 }
 
 }  // namespace
@@ -26,13 +30,39 @@ std::string_view name_of(Status status) {
   return Approval::kStatusNames.at(static_cast<std::size_t>(status));
 }
 
+std::string_view name_of(Approval::Kind kind) {
+  return kKindNames.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view name_of(Approval::Finding finding) {
+  return Approval::kFindingNames.at(static_cast<std::size_t>(finding));
+}
+
+Json subject_of(const Json& action, const policy::Decision& decision) {
+  const std::string server(policy::text_at(action, "server.id"));
+  const std::string name(policy::text_at(action, "tool.name"));
+  const std::string group(policy::text_at(action, "tool.namespace"));
+  Json::Object subject{{"tool", group.empty() ? name : group + '.' + name},
+                       {"serverId", server},
+                       {"toolName", name},
+                       {"actionId", policy::text_at(action, "id")}};
+  for (const char* key : {"arguments", "args", "principal", "agent", "tenant", "session", "task",
+                          "environment", "resources", "destination", "usage", "labels"}) {
+    if (auto member = policy::value_at(action, key)) subject.emplace_back(key, std::move(*member));
+  }
+  subject.emplace_back("message", decision.message);
+  subject.emplace_back("risk", decision.risk);
+  subject.emplace_back("scope", policy::text_at(decision.details, "approvalRequest.scope"));
+  return subject;
+}
+
 Approval Approval::from_record(const store::ApprovalRecord& record, std::int64_t now) try {
   Json body = Json::parse(record.body);
   Approval approval{.id = record.id,
                     .call_key = record.call_key,
                     .scope_key = record.scope_key,
                     .run_id = record.run_id,
-                    .status = status_named(record.status),
+                    .status = named<Status>(record.status, kStatusNames),
                     .created_at = record.created_at,
                     .expires_at = record.expires_at,
                     .fingerprint = body.at("fingerprint").as_string(),
@@ -48,6 +78,12 @@ Approval Approval::from_record(const store::ApprovalRecord& record, std::int64_t
   for (const Json& role : body.at("approvers").as_array()) {
     approval.approvers.push_back(role.as_string());
   }
+  if (const Json* kind = body.find("kind"))
+    approval.kind = named<Kind>(kind->as_string(), kKindNames);
+  if (const Json* outcome = body.find("outcome")) {
+    approval.finding = named<Finding>(outcome->as_string(), kFindingNames);
+  }
+  if (body.find("result") != nullptr) approval.result = body.take("result");
   if (approval.is_open() && now >= approval.expires_at) approval.status = Status::Expired;
   return approval;
 } catch (const std::invalid_argument& problem) {
@@ -55,7 +91,8 @@ Approval Approval::from_record(const store::ApprovalRecord& record, std::int64_t
 }
 
 store::ApprovalRecord Approval::to_record() const {
-  const Json body = Json::Object{
+  Json body = Json::Object{
+      {"kind", name_of(kind)},
       {"fingerprint", fingerprint},
       {"subject", subject},
       {"ruleId", rule_id},
@@ -68,6 +105,8 @@ store::ApprovalRecord Approval::to_record() const {
       {"decidedAt", decided_at},
       {"wasDelivered", was_delivered},
   };
+  if (finding) body.set("outcome", name_of(*finding));
+  if (result) body.set("result", *result);
   return {.id = id,
           .call_key = call_key,
           .scope_key = scope_key,
@@ -84,7 +123,7 @@ std::string Approval::tenant() const {
 }
 
 Json Approval::to_json() const {
-  Json::Object shown{{"id", id}, {"status", name_of(status)}};
+  Json::Object shown{{"id", id}, {"kind", name_of(kind)}, {"status", name_of(status)}};
   if (!run_id.empty()) shown.push_back(origin_of(run_id));
   shown.append_range(subject.as_object());
   shown.emplace_back("ruleId", rule_id);
@@ -96,6 +135,7 @@ Json Approval::to_json() const {
   if (decided_at != 0) shown.emplace_back("decidedAt", base::to_timestamp(decided_at));
   if (!verdict.approver.is_null()) shown.emplace_back("approver", verdict.approver);
   if (!verdict.reason.empty()) shown.emplace_back("reason", verdict.reason);
+  if (finding) shown.emplace_back("outcome", name_of(*finding));
   return shown;
 }
 

@@ -1,23 +1,31 @@
-// The one record behind every way of saying yes.
+// The one record behind every way of saying yes, and behind settling an unknown outcome.
 
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "gate/proposal.h"
+#include "policy/decision.h"
 #include "store/store.h"
 
 namespace mantlet::gate {
 
 struct Approval {
-  // Expired is never stored: it is what time makes of the first two.
+  // Expired is what time makes of the first two, whether or not that has been stored yet.
   enum class Status { Pending, Approved, Denied, Spent, Cancelled, Expired };
   static constexpr std::array<std::string_view, 6> kStatusNames{"pending", "approved",  "denied",
                                                                 "spent",   "cancelled", "expired"};
+
+  enum class Kind { Approval, UnknownOutcome };
+
+  // What a person says of a call whose outcome is unknown.
+  enum class Finding { Happened, Retry, Fail };
+  static constexpr std::array<std::string_view, 3> kFindingNames{"happened", "retry", "fail"};
 
   static Approval from_record(const store::ApprovalRecord& record, std::int64_t now);
   store::ApprovalRecord to_record() const;
@@ -52,9 +60,20 @@ struct Approval {
   std::int64_t decided_at = 0;
   // Whether the call that asked has had its answer. Others of its scope may use it before.
   bool was_delivered = false;
+
+  Kind kind = Kind::Approval;
+  // Of an unknown outcome that has been settled. The result is not shown, since no filter has seen
+  // it yet.
+  std::optional<Finding> finding;
+  std::optional<Json> result;
 };
 
 std::string_view name_of(Approval::Status status);
+std::string_view name_of(Approval::Kind kind);
+std::string_view name_of(Approval::Finding finding);
+
+// What an approver is shown of a call.
+Json subject_of(const Json& action, const policy::Decision& decision);
 
 // So that nobody is asked about a run that will never go on.
 void cancel_approvals(store::Transaction& transaction, const std::string& run_id, std::int64_t now);

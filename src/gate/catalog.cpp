@@ -107,6 +107,11 @@ const ToolFacts* Catalog::find(const Json& action) const {
   return found == tools_.end() ? nullptr : &found->second;
 }
 
+bool Catalog::is_idempotent(const Json& action) const {
+  const ToolFacts* facts = find(action);
+  return facts != nullptr && facts->is_idempotent;
+}
+
 void Catalog::describe(Proposal& proposal) const {
   Json& action = proposal.action;
   const ToolFacts* facts = find(action);

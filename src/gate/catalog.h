@@ -35,6 +35,8 @@ class Catalog {
   // Completes a proposal whose action is an object.
   void describe(Proposal& proposal) const;
 
+  bool is_idempotent(const Json& action) const;
+
  private:
   const ToolFacts* find(const Json& action) const;
 

@@ -53,6 +53,12 @@ void note_pending(Hearing& hearing, Ruling& ruling) {
 Gate::Gate(Parts parts)
     : parts_(std::move(parts)), controls_(policy().runtime(), parts_.key_prefix, store().kind()) {}
 
+std::shared_ptr<const Gate> Gate::with_journal(std::shared_ptr<const Journal> journal) const {
+  Parts parts = parts_;
+  parts.journal = std::move(journal);
+  return std::make_shared<Gate>(std::move(parts));
+}
+
 Ruling Gate::authorize(Proposal proposal) const {
   Ruling ruling = decide(proposal);
   commit(proposal, ruling, [&](store::Transaction& transaction, Ruling& draft) {

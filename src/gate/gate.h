@@ -102,6 +102,9 @@ class Gate {
  public:
   explicit Gate(Parts parts);
 
+  // The same gate on another store.
+  std::shared_ptr<const Gate> with_journal(std::shared_ptr<const Journal> journal) const;
+
   Ruling authorize(Proposal proposal) const;
   Delivery conclude(const Permit& permit, const Outcome& outcome) const;
 
@@ -123,6 +126,13 @@ class Gate {
   // The permit of a call that was let through earlier, and made by a client in the meantime. What
   // has happened is not judged again. `decision_id` may be empty.
   Permit recall(Proposal proposal, std::string decision_id) const;
+
+  // For a call that was let through, and whose end a crash has hidden. `doubt` puts it in the
+  // inbox. `take_finding` spends the answer, or gives the question while that has none. Both throw
+  // store::Unavailable.
+  bool is_idempotent(const Proposal& proposal) const;
+  Approval doubt(Proposal proposal, Json::Array& events) const;
+  Approval take_finding(const std::string& approval_id) const;
 
   // For a call that was refused before it could be put to the policy. Returns the events.
   Json::Array record_refusal(const Json& action, const std::string& run_id,

@@ -13,24 +13,6 @@ using Status = Approval::Status;
 
 constexpr std::int64_t kInboxSeconds = 7 * 24 * 60 * 60;
 
-Json subject_of(const Json& action, const policy::Decision& decision) {
-  const std::string server(policy::text_at(action, "server.id"));
-  const std::string name(policy::text_at(action, "tool.name"));
-  const std::string group(policy::text_at(action, "tool.namespace"));
-  Json::Object subject{{"tool", group.empty() ? name : group + '.' + name},
-                       {"serverId", server},
-                       {"toolName", name},
-                       {"actionId", policy::text_at(action, "id")}};
-  for (const char* key : {"arguments", "args", "principal", "agent", "tenant", "session", "task",
-                          "environment", "resources", "destination", "usage", "labels"}) {
-    if (auto member = policy::value_at(action, key)) subject.emplace_back(key, std::move(*member));
-  }
-  subject.emplace_back("message", decision.message);
-  subject.emplace_back("risk", decision.risk);
-  subject.emplace_back("scope", policy::text_at(decision.details, "approvalRequest.scope"));
-  return subject;
-}
-
 }  // namespace
 
 void attach_request(const Proposal& proposal, policy::Decision& decision, std::string_view provider,
@@ -54,6 +36,10 @@ void attach_request(const Proposal& proposal, policy::Decision& decision, std::s
   }
 }
 
+std::string call_key_of(const Proposal& proposal, std::string_view variant) {
+  return value::hash(Json::Array{proposal.run_id, proposal.call_id, variant});
+}
+
 Hearing::Hearing(store::Transaction& transaction, const Proposal& proposal,
                  policy::Decision& decision, Json::Array& events, std::int64_t now)
     : transaction_(transaction),
@@ -63,8 +49,7 @@ Hearing::Hearing(store::Transaction& transaction, const Proposal& proposal,
       now_(now),
       fingerprint_(fingerprint(proposal.action)),
       // A call in a run stays that call if a resume changes its context, so that a no holds.
-      call_key_(value::hash(Json::Array{proposal.run_id, proposal.call_id,
-                                        proposal.run_id.empty() ? fingerprint_ : ""})) {
+      call_key_(call_key_of(proposal, proposal.run_id.empty() ? fingerprint_ : "")) {
   const auto records = transaction.approvals({.call_key = call_key_, .limit = 1});
   if (!records.empty()) approval_ = Approval::from_record(records.front(), now);
   drop_if_outdated();

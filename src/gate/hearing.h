@@ -15,6 +15,9 @@ namespace mantlet::gate {
 void attach_request(const Proposal& proposal, policy::Decision& decision, std::string_view provider,
                     std::int64_t now);
 
+// Names a call in the store. `variant` tells apart what its run and its id do not.
+std::string call_key_of(const Proposal& proposal, std::string_view variant);
+
 // It changes the decision that it is given, and adds to the events.
 class Hearing {
  public:

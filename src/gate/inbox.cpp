@@ -11,6 +11,8 @@ namespace {
 
 using Status = Approval::Status;
 
+constexpr const char* kWrongKind = "approval.wrong_kind";
+
 void check_may_decide(const Approval& approval, const Json& approver) {
   if (approval.approvers.empty()) return;
   const Json roles = policy::value_at(approver, "roles").value_or(Json::Array{});
@@ -25,6 +27,15 @@ void check_may_decide(const Approval& approval, const Json& approver) {
   if (policy::value_at(approver, "id") == policy::value_at(approval.subject, "principal.id")) {
     throw Error("The principal who asked cannot decide this.", "approval.own_request");
   }
+}
+
+[[noreturn]] void refuse_late(const Approval& approval) {
+  if (approval.finding) {
+    throw Error("It has been resolved already, as " + std::string(name_of(*approval.finding)) + ".",
+                "approval.already_decided");
+  }
+  throw Error("The approval is " + std::string(name_of(approval.status)) + " already.",
+              approval.status == Status::Expired ? "approval.expired" : "approval.already_decided");
 }
 
 store::Query query_for(std::optional<Status> status, std::int64_t now) {
@@ -45,12 +56,13 @@ Approval Inbox::find(store::Reader& reader, const std::string& id, std::int64_t 
 }
 
 std::vector<Approval> Inbox::list(std::optional<Status> status, const std::string& after_id,
-                                  std::size_t limit) const {
+                                  std::size_t limit, const std::string& run_id) const {
   const std::int64_t now = base::wall_time_ms();
   store::Query query = query_for(status, now);
   query.after_id = after_id;
   query.limit = limit;
   query.tenant = tenant_;
+  query.run_id = run_id;
   std::vector<Approval> found;
   journal_->store().read([&](store::Reader& reader) {
     while (found.size() < limit) {
@@ -82,11 +94,13 @@ Approval Inbox::decide(const std::string& id, Verdict verdict, Standing standing
     const std::int64_t now = base::wall_time_ms();
     approval = find(transaction, id, now);
     const bool withdraws = standing == Standing::Requester && !verdict.approves;
-    if (withdraws ? !approval.is_open() : approval.status != Status::Pending) {
+    if (approval.kind != Approval::Kind::Approval) {
       throw Error(
-          "The approval is " + std::string(name_of(approval.status)) + " already.",
-          approval.status == Status::Expired ? "approval.expired" : "approval.already_decided");
+          "This call may have happened already, so it is not approved or denied. Resolve it "
+          "with the outcome happened, retry or fail.",
+          kWrongKind);
     }
+    if (withdraws ? !approval.is_open() : approval.status != Status::Pending) refuse_late(approval);
     if (standing != Standing::Administrator && !withdraws)
       check_may_decide(approval, verdict.approver);
     approval.decide(verdict, now);
@@ -95,6 +109,56 @@ Approval Inbox::decide(const std::string& id, Verdict verdict, Standing standing
   };
   events.append_range(journal_->commit(store::Durability::Power, work));
   return approval;
+}
+
+Approval Inbox::resolve(const std::string& id, Approval::Finding finding,
+                        std::optional<Json> result, Verdict verdict, Standing standing,
+                        Json::Array& events) const {
+  verdict.reason = journal_->scrub(verdict.reason);
+  verdict.approves = finding != Approval::Finding::Fail;
+  Approval approval;
+  const auto work = [&](store::Transaction& transaction, Json::Array& entries) {
+    const std::int64_t now = base::wall_time_ms();
+    approval = find(transaction, id, now);
+    if (approval.kind != Approval::Kind::UnknownOutcome) {
+      throw Error("This call has not been made, so it has no outcome. Approve or deny it.",
+                  kWrongKind);
+    }
+    if (approval.status != Status::Pending) refuse_late(approval);
+    if (standing != Standing::Administrator) check_may_decide(approval, verdict.approver);
+    approval.decide(verdict, now);
+    approval.finding = finding;
+    approval.result = std::move(result);
+    transaction.put(approval.to_record());
+    entries.push_back(verdict_event(approval));
+    entries.back().set("type", "approval.resolved");
+    entries.back().set("outcome", name_of(finding));
+  };
+  events.append_range(journal_->commit(store::Durability::Power, work));
+  return approval;
+}
+
+bool Inbox::close_expired() const {
+  const std::int64_t now = base::wall_time_ms();
+  const store::Query lapsed{.status = std::string(name_of(Status::Pending)), .expires_by = now};
+  bool are_any = false;
+  journal_->store().read(
+      [&](store::Reader& reader) { are_any = !reader.approvals(lapsed).empty(); });
+  if (!are_any) return false;
+
+  const auto work = [&](store::Transaction& transaction, Json::Array& entries) {
+    for (store::ApprovalRecord& record : transaction.approvals(lapsed)) {
+      record.status = name_of(Status::Expired);
+      transaction.put(record);
+      try {
+        entries.push_back(approval_event("approval.expired", Approval::from_record(record, now)));
+      } catch (
+          const store::Unavailable&) {  // NOLINT(bugprone-empty-catch): it must not stop the rest.
+      }
+    }
+  };
+  journal_->commit(store::Durability::Process, work);
+  return true;
 }
 
 }  // namespace mantlet::gate

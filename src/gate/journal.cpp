@@ -1,5 +1,8 @@
 #include "gate/journal.h"
 
+#include <ranges>
+#include <utility>
+
 #include "base/crypto.h"
 #include "base/text.h"
 #include "gate/events.h"
@@ -10,12 +13,35 @@ namespace {
 constexpr std::size_t kMaxDeferredEvents = 10'000;
 constexpr std::size_t kMaxTextBytes = 2000;
 
+// The commit whose work this thread is doing.
+class Scope {
+ public:
+  Scope(const Journal& journal, Json::Array& events)
+      : journal_(journal), events_(events), outer_(std::exchange(innermost, this)) {}
+  Scope(const Scope&) = delete;
+  ~Scope() { innermost = outer_; }
+
+  // Null outside any commit of this journal's.
+  static Json::Array* events_of(const Journal& journal) {
+    const bool is_inside = innermost != nullptr && &innermost->journal_ == &journal;
+    return is_inside ? &innermost->events_ : nullptr;
+  }
+
+ private:
+  static inline thread_local Scope* innermost = nullptr;
+
+  const Journal& journal_;
+  Json::Array& events_;
+  Scope* outer_;
+};
+
 }  // namespace
 
 Journal::Journal(std::shared_ptr<store::Store> store, std::string_view secret_key,
-                 const std::vector<std::string>& secrets)
+                 const std::vector<std::string>& secrets, std::vector<std::string> previous_keys)
     : store_(std::move(store)),
       secret_key_(secret_key),
+      previous_keys_(std::move(previous_keys)),
       log_(secret_key),
       scrubber_(document::Node::of(Json::Object{}, "output"), secrets) {}
 
@@ -27,23 +53,66 @@ Journal::~Journal() {
 }
 
 Json::Array Journal::commit(store::Durability durability, const Work& work) const {
-  const std::lock_guard lock(mutex_);
   Json::Array events;
-  store_->write(durability, [&](store::Transaction& transaction) {
-    if (!deferred_.empty()) log_.append(transaction, deferred_);
-    if (dropped_ > 0) {
-      events.push_back(action_event("audit.entries_lost", Json::Object{}, {}));
-      events.back().set("count", dropped_);
-    }
+  const auto do_work = [&](store::Transaction& transaction) {
+    const Scope scope(*this, events);
     work(transaction, events);
-    if (!events.empty()) log_.append(transaction, events);
-  });
-  deferred_.clear();
-  dropped_ = 0;
+  };
+  if (Json::Array* outer_events = Scope::events_of(*this)) {
+    store_->write(durability, do_work);
+    outer_events->append_range(events);
+    return events;
+  }
+
+  Json::Array overdue;
+  try {
+    store_->write(durability, [&](store::Transaction& transaction) {
+      overdue = take_deferred();
+      log_.append(transaction, overdue);
+      do_work(transaction);
+      log_.append(transaction, events);
+    });
+  } catch (...) {
+    const std::lock_guard lock(mutex_);
+    deferred_.insert_range(deferred_.begin(), overdue | std::views::as_rvalue);
+    throw;
+  }
+  announce(overdue);
+  announce(events);
   return events;
 }
 
+Json::Array Journal::take_deferred() const {
+  const std::lock_guard lock(mutex_);
+  if (dropped_ > 0) {
+    deferred_.push_back(action_event("audit.entries_lost", Json::Object{}, {}));
+    deferred_.back().set("count", std::exchange(dropped_, 0));
+  }
+  return std::exchange(deferred_, {});
+}
+
+std::shared_ptr<const Journal::Listener> Journal::listen(Listener listener) const {
+  auto kept = std::make_shared<const Listener>(std::move(listener));
+  const std::lock_guard lock(mutex_);
+  std::erase_if(listeners_, [](const auto& earlier) { return earlier.expired(); });
+  listeners_.push_back(kept);
+  return kept;
+}
+
+void Journal::announce(const Json::Array& events) const {
+  if (events.empty()) return;
+  std::unique_lock lock(mutex_);
+  const auto listeners = listeners_;
+  lock.unlock();
+  for (const auto& weak : listeners) {
+    if (const auto listener = weak.lock()) (*listener)(events);
+  }
+}
+
 void Journal::defer(const Json::Array& events) const {
+  // If the outer commit fails too, nothing has happened.
+  if (Json::Array* outer_events = Scope::events_of(*this))
+    return outer_events->append_range(events);
   const std::lock_guard lock(mutex_);
   if (deferred_.size() < kMaxDeferredEvents) {
     deferred_.append_range(events);
@@ -54,6 +123,11 @@ void Journal::defer(const Json::Array& events) const {
 
 std::string Journal::derive_key(std::string_view purpose) const {
   return base::hmac_sha256(secret_key_, purpose);
+}
+
+std::vector<std::string> Journal::derive_previous_keys(std::string_view purpose) const {
+  const auto derive = [&](const std::string& key) { return base::hmac_sha256(key, purpose); };
+  return std::ranges::to<std::vector>(previous_keys_ | std::views::transform(derive));
 }
 
 std::string Journal::scrub(std::string_view text) const {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "mantlet/error.h"
+#include "run/doubt.h"
 #include "run/sign_in.h"
 #include "wire/messages.h"
 
@@ -29,11 +30,6 @@ inline std::string interruption_id(std::uint32_t call_index) {
 
 // Call a host function or the module loader, and give the engine an Answer.
 struct Dispatch {
-  struct Resume {
-    std::string payload;
-    std::string resolution;
-  };
-
   wire::CallKind kind;
   std::string name;
   std::string arguments;
@@ -43,7 +39,7 @@ struct Dispatch {
   std::uint32_t number;
   std::string logical_run_id;
   std::string idempotency_key;
-  std::optional<Resume> resume;
+  std::optional<Resumption> resume;
   // Of a guarded run: {principal, tenant} as JSON.
   std::string caller;
 };
@@ -56,9 +52,10 @@ struct Value {
 
 struct Interrupt {
   std::string payload;
-  // Only the core sets these two.
+  // Only the core sets these three.
   bool awaits_approval = false;
   std::optional<SignInWait> sign_in;
+  std::optional<Doubt> doubt;
 };
 
 // It threw an error that is meant for the program's eyes.
@@ -88,6 +85,11 @@ struct GateEvents {
   std::string json;
 };
 
+// A durable run is now in the store. This comes before its first Dispatch.
+struct Enrolled {
+  std::string logical_run_id;
+};
+
 // The three steps of an external codec.
 struct DecodeToken {};
 struct CommitToken {};
@@ -103,6 +105,7 @@ struct Interruption {
   const char* kind() const {
     if (awaits_approval) return "approval";
     if (awaits_sign_in) return "auth";
+    if (has_unknown_outcome) return "unknownOutcome";
     return is_for_client ? "call" : "host";
   }
 
@@ -113,6 +116,9 @@ struct Interruption {
   bool awaits_approval = false;
   bool is_for_client = false;
   bool awaits_sign_in = false;
+  bool has_unknown_outcome = false;
+  // Of the source, or 0.
+  std::uint32_t line = 0;
 };
 
 struct Interrupted {
@@ -146,8 +152,8 @@ struct Ended {
 };
 
 struct Effect {
-  using What =
-      std::variant<Dispatch, ConsoleLine, GateEvents, DecodeToken, CommitToken, EncodeState, Ended>;
+  using What = std::variant<Dispatch, ConsoleLine, GateEvents, Enrolled, DecodeToken, CommitToken,
+                            EncodeState, Ended>;
 
   RunId run;
   What what;

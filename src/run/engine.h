@@ -50,6 +50,10 @@ class Engine {
   // Kills the run's worker at once. The run emits no Ended, and the caller ignores its effects.
   void cancel(RunId run);
 
+  // Fails the run with `why`, unless it is ending already. With a lease_lost_error, a durable run
+  // is left for another process to go on with.
+  void stop(RunId run, Error why);
+
   // Does whatever can be done without waiting. Returns false if nothing had happened.
   bool poll();
 

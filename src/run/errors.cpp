@@ -33,7 +33,13 @@ Error timeout_error(std::uint32_t timeout_ms) {
 }
 
 Error aborted_error() {
-  return named("RunAbortedError", "RUN_ABORTED", "JavaScript runtime execution was aborted.");
+  return named("RunAbortedError", kAbortedCode, "JavaScript runtime execution was aborted.");
+}
+
+Error lease_lost_error(const std::string& run_id) {
+  return named("RunError", kLeaseLostCode,
+               "The run " + run_id + " is no longer this process's to carry on.",
+               Json::Object{{"runId", run_id}});
 }
 
 Error concurrency_error(std::uint32_t max_workers) {

@@ -20,6 +20,11 @@ inline constexpr std::string_view kHostFunctionCode = "RUN_HOST_FUNCTION_ERROR";
 inline constexpr std::string_view kPolicyDeniedCode = "RUN_POLICY_DENIED";
 inline constexpr std::string_view kOutputDeniedCode = "RUN_OUTPUT_DENIED";
 inline constexpr std::string_view kStoreCode = "RUN_STORE_UNAVAILABLE";
+// A durable run is no longer this process's: another has taken it, or this one is stopping.
+inline constexpr std::string_view kLeaseLostCode = "RUN_LEASE_LOST";
+// A person has said that a call whose outcome was unknown is to fail.
+inline constexpr std::string_view kOutcomeUnknownCode = "RUN_OUTCOME_UNKNOWN";
+inline constexpr std::string_view kAbortedCode = "RUN_ABORTED";
 inline constexpr std::string_view kConcurrencyCode = "RUN_CONCURRENCY_LIMIT";
 inline constexpr std::string_view kNoCodecCode = "RUN_NO_CODEC";
 
@@ -46,6 +51,7 @@ Error continuation_too_large_error(const std::string& part, std::size_t bytes,
 Error token_error(std::string_view reason, std::string message);
 
 Error needs_guard_error();
+Error lease_lost_error(const std::string& run_id);
 
 Error worker_lost_error();
 Error worker_unavailable_error(const std::string& cause);

@@ -32,7 +32,8 @@ wire::Start start_message(const Request& request, const Ledger& ledger) {
           .stack_bytes = limits.max_stack_size_bytes,
           .arguments_bytes = limits.max_host_function_arguments_bytes,
           .result_bytes = limits.max_result_bytes,
-          .console_bytes = limits.max_console_output_bytes};
+          .console_bytes = limits.max_console_output_bytes,
+          .reports_lines = request.settings->guard != nullptr};
 }
 
 Error replay_diverged() {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "run/doubt.h"
 #include "run/sign_in.h"
 #include "wire/messages.h"
 
@@ -39,6 +40,10 @@ struct LedgerCall {
   bool awaits_approval = false;
   // Present if its latest interruption is for a sign-in.
   std::optional<SignInWait> sign_in;
+  // Present if a crash has cut it off. It is interrupted once a person has been asked.
+  std::optional<Doubt> doubt;
+  // Of the source, or 0. No state keeps it, since a replay tells it again.
+  std::uint32_t line = 0;
 };
 
 struct FiredTimer {

@@ -32,6 +32,11 @@ struct Settings {
   std::shared_ptr<const Guard> guard;
   // How long it is kept. By default, until its approvals expire.
   std::optional<std::int64_t> stored_life_ms;
+  // Whether a guarded run is in the store from its start, and not only once it has waited. One that
+  // is there has each call's intent and result committed, so it can go on after a crash.
+  bool is_durable = false;
+  // How long a process may stall before another can take its runs.
+  std::int64_t lease_ms = 15'000;
 };
 
 enum class SourceType { FunctionBody, Module };
@@ -70,9 +75,12 @@ struct Request {
   Json caller = Json::Object{};
   // See gate::Proposal. A stored run keeps its own.
   std::optional<std::vector<std::string>> allowed_tools;
-  // Present for a server's run, which is in the store from its start. Its host functions are a
-  // client's: a call interrupts the run, and the resolution is its result.
+  // Present for a server's run. Its host functions are a client's: a call interrupts the run, and
+  // the resolution is its result.
   std::optional<std::string> served_id;
+  // A new durable run keeps these: the first for people, and the second for its server.
+  Json metadata = Json::Object{};
+  Json notes;
 
   // Present on a resume. An external codec's token stays with the front end, and this is empty.
   std::optional<std::string> token;

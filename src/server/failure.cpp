@@ -20,6 +20,7 @@ int status_of(std::string_view code) {
       {"approval.not_an_approver", 403},
       {"approval.not_found", 404},
       {"approval.own_request", 403},
+      {"approval.wrong_kind", 409},
 
       {"auth.forbidden", 403},
       {"auth.unauthenticated", 401},

@@ -1,5 +1,5 @@
 mantlet_module(store
-  SOURCES connection.cpp listing.cpp schema.cpp store.cpp tables.cpp
+  SOURCES connection.cpp holds.cpp listing.cpp schema.cpp store.cpp tables.cpp write_queue.cpp
   USES base crypto)
 target_link_libraries(mantlet_store PRIVATE sqlite3)
 

@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <sqlite3.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -137,8 +139,38 @@ void Connection::writing(const std::function<void()>& work) {
   finish_transaction(work);
 }
 
-bool Connection::is_in_transaction() const {
-  return sqlite3_get_autocommit(database_.get()) == 0;
+void Connection::writing_part(const std::function<void()>& work) {
+  check_is_in_transaction();
+  run("SAVEPOINT part");
+  try {
+    work();
+  } catch (...) {
+    const bool is_undone = sqlite3_exec(database_.get(), "ROLLBACK TO part; RELEASE part", nullptr,
+                                        nullptr, nullptr) == SQLITE_OK;
+    if (!is_undone) sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    throw;
+  }
+  check_is_in_transaction();
+  run("RELEASE part");
+}
+
+void Connection::check_is_in_transaction() const {
+  if (sqlite3_get_autocommit(database_.get()) != 0) fail(last_failure_);
+}
+
+void Connection::copy_to(const std::string& path) {
+  const std::string absolute = std::filesystem::absolute(path);
+  // SQLite would create it for all to read.
+  if (!base::Descriptor(
+          ::open(absolute.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kOwnerOnly))) {
+    throw Unavailable("Cannot create " + absolute + ": " + describe_errno(errno) + ".");
+  }
+  try {
+    run("VACUUM INTO ?", {absolute});
+  } catch (const Unavailable&) {
+    ::unlink(absolute.c_str());
+    throw Unavailable("Cannot copy " + location_ + " to " + absolute + ": " + last_failure_ + ".");
+  }
 }
 
 // SQLite does not wait for the lock that this needs, for fear of a deadlock.
@@ -181,6 +213,7 @@ sqlite3_stmt* Connection::prepared(std::string_view sql) {
 void Connection::finish_transaction(const std::function<void()>& work) {
   try {
     work();
+    check_is_in_transaction();
     run("COMMIT");
   } catch (...) {
     // After some failures SQLite has rolled back already, and then this does nothing.
@@ -201,7 +234,8 @@ bool Connection::wait_for_lock(int earlier_waits) {
 void Connection::check(int result) {
   if (result == SQLITE_OK || result == SQLITE_DONE) return;
   if (result == SQLITE_BUSY) impatient_until_ = base::now() + kImpatience;
-  fail(describe_failure(database_.get(), result));
+  last_failure_ = describe_failure(database_.get(), result);
+  fail(last_failure_);
 }
 
 }  // namespace mantlet::store

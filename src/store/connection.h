@@ -51,7 +51,14 @@ class Connection {
   // Both end the transaction however `work` ends.
   void reading(const std::function<void()>& work);
   void writing(const std::function<void()>& work);
-  bool is_in_transaction() const;
+  // Within `writing`. If `work` throws, only what it did is undone.
+  void writing_part(const std::function<void()>& work);
+  // A full disk makes SQLite roll back by itself. If the caller carried on regardless, each of its
+  // changes would be committed alone.
+  void check_is_in_transaction() const;
+
+  // To a file that does not exist yet.
+  void copy_to(const std::string& path);
 
   void use_write_ahead_log();
   // Takes the database and its side files away from other users, where this user may.
@@ -74,6 +81,7 @@ class Connection {
   std::string location_;
   std::unique_ptr<sqlite3, Release> database_;
   std::map<std::string, std::unique_ptr<sqlite3_stmt, Release>, std::less<>> statements_;
+  std::string last_failure_;
   base::Instant waiting_since_;
   // Until then a lock is not waited for, since the last wait was in vain.
   base::Instant impatient_until_;

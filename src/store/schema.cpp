@@ -92,6 +92,22 @@ UPDATE runs SET tenant = coalesce(state ->> '$.caller.tenant.id', '') WHERE json
 CREATE INDEX runs_by_tenant_age ON runs (tenant, created_at, position, expires_at);
 CREATE INDEX runs_by_tenant_status_age ON runs (tenant, status, created_at, position, expires_at);
 )sql",
+    R"sql(
+CREATE TABLE steps (
+  position INTEGER PRIMARY KEY,
+  run_id TEXT NOT NULL,
+  body TEXT NOT NULL
+) STRICT;
+CREATE INDEX steps_by_run ON steps (run_id);
+
+-- These have no steps to go on from, and their processes can write no more.
+UPDATE runs SET status = 'failed', state = '', body = json_set(
+  json_remove(body, '$.interruptions', '$.encoded'),
+  '$.status', 'failed',
+  '$.error', json_object('code', 'RUN_SERVER_LOST', 'name', 'RunError', 'message',
+    'Its process ended during this run. The audit log has the calls that it began.'))
+WHERE status = 'running' AND json_valid(body);
+)sql",
 };
 
 constexpr std::int64_t kVersion = kMigrations.size();

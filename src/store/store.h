@@ -40,7 +40,7 @@ struct ApprovalRecord {
 struct RunRecord {
   std::string id;
   std::string status;
-  // How many times it has been resumed.
+  // How many times it has been saved.
   std::int64_t attempt = 0;
   std::int64_t created_at = 0;
   std::int64_t expires_at = 0;
@@ -49,6 +49,13 @@ struct RunRecord {
   // What a resume needs. A list leaves it out.
   std::string state;
   std::string tenant;
+};
+
+// A part of a run's history. Steps are only ever added, and go with their run.
+struct StepRecord {
+  // Later steps of a run have greater ones, from 1.
+  std::int64_t position = 0;
+  std::string body;
 };
 
 // A token, a sandbox, a snapshot or the like. Its key is `kind` and `id`.
@@ -118,6 +125,12 @@ class Reader {
   virtual std::optional<RunRecord> run(std::string_view id) = 0;
   virtual std::vector<RunRecord> runs(const Query& query) = 0;
 
+  // In order, from the first whose position is above `after`.
+  virtual std::vector<StepRecord> steps(std::string_view run_id, std::int64_t after,
+                                        std::size_t limit) = 0;
+  // Its position, or 0.
+  virtual std::int64_t last_step(std::string_view run_id) = 0;
+
   virtual std::optional<Resource> resource(std::string_view kind, std::string_view id) = 0;
   virtual std::vector<Resource> resources(const ResourceQuery& query) = 0;
 
@@ -137,10 +150,16 @@ class Transaction : public Reader {
   virtual void put_cell(std::string_view key, std::string_view value, std::int64_t expires_at) = 0;
   virtual void erase_cell(std::string_view key) = 0;
   virtual void put(const ApprovalRecord& approval) = 0;
+  virtual void erase_approval(std::string_view id) = 0;
   virtual void put(const RunRecord& run) = 0;
+  virtual void append_step(std::string_view run_id, std::string_view body) = 0;
+  // With its steps.
+  virtual void erase_run(std::string_view id) = 0;
   virtual void put(const Resource& resource) = 0;
   virtual void erase_resource(std::string_view kind, std::string_view id) = 0;
   virtual void append(const AuditRecord& record) = 0;
+  // Those whose sequence is at most `last`.
+  virtual void erase_audit_records(std::int64_t last) = 0;
 };
 
 enum class Durability {
@@ -150,16 +169,33 @@ enum class Durability {
   Power,
 };
 
-// Safe to share between threads. Its functions block, and throw Unavailable. `work` must not call
-// the store again.
+// A sign of life, which ends with this object or with its process.
+class Hold {
+ public:
+  virtual ~Hold() = default;
+};
+
+// Safe to share between threads. Its functions block, and throw Unavailable.
 class Store {
  public:
   virtual ~Store() = default;
 
+  // `work` must not read or write through the store again.
   virtual void read(const std::function<void(Reader&)>& work) = 0;
 
-  // Commits all that `work` did, or nothing if it throws.
+  // Commits all that `work` did, or nothing if it throws. Writers that come together share one
+  // commit, so `work` may run on another's thread. A read or write within `work` is part of its
+  // transaction, and as durable as that is.
   virtual void write(Durability durability, const std::function<void(Transaction&)>& work) = 0;
+
+  // `token` is positive, and random. These two may be called within a read or write.
+  virtual std::unique_ptr<Hold> hold(std::int64_t token) = 0;
+  virtual bool is_held(std::int64_t token) = 0;
+
+  // Writes all that is committed to a new file, for its owner alone. Writers go on meanwhile.
+  virtual void back_up(const std::string& path) = 0;
+  // Reads the whole database, and returns the damage that it finds.
+  virtual std::vector<std::string> check() = 0;
 
   // "sqlite" or "memory".
   virtual std::string_view kind() const = 0;

@@ -95,6 +95,21 @@ std::vector<RunRecord> Tables::runs(const Query& query) {
   return found;
 }
 
+std::vector<StepRecord> Tables::steps(std::string_view run_id, std::int64_t after,
+                                      std::size_t limit) {
+  std::vector<StepRecord> found;
+  connection_.run(
+      "SELECT position, body FROM steps INDEXED BY steps_by_run "
+      "WHERE run_id = ? AND position > ? ORDER BY position LIMIT +?",
+      {run_id, after, static_cast<std::int64_t>(limit)},
+      [&](const Row& row) { found.push_back({row.integer(0), row.text(1)}); });
+  return found;
+}
+
+std::int64_t Tables::last_step(std::string_view run_id) {
+  return connection_.integer("SELECT max(position) FROM steps WHERE run_id = ?", {run_id});
+}
+
 std::optional<Resource> Tables::resource(std::string_view kind, std::string_view id) {
   std::optional<Resource> found;
   connection_.run(
@@ -160,6 +175,10 @@ void Tables::put(const ApprovalRecord& approval) {
        approval.created_at, approval.expires_at, approval.body, approval.tenant});
 }
 
+void Tables::erase_approval(std::string_view id) {
+  change("DELETE FROM approvals WHERE id = ?", {id});
+}
+
 void Tables::put(const RunRecord& run) {
   change(
       "INSERT INTO runs (id, status, attempt, created_at, expires_at, body, state, tenant) "
@@ -168,6 +187,15 @@ void Tables::put(const RunRecord& run) {
       "expires_at = ?5, body = ?6, state = ?7, tenant = ?8",
       {run.id, run.status, run.attempt, run.created_at, run.expires_at, run.body, run.state,
        run.tenant});
+}
+
+void Tables::append_step(std::string_view run_id, std::string_view body) {
+  change("INSERT INTO steps (run_id, body) VALUES (?, ?)", {run_id, body});
+}
+
+void Tables::erase_run(std::string_view id) {
+  change("DELETE FROM steps WHERE run_id = ?", {id});
+  change("DELETE FROM runs WHERE id = ?", {id});
 }
 
 void Tables::put(const Resource& resource) {
@@ -189,6 +217,10 @@ void Tables::append(const AuditRecord& record) {
          {record.sequence, record.entry, record.mac});
 }
 
+void Tables::erase_audit_records(std::int64_t last) {
+  change("DELETE FROM audit WHERE sequence <= ?", {last});
+}
+
 // An application may bring a clock of its own, so both clocks must agree that a cell has expired.
 void Tables::erase_expired_cells(std::int64_t at_most) {
   change(
@@ -196,10 +228,8 @@ void Tables::erase_expired_cells(std::int64_t at_most) {
       {std::min(now_, base::wall_time_ms()), at_most});
 }
 
-// A full disk makes SQLite roll back by itself. If the caller carried on regardless, each of its
-// changes would be committed alone.
 void Tables::change(std::string_view sql, const Parameters& parameters) {
-  if (!connection_.is_in_transaction()) connection_.fail("an earlier write has failed");
+  connection_.check_is_in_transaction();
   connection_.run(sql, parameters);
 }
 

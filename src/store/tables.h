@@ -15,6 +15,9 @@ class Tables final : public Transaction {
   std::vector<ApprovalRecord> approvals(const Query& query) override;
   std::optional<RunRecord> run(std::string_view id) override;
   std::vector<RunRecord> runs(const Query& query) override;
+  std::vector<StepRecord> steps(std::string_view run_id, std::int64_t after,
+                                std::size_t limit) override;
+  std::int64_t last_step(std::string_view run_id) override;
   std::optional<Resource> resource(std::string_view kind, std::string_view id) override;
   std::vector<Resource> resources(const ResourceQuery& query) override;
   std::int64_t count_approvals(const Query& query) override;
@@ -26,10 +29,14 @@ class Tables final : public Transaction {
   void put_cell(std::string_view key, std::string_view value, std::int64_t expires_at) override;
   void erase_cell(std::string_view key) override;
   void put(const ApprovalRecord& approval) override;
+  void erase_approval(std::string_view id) override;
   void put(const RunRecord& run) override;
+  void append_step(std::string_view run_id, std::string_view body) override;
+  void erase_run(std::string_view id) override;
   void put(const Resource& resource) override;
   void erase_resource(std::string_view kind, std::string_view id) override;
   void append(const AuditRecord& record) override;
+  void erase_audit_records(std::int64_t last) override;
 
   std::int64_t cells_written() const { return cells_written_; }
   void erase_expired_cells(std::int64_t at_most);

@@ -75,12 +75,13 @@ struct Start {
   std::uint32_t arguments_bytes = 0;
   std::uint32_t result_bytes = 0;
   std::uint32_t console_bytes = 0;
+  bool reports_lines = false;
 
   auto fields(this auto& self) {
     return std::tie(self.source, self.is_module, self.has_module_loader, self.async_namespaces,
                     self.sync_namespaces, self.input, self.now_ms, self.seed_high, self.seed_low,
                     self.memory_bytes, self.stack_bytes, self.arguments_bytes, self.result_bytes,
-                    self.console_bytes);
+                    self.console_bytes, self.reports_lines);
   }
 };
 
@@ -116,8 +117,10 @@ struct Call {
   CallKind kind = CallKind::Async;
   std::string name;
   std::string arguments;
+  // Where the source makes it, from 1, or 0. It is for people, and decides nothing.
+  std::uint32_t line = 0;
 
-  auto fields(this auto& self) { return std::tie(self.kind, self.name, self.arguments); }
+  auto fields(this auto& self) { return std::tie(self.kind, self.name, self.arguments, self.line); }
 };
 
 // Timers are numbered from 1 in the order sent.

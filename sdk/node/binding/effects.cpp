@@ -55,6 +55,7 @@ Napi::Value to_javascript(Napi::Env env, const run::Effect& effect) {
             return tuple(env, "console", run, std::string(name_of(line.level)), line.text);
           },
           [&](const run::GateEvents& events) { return tuple(env, "events", run, events.json); },
+          [&](const run::Enrolled& it) { return tuple(env, "enrolled", run, it.logical_run_id); },
           [&](const run::DecodeToken&) { return tuple(env, "decode", run); },
           [&](const run::CommitToken&) { return tuple(env, "commit", run); },
           [&](const run::EncodeState& state) {
