@@ -1,3 +1,13 @@
+set(console ${PROJECT_SOURCE_DIR}/console)
+set(console_files ${CMAKE_CURRENT_BINARY_DIR}/console_files.cpp)
+file(GLOB_RECURSE console_sources CONFIGURE_DEPENDS ${console}/*)
+add_custom_command(
+  OUTPUT ${console_files}
+  COMMAND ${NODE_EXECUTABLE} ${console}/bundle.ts ${console_files}
+  DEPENDS ${console_sources} ${PROJECT_SOURCE_DIR}/package-lock.json
+  COMMENT "Bundling the console"
+  VERBATIM)
+
 mantlet_module(server
   SOURCES
     acceptor.cpp
@@ -14,6 +24,8 @@ mantlet_module(server
     audit_routes.cpp
     capacity.cpp
     connection.cpp
+    console_routes.cpp
+    ${console_files}
     decision_routes.cpp
     dispatcher.cpp
     door.cpp

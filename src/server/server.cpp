@@ -48,6 +48,7 @@ struct Services {
 
   void add_routes(Router& router) {
     add_service_routes(router);
+    add_console_routes(router);
     add_run_routes(router, runs);
     add_approval_routes(router, journal(), std::bind_front(&Services::on_decision, this));
     add_sandbox_routes(router, sandboxes);

@@ -1,0 +1,90 @@
+import type { Approval, CallItem, DecisionItem, Effect, ResultItem } from "../api/types.ts";
+import { linkTo } from "../location.ts";
+import { count, duration } from "../text/format.ts";
+import { Answer } from "./answer.tsx";
+import { Badge, type Tone } from "./badge.tsx";
+import { FailureBlock } from "./failure-block.tsx";
+import { Plain } from "./plain.tsx";
+import { ShortValue } from "./short-value.tsx";
+
+export interface CallStory {
+  call: CallItem;
+  decisions: DecisionItem[];
+  /** The kind of its last wait. */
+  waitsFor?: string;
+  result?: ResultItem;
+}
+
+const verbs: Record<Effect, string> = {
+  allow: "Allowed",
+  deny: "Denied",
+  require_approval: "Held for approval",
+};
+
+const waits: Record<string, string> = {
+  approval: "Waiting for a person",
+  unknownOutcome: "Outcome unknown",
+  call: "Waiting for the client",
+};
+
+export function toneOf({ result }: CallStory): Tone {
+  if (!result) return "waiting";
+  return result.error ? "bad" : "good";
+}
+
+function Result({ result }: { result: ResultItem }) {
+  if (result.error) return <FailureBlock failure={result.error} />;
+  return <ShortValue label="Returned" value={result.value} isTruncated={result.truncated} />;
+}
+
+interface Props {
+  story: CallStory;
+  approvals: Approval[];
+  isOver: boolean;
+}
+
+/** One call: what was asked, what the gate and people said of it, and what came back. */
+export function CallStep({ story, approvals, isOver }: Props) {
+  const { call, decisions, waitsFor, result } = story;
+  const questions = approvals.filter(
+    ({ id, actionId }) =>
+      actionId === call.idempotencyKey || decisions.some(({ approvalId }) => approvalId === id),
+  );
+  const state = waitsFor ? (waits[waitsFor] ?? "Waiting") : "In progress";
+  const { arguments: args } = call;
+  return (
+    <>
+      <p class="step-title">
+        <strong>
+          <Plain text={call.name} isCode />
+        </strong>
+        {call.line && <span class="muted small">line {call.line}</span>}
+        {result?.durationMs !== undefined && (
+          <span class="muted small">{duration(result.durationMs)}</span>
+        )}
+        {!result && <Badge look={isOver ? ["No result", "neutral"] : [state, "waiting"]} />}
+        {!!result?.redactions && <Badge look={[count(result.redactions, "redaction"), "busy"]} />}
+      </p>
+      <ShortValue
+        label="Given"
+        value={Array.isArray(args) && args.length === 1 ? args[0] : args}
+        isTruncated={call.truncated}
+      />
+      {decisions.map(({ effect, ruleId, reasonCode }) => (
+        <p class="said" title={reasonCode}>
+          <span>Gate</span>
+          <span>
+            {verbs[effect]} by <Plain text={ruleId} isCode />
+          </span>
+        </p>
+      ))}
+      {questions.toReversed().map((approval) => (
+        <p class="said" key={approval.id}>
+          <a href={linkTo("inbox", approval.id)}>Inbox</a>
+          <Answer approval={approval} />
+        </p>
+      ))}
+      {result && <Result result={result} />}
+    </>
+  );
+}

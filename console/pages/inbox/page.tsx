@@ -1,0 +1,83 @@
+import { useContext, useState } from "preact/hooks";
+import type { Approval } from "../../api/types.ts";
+import { type Look, lookOfApproval, lookOfRisk } from "../../components/badge.tsx";
+import { Empty } from "../../components/empty.tsx";
+import { Plain } from "../../components/plain.tsx";
+import { Row } from "../../components/row.tsx";
+import { Split } from "../../components/split.tsx";
+import { SteadyList } from "../../components/steady-list.tsx";
+import { type List, useList } from "../../hooks/use-list.ts";
+import { toOneLineJson } from "../../text/json.ts";
+import { Item } from "./item.tsx";
+import { inboxFreshness, PendingContext } from "./pending.ts";
+
+function lookOfRow(approval: Approval, hasLeft: boolean): Look {
+  if (approval.status !== "pending") return lookOfApproval(approval);
+  if (hasLeft) return ["Closed", "neutral"];
+  const showsRisk = approval.kind !== "unknownOutcome" && approval.risk;
+  return showsRisk ? lookOfRisk(showsRisk) : lookOfApproval(approval);
+}
+
+function row(approval: Approval, hasLeft: boolean) {
+  if (approval.damaged) {
+    const { id, createdAt } = approval;
+    return <Row title="Unreadable item" look={["Damaged", "bad"]} summary={id} at={createdAt} />;
+  }
+  return (
+    <Row
+      title={approval.tool}
+      look={lookOfRow(approval, hasLeft)}
+      summary={(approval.args ?? [approval.arguments ?? null]).map(toOneLineJson).join(", ")}
+      note={<Plain text={approval.principal?.id ?? approval.agent?.id ?? "Unknown caller"} />}
+      at={approval.createdAt}
+    />
+  );
+}
+
+function Decided({ openId }: { openId?: string }) {
+  const isDecided = ({ status }: Approval) => status !== "pending";
+  const list = useList("approvals?status=all", inboxFreshness, isDecided);
+  const empty = (
+    <Empty icon="check" title="Nothing decided yet">
+      Items that were answered, cancelled or left to expire are kept here.
+    </Empty>
+  );
+  return <SteadyList page="inbox" list={list} openId={openId} row={row} empty={empty} />;
+}
+
+export function InboxPage({ id }: { id?: string }) {
+  const pending = useContext(PendingContext) as List<Approval>;
+  const [showsDecided, setShowsDecided] = useState(false);
+  const controls = (
+    <div class="segments">
+      <button type="button" aria-pressed={!showsDecided} onClick={() => setShowsDecided(false)}>
+        Waiting
+      </button>
+      <button type="button" aria-pressed={showsDecided} onClick={() => setShowsDecided(true)}>
+        Decided
+      </button>
+    </div>
+  );
+  const empty = (
+    <Empty icon="check" title="Nothing is waiting">
+      When a <code>require_approval</code> rule holds a call, it appears here by itself.
+    </Empty>
+  );
+  const list = showsDecided ? (
+    <Decided openId={id} />
+  ) : (
+    <SteadyList page="inbox" list={pending} openId={id} row={row} empty={empty} />
+  );
+  return (
+    <Split page="inbox" title="Inbox" controls={controls} list={list} openId={id}>
+      {id ? (
+        <Item id={id} next={pending.data?.items.find((each) => each.id !== id)} />
+      ) : (
+        <Empty icon="inbox" title="See what you are agreeing to">
+          Open an item for its exact arguments, who asked, the program that waits, and what that has
+          done so far.
+        </Empty>
+      )}
+    </Split>
+  );
+}
