@@ -18,7 +18,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
 .PHONY: build demo test test-cpp test-sanitized test-node test-mcp test-python test-google test-package \
-        test-crash crash-test lint format bench bench-sandboxes bench-mcp bench-durable \
+        test-console test-crash crash-test lint format bench bench-sandboxes bench-mcp bench-durable \
         demo-analysis install dist clean
 
 # Two builds in one tree would corrupt it.
@@ -40,7 +40,7 @@ demo: build
 demo-analysis: build
 	@PYTHONPATH=sdk/python python examples/analysis/main.py --out build
 
-test: test-cpp test-node test-crash test-mcp test-python test-google test-package test-sanitized
+test: test-cpp test-node test-console test-crash test-mcp test-python test-google test-package test-sanitized
 
 test-cpp: build
 	$(BUILD) build/release -j $(JOBS) --target tests
@@ -52,6 +52,10 @@ test-sanitized: build build/sanitized/build.ninja
 
 test-node: build
 	$(NODE_TEST) 'tests/node/**/*.test.mjs' 'tests/cli/*.test.mjs' 'tests/server/**/*.test.mjs'
+
+test-console: build
+	@command -v "$${CHROMIUM:-chromium}" > /dev/null || { echo "Install Chromium (apt-get install chromium), or set CHROMIUM to its path." >&2; exit 2; }
+	$(NODE_TEST) 'tests/console/*.test.mjs'
 
 test-crash: build $(RUNTIMES)/strace
 	$(NODE_TEST) 'tests/crash/*.test.mjs'
@@ -76,7 +80,7 @@ test-package: dist $(RUNTIMES)/node20 $(RUNTIMES)/node22 $(RUNTIMES)/bun
 
 lint: build $(VENVS)/adapters/.ready
 	biome check --error-on-warnings
-	for project in . bench sdk/node src/guest/js/{driver,library,prelude}; do tsc -p $$project --noEmit; done
+	for project in . bench console sdk/node src/guest/js/{driver,library,prelude}; do tsc -p $$project --noEmit; done
 	ruff check
 	ruff format --check
 	mypy
