@@ -31,6 +31,7 @@ mantlet_module(api
     program_names.cpp
     replies.cpp
     run_bodies.cpp
+    run_patrol.cpp
     run_turns.cpp
     run_views.cpp
     runner.cpp

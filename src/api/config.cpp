@@ -194,7 +194,7 @@ std::vector<std::string> Config::private_paths() const {
     paths.push_back(tools::read_path(file, directory));
   }
   if (store.starts_with('/')) {
-    for (const char* suffix : {"", "-wal", "-shm", "-journal", ".key", ".servers", ".leases"}) {
+    for (const char* suffix : {"", "-wal", "-shm", "-journal", ".key", ".leases"}) {
       paths.push_back(store + suffix);
     }
   }

@@ -1,5 +1,8 @@
 #include "api/decision_watch.h"
 
+#include <algorithm>
+#include <array>
+
 #include "base/pause.h"
 #include "gate/audit.h"
 #include "policy/conditions.h"
@@ -8,6 +11,8 @@ namespace mantlet::api {
 namespace {
 
 constexpr base::Milliseconds kPause{250};
+constexpr auto kDecisions = std::to_array<std::string_view>(
+    {"approval.approved", "approval.denied", "approval.resolved", "approval.expired"});
 
 }  // namespace
 
@@ -36,7 +41,7 @@ void DecisionWatch::read_new_entries() {
     const Json event = Json::parse(record.entry);
     const std::string_view type = policy::text_at(event, "type");
     const std::string run_id(policy::text_at(event, "runId"));
-    const bool is_decision = type == "approval.approved" || type == "approval.denied";
+    const bool is_decision = std::ranges::contains(kDecisions, type);
     if (is_decision && !run_id.empty()) on_decision_(run_id);
     if (type == "run.cancelled") on_cancel_(run_id);
     return true;

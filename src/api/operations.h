@@ -1,8 +1,11 @@
 // What front ends do with stored approvals, runs and tokens, as JSON in and JSON out.
 //
 //   approvals.list, runs.list   {status?, pageSize?, pageToken?} → {items, nextPageToken?}
+//     The first also takes `runId`, and the second `abandoned: true` or `decided: true`.
 //   approvals.get, runs.get, runs.cancel   {id}
 //   approvals.approve, approvals.deny      {id, approver?, reason?}
+//   approvals.resolve                      {id, outcome, value?, approver?, reason?}
+//   runs.timeline                          {id, pageToken?}
 //   tokens.create, tokens.list, tokens.get {id}, tokens.revoke {id}   see api/tokens.h
 //   notes.get {key}, notes.put {key, value, ttlMs} → the value before, or null
 //

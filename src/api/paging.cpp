@@ -4,8 +4,9 @@
 
 namespace mantlet::api {
 
-Paging::Paging(const document::Node& input) {
-  input.allow_keys({"status", "pageSize", "pageToken"});
+Paging::Paging(const document::Node& input, std::vector<std::string_view> filters) {
+  filters.insert(filters.end(), {"status", "pageSize", "pageToken"});
+  input.allow_keys(filters);
   if (const auto node = input.find("pageSize")) {
     size = static_cast<std::size_t>(node->integer(1, kMaxPageSize));
   }

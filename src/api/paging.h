@@ -3,6 +3,8 @@
 #pragma once
 
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "document/document.h"
 
@@ -12,8 +14,8 @@ inline constexpr std::int64_t kDefaultPageSize = 100;
 inline constexpr std::int64_t kMaxPageSize = 1000;
 
 struct Paging {
-  // Takes {status?, pageSize?, pageToken?}.
-  explicit Paging(const document::Node& input);
+  // Takes {status?, pageSize?, pageToken?}, and lets `filters` pass.
+  explicit Paging(const document::Node& input, std::vector<std::string_view> filters = {});
 
   // `items` has one more than fits, if there are more.
   Json page_of(Json::Array items) const;

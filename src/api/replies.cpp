@@ -3,6 +3,7 @@
 #include "base/base64.h"
 #include "base/clock.h"
 #include "base/crypto.h"
+#include "base/text.h"
 #include "mantlet/error.h"
 #include "value/canonical.h"
 
@@ -32,14 +33,22 @@ Replies::Claim::~Claim() {
   replies_.released_.notify_all();
 }
 
-std::optional<Reply> Replies::Claim::begin() {
+std::optional<Reply> Replies::Claim::begin(bool can_take_up) {
+  work_id_ = base::to_hex(base::random_bytes(16));
   std::optional<std::string> earlier;
   replies_.store_.write(store::Durability::Process, [&](store::Transaction& transaction) {
     earlier = transaction.cell(cell_, base::wall_time_ms());
-    if (!earlier) write(transaction, Json::Object{});
+    if (!earlier) write(transaction, Json::Object{{"workId", work_id_}});
   });
   if (!earlier) return std::nullopt;
-  return read(Json::parse(*earlier));
+  const Json record = Json::parse(*earlier);
+  const Json* unfinished = record.find("workId");
+  if (!can_take_up || unfinished == nullptr || record.at("fingerprint") != fingerprint_) {
+    return read(record);
+  }
+  work_id_ = unfinished->as_string();
+  takes_up_ = true;
+  return std::nullopt;
 }
 
 Reply Replies::Claim::read(const Json& record) const {
@@ -79,6 +88,8 @@ void Replies::Claim::keep(const Reply& reply) try {
 }
 
 void Replies::Claim::forget() try {
+  // The earlier try may have had an effect.
+  if (takes_up_) return;
   replies_.store_.write(store::Durability::Process,
                         [&](store::Transaction& transaction) { transaction.erase_cell(cell_); });
 } catch (const store::Unavailable&) {  // NOLINT(bugprone-empty-catch): see the header.

@@ -32,8 +32,11 @@ class Replies {
     ~Claim();
 
     // The earlier reply. If there is none, the request is noted as begun, and the caller must
-    // `keep` its reply or `forget` it.
-    std::optional<Reply> begin();
+    // `keep` its reply or `forget` it. With `can_take_up`, that goes also for a request that began
+    // before and did not end.
+    std::optional<Reply> begin(bool can_take_up);
+    // The same for each try of one request: 32 hexadecimal digits.
+    const std::string& work_id() const { return work_id_; }
     // These two never throw. If the store fails, a retry learns that the outcome is unknown.
     void keep(const Reply& reply);
     void forget();
@@ -45,6 +48,8 @@ class Replies {
     Replies& replies_;
     std::string cell_;
     std::string fingerprint_;
+    std::string work_id_;
+    bool takes_up_ = false;
   };
 
   explicit Replies(const gate::Journal& journal)

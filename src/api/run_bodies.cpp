@@ -88,17 +88,16 @@ run::Manifest read_functions(const Node& node,
   return own;
 }
 
-NewRun read_new_run(Json body, Encoding encoding, const Caller& caller,
-                    std::shared_ptr<const run::Settings> settings, const Limits& operators) {
+run::Request read_new_run(Json body, Encoding encoding, const Caller& caller,
+                          std::shared_ptr<const run::Settings> settings, const Limits& operators) {
   const Node node = Node::of(std::move(body), "body");
   node.allow_keys({"source", "input", "limits", "context", "hostFunctions", "metadata"});
   const auto context = node.find("context");
-  NewRun read{{.settings = std::move(settings),
-               .source = node.at("source").text(),
-               .limits = operators,
-               .caller = caller.context_for(context ? context->json() : Json()),
-               .allowed_tools = caller.tools}};
-  run::Request& request = read.request;
+  run::Request request{.settings = std::move(settings),
+                       .source = node.at("source").text(),
+                       .limits = operators,
+                       .caller = caller.context_for(context ? context->json() : Json()),
+                       .allowed_tools = caller.tools};
   if (const auto input = node.find("input")) request.input = read_value(*input, encoding);
   if (const auto limits = node.find("limits")) {
     request.limits = read_limits_within(*limits, caller, operators);
@@ -106,9 +105,9 @@ NewRun read_new_run(Json body, Encoding encoding, const Caller& caller,
   if (const auto functions = node.find("hostFunctions")) {
     request.functions = read_functions(*functions, request.settings);
   }
-  if (const auto metadata = node.find("metadata")) read.metadata = read_metadata(*metadata);
+  if (const auto metadata = node.find("metadata")) request.metadata = read_metadata(*metadata);
   request.check();
-  return read;
+  return request;
 }
 
 CallResults read_resolutions(Json body, Encoding encoding, const Json::Array& interruptions) {

@@ -14,11 +14,6 @@ inline constexpr std::size_t kMaxMetadataBytes = 16 * 1024;
 // How a request and its reply hold the program's values: as they are, or each as a text.
 enum class Encoding { Json, RunJs };
 
-struct NewRun {
-  run::Request request;
-  Json metadata = Json::Object{};
-};
-
 Json read_metadata(const document::Node& node);
 
 // Takes the dotted names of a client's own functions, none of which may shadow a configured tool.
@@ -26,8 +21,8 @@ run::Manifest read_functions(const document::Node& node,
                              const std::shared_ptr<const run::Settings>& settings);
 
 // Takes {source, input?, limits?, context?, hostFunctions?, metadata?}.
-NewRun read_new_run(Json body, Encoding encoding, const Caller& caller,
-                    std::shared_ptr<const run::Settings> settings, const Limits& operators);
+run::Request read_new_run(Json body, Encoding encoding, const Caller& caller,
+                          std::shared_ptr<const run::Settings> settings, const Limits& operators);
 
 // Takes {resolutions: [{interruptionId, value or error}]}. `interruptions` are those of a Run.
 CallResults read_resolutions(Json body, Encoding encoding, const Json::Array& interruptions);

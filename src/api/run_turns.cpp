@@ -1,11 +1,15 @@
 #include "api/run_turns.h"
 
+#include <algorithm>
+
 #include "mantlet/error.h"
 
 namespace mantlet::api {
 namespace {
 
 constexpr int kThreads = 16;
+constexpr base::Milliseconds kShortestRest{500};
+constexpr base::Milliseconds kLongestRest{30'000};
 
 }  // namespace
 
@@ -40,6 +44,29 @@ void RunTurns::nudge(const std::string& id) {
   const auto holder = holders_.find(id);
   if (holder == holders_.end()) return enqueue(id);
   holder->second.was_nudged = true;
+}
+
+void RunTurns::remind(const std::string& id) {
+  const std::lock_guard lock(mutex_);
+  if (!holders_.contains(id) && !rests_.contains(id)) enqueue(id);
+}
+
+void RunTurns::wake_rested() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, rest] : rests_) {
+    if (rest.until <= base::now() && !holders_.contains(id)) enqueue(id);
+  }
+}
+
+void RunTurns::note_outcome(const std::string& id, bool has_succeeded) {
+  const std::lock_guard lock(mutex_);
+  if (has_succeeded) {
+    rests_.erase(id);
+    return;
+  }
+  Rest& rest = rests_[id];
+  rest.length = std::clamp(2 * rest.length, kShortestRest, kLongestRest);
+  rest.until = base::now() + rest.length;
 }
 
 // What is left undone is found by the next start.
@@ -88,7 +115,7 @@ void RunTurns::work(const std::stop_token& stop) {
     queue_.pop_front();
     const std::stop_token cancelled = holders_.at(id).stop.get_token();
     lock.unlock();
-    carry_on_(id, cancelled);
+    note_outcome(id, carry_on_(id, cancelled));
     release(id);
   }
 }

@@ -1,5 +1,5 @@
 // One thread at a time drives each of a server's runs: a client's, or one of these, which carries a
-// run on once its approval has been decided.
+// run on once its approval has been decided or its process has died.
 
 #pragma once
 
@@ -19,8 +19,8 @@ namespace mantlet::api {
 
 class RunTurns {
  public:
-  // It must not throw.
-  using CarryOn = std::function<void(const std::string& id, const std::stop_token&)>;
+  // Returns false if it should be tried again later. It must not throw.
+  using CarryOn = std::function<bool(const std::string& id, const std::stop_token&)>;
 
   // A client's turn.
   class Turn {
@@ -44,6 +44,10 @@ class RunTurns {
 
   // Has the run looked at, after any turn that it is in.
   void nudge(const std::string& id);
+  // The same, unless it is in a turn or rests after a failure.
+  void remind(const std::string& id);
+  // Nudges those that have rested for long enough.
+  void wake_rested();
   void cancel(const std::string& id);
   bool is_taken(const std::string& id) const;
   bool is_idle() const;
@@ -58,9 +62,15 @@ class RunTurns {
     std::stop_source stop;
   };
 
+  struct Rest {
+    base::Milliseconds length{};
+    base::Instant until;
+  };
+
   std::stop_source take(const std::string& id, const std::stop_token& stop);
   void release(const std::string& id);
   void enqueue(const std::string& id);
+  void note_outcome(const std::string& id, bool has_succeeded);
   void work(const std::stop_token& stop);
 
   CarryOn carry_on_;
@@ -69,6 +79,7 @@ class RunTurns {
   std::condition_variable_any enqueued_;
   std::map<std::string, Holder> holders_;
   std::deque<std::string> queue_;
+  std::map<std::string, Rest> rests_;
   bool is_draining_ = false;
   std::vector<std::jthread> threads_;
 };

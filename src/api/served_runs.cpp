@@ -7,7 +7,6 @@
 #include "api/paging.h"
 #include "api/run_views.h"
 #include "base/crypto.h"
-#include "base/pause.h"
 #include "base/text.h"
 #include "run/errors.h"
 #include "value/convert.h"
@@ -17,12 +16,18 @@ namespace {
 
 using document::Node;
 using run::StoredRuns;
+using Client = ServedRuns::Client;
 
 constexpr int kNotesVersion = 1;
-constexpr int kMaxTries = 8;
-constexpr base::Milliseconds kRetryPause{1000};
 
-Json notes_on(const run::Request& request, const ServedRuns::Client& client) {
+std::shared_ptr<const run::Settings> durable_settings(run::Guard guard, const Config& config) {
+  auto settings = std::make_shared<run::Settings>(run::Settings{.is_durable = true});
+  if (config.lease_ms) settings->lease_ms = *config.lease_ms;
+  attach_guard(*settings, std::move(guard));
+  return settings;
+}
+
+Json notes_on(const run::Request& request, const Client& client) {
   const std::vector<std::string> functions = request.functions.paths();
   Json notes = Json::Object{{"version", kNotesVersion},
                             {"principalId", policy::text_at(request.caller, "principal.id")},
@@ -31,21 +36,18 @@ Json notes_on(const run::Request& request, const ServedRuns::Client& client) {
   return notes;
 }
 
-const std::string& id_of(const StoredRuns::Entry& entry) {
-  return entry.view.at("id").as_string();
-}
-
-const std::string& status_of(const StoredRuns::Entry& entry) {
-  return entry.view.at("status").as_string();
-}
-
 bool awaits_sign_in(const StoredRuns::Entry& entry) {
   return std::ranges::any_of(entry.view.at("interruptions").as_array(),
                              [](const Json& each) { return each.at("kind") == "auth"; });
 }
 
-void announce(const ServedRuns::Client& client, const std::string& id) {
+void announce(const Client& client, const std::string& id) {
   client.on_event("run", Json::Object{{"id", id}, {"status", "running"}});
+}
+
+Client during(const RunTurns::Turn& turn, Client client) {
+  client.stop = turn.stop();
+  return client;
 }
 
 // A failure of the request, and not of the program, gets a code that says so.
@@ -60,48 +62,58 @@ void announce(const ServedRuns::Client& client, const std::string& id) {
 
 }  // namespace
 
-ServedRuns::ServedRuns(run::Guard guard, const Limits& operators_limits, Warn warn)
-    : settings_(guarded_settings(std::move(guard))),
-      operators_limits_(operators_limits),
+ServedRuns::ServedRuns(run::Guard guard, const Config& config, Warn warn)
+    : settings_(durable_settings(std::move(guard), config)),
+      operators_limits_(config.limits),
       warn_(std::move(warn)),
       turns_(std::bind_front(&ServedRuns::carry_on, this)) {}
 
 Json ServedRuns::create(const Client& client, Json body) {
-  auto [request, metadata] =
+  run::Request request =
       read_new_run(std::move(body), client.encoding, client.caller, settings_, operators_limits_);
-  const std::string id = base::to_hex(base::random_bytes(16));
+  const std::string id = client.run_id.value_or(base::to_hex(base::random_bytes(16)));
   request.served_id = id;
+  request.notes = notes_on(request, client);
   const RunTurns::Turn turn(turns_, id, client.stop);
-  StoredRuns(journal()).enrol(id, tenant_of(request.caller), metadata, notes_on(request, client));
-  announce(client, id);
-  Entry entry = attempt(std::move(request), {}, client.on_event, turn.stop());
-  return reply_with(std::move(entry), client, turn.stop());
+  const Client owner = during(turn, client);
+  if (client.run_id && StoredRuns(journal()).has(id)) {
+    announce(client, id);
+    return reply_with(find(client.caller, id), owner);
+  }
+  return reply_with(attempt(std::move(request), {}, owner), owner);
 }
 
 Json ServedRuns::resume(const Client& client, const std::string& id, Json body) {
-  if (find_own(client.caller, id).notes.is_null()) {
+  if (!find_own(client.caller, id).is_served()) {
     throw Error("A server did not start this run, so it lacks its functions.", "run.not_waiting");
   }
   const RunTurns::Turn turn(turns_, id, client.stop);
+  const Client owner = during(turn, client);
   Entry entry = find(client.caller, id);
-  if (status_of(entry) != "interrupted") {
-    throw Error("The run is " + status_of(entry) + ".", "run.not_waiting");
+  if (entry.status() != "interrupted" && !entry.is_abandoned()) {
+    throw Error("The run is " + entry.status() + ".", "run.not_waiting");
   }
+  // The results that an abandoned run had been given are stored, or it waits for them again.
+  entry = entry.is_abandoned() ? follow(std::move(entry), owner) : std::move(entry);
+  if (entry.status() != "interrupted") return show(std::move(entry), client.encoding);
+
   CallResults results =
       read_resolutions(std::move(body), client.encoding, entry.view.at("interruptions").as_array());
   announce(client, id);
   if (!results.empty() || awaits_sign_in(entry)) {
     run::Request request = request_to_resume(entry, results);
-    entry = attempt(std::move(request), std::move(results), client.on_event, turn.stop());
+    entry = attempt(std::move(request), std::move(results), owner);
   }
-  return reply_with(std::move(entry), client, turn.stop());
+  return reply_with(std::move(entry), owner);
 }
 
 // Until its attempt has claimed it, the store says that a run which is going on still waits.
 Json ServedRuns::get(const Client& client, const std::string& id) const {
   const bool is_taken = turns_.is_taken(id);
   Entry entry = find(client.caller, id);
-  if (is_taken && has_decided_approval(entry)) show_as_running(entry);
+  if (is_taken && entry.is_served() && StoredRuns(journal()).has_decision(entry)) {
+    show_as_running(entry);
+  }
   return show(std::move(entry), client.encoding);
 }
 
@@ -116,6 +128,13 @@ Json ServedRuns::list(const Client& client, Json query) const {
   return paging.page_of(std::move(items));
 }
 
+Json ServedRuns::timeline(const Caller& caller, const std::string& id,
+                          const std::string& page_token) const try {
+  return StoredRuns(journal(), caller.visible_tenant()).timeline(id, page_token);
+} catch (const Error& error) {
+  refuse(error);
+}
+
 Json ServedRuns::cancel(const Client& client, const std::string& id) try {
   find_own(client.caller, id);
   Json view = StoredRuns(journal()).cancel(id);
@@ -123,21 +142,6 @@ Json ServedRuns::cancel(const Client& client, const std::string& id) try {
   return view;
 } catch (const Error& error) {
   refuse(error);
-}
-
-void ServedRuns::fail_abandoned() {
-  const Error lost("The server died during this run. The audit log has the calls that it began.",
-                   "RUN_SERVER_LOST");
-  visit_all("running", [&](const Entry& entry) {
-    if (entry.notes.is_null()) return;
-    StoredRuns(journal()).settle(id_of(entry), StoredRuns::Progress::of(run::Failed{lost}, {}, {}));
-  });
-}
-
-void ServedRuns::nudge_decided() {
-  visit_all("interrupted", [&](const Entry& entry) {
-    if (has_decided_approval(entry)) nudge(id_of(entry));
-  });
 }
 
 StoredRuns::Entry ServedRuns::find(const Caller& caller, const std::string& id) const try {
@@ -152,47 +156,51 @@ StoredRuns::Entry ServedRuns::find_own(const Caller& caller, const std::string& 
   return entry;
 }
 
-void ServedRuns::visit_all(const std::string& status,
-                           const std::function<void(const Entry&)>& visit) const {
-  const StoredRuns runs(journal());
-  for (auto page = runs.list(status, "", kDefaultPageSize); !page.empty();
-       page = runs.list(status, id_of(page.back()), kDefaultPageSize)) {
-    std::ranges::for_each(page, visit);
+StoredRuns::Entry ServedRuns::attempt(run::Request request, CallResults results,
+                                      const Client& client) {
+  const std::string id = request.served_id.value();
+  bool is_stored = request.stored_id.has_value();
+  const auto on_enrolled = [&] {
+    is_stored = true;
+    announce(client, id);
+  };
+  const auto on_console = [&](const run::ConsoleLine& line) {
+    client.on_event("console", Json::Object{{"level", name_of(line.level)}, {"text", line.text}});
+  };
+  const auto why_stopped = [&] {
+    return client.server_stop.stop_requested() ? run::lease_lost_error(id) : run::aborted_error();
+  };
+  const run::Ended ended = engine_.run(std::move(request), std::move(results),
+                                       {on_enrolled, on_console, client.stop, why_stopped});
+
+  const auto* failed = std::get_if<run::Failed>(&ended.outcome);
+  if (failed == nullptr || failed->blame != run::Failed::Blame::Runtime) {
+    return StoredRuns(journal()).get(id);
   }
+  const Error& error = failed->error;
+  if (error.code == run::kStoreCode) report_store_failure(error, is_stored);
+  if (!is_stored) refuse(error);
+  Entry entry = StoredRuns(journal()).get(id);
+  const bool is_over = entry.status() == "failed" || entry.status() == "cancelled";
+  const bool was_stopped = error.code == run::kLeaseLostCode || error.code == run::kAbortedCode;
+  if (!is_over && !was_stopped) refuse(error);
+  return entry;
 }
 
-StoredRuns::Entry ServedRuns::attempt(run::Request request, CallResults results,
-                                      const OnEvent& on_event, const std::stop_token& stop) {
-  const std::string id = request.served_id.value();
-  const bool is_first = !request.stored_id;
-  const base::Instant started = base::now();
-  Json::Array console;
-  const auto print = [&](const run::ConsoleLine& line) {
-    console.emplace_back(Json::Object{{"level", name_of(line.level)}, {"text", line.text}});
-    on_event("console", console.back());
-  };
-  const auto ended = engine_.run(std::move(request), std::move(results), print, stop);
-  const auto outcome = ended.transform([](const run::Ended& end) { return end.outcome; });
-
-  // The engine stores the end of an attempt only if that made calls.
-  const StoredRuns runs(journal());
-  if (!ended || (is_first && !std::holds_alternative<run::Interrupted>(*outcome))) {
-    const StoredRuns::Usage usage{base::now() - started, ended ? ended->calls : 0};
-    runs.settle(id, StoredRuns::Progress::of(outcome, std::move(console), usage));
-  }
-  Entry entry = runs.get(id);
-  if (const auto* failed = outcome ? std::get_if<run::Failed>(&*outcome) : nullptr) {
-    const bool is_over = status_of(entry) == "failed" || status_of(entry) == "cancelled";
-    if (!is_over || failed->error.code == run::kConcurrencyCode) refuse(failed->error);
-  }
-  return entry;
+// A client that took this for a run that had failed would start it again.
+void ServedRuns::report_store_failure(const Error& error, bool is_kept) const {
+  if (!is_kept) throw store::Unavailable(error.message);
+  const std::string id(policy::text_at(error.details, "runId"));
+  const std::string advice = " The run " + id + " is kept, and goes on once the store is back.";
+  warn_(error.message + advice);
+  throw Error(error.message + advice + " Do not start it again.", error.code);
 }
 
 run::Request ServedRuns::request_to_resume(const Entry& entry, const CallResults& results) const {
   run::Request request{.settings = settings_,
                        .limits = read_limits(Node::of(entry.view.at("limits"), "limits")),
-                       .served_id = id_of(entry),
-                       .stored_id = id_of(entry)};
+                       .served_id = entry.id(),
+                       .stored_id = entry.id()};
   for (const Json& path : entry.notes.at("hostFunctions").as_array()) {
     request.functions.add_path(path.as_string());
   }
@@ -203,51 +211,44 @@ run::Request ServedRuns::request_to_resume(const Entry& entry, const CallResults
   return request;
 }
 
-bool ServedRuns::has_decided_approval(const Entry& entry) const {
-  if (entry.notes.is_null() || status_of(entry) != "interrupted") return false;
-  return std::ranges::any_of(entry.view.at("interruptions").as_array(), [&](const Json& each) {
-    if (each.at("kind") != "approval") return false;
-    const std::string id(policy::text_at(each, "payload.approvalId"));
-    return gate::Inbox(journal()).get(id).status != gate::Approval::Status::Pending;
-  });
-}
-
-StoredRuns::Entry ServedRuns::follow_decisions(Entry entry, const OnEvent& on_event,
-                                               const std::stop_token& stop) {
-  while (!stop.stop_requested() && has_decided_approval(entry)) {
-    entry = attempt(request_to_resume(entry, {}), {}, on_event, stop);
+// Takes the run as far as it goes with no more from a client or a person.
+StoredRuns::Entry ServedRuns::follow(Entry entry, const Client& client) {
+  while (!client.stop.stop_requested() && entry.is_served() &&
+         (entry.is_abandoned() || StoredRuns(journal()).has_decision(entry))) {
+    entry = attempt(request_to_resume(entry, {}), {}, client);
   }
   return entry;
 }
 
 // The request has had its effect by now, so what fails from here on is not its failure.
-Json ServedRuns::reply_with(Entry entry, const Client& client, const std::stop_token& stop) {
-  const std::string id = id_of(entry);
+Json ServedRuns::reply_with(Entry entry, const Client& client) {
+  const std::string id = entry.id();
   try {
-    return show(follow_decisions(std::move(entry), client.on_event, stop), client.encoding);
+    return show(follow(std::move(entry), client), client.encoding);
   } catch (const Error&) {
     nudge(id);
     return get(client, id);
   }
 }
 
-void ServedRuns::carry_on(const std::string& id, const std::stop_token& stop) {
-  for (int tries = 1;; ++tries) {
-    try {
-      // An application that shares the store may not have put its run there.
-      bool is_run = false;
-      journal().store().read([&](store::Reader& reader) { is_run = reader.run(id).has_value(); });
-      if (!is_run) return;
-      Entry entry = StoredRuns(journal()).get(id);
-      if (entry.notes.is_object() && entry.notes.find("awaitsResume") != nullptr) return;
-      follow_decisions(std::move(entry), [](auto, const auto&) {}, stop);
-      return;
-    } catch (const std::exception& failure) {
-      warn_(std::format("The run {} could not go on (try {} of {}): {}", id, tries, kMaxTries,
-                        failure.what()));
-    }
-    if (tries == kMaxTries || !base::pause(tries * kRetryPause, stop)) return;
-  }
+bool ServedRuns::carry_on(const std::string& id, const std::stop_token& stop) try {
+  // An application that shares the store may not have put its run there.
+  if (!StoredRuns(journal()).has(id)) return true;
+  Entry entry = StoredRuns(journal()).get(id);
+  if (!goes_on_by_itself(entry)) return true;
+
+  // A cancellation is in the store before it stops this turn.
+  const Caller nobody;
+  follow(
+      std::move(entry),
+      {.caller = nobody, .on_event = [](auto, const auto&) {}, .stop = stop, .server_stop = stop});
+  return true;
+} catch (const std::exception& failure) {
+  // Another server has been quicker.
+  const auto* refusal = dynamic_cast<const Error*>(&failure);
+  if (refusal != nullptr && refusal->code == "run.not_waiting") return true;
+  warn_(std::format("The run {} could not go on, and will be tried again: {}", id, failure.what()));
+  return false;
 }
 
 }  // namespace mantlet::api

@@ -1,14 +1,17 @@
-// A server's runs, as JSON in and JSON out. Each is in the store from its start, so one that waits
-// holds nothing in this process.
+// A server's runs, as JSON in and JSON out. Each is durable, so one that waits holds nothing in
+// this process, and one that this process leaves unfinished goes on in the next.
 
 #pragma once
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 
+#include "api/config.h"
 #include "api/run_bodies.h"
+#include "api/run_patrol.h"
 #include "api/run_turns.h"
 #include "run/guard/guard.h"
 #include "run/guard/stored_runs.h"
@@ -28,14 +31,17 @@ class ServedRuns {
     const Caller& caller;
     Encoding encoding = Encoding::Json;
     OnEvent on_event;
-    // Cancels the run.
+    // Cancels the run, unless `server_stop` has fired: then the run is left for the next server.
     std::stop_token stop;
+    std::stop_token server_stop;
+    // If present, a new run gets this id, and a run that has it already is taken up.
+    std::optional<std::string> run_id;
     // Whether a new run goes on only by a resume. Another process that took it up after a decision
     // would call other instances of its MCP servers.
     bool resumes_it = false;
   };
 
-  ServedRuns(run::Guard guard, const Limits& operators_limits, Warn warn);
+  ServedRuns(run::Guard guard, const Config& config, Warn warn);
 
   // These two return once the run has ended or waits.
   Json create(const Client& client, Json body);
@@ -44,6 +50,7 @@ class ServedRuns {
   Json get(const Client& client, const std::string& id) const;
   // Takes {status?, pageSize?, pageToken?}.
   Json list(const Client& client, Json query) const;
+  Json timeline(const Caller& caller, const std::string& id, const std::string& page_token) const;
   Json cancel(const Client& client, const std::string& id);
 
   // Carries the run on in the background, if it is a server's and one of its approvals has been
@@ -52,9 +59,8 @@ class ServedRuns {
   // For a run that another process has cancelled.
   void stop(const std::string& id) { turns_.cancel(id); }
 
-  // For a start. The first is only for a server that has the store to itself.
-  void fail_abandoned();
-  void nudge_decided();
+  // From now on, it finds by itself the runs that should go on.
+  void patrol() { patrol_.emplace(journal(), turns_); }
 
   bool is_idle() const { return turns_.is_idle(); }
   void drain(base::Instant deadline) { turns_.drain(deadline); }
@@ -65,21 +71,20 @@ class ServedRuns {
   const gate::Journal& journal() const { return settings_->guard->gate->journal(); }
   Entry find(const Caller& caller, const std::string& id) const;
   Entry find_own(const Caller& caller, const std::string& id) const;
-  void visit_all(const std::string& status, const std::function<void(const Entry&)>& visit) const;
 
-  Entry attempt(run::Request request, CallResults results, const OnEvent& on_event,
-                const std::stop_token& stop);
+  Entry attempt(run::Request request, CallResults results, const Client& client);
+  [[noreturn]] void report_store_failure(const Error& error, bool is_kept) const;
   run::Request request_to_resume(const Entry& entry, const CallResults& results) const;
-  bool has_decided_approval(const Entry& entry) const;
-  Entry follow_decisions(Entry entry, const OnEvent& on_event, const std::stop_token& stop);
-  Json reply_with(Entry entry, const Client& client, const std::stop_token& stop);
-  void carry_on(const std::string& id, const std::stop_token& stop);
+  Entry follow(Entry entry, const Client& client);
+  Json reply_with(Entry entry, const Client& client);
+  bool carry_on(const std::string& id, const std::stop_token& stop);
 
   std::shared_ptr<const run::Settings> settings_;
   Limits operators_limits_;
   Warn warn_;
   SharedEngine engine_;
   RunTurns turns_;
+  std::optional<RunPatrol> patrol_;
 };
 
 }  // namespace mantlet::api

@@ -1,13 +1,13 @@
 #include "api/server_state.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <filesystem>
 
 #include "api/state.h"
 #include "api/tokens.h"
+#include "base/descriptor.h"
 
 namespace mantlet::api {
 namespace {
@@ -19,14 +19,6 @@ base::Descriptor open_private(const std::string& path, int flags) {
 }
 
 }  // namespace
-
-ServerPresence::ServerPresence(const Config& config, const std::function<void()>& if_alone) {
-  const std::string database = database_location(config);
-  if (database == store::kInMemory) return;
-  lock_ = open_private(database + ".servers", O_RDWR);
-  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) == 0) if_alone();
-  base::checked(TEMP_FAILURE_RETRY(::flock(lock_.get(), LOCK_SH)), "locking the store");
-}
 
 std::optional<std::string> provide_admin_token(const Config& config, const gate::Journal& journal) {
   const Tokens tokens(journal);

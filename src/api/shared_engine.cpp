@@ -14,27 +14,25 @@ namespace mantlet::api {
 struct SharedEngine::Seat {
   // What the engine has for the thread that waits.
   struct News {
-    std::vector<run::ConsoleLine> lines;
-    bool is_last = false;
-    std::optional<run::Ended> ended;
+    std::vector<run::Effect::What> effects;
     std::exception_ptr mistake;
   };
 
-  void print(run::ConsoleLine line) {
+  void tell(run::Effect::What effect) {
     const std::lock_guard lock(mutex);
-    news.lines.push_back(std::move(line));
+    news.effects.push_back(std::move(effect));
     changed.notify_one();
   }
 
-  void close(std::optional<run::Ended> ended, std::exception_ptr mistake = {}) {
+  void refuse(std::exception_ptr mistake) {
     const std::lock_guard lock(mutex);
-    news = {std::move(news.lines), true, std::move(ended), std::move(mistake)};
+    news.mistake = std::move(mistake);
     changed.notify_one();
   }
 
   News await_news() {
     std::unique_lock lock(mutex);
-    changed.wait(lock, [this] { return news.is_last || !news.lines.empty(); });
+    changed.wait(lock, [this] { return news.mistake || !news.effects.empty(); });
     return std::exchange(news, {});
   }
 
@@ -65,20 +63,21 @@ SharedEngine::~SharedEngine() {
   post([] {});
 }
 
-std::optional<run::Ended> SharedEngine::run(run::Request request, CallResults results,
-                                            const OnConsole& on_console,
-                                            const std::stop_token& stop) {
+run::Ended SharedEngine::run(run::Request request, CallResults results, const Owner& owner) {
   const auto seat = std::make_shared<Seat>();
   seat->results = std::move(results);
   post([this, seat, request = std::move(request)]() mutable { start(seat, std::move(request)); });
-  const std::stop_callback on_stop(stop, [&] { post([this, seat] { cancel(*seat); }); });
+  const std::stop_callback on_stop(owner.stop, [&] {
+    post([this, seat, why = owner.why_stopped()] { engine_.stop(seat->run, why); });
+  });
   while (true) {
     Seat::News news = seat->await_news();
-    for (const run::ConsoleLine& line : news.lines) {
-      on_console(line);
-    }
     if (news.mistake) std::rethrow_exception(news.mistake);
-    if (news.is_last) return std::move(news.ended);
+    for (run::Effect::What& effect : news.effects) {
+      if (std::holds_alternative<run::Enrolled>(effect)) owner.on_enrolled();
+      if (const auto* line = std::get_if<run::ConsoleLine>(&effect)) owner.on_console(*line);
+      if (auto* ended = std::get_if<run::Ended>(&effect)) return std::move(*ended);
+    }
   }
 }
 
@@ -118,14 +117,8 @@ void SharedEngine::start(const std::shared_ptr<Seat>& seat, run::Request request
     seat->run = engine_.start(std::move(request));
     seats_[seat->run] = seat;
   } catch (const std::exception&) {
-    seat->close(std::nullopt, std::current_exception());
+    seat->refuse(std::current_exception());
   }
-}
-
-void SharedEngine::cancel(Seat& seat) {
-  if (seats_.erase(seat.run) == 0) return;
-  engine_.cancel(seat.run);
-  seat.close(std::nullopt);
 }
 
 void SharedEngine::carry_out(run::Effect effect) {
@@ -133,13 +126,11 @@ void SharedEngine::carry_out(run::Effect effect) {
   if (found == seats_.end()) return;
   Seat& seat = *found->second;
   if (const auto* call = std::get_if<run::Dispatch>(&effect.what)) {
-    engine_.answer(effect.run, call->index, seat.answer_to(*call));
-  } else if (auto* line = std::get_if<run::ConsoleLine>(&effect.what)) {
-    seat.print(std::move(*line));
-  } else if (auto* ended = std::get_if<run::Ended>(&effect.what)) {
-    seat.close(std::move(*ended));
-    seats_.erase(found);
+    return engine_.answer(effect.run, call->index, seat.answer_to(*call));
   }
+  const bool is_last = std::holds_alternative<run::Ended>(effect.what);
+  seat.tell(std::move(effect.what));
+  if (is_last) seats_.erase(found);
 }
 
 }  // namespace mantlet::api

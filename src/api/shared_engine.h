@@ -21,17 +21,23 @@ using CallResults = std::map<std::string, run::Answer>;
 
 class SharedEngine {
  public:
-  using OnConsole = std::function<void(const run::ConsoleLine&)>;
+  // Whoever waits for an attempt.
+  struct Owner {
+    // These two are called on the waiting thread, so a slow one delays no other run.
+    std::function<void()> on_enrolled;
+    std::function<void(const run::ConsoleLine&)> on_console;
+    // Ends the attempt, with the error that `why_stopped` then gives. See Engine::stop.
+    std::stop_token stop;
+    std::function<Error()> why_stopped;
+  };
 
   SharedEngine();
   SharedEngine(const SharedEngine&) = delete;
   ~SharedEngine();
 
   // Carries out one attempt. A call to a host function gets its result from `results`, or else
-  // interrupts the run. `on_console` is called on this thread, so a slow one delays no other run.
-  // Returns nothing if it was stopped. Throws what Engine::start does.
-  std::optional<run::Ended> run(run::Request request, CallResults results,
-                                const OnConsole& on_console, const std::stop_token& stop);
+  // interrupts the run. Throws what Engine::start does.
+  run::Ended run(run::Request request, CallResults results, const Owner& owner);
 
  private:
   struct Seat;
@@ -41,7 +47,6 @@ class SharedEngine {
   // These are for the engine's thread.
   void work(const std::stop_token& stop);
   void start(const std::shared_ptr<Seat>& seat, run::Request request);
-  void cancel(Seat& seat);
   void carry_out(run::Effect effect);
 
   run::Engine engine_;

@@ -14,14 +14,24 @@ mantlet_module(run
     continuation/sealed_tokens.cpp
     continuation/signed_tokens.cpp
     continuation/state.cpp
+    durable/committer.cpp
+    durable/diary.cpp
+    durable/lease.cpp
+    durable/recovery.cpp
+    durable/renewer.cpp
+    durable/steps.cpp
+    durable/transitions.cpp
     engine.cpp
     error_report.cpp
     errors.cpp
     execution.cpp
     guard/desk.cpp
+    guard/doubts.cpp
     guard/keeper.cpp
     guard/passage.cpp
+    guard/run_records.cpp
     guard/stored_runs.cpp
+    guard/timeline.cpp
     guard/translation.cpp
     ledger.cpp
     limits.cpp

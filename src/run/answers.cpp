@@ -52,8 +52,10 @@ void fulfil(LedgerCall& call, std::string value, const Limits& limits) {
 
 void interrupt(LedgerCall& call, answer::Interrupt answer, const Limits& limits) {
   std::string& payload = answer.payload;
-  if (!call.is_async()) throw protocol_error("Synchronous host functions cannot interrupt a run.");
-  if (payload.size() > limits.max_host_function_output_bytes) {
+  if (!call.is_async() && !answer.doubt) {
+    throw protocol_error("Synchronous host functions cannot interrupt a run.");
+  }
+  if (!answer.doubt && payload.size() > limits.max_host_function_output_bytes) {
     reject(call, too_large_error("Interruption payload", payload.size(),
                                  limits.max_host_function_output_bytes));
     return;
@@ -62,6 +64,7 @@ void interrupt(LedgerCall& call, answer::Interrupt answer, const Limits& limits)
   call.value = std::move(payload);
   call.awaits_approval = answer.awaits_approval;
   call.sign_in = std::move(answer.sign_in);
+  call.doubt = std::move(answer.doubt);
 }
 
 }  // namespace

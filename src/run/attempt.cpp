@@ -52,7 +52,25 @@ void Attempt::check_feasible() const {
       Json::Object{{"memoryLimitBytes", memory}, {"syncBridgeBytes", needed}});
 }
 
+void Attempt::enrol() {
+  if (!keeper_ || !request_.settings->is_durable || request_.stored_id || request_.token) return;
+  begin_ledger();
+  awaits_enrolment_ = true;
+  keeper_->enrol([this] {
+    awaits_enrolment_ = false;
+    outlet_.emit(Enrolled{ledger_.logical_run_id});
+    committed();
+  });
+}
+
+void Attempt::begin_ledger() {
+  if (!ledger_.logical_run_id.empty()) return;
+  ledger_ = Ledger::begin();
+  if (request_.served_id) ledger_.logical_run_id = *request_.served_id;
+}
+
 void Attempt::begin() {
+  if (phase_ != Phase::Queued) return;
   if (request_.source.size() > limits().max_source_bytes) {
     throw source_too_large_error(request_.source.size(), limits().max_source_bytes);
   }
@@ -64,10 +82,9 @@ void Attempt::begin() {
   if (!request_.resolutions.empty()) {
     throw protocol_error("Interruption resolutions require a continuation.");
   }
-  ledger_ = Ledger::begin();
-  if (request_.served_id) ledger_.logical_run_id = *request_.served_id;
+  begin_ledger();
   prepare_execution({});
-  phase_ = Phase::AwaitingWorker;
+  phase_ = awaits_enrolment_ ? Phase::Committing : Phase::AwaitingWorker;
 }
 
 void Attempt::check_codec() const {
@@ -99,7 +116,9 @@ void Attempt::decoded(const std::string& state_json) {
 void Attempt::restore(const Json& state, Source source) {
   if (phase_ != Phase::Decoding) return;
   ledger_ = read_state(state, request_);
-  prepare_execution(match_resolutions(request_, ledger_));
+  const bool was_abandoned = keeper_ && keeper_->catch_up();
+  prepare_execution(was_abandoned ? decisions_after_crash(request_, ledger_)
+                                  : match_resolutions(request_, ledger_));
   phase_ = Phase::Committing;
   const auto commit = [this, source] {
     if (source == Source::Own) return committed();
@@ -111,14 +130,12 @@ void Attempt::restore(const Json& state, Source source) {
 
 void Attempt::prepare_execution(Decisions decisions) {
   if (keeper_) {
-    Passage::Hooks hooks{
-        .on_call = [this] { keeper_->note_call(); },
-        .settle = [this](std::uint32_t index, Answer answer) { settle(index, std::move(answer)); },
-    };
-    passage_.emplace(request_, ledger_, outlet_, background_, std::move(hooks));
+    passage_.emplace(request_, ledger_, outlet_, background_, *keeper_,
+                     std::bind_front(&Attempt::settle, this));
   }
   execution_.emplace(request_, ledger_, std::move(decisions),
-                     passage_ ? passage_->entrance() : outlet_);
+                     passage_ ? passage_->entrance() : outlet_,
+                     keeper_ ? &keeper_->diary() : nullptr);
 }
 
 void Attempt::committed() {
@@ -134,6 +151,7 @@ void Attempt::encoded(std::size_t token_bytes) {
 void Attempt::attach(Worker worker, const Poller& poller) {
   connection_.emplace(std::move(worker), poller, outlet_.run(), max_frame_bytes(limits()));
   phase_ = Phase::Executing;
+  if (keeper_ && execution_->replay_is_complete()) keeper_->note_replay_is_complete();
   execution_->open();
   write_worker();
 }
@@ -183,6 +201,7 @@ void Attempt::take_messages() {
     std::optional<wire::FromGuest> message = connection_->next_message();
     if (!message) return;
     execution_->receive(std::move(*message), now);
+    if (keeper_ && execution_->replay_is_complete()) keeper_->note_replay_is_complete();
     if (!execution_->needs_worker()) connection_.reset();
     end_if_done();
   }
@@ -207,15 +226,12 @@ void Attempt::suspend() {
   phase_ = Phase::Encoding;
   if (!keeper_) return hand_over(write_state(ledger_, request_), std::nullopt);
 
-  ++ledger_.times_stored;
-  const Interrupted outcome{.interruptions = execution_->interruptions()};
-  keeper_->save(
-      write_state(ledger_, request_), outcome, passage_->console(), [this](std::int64_t until) {
-        if (phase_ != Phase::Encoding) return;
-        const Reference reference{ledger_.logical_run_id, ledger_.times_stored};
-        const bool is_external = request_.settings->has_external_codec;
-        hand_over(is_external ? write_state(ledger_, request_) : reference.to_json(), until);
-      });
+  keeper_->save({.interruptions = execution_->interruptions()}, [this](std::int64_t until) {
+    if (phase_ != Phase::Encoding) return;
+    const Reference reference{ledger_.logical_run_id, ledger_.times_stored};
+    const bool is_external = request_.settings->has_external_codec;
+    hand_over(is_external ? write_state(ledger_, request_) : reference.to_json(), until);
+  });
 }
 
 void Attempt::hand_over(Json contents, std::optional<std::int64_t> stored_until) {
@@ -236,6 +252,10 @@ void Attempt::fail(Error error) {
   end(Failed{std::move(error)});
 }
 
+void Attempt::stop(Error why) {
+  if (phase_ != Phase::Encoding && phase_ != Phase::Closing) fail(std::move(why));
+}
+
 void Attempt::end(Ended::Outcome outcome) {
   // No side effect starts once a run has been stopped. A program's own exception stops only that
   // program, and the calls that it made before stand.
@@ -244,16 +264,18 @@ void Attempt::end(Ended::Outcome outcome) {
   connection_.reset();
   Ended ended{std::move(outcome), ledger_.logical_run_id,
               execution_ ? execution_->calls_made() : 0};
-  if (!passage_ || phase_ == Phase::Closing) return announce(std::move(ended));
+  if (!keeper_ || phase_ == Phase::Closing) return announce(std::move(ended));
 
   // The store has a time limit of its own.
   phase_ = Phase::Closing;
   deadline_ = base::kNever;
-  passage_->close(std::move(ended), [this](Ended released) {
-    const auto shared = std::make_shared<Ended>(std::move(released));
-    keeper_->finish(shared->outcome, passage_->console(),
-                    [this, shared] { announce(std::move(*shared)); });
-  });
+  if (!passage_) return close(std::move(ended));
+  passage_->close(std::move(ended), std::bind_front(&Attempt::close, this));
+}
+
+void Attempt::close(Ended ended) {
+  const auto shared = std::make_shared<Ended>(std::move(ended));
+  keeper_->finish(shared->outcome, [this, shared] { announce(std::move(*shared)); });
 }
 
 void Attempt::announce(Ended ended) {

@@ -3,7 +3,8 @@
 //
 //   queued → decoding the token → committing it → awaiting a worker → executing → encoding a token
 //
-// A guarded attempt also loads, claims and saves its run in those phases, and ends by closing.
+// A guarded attempt also loads, claims and saves its run in those phases, and ends by closing. A
+// durable run's first attempt commits its enrolment.
 
 #pragma once
 
@@ -33,6 +34,8 @@ class Attempt {
 
   // What can be refused before admission.
   void check_feasible() const;
+  // Puts a new durable run in the store, while it waits for admission.
+  void enrol();
   void begin();
   void attach(Worker worker, const Poller& poller);
 
@@ -47,6 +50,7 @@ class Attempt {
   void write_worker();
 
   void fail(Error error);
+  void stop(Error why);
 
  private:
   enum class Phase {
@@ -61,6 +65,7 @@ class Attempt {
   };
   enum class Source { Own, ExternalCodec };
 
+  void begin_ledger();
   void check_codec() const;
   void open_token();
   void load(const Reference& reference);
@@ -72,6 +77,7 @@ class Attempt {
   void suspend();
   void hand_over(Json contents, std::optional<std::int64_t> stored_until);
   void end(Ended::Outcome outcome);
+  void close(Ended ended);
   void announce(Ended ended);
 
   Request request_;
@@ -85,6 +91,7 @@ class Attempt {
   std::optional<Passage> passage_;
   std::optional<Execution> execution_;
   std::optional<Connection> connection_;
+  bool awaits_enrolment_ = false;
   int stillborn_workers_ = 0;
 };
 

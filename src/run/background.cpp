@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace mantlet::run {
 
@@ -12,6 +13,21 @@ Background::Background()
 
 void Background::queue(RunId run, Errand errand) {
   queue_.post([this, run, errand = std::move(errand)]() mutable { carry_out(run, errand); });
+}
+
+void Background::queue(Commit commit) {
+  const std::lock_guard lock(mutex_);
+  commits_.push_back(std::move(commit));
+  if (commits_.size() == 1) queue_.post([this] { commit_waiting(); });
+}
+
+void Background::commit_waiting() {
+  std::unique_lock lock(mutex_);
+  std::deque<Commit> waiting = std::exchange(commits_, {});
+  lock.unlock();
+  while (!waiting.empty()) {
+    hand_back(committer_.commit_some(waiting));
+  }
 }
 
 void Background::spawn(RunId run, Errand errand) {
@@ -29,15 +45,22 @@ void Background::carry_out(RunId run, Errand& errand) {
   } catch (...) {
     sequel = [failure = std::current_exception()] { std::rethrow_exception(failure); };
   }
-  if (!sequel) return;
+  std::vector<Done> done;
+  done.push_back({run, std::move(sequel)});
+  hand_back(std::move(done));
+}
+
+void Background::hand_back(std::vector<Done> done) {
+  std::erase_if(done, [](const Done& each) { return !each.sequel; });
+  if (done.empty()) return;
   {
     const std::lock_guard lock(mutex_);
-    done_.push_back({run, std::move(sequel)});
+    done_.append_range(done | std::views::as_rvalue);
   }
   ::eventfd_write(signal_.get(), 1);
 }
 
-std::vector<Background::Done> Background::take_done() {
+std::vector<Done> Background::take_done() {
   eventfd_t count = 0;
   ::eventfd_read(signal_.get(), &count);
   const std::lock_guard lock(mutex_);

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <list>
 #include <mutex>
@@ -11,41 +12,44 @@
 
 #include "base/descriptor.h"
 #include "base/serial_queue.h"
-#include "run/effects.h"
+#include "run/durable/committer.h"
+#include "run/durable/renewer.h"
 
 namespace mantlet::run {
 
-// It runs only if its run is still there, so it may point into that.
-using Sequel = base::Job;
 // What it throws fails its run.
 using Errand = std::move_only_function<Sequel()>;
 
 class Background {
  public:
-  struct Done {
-    RunId run;
-    Sequel sequel;
-  };
-
   Background();
 
   // Readable when there is something to take.
   int descriptor() const { return signal_.get(); }
 
-  // After every errand that was queued before.
+  // After every errand and commit that was queued before.
   void queue(RunId run, Errand errand);
+  // On the same thread, after every earlier commit. To join those, it may pass errands.
+  void queue(Commit commit);
   // On a thread of its own.
   void spawn(RunId run, Errand errand);
+
+  void keep_renewing(const std::shared_ptr<const Lease>& lease) { renewer_.add(lease); }
 
   std::vector<Done> take_done();
 
  private:
   void carry_out(RunId run, Errand& errand);
+  void commit_waiting();
+  void hand_back(std::vector<Done> done);
 
   base::Descriptor signal_;
   std::mutex mutex_;
   std::vector<Done> done_;
   std::vector<std::thread::id> ended_threads_;
+  std::deque<Commit> commits_;
+  Committer committer_;
+  Renewer renewer_;
   // Last, so that their work ends before the rest is destroyed.
   std::list<std::jthread> threads_;
   base::SerialQueue queue_;

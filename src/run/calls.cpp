@@ -23,11 +23,13 @@ Error over_limit(RunId run, const char* limit, std::uint32_t count, const char* 
 
 }  // namespace
 
-Calls::Calls(const Request& request, Ledger& ledger, Decisions decisions, Outlet outlet)
+Calls::Calls(const Request& request, Ledger& ledger, Decisions decisions, Outlet outlet,
+             Diary* diary)
     : request_(request),
       ledger_(ledger),
       decisions_(std::move(decisions)),
       outlet_(std::move(outlet)),
+      diary_(diary),
       recorded_(static_cast<std::uint32_t>(ledger.calls.size())),
       interrupted_(std::ranges::count(ledger.calls, Status::Interrupted, &LedgerCall::status)) {}
 
@@ -50,6 +52,8 @@ std::optional<Answer> Calls::receive(wire::Call call) {
   check_arguments(call.kind, call.arguments, request_.limits);
   if (is_async) check_room_in_flight();
   ledger_.calls.push_back({call.kind, std::move(call.name), std::move(call.arguments)});
+  entry(index).line = call.line;
+  if (diary_ != nullptr) diary_->note_call(index);
 
   if (!is_declared(entry(index))) {
     if (!request_.has_codec()) std::string().swap(entry(index).arguments);
@@ -66,12 +70,13 @@ std::optional<Answer> Calls::receive(wire::Call call) {
 }
 
 void Calls::match_recorded(const wire::Call& call) {
-  const LedgerCall& recorded = entry(made_);
+  LedgerCall& recorded = entry(made_);
   if (call.kind != recorded.kind || call.name != recorded.name ||
       call.arguments != recorded.arguments) {
     throw protocol_error("Continuation replay diverged from the recorded host function calls.",
                          Json::Object{{"requestIndex", made_}, {"expected", recorded.name}});
   }
+  recorded.line = call.line;
   if (made_ < recorded_) return;
 
   // INVARIANT: no decision takes effect before the whole replay has matched.
@@ -134,8 +139,9 @@ void Calls::dispatch(std::uint32_t index) {
                   .logical_run_id = ledger_.logical_run_id};
   // A run that cannot be suspended keeps no record of its values.
   effect.arguments = request_.has_codec() ? call.arguments : std::exchange(call.arguments, {});
-  effect.idempotency_key = idempotency_key(ledger_, index);
-  if (auto decision = decisions_.extract(index)) {
+  effect.idempotency_key = idempotency_key(ledger_.logical_run_id, index, call);
+  auto decision = decisions_.extract(index);
+  if (decision && call.status == Status::Interrupted) {
     effect.resume = {std::exchange(call.value, {}), std::move(decision.mapped())};
     --interrupted_;
   }
@@ -157,6 +163,11 @@ bool Calls::blocks_the_program() const {
   return made_ > recorded_ && !ledger_.calls.back().is_async() && in_flight_.contains(made_);
 }
 
+bool Calls::blocks_on_interruption() const {
+  if (!any_interrupted() || !replay_is_complete()) return false;
+  return !ledger_.calls.back().is_async() && ledger_.calls.back().status == Status::Interrupted;
+}
+
 std::vector<Interruption> Calls::interruptions() const {
   std::vector<Interruption> found;
   std::uint32_t index = 0;
@@ -164,8 +175,8 @@ std::vector<Interruption> Calls::interruptions() const {
     ++index;
     if (call.status != Status::Interrupted) continue;
     found.push_back({interruption_id(index), call.name, call.arguments, call.value,
-                     call.awaits_approval, request_.served_id.has_value(),
-                     call.sign_in.has_value()});
+                     call.awaits_approval, request_.served_id.has_value(), call.sign_in.has_value(),
+                     call.doubt.has_value(), call.line});
   }
   return found;
 }

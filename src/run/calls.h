@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "run/durable/diary.h"
 #include "run/effects.h"
 #include "run/ledger.h"
 #include "run/request.h"
@@ -17,14 +18,14 @@
 namespace mantlet::run {
 
 // The decisions that a resume brings, by the index of the interrupted call. One that is empty
-// leaves an approval to the inbox.
+// leaves an approval to the inbox, or stands for a call that a crash left pending.
 using Decisions = std::map<std::uint32_t, std::string>;
 
 // Its functions throw Error when the run must fail, and std::invalid_argument for a call that no
 // sound worker would make.
 class Calls {
  public:
-  Calls(const Request& request, Ledger& ledger, Decisions decisions, Outlet outlet);
+  Calls(const Request& request, Ledger& ledger, Decisions decisions, Outlet outlet, Diary* diary);
 
   // Takes the program's next call. Returns an answer if no host function is there to give one.
   std::optional<Answer> receive(wire::Call call);
@@ -43,6 +44,8 @@ class Calls {
   bool awaits_answer(std::uint32_t index) const { return in_flight_.contains(index); }
   // A worker that waits for a synchronous call has nothing to say.
   bool blocks_the_program() const;
+  // Only an unknown outcome interrupts a synchronous call.
+  bool blocks_on_interruption() const;
 
   std::vector<Interruption> interruptions() const;
 
@@ -59,6 +62,7 @@ class Calls {
   Ledger& ledger_;
   Decisions decisions_;
   Outlet outlet_;
+  Diary* diary_;
   std::uint32_t recorded_;
   std::uint32_t made_ = 0;
   std::uint32_t blocking_made_ = 0;

@@ -58,6 +58,10 @@ void Engine::cancel(RunId run) {
   awaiting_worker_.erase(run);
 }
 
+void Engine::stop(RunId run, Error why) {
+  advance(run, [&](Attempt& attempt) { attempt.stop(std::move(why)); });
+}
+
 RunId Engine::start(Request request) {
   request.declare_configured_tools();
   request.check();
@@ -67,6 +71,7 @@ RunId Engine::start(Request request) {
   advance(run, [&](Attempt& attempt) {
     attempt.check_feasible();
     admission_.enter(run, attempt.limits().memory_limit_bytes);
+    attempt.enrol();
   });
   return run;
 }
@@ -117,7 +122,7 @@ bool Engine::poll() {
 }
 
 void Engine::take_sequels() {
-  for (Background::Done& done : background_.take_done()) {
+  for (Done& done : background_.take_done()) {
     advance(done.run, [&](Attempt&) { done.sequel(); });
   }
 }

@@ -97,6 +97,10 @@ Error token_error(std::string_view reason, std::string message) {
   return protocol_error(std::move(message), Json::Object{{"reason", reason}});
 }
 
+Error unknown_run_error(const std::string& run_id) {
+  return token_error("unknown", "This store has no run " + run_id + ".");
+}
+
 Error needs_guard_error() {
   return token_error("mismatch", "The run was guarded, so only a runner with a guard resumes it.");
 }

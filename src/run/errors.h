@@ -50,6 +50,7 @@ Error continuation_too_large_error(const std::string& part, std::size_t bytes,
 // also unknown, spent or cancelled.
 Error token_error(std::string_view reason, std::string message);
 
+Error unknown_run_error(const std::string& run_id);
 Error needs_guard_error();
 Error lease_lost_error(const std::string& run_id);
 

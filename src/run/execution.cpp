@@ -44,10 +44,11 @@ Error replay_diverged() {
 }  // namespace
 
 Execution::Execution(const Request& request, Ledger& ledger, Decisions decisions,
-                     const Outlet& outlet)
+                     const Outlet& outlet, Diary* diary)
     : request_(request),
       ledger_(ledger),
-      calls_(request, ledger, std::move(decisions), outlet),
+      diary_(diary),
+      calls_(request, ledger, std::move(decisions), outlet, diary),
       timers_(ledger),
       console_(outlet, request.limits.max_console_output_bytes, ledger.console_lines) {}
 
@@ -95,9 +96,9 @@ void Execution::answer(std::uint32_t index, Answer answer) {
 void Execution::settle(std::uint32_t index, Answer answer) {
   LedgerCall& call = calls_.settle(index, std::move(answer));
   count_recorded_bytes(call.value.size() + call.rejection.message.size());
-  if (!call.is_settled()) return;
-  if (call.is_async()) call.settlement = next_settlement();
-  if (!needs_worker()) return;
+  if (call.is_settled() && call.is_async()) call.settlement = next_settlement();
+  if (diary_ != nullptr) diary_->note_answer(index);
+  if (!call.is_settled() || !needs_worker()) return;
   // A run that cannot be suspended keeps no record of its values.
   std::string value = request_.has_codec() ? call.value : std::exchange(call.value, {});
   wire::append_frame(output_, reply_for(call, index, std::move(value)));
@@ -115,6 +116,7 @@ void Execution::fire_timers(base::Instant now) {
     const Settlement settlement = next_settlement();
     count_recorded_bytes(kTimerRecordBytes);
     if (request_.has_codec()) ledger_.fired_timers.push_back({*id, settlement});
+    if (diary_ != nullptr) diary_->note_timer({*id, settlement});
     wire::append_frame(output_, wire::TimerFired{*id, settlement.at_ms});
   }
 }
@@ -132,7 +134,8 @@ void Execution::count_recorded_bytes(std::size_t bytes) {
 
 std::optional<Execution::Ending> Execution::take_ending() {
   if (failure_) return std::move(*failure_);
-  const bool program_waits = result_ || idle_after_events_ == events_sent_;
+  const bool program_waits =
+      result_ || idle_after_events_ == events_sent_ || calls_.blocks_on_interruption();
   if (!program_waits || calls_.any_unanswered()) return std::nullopt;
 
   if (!calls_.replay_is_complete()) throw replay_diverged();

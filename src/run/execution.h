@@ -24,7 +24,9 @@ class Execution {
  public:
   using Ending = std::variant<Completed, Suspended, Failed>;
 
-  Execution(const Request& request, Ledger& ledger, Decisions decisions, const Outlet& outlet);
+  // `diary` is null unless the run is guarded.
+  Execution(const Request& request, Ledger& ledger, Decisions decisions, const Outlet& outlet,
+            Diary* diary);
 
   // Begins with the program and its replay. It may be called again for another worker, as long as
   // nothing has been received.
@@ -50,6 +52,7 @@ class Execution {
 
   bool awaits_answer(std::uint32_t index) const { return calls_.awaits_answer(index); }
   std::uint32_t calls_made() const { return calls_.made(); }
+  bool replay_is_complete() const { return calls_.replay_is_complete(); }
   std::vector<Interruption> interruptions() const { return calls_.interruptions(); }
 
  private:
@@ -62,6 +65,7 @@ class Execution {
 
   const Request& request_;
   Ledger& ledger_;
+  Diary* diary_;
   Calls calls_;
   Timers timers_;
   Console console_;

@@ -14,11 +14,10 @@ Ledger Ledger::begin() {
           .random_seed = digits.substr(32)};
 }
 
-std::string idempotency_key(const Ledger& ledger, std::uint32_t index) {
-  const LedgerCall& call = ledger.calls.at(index - 1);
+std::string idempotency_key(const std::string& run_id, std::uint32_t index,
+                            const LedgerCall& call) {
   const std::string digest = base::sha256(call.name + ' ' + call.arguments);
-  return ledger.logical_run_id + ':' + std::to_string(index) + ':' +
-         base::to_hex(digest.substr(0, 8));
+  return run_id + ':' + std::to_string(index) + ':' + base::to_hex(digest.substr(0, 8));
 }
 
 wire::Reply reply_for(const LedgerCall& call, std::uint32_t index, std::string value) {

@@ -74,7 +74,7 @@ struct Ledger {
 
 // Two resumes of one token can make different calls at the same index, so the key also depends on
 // what the ledger holds of the call.
-std::string idempotency_key(const Ledger& ledger, std::uint32_t index);
+std::string idempotency_key(const std::string& run_id, std::uint32_t index, const LedgerCall& call);
 
 // What the program receives for a settled call. `value` is the call's, copied or moved.
 wire::Reply reply_for(const LedgerCall& call, std::uint32_t index, std::string value);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 
 #include "run/ledger.h"
 #include "run/schedule.h"
@@ -11,7 +12,7 @@ namespace mantlet::run {
 // A program's timers. Those that the ledger records as fired or cleared do not run again.
 class Timers {
  public:
-  explicit Timers(Ledger& ledger) : ledger_(ledger) {}
+  explicit Timers(Ledger& ledger);
 
   // Throws std::invalid_argument if the worker has not kept to the limit.
   void set(std::uint32_t delay_ms, base::Instant now);
@@ -27,6 +28,7 @@ class Timers {
  private:
   Ledger& ledger_;
   Schedule<std::uint32_t> pending_;
+  std::set<std::uint32_t> fired_;
   std::uint32_t created_ = 0;
 };
 

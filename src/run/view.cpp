@@ -18,10 +18,6 @@ Json shown_if_storable(Make make) {
   }
 }
 
-Json shown(const std::string& encoded) {
-  return shown_if_storable([&] { return value::to_json(encoded, value::kSpareStoredBytes); });
-}
-
 Json::Object view_of(const Completed& completed) {
   Json::Object view{{"status", "completed"}};
   if (completed.value != value::kEncodedUndefined)
@@ -39,6 +35,7 @@ Json::Array interruptions_of(const Interrupted& interrupted, Json (*show)(const 
         {"arguments", show(interruption.arguments)},
         {"payload", show(interruption.payload)},
     });
+    if (interruption.line > 0) interruptions.back().set("line", interruption.line);
   }
   return interruptions;
 }
@@ -70,6 +67,14 @@ Json::Object to_encoded_view(const Ended::Outcome& outcome) {
   if (interrupted == nullptr) return {};
   const auto as_it_is = [](const std::string& encoded) { return Json(encoded); };
   return {{"interruptions", interruptions_of(*interrupted, as_it_is)}};
+}
+
+bool is_for_inbox(const Json& interruption) {
+  return interruption.at("kind") == "approval" || interruption.at("kind") == "unknownOutcome";
+}
+
+Json shown(const std::string& encoded) {
+  return shown_if_storable([&] { return value::to_json(encoded, value::kSpareStoredBytes); });
 }
 
 }  // namespace mantlet::run

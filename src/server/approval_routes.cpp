@@ -4,17 +4,29 @@
 namespace mantlet::server {
 namespace {
 
+using Keys = std::vector<std::string_view>;
+
 constexpr std::string_view kSchemas = R"yaml(
 Verdict:
   type: object
   additionalProperties: false
   properties:
     reason: {type: string, description: "For the audit log and, on a denial, the program"}
+Finding:
+  type: object
+  required: [outcome]
+  additionalProperties: false
+  properties:
+    outcome: {enum: [happened, retry, fail]}
+    value: {description: "With `happened`, what the call returns"}
+    reason: {type: string}
 Approval:
   type: object
-  required: [id, status, tool, ruleId]
+  required: [id, kind, status, tool, ruleId]
   properties:
     id: {type: string}
+    kind: {enum: [approval, unknownOutcome]}
+    outcome: {enum: [happened, retry, fail], description: Of an unknown outcome that is settled}
     status: {enum: [pending, approved, denied, spent, cancelled, expired]}
     runId: {type: string}
     sandboxId: {type: string}
@@ -59,9 +71,9 @@ api::Operator operator_for(const gate::Journal& journal, const api::Caller& call
 }
 
 // Who decides is the token's to say, and never the body's.
-Json verdict_of(Request& request) {
+Json verdict_of(Request& request, const Keys& keys) {
   Json verdict = request.json();
-  document::Node::of(verdict, "body").allow_keys({"reason"});
+  document::Node::of(verdict, "body").allow_keys(keys);
   Json::Object approver = request.caller().principal.as_object();
   std::erase_if(approver, [](const auto& member) { return member.first == "claims"; });
   verdict.set("id", request.parameter("id"));
@@ -81,10 +93,10 @@ void add_approval_routes(Router& router, const gate::Journal& journal,
     const Json input = Json::Object{{"id", request.parameter("id")}};
     response.json(operator_for(journal, request.caller()).perform("approvals.get", input));
   };
-  const auto decide = [&journal, on_decision](const char* operation, Request& request,
-                                              Response& response) {
+  const auto decide = [&journal, on_decision](const char* operation, const Keys& keys,
+                                              Request& request, Response& response) {
     const Json approval =
-        operator_for(journal, request.caller()).perform(operation, verdict_of(request));
+        operator_for(journal, request.caller()).perform(operation, verdict_of(request, keys));
     if (const Json* run_id = approval.find("runId")) on_decision(run_id->as_string());
     response.json(approval);
   };
@@ -95,7 +107,8 @@ void add_approval_routes(Router& router, const gate::Journal& journal,
               .access = Access::AnyToken,
               .operation_id = "listApprovals",
               .summary = "List approvals, newest first",
-              .query = paged({{"status", "An approval's status, or `all`. By default `pending`"}}),
+              .query = paged({{"status", "An approval's status, or `all`. By default `pending`"},
+                              {"runId", "Only those of this run"}}),
               .reply = "ApprovalPage",
               .is_relief = true,
               .handler = list});
@@ -115,7 +128,7 @@ void add_approval_routes(Router& router, const gate::Journal& journal,
               .body = "Verdict",
               .reply = "Approval",
               .is_relief = true,
-              .handler = std::bind_front(decide, "approvals.approve")});
+              .handler = std::bind_front(decide, "approvals.approve", Keys{"reason"})});
   router.add({.method = "POST",
               .pattern = "/v1/approvals/{id}/deny",
               .access = Access::Approvers,
@@ -124,7 +137,17 @@ void add_approval_routes(Router& router, const gate::Journal& journal,
               .body = "Verdict",
               .reply = "Approval",
               .is_relief = true,
-              .handler = std::bind_front(decide, "approvals.deny")});
+              .handler = std::bind_front(decide, "approvals.deny", Keys{"reason"})});
+  router.add({.method = "POST",
+              .pattern = "/v1/approvals/{id}/resolve",
+              .access = Access::Approvers,
+              .operation_id = "resolveOutcome",
+              .summary = "Settle an unknown outcome. Its run continues by itself",
+              .body = "Finding",
+              .reply = "Approval",
+              .is_relief = true,
+              .handler = std::bind_front(decide, "approvals.resolve",
+                                         Keys{"outcome", "value", "reason"})});
 }
 
 }  // namespace mantlet::server

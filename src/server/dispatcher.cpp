@@ -140,18 +140,21 @@ void Dispatcher::handle_once(const Route& route, std::string_view target, Reques
   const std::string digest =
       std::format("{} {}", target, base::to_hex(base::sha256(request.text())));
   api::Replies::Claim claim(replies_, request.caller().token_id, key, digest, request.stop());
-  if (const auto earlier = claim.begin()) {
+  if (const auto earlier = claim.begin(route.can_take_up)) {
     response.set_header("Idempotent-Replayed", "true");
     if (!earlier->json.empty()) response.set_json_text(earlier->json, earlier->status);
     return;
   }
 
+  request.work_id = claim.work_id();
   try {
     route.handler(request, response);
   } catch (...) {
     if (is_refusal(std::current_exception())) claim.forget();
     throw;
   }
+  // A retry should get the end of it.
+  if (route.can_take_up && request.is_unfinished) return;
   claim.keep({response.status(), response.json_text()});
 }
 

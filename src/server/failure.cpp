@@ -53,6 +53,7 @@ int status_of(std::string_view code) {
       {"run.not_waiting", 409},
       // A resume that the engine refused, after which the run still waits.
       {"RUN_CONCURRENCY_LIMIT", 429},
+      {"RUN_LEASE_LOST", 503},
       {"RUN_PROTOCOL_ERROR", 409},
       {"RUN_STORE_UNAVAILABLE", 503},
       {"RUN_TIMEOUT", 503},

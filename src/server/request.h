@@ -58,6 +58,11 @@ class Request {
   // For work that should outlive its client.
   std::stop_token server_stop() const { return exchange_.server_stop(); }
 
+  // Present if it has an Idempotency-Key, and the same for each try.
+  std::optional<std::string> work_id;
+  // The handler sets it if its reply is of work that goes on.
+  bool is_unfinished = false;
+
  private:
   // Counts memory toward the limit that all requests share.
   void hold(std::uint64_t bytes);

@@ -71,6 +71,8 @@ struct Route {
   bool offers_events = false;
   // Of a POST.
   bool takes_idempotency_key = true;
+  // Its handler finds, by Request::work_id, what an earlier try with the same key has begun.
+  bool can_take_up = false;
   // It can end other requests, so it is counted apart from them, and works when they fill the
   // server.
   bool is_relief = false;

@@ -49,12 +49,14 @@ Interruption:
     hostFunctionName: {type: string}
     arguments: {type: [array, string]}
     payload: {}
+    line: {type: integer, description: Where the source makes the call}
 Run:
   type: object
   required: [id, status, console]
   properties:
     id: {type: string}
     status: {enum: [running, completed, interrupted, failed, cancelled, expired]}
+    abandoned: {const: true, description: "It is running, but no process is at work on it"}
     value: {}
     error:
       type: object
@@ -75,6 +77,38 @@ Run:
     createdAt: {type: string, format: date-time}
     updatedAt: {type: string, format: date-time}
     expiresAt: {type: string, format: date-time}
+RunTimeline:
+  type: object
+  required: [items]
+  properties:
+    source: {type: string, description: On the first page}
+    nextPageToken: {type: string}
+    items:
+      type: array
+      items:
+        type: object
+        required: [type, at]
+        properties:
+          type: {enum: [call, decision, result, waiting, console, resumed, recovered]}
+          at: {type: string, format: date-time}
+          call: {type: integer, description: "Its number in the run, from 1"}
+          name: {type: string}
+          arguments: {type: [array, string]}
+          line: {type: integer}
+          idempotencyKey: {type: string}
+          effect: {type: string}
+          observedEffect: {type: string}
+          ruleId: {type: string}
+          reasonCode: {type: string}
+          approvalId: {type: string}
+          value: {}
+          error: {type: object}
+          durationMs: {type: number}
+          redactions: {type: integer}
+          truncated: {const: true, description: The value or the arguments are a shortened text}
+          kind: {type: string}
+          level: {type: string}
+          text: {type: string}
 RunPage:
   type: object
   required: [items]
@@ -92,11 +126,16 @@ ServedRuns::Client client_of(const Request& request, Response& response) {
   return {.caller = request.caller(),
           .encoding = encoding_of(request),
           .on_event = std::bind_front(&Response::event, &response),
-          .stop = request.stop()};
+          .stop = request.stop(),
+          .server_stop = request.server_stop()};
 }
 
 void create(ServedRuns& runs, Request& request, Response& response) {
-  response.json(runs.create(client_of(request, response), request.json()));
+  ServedRuns::Client client = client_of(request, response);
+  client.run_id = request.work_id;
+  const Json run = runs.create(client, request.json());
+  request.is_unfinished = run.at("status") == "running";
+  response.json(run);
 }
 
 void list(ServedRuns& runs, Request& request, Response& response) {
@@ -107,6 +146,11 @@ void list(ServedRuns& runs, Request& request, Response& response) {
 
 void get(ServedRuns& runs, Request& request, Response& response) {
   response.json(runs.get(client_of(request, response), request.parameter("id")));
+}
+
+void timeline(ServedRuns& runs, Request& request, Response& response) {
+  response.json(runs.timeline(request.caller(), request.parameter("id"),
+                              request.query("pageToken").value_or("")));
 }
 
 void resume(ServedRuns& runs, Request& request, Response& response) {
@@ -137,6 +181,7 @@ void add_run_routes(Router& router, ServedRuns& runs) {
               .body = "NewRun",
               .reply = "Run",
               .offers_events = true,
+              .can_take_up = true,
               .max_body_bytes = kMaxBodyBytes,
               .handler = with_runs(create)});
   router.add({.method = "GET",
@@ -155,6 +200,14 @@ void add_run_routes(Router& router, ServedRuns& runs) {
               .query = {encoding},
               .reply = "Run",
               .handler = with_runs(get)});
+  router.add({.method = "GET",
+              .pattern = "/v1/runs/{id}/timeline",
+              .access = Access::Approvers,
+              .operation_id = "getRunTimeline",
+              .summary = "Get a run's source, and what it has done, oldest first",
+              .query = {{"pageToken", "The `nextPageToken` of the page before"}},
+              .reply = "RunTimeline",
+              .handler = with_runs(timeline)});
   router.add({.method = "POST",
               .pattern = "/v1/runs/{id}/resume",
               .access = Access::Agents,

@@ -25,7 +25,7 @@ constexpr base::Milliseconds kSideDoorInterval{100};
 struct Services {
   Services(const api::Config& config, const Options& options)
       : toolkit(api::open_toolkit(config)),
-        runs(guard, config.limits, log_line),
+        runs(guard, config, log_line),
         sandboxes(config, guard, log_line),
         engines(config, sandboxes, journal().store()),
         decisions(config, guard.gate),
@@ -33,15 +33,11 @@ struct Services {
                 options.mcp_inbox, log_line),
         mcp(gateway),
         watch(journal().store(), std::bind_front(&Services::on_decision, this),
-              std::bind_front(&api::ServedRuns::stop, &runs)),
-        presence(config, [this] { recover(); }) {
-    runs.nudge_decided();
+              std::bind_front(&api::ServedRuns::stop, &runs)) {
+    runs.patrol();
   }
 
   const gate::Journal& journal() const { return guard.gate->journal(); }
-
-  // Only when no other server has the store, so that whatever is in progress was left by a crash.
-  void recover() { runs.fail_abandoned(); }
 
   // It can be called twice for one decision.
   void on_decision(const std::string& run_id) { runs.nudge(run_id); }
@@ -86,9 +82,8 @@ struct Services {
   api::Decisions decisions;
   gateway::Gateway gateway;
   McpEndpoint mcp;
-  // These two call those above.
+  // It calls those above.
   api::DecisionWatch watch;
-  api::ServerPresence presence;
 };
 
 // A client's token may have been left in MANTLET_TOKEN, and must not become an admin's.

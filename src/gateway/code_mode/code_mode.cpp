@@ -3,7 +3,6 @@
 #include <mutex>
 
 #include "api/private_sandboxes.h"
-#include "api/server_state.h"
 #include "gateway/code_mode/tools.h"
 
 namespace mantlet::gateway {
@@ -25,9 +24,7 @@ class PrivateServices {
 
   api::ServedRuns& runs() {
     const std::lock_guard lock(mutex_);
-    if (!runs_) runs_.emplace(guard_, config_.limits, warn_);
-    // Without it, a server that starts would take our runs for what a crash had left.
-    if (!presence_) presence_.emplace(config_, [this] { runs_->fail_abandoned(); });
+    if (!runs_) runs_.emplace(guard_, config_, warn_);
     return *runs_;
   }
 
@@ -43,7 +40,6 @@ class PrivateServices {
   const api::ServedRuns::Warn warn_;
 
   std::mutex mutex_;
-  std::optional<api::ServerPresence> presence_;
   std::optional<api::ServedRuns> runs_;
   std::optional<api::PrivateSandboxes> sandboxes_;
 };

@@ -18,6 +18,20 @@ void check_answers_approval(const std::string& resolution) {
   }
 }
 
+// The calls for which the core asks again by itself.
+Decisions unattended_decisions(const Ledger& ledger) {
+  Decisions decisions;
+  std::uint32_t index = 0;
+  for (const LedgerCall& call : ledger.calls) {
+    ++index;
+    const bool waits_for_gate = call.awaits_approval || call.sign_in || call.doubt;
+    const bool goes_on = call.status == LedgerCall::Status::Pending ||
+                         (call.status == LedgerCall::Status::Interrupted && waits_for_gate);
+    if (goes_on) decisions[index] = "";
+  }
+  return decisions;
+}
+
 }  // namespace
 
 Decisions match_resolutions(const Request& request, const Ledger& ledger) {
@@ -29,10 +43,7 @@ Decisions match_resolutions(const Request& request, const Ledger& ledger) {
   }
   Decisions decisions;
   if (request.resolutions.empty()) {
-    for (const auto& [id, position] : pending) {
-      const LedgerCall& call = ledger.calls[position - 1];
-      if (call.awaits_approval || call.sign_in) decisions[position] = "";
-    }
+    decisions = unattended_decisions(ledger);
     if (!decisions.empty()) return decisions;
     throw protocol_error(
         "A continuation requires at least one resolution for a pending interruption.",
@@ -47,9 +58,22 @@ Decisions match_resolutions(const Request& request, const Ledger& ledger) {
           Json::Object{{"interruptionId", base::to_bounded_utf8(id, wire::kMaxNameBytes)}});
     }
     request.check_size("Resolution \"" + id + "\"", value);
-    if (ledger.calls[interruption.mapped() - 1].awaits_approval) check_answers_approval(value);
+    const LedgerCall& call = ledger.calls[interruption.mapped() - 1];
+    if (call.doubt) {
+      throw protocol_error(id +
+                           " is an unknown outcome. Settle it with approvals.resolve, and "
+                           "then resume with no resolution for it.");
+    }
+    if (call.awaits_approval) check_answers_approval(value);
     decisions[interruption.mapped()] = value;
   }
+  return decisions;
+}
+
+Decisions decisions_after_crash(const Request& request, const Ledger& ledger) {
+  Decisions decisions;
+  if (!request.resolutions.empty()) decisions = match_resolutions(request, ledger);
+  decisions.merge(unattended_decisions(ledger));
   return decisions;
 }
 

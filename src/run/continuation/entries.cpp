@@ -20,6 +20,9 @@ constexpr std::array<std::string_view, 4> kKinds{"", "sync-host", "module-normal
                                                  "module-load"};
 constexpr std::array<std::string_view, 4> kStatuses{"", "fulfilled", "rejected", "interrupted"};
 
+// In the order of SignInWait::Stage.
+constexpr std::array<std::string_view, 3> kStageNames{"unjudged", "afterApproval", "permitted"};
+
 template <typename Enum>
 Enum read_name(const Json& name, const std::array<std::string_view, 4>& names) {
   const auto* found = std::find(names.begin() + 1, names.end(), name.as_string());
@@ -63,21 +66,9 @@ std::string read_value(const Json& entry, std::string_view key) {
   return with_escaped_surrogates(entry.at(key).as_string());
 }
 
-Json write_rejection(const wire::Rejection& rejection) {
-  Json::Object error{{"name", rejection.name}, {"message", rejection.message}};
-  if (!rejection.code.empty()) error.emplace_back("code", rejection.code);
-  return error;
-}
-
-wire::Rejection read_rejection(const Json& error) {
-  allow_keys(error, {"name", "message", "code", "stack", "details"});
-  const Json* code = error.find("code");
-  return {error.at("name").as_string(), error.at("message").as_string(),
-          code != nullptr ? code->as_string() : ""};
-}
-
 void read_interruption(const Json& entry, std::uint32_t index, LedgerCall& call) {
-  allow_keys(entry, {"bindingName", "inputJson", "status", "interruptionId", "payloadJson"});
+  allow_keys(entry,
+             {"bindingName", "inputJson", "status", "interruptionId", "payloadJson", "bridgeKind"});
   expect_member(entry, "interruptionId", interruption_id(index));
   call.value = read_value(entry, "payloadJson");
 }
@@ -104,6 +95,7 @@ Json write_entry(const LedgerCall& call, std::uint32_t index) {
   entry.emplace_back("bindingName", call.name);
   entry.emplace_back("inputJson", write_value(call, call.arguments));
   entry.emplace_back("status", kStatuses.at(static_cast<std::size_t>(call.status)));
+  write_kind(call, entry);
   if (call.status == Status::Interrupted) {
     entry.emplace_back("interruptionId", interruption_id(index));
     entry.emplace_back("payloadJson", write_value(call, call.value));
@@ -112,8 +104,6 @@ Json write_entry(const LedgerCall& call, std::uint32_t index) {
   if (call.is_async()) {
     entry.emplace_back("settledOrder", call.settlement.order);
     entry.emplace_back("dateNowMs", call.settlement.at_ms);
-  } else {
-    entry.emplace_back("bridgeKind", kKinds.at(static_cast<std::size_t>(call.kind)));
   }
   if (call.status == Status::Fulfilled) {
     entry.emplace_back("valueJson", write_value(call, call.value));
@@ -124,12 +114,10 @@ Json write_entry(const LedgerCall& call, std::uint32_t index) {
 }
 
 LedgerCall read_entry(const Json& entry, std::uint32_t index, const Limits& limits) {
-  LedgerCall call{.name = entry.at("bindingName").as_string(),
+  LedgerCall call{.kind = read_kind(entry),
+                  .name = entry.at("bindingName").as_string(),
                   .arguments = read_value(entry, "inputJson"),
                   .status = read_name<Status>(entry.at("status"), kStatuses)};
-  if (const Json* kind = entry.find("bridgeKind")) {
-    call.kind = read_name<wire::CallKind>(*kind, kKinds);
-  }
   check_arguments(call.kind, call.arguments, limits);
 
   if (call.status == Status::Interrupted) {
@@ -148,6 +136,53 @@ LedgerCall read_entry(const Json& entry, std::uint32_t index, const Limits& limi
 
 Settlement read_settlement(const Json& event) {
   return {count_member(event, "settledOrder"), integer_member(event, "dateNowMs")};
+}
+
+void write_kind(const LedgerCall& call, Json::Object& entry) {
+  if (call.is_async()) return;
+  entry.emplace_back("bridgeKind", kKinds.at(static_cast<std::size_t>(call.kind)));
+}
+
+wire::CallKind read_kind(const Json& entry) {
+  const Json* kind = entry.find("bridgeKind");
+  return kind != nullptr ? read_name<wire::CallKind>(*kind, kKinds) : wire::CallKind::Async;
+}
+
+Json write_rejection(const wire::Rejection& rejection) {
+  Json::Object error{{"name", rejection.name}, {"message", rejection.message}};
+  if (!rejection.code.empty()) error.emplace_back("code", rejection.code);
+  return error;
+}
+
+wire::Rejection read_rejection(const Json& error) {
+  allow_keys(error, {"name", "message", "code", "stack", "details"});
+  const Json* code = error.find("code");
+  return {error.at("name").as_string(), error.at("message").as_string(),
+          code != nullptr ? code->as_string() : ""};
+}
+
+void write_sign_in(const SignInWait& wait, Json& object) {
+  object.set("stage", kStageNames.at(static_cast<std::size_t>(wait.stage)));
+  object.set("resolution", wait.resolution);
+}
+
+SignInWait read_sign_in(const Json& object) {
+  const auto* stage = std::ranges::find(kStageNames, object.at("stage").as_string());
+  if (stage == kStageNames.end()) throw std::invalid_argument("a sign-in has an unknown stage");
+  return {static_cast<SignInWait::Stage>(stage - kStageNames.begin()),
+          object.at("resolution").as_string()};
+}
+
+void write_doubt(const Doubt& doubt, Json& object) {
+  if (!doubt.resume) return;
+  const auto& [payload, resolution] = *doubt.resume;
+  object.set("resume", Json::Object{{"payload", payload}, {"resolution", resolution}});
+}
+
+Doubt read_doubt(const Json& object) {
+  const Json* resume = object.find("resume");
+  if (resume == nullptr) return {};
+  return {Resumption{resume->at("payload").as_string(), resume->at("resolution").as_string()}};
 }
 
 }  // namespace mantlet::run

@@ -1,7 +1,7 @@
 #include "run/continuation/state.h"
 
 #include <algorithm>
-#include <array>
+#include <span>
 #include <stdexcept>
 
 #include "run/continuation/entries.h"
@@ -17,51 +17,49 @@ constexpr int kExtensionVersion = 1;
 constexpr std::string_view kRuntime = "run-replay-v2";
 constexpr std::string_view kEncoding = "run-js-v1";
 
-// In the order of SignInWait::Stage.
-constexpr std::array<std::string_view, 3> kStageNames{"unjudged", "afterApproval", "permitted"};
-
 Json write_storage(const Ledger& ledger) {
   Json::Array approvals;
   Json::Array sign_ins;
+  Json::Array doubts;
   std::uint32_t index = 0;
   for (const LedgerCall& call : ledger.calls) {
     ++index;
     if (call.status != LedgerCall::Status::Interrupted) continue;
-    if (call.awaits_approval) approvals.emplace_back(Json::Object{{"call", index}});
-    if (!call.sign_in) continue;
-    const std::string_view stage = kStageNames.at(static_cast<std::size_t>(call.sign_in->stage));
-    sign_ins.emplace_back(
-        Json::Object{{"call", index}, {"stage", stage}, {"resolution", call.sign_in->resolution}});
+    const Json wait = Json::Object{{"call", index}};
+    if (call.awaits_approval) approvals.push_back(wait);
+    if (call.sign_in) write_sign_in(*call.sign_in, sign_ins.emplace_back(wait));
+    if (call.doubt) write_doubt(*call.doubt, doubts.emplace_back(wait));
   }
   Json storage = Json::Object{{"times", ledger.times_stored}, {"approvals", std::move(approvals)}};
   if (!sign_ins.empty()) storage.set("signIns", std::move(sign_ins));
+  if (!doubts.empty()) storage.set("unknownOutcomes", std::move(doubts));
   return storage;
 }
 
 LedgerCall& call_of(const Json& wait, Ledger& ledger) {
   const std::uint32_t index = count_member(wait, "call");
   if (index == 0 || index > ledger.calls.size()) {
-    throw std::invalid_argument("an approval or a sign-in has no call");
+    throw std::invalid_argument("a wait has no call");
   }
   return ledger.calls[index - 1];
 }
 
-SignInWait read_sign_in(const Json& wait) {
-  const auto* stage = std::ranges::find(kStageNames, wait.at("stage").as_string());
-  if (stage == kStageNames.end()) throw std::invalid_argument("a sign-in has an unknown stage");
-  return {static_cast<SignInWait::Stage>(stage - kStageNames.begin()),
-          wait.at("resolution").as_string()};
+std::span<const Json> waits_of(const Json& storage, std::string_view key) {
+  const Json* waits = storage.find(key);
+  return waits != nullptr ? waits->as_array() : std::span<const Json>();
 }
 
 void read_storage(const Json& storage, Ledger& ledger) {
-  allow_keys(storage, {"times", "approvals", "signIns"});
+  allow_keys(storage, {"times", "approvals", "signIns", "unknownOutcomes"});
   ledger.times_stored = count_member(storage, "times");
   for (const Json& approval : storage.at("approvals").as_array()) {
     call_of(approval, ledger).awaits_approval = true;
   }
-  if (storage.find("signIns") == nullptr) return;
-  for (const Json& wait : storage.at("signIns").as_array()) {
+  for (const Json& wait : waits_of(storage, "signIns")) {
     call_of(wait, ledger).sign_in = read_sign_in(wait);
+  }
+  for (const Json& wait : waits_of(storage, "unknownOutcomes")) {
+    call_of(wait, ledger).doubt = read_doubt(wait);
   }
 }
 
@@ -150,21 +148,6 @@ void check_scope(const Json& state, const Request& request) {
           " changed.");
 }
 
-// A call that failed is replayed from the ledger, so it needs only its namespace.
-void check_called_tools(const Ledger& ledger, const Request& request) {
-  for (const LedgerCall& call : ledger.calls) {
-    if (call.is_to_loader()) continue;
-    const Manifest& offered =
-        call.is_async() ? request.functions : request.settings->sync_functions;
-    const bool is_offered = call.status == LedgerCall::Status::Rejected
-                                ? offered.has_namespace(call.name.substr(0, call.name.find('.')))
-                                : offered.has_function(call.name);
-    if (is_offered) continue;
-    throw token_error("mismatch",
-                      "The run has called " + call.name + ", which is not on offer now.");
-  }
-}
-
 Ledger read_ledger(const Json& state, const Limits& limits) {
   const Json& determinism = state.at("determinism");
   allow_keys(determinism, {"dateNowMs", "randomSeed"});
@@ -173,7 +156,7 @@ Ledger read_ledger(const Json& state, const Limits& limits) {
                 .random_seed = hex_member(determinism, "randomSeed", 32)};
 
   const Json::Array& entries = state.at("ledger").as_array();
-  if (entries.empty()) throw std::invalid_argument("the ledger is empty");
+  if (entries.empty() && !is_stored(state)) throw std::invalid_argument("the ledger is empty");
   if (entries.size() > limits.max_bridge_requests) {
     throw std::invalid_argument("the ledger has more calls than limits.maxBridgeRequests allows");
   }
@@ -183,6 +166,10 @@ Ledger read_ledger(const Json& state, const Limits& limits) {
   }
   if (const Json* extension = state.find("mantlet")) read_extension(*extension, ledger);
   check_settlement_order(ledger);
+  for (const LedgerCall& call : ledger.calls) {
+    if (call.status != LedgerCall::Status::Interrupted || call.is_async() || call.doubt) continue;
+    throw std::invalid_argument("a blocking call is interrupted");
+  }
   return ledger;
 }
 
@@ -214,6 +201,21 @@ Json write_state(const Ledger& ledger, const Request& request) {
     state.emplace_back("mantlet", write_extension(ledger));
   }
   return state;
+}
+
+// A call that failed is replayed from the ledger, so it needs only its namespace.
+void check_called_tools(const Ledger& ledger, const Request& request) {
+  for (const LedgerCall& call : ledger.calls) {
+    if (call.is_to_loader()) continue;
+    const Manifest& offered =
+        call.is_async() ? request.functions : request.settings->sync_functions;
+    const bool is_offered = call.status == LedgerCall::Status::Rejected
+                                ? offered.has_namespace(call.name.substr(0, call.name.find('.')))
+                                : offered.has_function(call.name);
+    if (is_offered) continue;
+    throw token_error("mismatch",
+                      "The run has called " + call.name + ", which is not on offer now.");
+  }
 }
 
 Json parse_state(std::string_view text) {

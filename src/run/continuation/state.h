@@ -18,4 +18,7 @@ Json parse_state(std::string_view text);
 // the same source and scope.
 Ledger read_state(const Json& state, const Request& request);
 
+// Part of reading a stored run's state. Throws Error unless all that it has called is on offer.
+void check_called_tools(const Ledger& ledger, const Request& request);
+
 }  // namespace mantlet::run

@@ -1,5 +1,7 @@
 #include "run/guard/desk.h"
 
+#include "run/answers.h"
+#include "run/durable/steps.h"
 #include "run/errors.h"
 #include "run/guard/translation.h"
 
@@ -25,7 +27,8 @@ Desk::Finding Desk::look_up(const Dispatch& call, bool awaited_approval,
   gate::Proposal proposal{.allowed_tools = allowed_tools_};
   try {
     Json bare_action = source != nullptr ? caller_ : to_bare_action(call, caller_, *guard_);
-    proposal.action = with_arguments(std::move(bare_action), call, max_argument_bytes_);
+    proposal.action =
+        with_arguments(std::move(bare_action), call, limits_.max_host_function_arguments_bytes);
   } catch (const std::invalid_argument& problem) {
     const std::string why = "the policy cannot judge it, since " + std::string(problem.what());
     return unserializable_error("An argument of " + call.name, why);
@@ -57,15 +60,22 @@ Desk::Reply Desk::authorize(const Dispatch& call, bool awaited_approval, Finding
 
   auto& proposal = std::get<gate::Proposal>(finding);
   place(proposal, call, awaited_approval);
-  const bool brings_result = is_served_ && guard_->find_tool(call.name) == nullptr &&
-                             proposal.occasion == gate::Proposal::Occasion::AfterInterruption;
-  gate::Ruling ruling = brings_result
-                            ? gate::Ruling{.permit = gate().recall(std::move(proposal), "")}
-                            : gate().authorize(std::move(proposal));
+  const bool brings_result =
+      is_for_client(call) && proposal.occasion == gate::Proposal::Occasion::AfterInterruption;
+  if (brings_result) return follow(call, {.permit = gate().recall(std::move(proposal), "")});
+  return follow(call, gate().authorize(std::move(proposal)));
+}
+
+bool Desk::is_for_client(const Dispatch& call) const {
+  return is_served_ && guard_->find_tool(call.name) == nullptr;
+}
+
+Desk::Reply Desk::follow(const Dispatch& call, gate::Ruling ruling) {
+  open_calls_.erase(call.index);
   Reply reply{.events = std::move(ruling.events)};
   if (ruling.permit) {
     reply.permit = std::make_shared<gate::Permit>(std::move(*ruling.permit));
-    open_calls_[call.index] = {call.name, reply.permit, base::now()};
+    open_calls_[call.index] = {call.index, call.kind, call.name, reply.permit, base::now()};
   } else if (!ruling.approval_id.empty()) {
     reply.answer = to_interrupt(ruling);
   } else {
@@ -75,21 +85,54 @@ Desk::Reply Desk::authorize(const Dispatch& call, bool awaited_approval, Finding
 }
 
 Desk::Reply Desk::conclude(std::uint32_t index, Answer answer) {
-  const auto found = open_calls_.extract(index);
-  if (!found) return {};
-  const OpenCall& call = found.mapped();
+  const std::optional<OpenCall> call = take_open_call(index);
+  return call ? conclude(*call, std::move(answer)) : Reply{};
+}
 
+std::optional<Desk::OpenCall> Desk::take_open_call(std::uint32_t index) {
+  auto found = open_calls_.extract(index);
+  return found ? std::optional(std::move(found.mapped())) : std::nullopt;
+}
+
+Desk::Reply Desk::conclude(const OpenCall& call, Answer answer) {
   gate::Outcome outcome = to_outcome(answer);
   outcome.duration_ms = milliseconds_since(call.started);
   gate::Delivery delivery = gate().conclude(*call.permit, outcome);
   if (delivery.refusal) {
-    answer = refuse(index, withheld_error("The result of " + call.name, *delivery.refusal));
+    answer = refuse(call.index, withheld_error("The result of " + call.name, *delivery.refusal));
   } else if (delivery.replacement) {
     answer = answer::Value{std::move(*delivery.replacement)};
   } else {
     screen(answer);
   }
   return {.answer = std::move(answer), .events = std::move(delivery.events)};
+}
+
+void Desk::write_down(const Dispatch& call, const std::optional<Resumption>& resume,
+                      const Reply& reply, Json::Array& entries) const {
+  if (auto decision = decision_entry(call.index, reply.events)) {
+    entries.push_back(std::move(*decision));
+  }
+  if (reply.answer) return write_down({call.index, call.kind, call.name}, reply, entries);
+  // A client's result is no new effect. If it is lost, the client sends it again.
+  if (is_for_client(call) && resume) return;
+  entries.push_back(begin_entry(call.index, resume));
+}
+
+void Desk::write_down(const OpenCall& call, const Reply& reply, Json::Array& entries) const {
+  LedgerCall outcome{.kind = call.kind, .name = call.name};
+  try {
+    apply_answer(outcome, *reply.answer, limits_);
+  } catch (const Error&) {
+    // The same error is about to end the run.
+    return;
+  }
+  Json entry = answer_entry(outcome, call.index);
+  if (is_served_ && entry.at("type") == "waiting" && entry.at("kind") == "host") {
+    entry.set("kind", "call");
+  }
+  if (outcome.is_settled()) add_outcome_facts(entry, reply.events);
+  entries.push_back(std::move(entry));
 }
 
 Answer Desk::refuse(std::uint32_t index, Error error) {

@@ -25,6 +25,15 @@ class Desk {
     Json::Array events;
   };
 
+  // A call that has gone ahead.
+  struct OpenCall {
+    std::uint32_t index;
+    wire::CallKind kind;
+    std::string name;
+    std::shared_ptr<const gate::Permit> permit;
+    base::Instant started;
+  };
+
   // The call as the gate is to hear it, or its source's answer, or why it cannot be judged.
   using Finding = std::variant<gate::Proposal, Answer, Error>;
 
@@ -33,12 +42,25 @@ class Desk {
         caller_(request.caller),
         allowed_tools_(request.allowed_tools),
         is_served_(request.served_id.has_value()),
-        max_argument_bytes_(request.limits.max_host_function_arguments_bytes) {}
+        limits_(request.limits) {}
 
   // It blocks if the tool has a source.
   Finding look_up(const Dispatch& call, bool awaited_approval, const std::stop_token& stop) const;
   Reply authorize(const Dispatch& call, bool awaited_approval, Finding finding);
+  // In place of `authorize`, for a call that a crash has cut off. It is retried if that is safe,
+  // and otherwise a person is asked.
+  Reply settle_doubt(const Dispatch& call, const Doubt& doubt, Finding finding);
+
   Reply conclude(std::uint32_t index, Answer answer);
+  // The same in two parts, of which the second can be repeated.
+  std::optional<OpenCall> take_open_call(std::uint32_t index);
+  Reply conclude(const OpenCall& call, Answer answer);
+
+  // Adds the entries of a durable run's step: for a call that has been judged, and that goes ahead
+  // with `resume`; and for one that has been concluded.
+  void write_down(const Dispatch& call, const std::optional<Resumption>& resume, const Reply& reply,
+                  Json::Array& entries) const;
+  void write_down(const OpenCall& call, const Reply& reply, Json::Array& entries) const;
 
   // Records the calls whose end nobody will see.
   Json::Array abandon_calls();
@@ -47,13 +69,15 @@ class Desk {
   Json::Array release(Ended& ended);
 
  private:
-  struct OpenCall {
-    std::string name;
-    std::shared_ptr<const gate::Permit> permit;
-    base::Instant started;
-  };
-
   const gate::Gate& gate() const { return *guard_->gate; }
+  bool is_for_client(const Dispatch& call) const;
+  Reply follow(const Dispatch& call, gate::Ruling ruling);
+
+  // In doubts.cpp.
+  Reply retry(const Dispatch& call, gate::Proposal proposal, bool can_wait);
+  Reply follow_inbox(const Dispatch& call, const Doubt& doubt, Finding finding);
+  gate::Proposal best_proposal(const Dispatch& call, Finding finding) const;
+
   Answer refuse(std::uint32_t index, Error error);
   void screen(Answer& answer) const;
   void screen(Error& error) const;
@@ -62,7 +86,7 @@ class Desk {
   Json caller_;
   std::optional<std::vector<std::string>> allowed_tools_;
   bool is_served_;
-  std::size_t max_argument_bytes_;
+  Limits limits_;
   std::map<std::uint32_t, OpenCall> open_calls_;
   // The details of each refusal, for the caller if the program lets it escape.
   std::map<std::uint32_t, Json> refusals_;

@@ -1,4 +1,5 @@
-// Keeps one attempt's run in the store. Each step happens in the background, and then calls `then`.
+// Keeps one attempt's run in the store. Each operation happens in the background, and then calls
+// `then`. An attempt that has enrolled or claimed its run holds the lease, and records its steps.
 
 #pragma once
 
@@ -9,7 +10,8 @@
 
 #include "base/clock.h"
 #include "run/background.h"
-#include "run/guard/stored_runs.h"
+#include "run/durable/diary.h"
+#include "run/durable/transitions.h"
 #include "run/ledger.h"
 #include "run/request.h"
 
@@ -28,44 +30,69 @@ struct Reference {
 
 class Keeper {
  public:
+  // Work at the gate, which adds what it has done to `entries`. They are null if no steps are
+  // recorded. Otherwise it may be called again.
+  using Step = std::move_only_function<Sequel(Json::Array* entries)>;
+
   // A resume by id completes `request` from the store.
-  Keeper(Request& request, const Ledger& ledger, RunId run, Background& background);
+  Keeper(Request& request, Ledger& ledger, RunId run, Background& background);
   Keeper(const Keeper&) = delete;
   ~Keeper();
 
+  Diary& diary() { return diary_; }
+  bool records_steps() const { return lease_ != nullptr; }
+
+  void enrol(std::function<void()> then);
+
   void load(const Reference& reference, std::function<void(const Json& state)> then);
+  // For a ledger that has just been read from that state. Returns whether the run was abandoned.
+  bool catch_up();
   void claim(std::function<void()> then);
-  void save(Json state, const Interrupted& outcome, const Json::Array& console,
-            std::function<void(std::int64_t expires_at)> then);
+
+  // INVARIANT: a step and its entries are committed together, under the lease, before its sequel.
+  void queue(Step step);
+
+  void save(const Interrupted& outcome, std::function<void(std::int64_t expires_at)> then);
 
   // From here on, an attempt that fails has used up its token. Before, the run can be resumed
   // again.
   void note_call() { has_made_calls_ = true; }
+  // From here on, an abandoned run that fails is at its end.
+  void note_replay_is_complete() { has_replayed_ = true; }
 
-  // Never fails: what the caller is about to learn does not depend on the store.
-  void finish(const Ended::Outcome& outcome, const Json::Array& console,
-              std::function<void()> then);
+  void finish(const Ended::Outcome& outcome, std::function<void()> then);
 
  private:
-  // Only errands in the background's queue touch it.
-  struct Tenure {
-    bool is_claimed = false;
-    bool is_saved = false;
-  };
+  // In what state the attempt has found its run.
+  enum class Origin { Unstored, Enrolled, Waiting, Abandoned };
 
-  template <typename Work>
-  void with_store(Work work);
-  void leave(std::optional<Ended::Outcome> outcome, Json::Array console, Sequel then);
-  std::optional<StoredRuns::Usage> usage() const;
   void complete_request(const Json& stored);
+  std::shared_ptr<Lease> new_lease() const;
+  void take_lease(Origin origin, Commit::Work work);
+  Json::Array take_entries();
+  Snapshot snapshot(Progress progress);
+  std::optional<Usage> usage() const;
+
+  // With no `outcome`, it was cancelled.
+  void leave(const Ended::Outcome* outcome, std::function<void()> then);
+  void leave_unstored(std::function<void()> then);
+  void leave_unfinished(std::function<void()> then);
+  void leave_ended(const Ended::Outcome* outcome, std::function<void()> then);
 
   Request& request_;
-  const Ledger& ledger_;
+  Ledger& ledger_;
   RunId run_;
   Background& background_;
-  std::shared_ptr<Tenure> tenure_ = std::make_shared<Tenure>();
+  Diary diary_{ledger_};
+  Origin origin_ = Origin::Unstored;
+  std::shared_ptr<Lease> lease_;
+  std::optional<Saved::Remains> remains_;
+  // For the attempt's first step.
+  Json::Array opening_;
   base::Instant started_ = base::now();
   bool has_made_calls_ = false;
+  bool has_replayed_ = false;
+  bool has_saved_ = false;
   bool has_left_ = false;
 };
 

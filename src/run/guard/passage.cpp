@@ -16,12 +16,13 @@ std::string identity_of(const Json& caller) {
 }  // namespace
 
 Passage::Passage(const Request& request, const Ledger& ledger, Outlet outlet,
-                 Background& background, Hooks hooks)
+                 Background& background, Keeper& keeper, Settle settle)
     : request_(request),
       ledger_(ledger),
       outlet_(std::move(outlet)),
       background_(background),
-      hooks_(std::move(hooks)),
+      keeper_(keeper),
+      settle_(std::move(settle)),
       desk_(std::make_shared<Desk>(request)) {}
 
 Passage::~Passage() {
@@ -46,43 +47,44 @@ bool Passage::is_for_loader(std::uint32_t index) const {
 
 void Passage::submit(Dispatch call) {
   if (is_for_loader(call.index)) return outlet_.emit(std::move(call));
-  hooks_.on_call();
+  keeper_.note_call();
   const LedgerCall& entry = ledger_.calls.at(call.index - 1);
   bool awaited_approval = call.resume && entry.awaits_approval;
   if (call.resume && entry.sign_in) awaited_approval = take_up(*entry.sign_in, call);
-  if (request_.settings->guard->source_of(call.name) == nullptr) {
-    return judge(std::move(call), awaited_approval, std::nullopt);
-  }
+  const auto pending = std::make_shared<Case>(std::move(call), awaited_approval, entry.doubt);
+  if (request_.settings->guard->source_of(pending->call.name) == nullptr) return judge(pending);
 
   // Not in the queue, where a source that hangs would hold up every run.
-  auto errand = [this, desk = desk_, stop = stop_.get_token(), call = std::move(call),
-                 awaited_approval]() mutable -> Sequel {
-    Desk::Finding finding = desk->look_up(call, awaited_approval, stop);
-    return
-        [this, call = std::move(call), awaited_approval, finding = std::move(finding)]() mutable {
-          judge(std::move(call), awaited_approval, std::move(finding));
-        };
+  auto errand = [this, desk = desk_, stop = stop_.get_token(), pending]() -> Sequel {
+    pending->finding = desk->look_up(pending->call, pending->awaited_approval, stop);
+    return [this, pending] {
+      if (!stop_.stop_requested()) judge(pending);
+    };
   };
   background_.spawn(outlet_.run(), std::move(errand));
 }
 
-void Passage::judge(Dispatch call, bool awaited_approval, std::optional<Desk::Finding> finding) {
-  auto errand = [this, desk = desk_, stop = stop_.get_token(), call = std::move(call),
-                 awaited_approval, finding = std::move(finding)]() mutable -> Sequel {
-    if (stop.stop_requested()) return {};
-    if (!finding) finding = desk->look_up(call, awaited_approval, stop);
-    Desk::Reply reply = desk->authorize(call, awaited_approval, std::move(*finding));
-    // The tool has not been called before, so the approval is none of its business.
-    if (awaited_approval) call.resume.reset();
+void Passage::judge(const std::shared_ptr<Case>& pending) {
+  keeper_.queue(
+      [this, desk = desk_, stop = stop_.get_token(), pending](Json::Array* entries) -> Sequel {
+        const auto& [call, awaited_approval, doubt, found] = *pending;
+        // A doubt is recorded whatever becomes of the run.
+        if (stop.stop_requested() && !doubt) return {};
+        Desk::Finding finding = found ? *found : desk->look_up(call, awaited_approval, stop);
+        Desk::Reply reply = doubt ? desk->settle_doubt(call, *doubt, std::move(finding))
+                                  : desk->authorize(call, awaited_approval, std::move(finding));
+        // The tool has not been called before, so the approval is none of its business.
+        auto resume = awaited_approval ? std::nullopt : doubt.value_or(Doubt{call.resume}).resume;
+        if (entries != nullptr) desk->write_down(call, resume, reply, *entries);
 
-    return [this, call = std::move(call), reply = std::move(reply)]() mutable {
-      report(reply.events);
-      if (stop_.stop_requested()) return;
-      if (reply.answer) return hooks_.settle(call.index, std::move(*reply.answer));
-      go_ahead(std::move(call), std::move(reply.permit));
-    };
-  };
-  background_.queue(outlet_.run(), std::move(errand));
+        return [this, pending, resume = std::move(resume), reply = std::move(reply)]() mutable {
+          report(reply.events);
+          if (stop_.stop_requested()) return;
+          if (reply.answer) return pass_on(pending->call.index, std::move(*reply.answer));
+          pending->call.resume = std::move(resume);
+          go_ahead(std::move(pending->call), std::move(reply.permit));
+        };
+      });
 }
 
 void Passage::go_ahead(Dispatch call, std::shared_ptr<const gate::Permit> permit) {
@@ -101,19 +103,29 @@ void Passage::go_ahead(Dispatch call, std::shared_ptr<const gate::Permit> permit
 }
 
 void Passage::answer(std::uint32_t index, Answer answer) {
-  if (is_for_loader(index)) return hooks_.settle(index, std::move(answer));
-  auto errand = [this, desk = desk_, index, answer = std::move(answer)]() mutable -> Sequel {
-    return [this, index, reply = desk->conclude(index, std::move(answer))]() mutable {
+  if (is_for_loader(index)) return settle_(index, std::move(answer));
+  if (stop_.stop_requested()) return;
+  keeper_.queue([this, desk = desk_, index, answer = std::move(answer),
+                 call = std::optional<Desk::OpenCall>()](Json::Array* entries) mutable -> Sequel {
+    if (!call) call = desk->take_open_call(index);
+    if (!call) return {};
+    Desk::Reply reply = desk->conclude(*call, entries != nullptr ? answer : std::move(answer));
+    if (entries != nullptr) desk->write_down(*call, reply, *entries);
+    return [this, index, reply = std::move(reply)]() mutable {
       report(reply.events);
-      if (reply.answer) hooks_.settle(index, std::move(*reply.answer));
+      pass_on(index, std::move(*reply.answer));
     };
-  };
-  background_.queue(outlet_.run(), std::move(errand));
+  });
+}
+
+void Passage::pass_on(std::uint32_t index, Answer answer) {
+  if (keeper_.records_steps()) keeper_.diary().skip_answer(index);
+  settle_(index, std::move(answer));
 }
 
 void Passage::print(ConsoleLine line) {
   line.text = request_.settings->guard->gate->screen(line.text);
-  console_.emplace_back(Json::Object{{"level", name_of(line.level)}, {"text", line.text}});
+  keeper_.diary().note_line(line);
   outlet_.emit(std::move(line));
 }
 

@@ -10,6 +10,7 @@
 
 #include "run/background.h"
 #include "run/guard/desk.h"
+#include "run/guard/keeper.h"
 #include "run/ledger.h"
 #include "run/request.h"
 
@@ -17,15 +18,11 @@ namespace mantlet::run {
 
 class Passage {
  public:
-  struct Hooks {
-    // A call is about to be judged.
-    std::function<void()> on_call;
-    // Gives the program an answer.
-    std::function<void(std::uint32_t index, Answer)> settle;
-  };
+  // Gives the program an answer.
+  using Settle = std::function<void(std::uint32_t index, Answer)>;
 
   Passage(const Request& request, const Ledger& ledger, Outlet outlet, Background& background,
-          Hooks hooks);
+          Keeper& keeper, Settle settle);
   Passage(const Passage&) = delete;
   ~Passage();
 
@@ -38,12 +35,18 @@ class Passage {
   // Starts no more calls, and gives `then` the ending as the caller may see it.
   void close(Ended ended, std::function<void(Ended)> then);
 
-  // The lines that have passed, as JSON.
-  const Json::Array& console() const { return console_; }
-
  private:
+  // A call on its way to the gate.
+  struct Case {
+    Dispatch call;
+    bool awaited_approval = false;
+    std::optional<Doubt> doubt;
+    std::optional<Desk::Finding> finding;
+  };
+
   void submit(Dispatch call);
-  void judge(Dispatch call, bool awaited_approval, std::optional<Desk::Finding> finding);
+  void judge(const std::shared_ptr<Case>& pending);
+  void pass_on(std::uint32_t index, Answer answer);
   void go_ahead(Dispatch call, std::shared_ptr<const gate::Permit> permit);
   void print(ConsoleLine line);
   void report(const Json::Array& events) const;
@@ -53,10 +56,10 @@ class Passage {
   const Ledger& ledger_;
   Outlet outlet_;
   Background& background_;
-  Hooks hooks_;
+  Keeper& keeper_;
+  Settle settle_;
   std::shared_ptr<Desk> desk_;
   std::stop_source stop_;
-  Json::Array console_;
 };
 
 }  // namespace mantlet::run

@@ -1,0 +1,69 @@
+#include "api/run_patrol.h"
+
+#include "base/pause.h"
+#include "gate/inbox.h"
+#include "run/guard/run_records.h"
+
+namespace mantlet::api {
+namespace {
+
+using run::StoredRuns;
+
+constexpr base::Milliseconds kInterval{500};
+constexpr std::size_t kPageSize = 200;
+
+bool visit_page(const StoredRuns& runs, std::string_view status, std::string& last,
+                const std::function<void(const StoredRuns::Entry&)>& visit) {
+  const auto page = runs.list(std::string(status), last, kPageSize);
+  for (const StoredRuns::Entry& entry : page) {
+    if (goes_on_by_itself(entry)) visit(entry);
+  }
+  last = page.size() < kPageSize ? "" : page.back().id();
+  return last.empty();
+}
+
+}  // namespace
+
+bool goes_on_by_itself(const StoredRuns::Entry& entry) {
+  return entry.is_served() && entry.notes.find("awaitsResume") == nullptr;
+}
+
+RunPatrol::RunPatrol(const gate::Journal& journal, RunTurns& turns)
+    : journal_(journal), turns_(turns), thread_(std::bind_front(&RunPatrol::work, this)) {}
+
+// Later decisions are heard by the DecisionWatch, so the waiting runs are read only once.
+void RunPatrol::work(const std::stop_token& stop) {
+  bool has_seen_all_waiting = false;
+  bool has_more = true;
+  while (base::pause(has_more ? base::Milliseconds() : kInterval, stop)) {
+    has_more = false;
+    turns_.wake_rested();
+    try {
+      find_abandoned();
+      has_seen_all_waiting = has_seen_all_waiting || find_decided();
+      const bool were_expired = gate::Inbox(journal_).close_expired();
+      has_more = !has_seen_all_waiting || were_expired;
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next round goes on.
+    }
+  }
+}
+
+void RunPatrol::find_abandoned() {
+  visit_page(StoredRuns(journal_), run::kRunning, last_running_, [&](const auto& entry) {
+    if (entry.is_abandoned()) turns_.remind(entry.id());
+  });
+}
+
+bool RunPatrol::find_decided() {
+  const StoredRuns runs(journal_);
+  return visit_page(runs, run::kWaiting, last_waiting_, [&](const auto& entry) {
+    try {
+      if (runs.has_decision(entry)) turns_.nudge(entry.id());
+    } catch (const std::exception&) {
+      // Its turn reports the cause, and tries again.
+      turns_.nudge(entry.id());
+    }
+  });
+}
+
+}  // namespace mantlet::api

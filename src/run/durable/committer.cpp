@@ -1,0 +1,102 @@
+#include "run/durable/committer.h"
+
+#include <thread>
+
+#include "run/errors.h"
+
+namespace mantlet::run {
+namespace {
+
+using namespace std::chrono_literals;
+using store::Durability;
+
+// Other writers wait meanwhile, and so do the runs whose work is done.
+constexpr auto kLongestGroup = 10ms;
+constexpr auto kPatience = 5s;
+constexpr auto kPause = 100ms;
+
+Sequel throwing(std::exception_ptr failure) {
+  return [failure = std::move(failure)] { std::rethrow_exception(failure); };
+}
+
+Sequel fail(Commit& commit, const store::Unavailable& failure) {
+  return throwing(std::make_exception_ptr(store_error(commit.lease->run_id(), failure)));
+}
+
+struct Tried {
+  Sequel sequel;
+  bool has_failed = false;
+};
+
+Tried try_work(Commit& commit) {
+  Sequel sequel;
+  try {
+    commit.lease->journal().commit(Durability::Power, [&](auto& transaction, auto& events) {
+      sequel = commit.work(transaction, events);
+    });
+    return {std::move(sequel)};
+  } catch (const store::Unavailable& failure) {
+    return {fail(commit, failure), true};
+  } catch (...) {
+    return {throwing(std::current_exception()), true};
+  }
+}
+
+}  // namespace
+
+std::vector<Done> Committer::commit_some(std::deque<Commit>& waiting) {
+  const gate::Journal& journal = waiting.front().lease->journal();
+  std::vector<Tried> tries;
+  try {
+    journal.commit(Durability::Power, [&](auto&, auto&) {
+      const base::Instant deadline = base::now() + kLongestGroup;
+      for (Commit& commit : waiting) {
+        if (&commit.lease->journal() != &journal) break;
+        tries.push_back(try_work(commit));
+        // Its run's later work must find the lease given up.
+        if (tries.back().has_failed || base::now() >= deadline) break;
+      }
+    });
+  } catch (const store::Unavailable& failure) {
+    return give_up_some(waiting, failure);
+  }
+
+  last_failure_ = {};
+  std::vector<Done> done;
+  for (Tried& tried : tries) {
+    if (tried.has_failed) waiting.front().lease->give_up();
+    done.push_back({waiting.front().run, std::move(tried.sequel)});
+    waiting.pop_front();
+  }
+  return done;
+}
+
+std::vector<Done> Committer::give_up_some(std::deque<Commit>& waiting,
+                                          const store::Unavailable& failure) {
+  const base::Instant now = base::now();
+  if (now - last_failure_ > kPatience) first_failure_ = now;
+  last_failure_ = now;
+
+  const gate::Journal* journal = &waiting.front().lease->journal();
+  std::vector<Done> done;
+  std::deque<Commit> kept;
+  for (Commit& commit : waiting) {
+    const bool is_patient = commit.if_store_fails == Commit::IfStoreFails::TryAgain &&
+                            !commit.lease->was_given_up() && now - first_failure_ < kPatience;
+    if (is_patient || &commit.lease->journal() != journal) {
+      kept.push_back(std::move(commit));
+      continue;
+    }
+    commit.lease->give_up();
+    done.push_back({commit.run, fail(commit, failure)});
+  }
+  waiting = std::move(kept);
+  if (done.empty()) std::this_thread::sleep_for(kPause);
+  return done;
+}
+
+Error store_error(const std::string& run_id, const store::Unavailable& failure) {
+  return Error(failure.what(), std::string(kStoreCode), Json::Object{{"runId", run_id}});
+}
+
+}  // namespace mantlet::run

@@ -1,0 +1,119 @@
+#include "run/durable/transitions.h"
+
+#include <ranges>
+#include <stdexcept>
+
+#include "base/clock.h"
+#include "run/continuation/fields.h"
+#include "run/durable/steps.h"
+#include "run/errors.h"
+
+namespace mantlet::run {
+namespace {
+
+using store::RunRecord;
+
+bool can_be_taken_over(store::Store& store, store::Reader& reader, const RunRecord& record) {
+  return record.status == kRunning && is_abandoned(store, reader, record.id);
+}
+
+Saved::Remains remains_of(store::Reader& reader, const RunRecord& record) {
+  const Json body = body_of(record);
+  Saved::Remains remains;
+  if (body.find("lastStep") != nullptr) remains.last_step = integer_member(body, "lastStep");
+  read_steps(reader, record.id, remains.last_step, [&](std::int64_t position, Json::Array entries) {
+    remains.last_step = position;
+    remains.entries.append_range(entries | std::views::as_rvalue);
+    return true;
+  });
+  remains.entries.push_back(new_entry("recovered"));
+  return remains;
+}
+
+void put_snapshot(store::Transaction& transaction, RunRecord record, const Snapshot& snapshot) {
+  append_step(transaction, record.id, snapshot.entries);
+  Progress progress = snapshot.progress;
+  progress.view.emplace_back("lastStep", transaction.last_step(record.id));
+  apply(progress, record);
+  record.attempt = snapshot.times;
+  record.tenant = snapshot.tenant;
+  record.state = snapshot.stored;
+  transaction.put(record);
+}
+
+void set_status(store::Transaction& transaction, RunRecord record, std::string_view status) {
+  record.status = status;
+  transaction.put(record);
+}
+
+}  // namespace
+
+Saved load_run(store::Store& store, const std::string& id, std::optional<std::uint32_t> times) try {
+  RunRecord record;
+  Saved saved;
+  store.read([&](store::Reader& reader) {
+    record = find_run(reader, id);
+    if (!times && can_be_taken_over(store, reader, record)) {
+      saved.remains = remains_of(reader, record);
+    }
+  });
+  if (!saved.remains) check_is_waiting(record, times);
+  if (record.state.empty()) throw token_error("unknown", "Only its token can resume this run.");
+  saved.stored = Json::parse(record.state);
+  return saved;
+} catch (const std::invalid_argument& problem) {
+  throw store::Unavailable("The stored run " + id + " is damaged: " + problem.what());
+}
+
+void enrol_run(store::Transaction& transaction, Lease& lease, const Snapshot& snapshot) {
+  if (const auto earlier = transaction.run(lease.run_id())) {
+    throw token_error("spent", "The run has been started already. It is " + earlier->status + ".");
+  }
+  const std::int64_t now = base::wall_time_ms();
+  put_snapshot(transaction,
+               {.id = lease.run_id(), .created_at = now, .expires_at = now + kDefaultLifeMs},
+               snapshot);
+  lease.take(transaction);
+}
+
+void claim_waiting(store::Transaction& transaction, Lease& lease, std::uint32_t times) {
+  RunRecord record = find_run(transaction, lease.run_id());
+  check_is_waiting(record, times);
+  set_status(transaction, std::move(record), kRunning);
+  lease.take(transaction);
+}
+
+void claim_abandoned(store::Transaction& transaction, Lease& lease, const Saved::Remains& remains) {
+  const RunRecord record = find_run(transaction, lease.run_id());
+  if (!can_be_taken_over(lease.journal().store(), transaction, record) ||
+      transaction.last_step(record.id) != remains.last_step) {
+    check_is_waiting(record, std::nullopt);
+    throw token_error("spent", "The run has been resumed already.");
+  }
+  append_step(transaction, record.id, {remains.entries.back()});
+  lease.take(transaction);
+}
+
+void check_lease(store::Reader& reader, const Lease& lease) {
+  if (!lease.was_given_up() && lease.is_held(reader)) return;
+  const std::optional<RunRecord> record = reader.run(lease.run_id());
+  if (record && record->status == kCancelled) check_is_waiting(*record, std::nullopt);
+  throw lease_lost_error(lease.run_id());
+}
+
+void save_run(store::Transaction& transaction, const std::string& id, const Snapshot& snapshot,
+              std::int64_t expires_at) {
+  RunRecord record =
+      transaction.run(id).value_or(RunRecord{.id = id, .created_at = base::wall_time_ms()});
+  record.expires_at = expires_at;
+  put_snapshot(transaction, std::move(record), snapshot);
+  end_lease(transaction, id);
+}
+
+void give_back(store::Transaction& transaction, const Lease& lease) {
+  if (!lease.is_held(transaction)) return;
+  set_status(transaction, find_run(transaction, lease.run_id()), kWaiting);
+  end_lease(transaction, lease.run_id());
+}
+
+}  // namespace mantlet::run
