@@ -48,6 +48,7 @@ async function refusalOf(response: Response): Promise<ApiError> {
 /** `path` follows `/v1/`. Throws ApiError unless the reply is a success. */
 export async function send(path: string, options: Options = {}): Promise<Response> {
   const { token = session.value.token, accept = "application/json", ...init } = options;
+  if (token === undefined) throw new ApiError(401, "", "Nobody is signed in.");
   const headers = { authorization: `Bearer ${token}`, accept };
   // The address is relative, so that a proxy can serve Mantlet under a prefix.
   const response = await fetch(`v1/${path}`, { ...init, headers }).catch(() => {

@@ -21,7 +21,7 @@ export function Program({ source, marks }: Props) {
   const unfold = (hidden: number, where: string) =>
     hidden > 0 && (
       <button type="button" class="unfold" onClick={() => setReach(reach + linesPerUnfolding)}>
-        Show the {count(hidden, "line")} {where}
+        Show more: {count(hidden, "line")} {where}
       </button>
     );
   return (

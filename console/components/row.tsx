@@ -4,7 +4,7 @@ import { Plain } from "./plain.tsx";
 import { Time } from "./time.tsx";
 
 /** More than fits in a row, which ends in an ellipsis. */
-const mostCharacters = 160;
+export const rowCharacters = 160;
 
 interface Props {
   title: string;
@@ -20,12 +20,12 @@ export function Row({ title, look, summary, note, at }: Props) {
     <>
       <span class="row-line">
         <strong>
-          <Plain text={title.slice(0, mostCharacters)} />
+          <Plain text={title.slice(0, rowCharacters)} />
         </strong>
         <Badge look={look} />
       </span>
       <span class="row-line muted">
-        <Plain text={summary.slice(0, mostCharacters)} isCode />
+        <Plain text={summary.slice(0, rowCharacters)} isCode />
       </span>
       <span class="row-line muted small">
         <span>{note}</span>

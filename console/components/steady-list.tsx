@@ -42,6 +42,11 @@ export function SteadyList<Item extends { id: string }>(props: Props<Item>) {
   const rows = isPointedAt || hasFocus ? heldRows(shown.current, items) : items;
   shown.current = rows;
   const present = new Set(items.map(({ id }) => id));
+  // The last rows may only have been pushed onto the next page.
+  const known = list.data?.nextPageToken
+    ? rows.findLastIndex(({ id }) => present.has(id))
+    : rows.length;
+  const left = new Set(rows.slice(0, known).filter(({ id }) => !present.has(id)));
   const arrivals = items.length - rows.filter(({ id }) => present.has(id)).length;
 
   // On a narrow screen the open item has hidden itself, and the focus with it.
@@ -64,14 +69,14 @@ export function SteadyList<Item extends { id: string }>(props: Props<Item>) {
         ref={element}
         onPointerEnter={() => setIsPointedAt(true)}
         onPointerLeave={() => setIsPointedAt(false)}
-        onFocusIn={() => setHasFocus(true)}
+        onFocusIn={({ target }) => setHasFocus((target as Element).matches(":focus-visible"))}
         onFocusOut={() => setHasFocus(false)}
         onKeyDown={moveByArrow}
       >
         {rows.map((item) => (
-          <li key={item.id} class={present.has(item.id) ? undefined : "has-left"}>
+          <li key={item.id} class={left.has(item) ? "has-left" : undefined}>
             <a href={linkTo(page, item.id)} aria-current={item.id === openId ? "true" : undefined}>
-              {row(item, !present.has(item.id))}
+              {row(item, left.has(item))}
             </a>
           </li>
         ))}

@@ -77,12 +77,12 @@ function rebuilt(node: Node): string {
   return `<${name}${spans}>${children}</${name}>`;
 }
 
-/** The page's policy would block styles anyway, but would report each one as it is parsed. */
-function withStylesDisarmed(html: string): string {
+/** The page's policy would block styles and handlers anyway, but would report each one as it is parsed. */
+function disarmed(html: string): string {
   return html
     .replace(/<(\/?)style\b/gi, "<$1template")
     .replace(/<(?:base|link|meta)\b/gi, "<wbr")
-    .replace(/<[a-z][^<>]*>/gi, (tag) => tag.replace(/\sstyle(?=\s*=)/gi, " data-style"));
+    .replace(/<[a-z][^<>]*>/gi, (tag) => tag.replace(/\s(style|on\w+)(?=\s*=)/gi, " data-$1"));
 }
 
 function framed(body: string, height: number): FrameDocument {
@@ -94,7 +94,7 @@ function framed(body: string, height: number): FrameDocument {
 }
 
 export function htmlDocument(html: string): FrameDocument {
-  const source = policy.createHTML(withStylesDisarmed(html));
+  const source = policy.createHTML(disarmed(html));
   const { body } = new DOMParser().parseFromString(source, "text/html");
   const rows = body.querySelectorAll([...blocks].join()).length;
   const images = body.querySelectorAll("svg, img[src^='data:']").length;

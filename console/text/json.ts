@@ -35,23 +35,45 @@ export function parseTypedJson(text: string, what: string): unknown {
   throw new Error(`${what} has a number so long that it would be rounded. Put it in quotes.`);
 }
 
+interface Sheet {
+  text: string;
+  /** Writing stops soon after this length. */
+  room: number;
+}
+
 /** With no `margin`, it is all on one line. */
-function format(value: unknown, margin?: string): string {
-  if (value instanceof LongNumber) return value.digits;
-  if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "undefined";
+function write(sheet: Sheet, value: unknown, margin?: string): void {
+  if (value instanceof LongNumber) sheet.text += value.digits;
+  else if (typeof value === "object" && value !== null) writeMembers(sheet, value, margin);
+  else sheet.text += JSON.stringify(typeof value === "string" ? value.slice(0, sheet.room) : value);
+}
+
+function writeMembers(sheet: Sheet, value: object, margin?: string): void {
+  const isList = Array.isArray(value);
   const inner = margin === undefined ? undefined : margin + indent;
-  const members = Array.isArray(value)
-    ? value.map((item) => format(item, inner))
-    : Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}: ${format(item, inner)}`);
-  const [open, close] = Array.isArray(value) ? "[]" : "{}";
-  if (inner === undefined || members.length === 0) return `${open}${members.join(", ")}${close}`;
-  return `${open}\n${inner}${members.join(`,\n${inner}`)}\n${margin}${close}`;
+  const lineBreak = inner === undefined ? "" : `\n${inner}`;
+  let isFirst = true;
+  sheet.text += isList ? "[" : "{";
+  for (const [key, member] of isList ? value.entries() : Object.entries(value)) {
+    if (sheet.text.length > sheet.room) return;
+    sheet.text += isFirst ? lineBreak : `,${lineBreak || " "}`;
+    if (!isList) sheet.text += `${JSON.stringify(key)}: `;
+    write(sheet, member, inner);
+    isFirst = false;
+  }
+  if (lineBreak && !isFirst) sheet.text += `\n${margin}`;
+  sheet.text += isList ? "]" : "}";
 }
 
 export function toIndentedJson(value: unknown): string {
-  return format(value, "");
+  const sheet = { text: "", room: Number.POSITIVE_INFINITY };
+  write(sheet, value, "");
+  return sheet.text;
 }
 
-export function toOneLineJson(value: unknown): string {
-  return format(value);
+/** Only the first `room` characters, so that a glimpse of a huge value is cheap. */
+export function toOneLineJson(value: unknown, room = Number.POSITIVE_INFINITY): string {
+  const sheet = { text: "", room };
+  write(sheet, value);
+  return sheet.text.slice(0, room);
 }

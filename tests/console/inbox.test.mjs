@@ -72,7 +72,7 @@ test("a live update moves no button, drops no reason and swaps no item", async (
   const before = await places();
 
   const second = await askToMail(agent, "second@example.com");
-  await shows(page.getByRole("status"), "1 new");
+  await page.getByText("1 new").waitFor();
   ok(await shop.post(`/v1/approvals/${run.itemId}/deny`, { reason: "Too late" }));
   await shows(page.card("Decision"), /closed while you had it open.*Denied by admin/);
   await shows(row, "Closed");
@@ -135,7 +135,7 @@ test("the page outlasts a crash, and settles each unknown outcome in its own way
   const page = await tabFor(t, manager);
   await shows(page.getByRole("banner"), "Live");
   const restart = async () => {
-    await shows(page.getByRole("status"), "The server cannot be reached");
+    await page.getByText("this page may be out of date").waitFor();
     return shop.restart();
   };
   const { items } = await loseReplies({ ...shop, restart }, agent, ["paid", "again", "failed"]);

@@ -68,12 +68,14 @@ test("a new sandbox shows tables, figures, errors and files, and sleeps undistur
   assert.equal(await text(await (await download).createReadStream()), "n\n3\n4\n");
 
   await page.button("Hibernate").click();
-  await page.button("Wake it to list its files").waitFor();
+  await shows(page.rows(), "Hibernated");
   await page.reload();
-  await page.button("Wake it to list its files").waitFor();
-  assert.equal(ok(await shop.get("/v1/sandboxes")).items[0].state, "hibernated");
-  await page.button("Wake it to list its files").click();
   await shows(page.card("Files"), "a #1.csv");
+  assert.equal(ok(await shop.get("/v1/sandboxes")).items[0].state, "hibernated");
+
+  await page.button("Delete").click();
+  await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
+  await shows(page.locator("main"), "No sandboxes yet");
 });
 
 test("a cell goes on after its call is approved, and can be interrupted", async (t) => {

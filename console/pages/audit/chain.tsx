@@ -47,7 +47,8 @@ export function Chain() {
         <form class="search" onSubmit={submit}>
           <label>
             <span>
-              A head that you kept <span class="muted">(only that shows a cut tail)</span>
+              An earlier head{" "}
+              <span class="muted">(optional; it shows if the newest entries were cut off)</span>
             </span>
             <input ref={field} class="mono" placeholder="SEQUENCE:MAC" autocomplete="off" />
           </label>

@@ -9,8 +9,13 @@ import { toOneLineJson } from "../../text/json.ts";
 /** Past this many, they are shown as one list, which folds. */
 const mostShownApart = 8;
 
+/** A call from outside a run has only `arguments`. */
+export function argumentsOf(approval: Approval): unknown[] {
+  return approval.args ?? ("arguments" in approval ? [approval.arguments] : []);
+}
+
 export function Arguments({ approval }: { approval: Approval }) {
-  const args = approval.args ?? ("arguments" in approval ? [approval.arguments] : []);
+  const args = argumentsOf(approval);
   const hidesCharacters = useMemo(
     () => hasHiddenCharacters(approval.tool + toOneLineJson(args)),
     [approval.id],

@@ -5,6 +5,9 @@ import { Program } from "../../components/program.tsx";
 import { Timeline } from "../../components/timeline.tsx";
 import { type History, useTimeline } from "../../hooks/use-timeline.ts";
 
+/** The program's other branches go on, and no event tells of their calls. */
+const whileWaitingMs = 10_000;
+
 function callOf({ items }: History, { id, actionId }: Approval): CallItem | undefined {
   const decision = items.find((item) => item.type === "decision" && item.approvalId === id);
   const number = decision && "call" in decision ? decision.call : undefined;
@@ -21,8 +24,8 @@ function Absent({ why }: { why: string }) {
 }
 
 function ProgramAndCalls({ approval }: { approval: Approval }) {
-  const { data: history, error } = useTimeline(approval);
   const isPending = approval.status === "pending";
+  const { data: history, error } = useTimeline(approval, isPending ? whileWaitingMs : undefined);
   const call = history && callOf(history, approval);
   // A sandbox's timeline is of whichever execution is in progress now.
   if (!approval.runId && !call && (history || !isPending)) {

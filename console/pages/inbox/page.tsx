@@ -3,11 +3,12 @@ import type { Approval } from "../../api/types.ts";
 import { type Look, lookOfApproval, lookOfRisk } from "../../components/badge.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { Plain } from "../../components/plain.tsx";
-import { Row } from "../../components/row.tsx";
+import { Row, rowCharacters } from "../../components/row.tsx";
 import { Split } from "../../components/split.tsx";
 import { SteadyList } from "../../components/steady-list.tsx";
 import { type List, useList } from "../../hooks/use-list.ts";
 import { toOneLineJson } from "../../text/json.ts";
+import { argumentsOf } from "./arguments.tsx";
 import { Item } from "./item.tsx";
 import { inboxFreshness, PendingContext } from "./pending.ts";
 
@@ -23,11 +24,12 @@ function row(approval: Approval, hasLeft: boolean) {
     const { id, createdAt } = approval;
     return <Row title="Unreadable item" look={["Damaged", "bad"]} summary={id} at={createdAt} />;
   }
+  const args = argumentsOf(approval);
   return (
     <Row
       title={approval.tool}
       look={lookOfRow(approval, hasLeft)}
-      summary={(approval.args ?? [approval.arguments ?? null]).map(toOneLineJson).join(", ")}
+      summary={toOneLineJson(args.length === 1 ? args[0] : args, rowCharacters)}
       note={<Plain text={approval.principal?.id ?? approval.agent?.id ?? "Unknown caller"} />}
       at={approval.createdAt}
     />

@@ -2,7 +2,7 @@ import { withQuery } from "../../api/client.ts";
 import type { Run } from "../../api/types.ts";
 import { lookOfRun, runLooks } from "../../components/badge.tsx";
 import { Empty } from "../../components/empty.tsx";
-import { Row } from "../../components/row.tsx";
+import { Row, rowCharacters } from "../../components/row.tsx";
 import { Split } from "../../components/split.tsx";
 import { SteadyList } from "../../components/steady-list.tsx";
 import { useDraft } from "../../hooks/use-draft.ts";
@@ -15,7 +15,8 @@ const freshness = { on: () => true, everyMs: 5000 };
 
 function summaryOf({ status, interruptions = [], error, value }: Run): string {
   if (error) return error.message;
-  if (status === "completed") return value === undefined ? "No result" : toOneLineJson(value);
+  if (value !== undefined) return toOneLineJson(value, rowCharacters);
+  if (status === "completed") return "No result";
   return interruptions.map(({ hostFunctionName }) => hostFunctionName).join(", ");
 }
 

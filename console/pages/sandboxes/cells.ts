@@ -60,6 +60,8 @@ export async function runCell(sandboxId: string, code: string): Promise<void> {
     while (execution.status === "interrupted") {
       change({ execution });
       await new Promise((resolve) => setTimeout(resolve, whileWaitingMs));
+      // Its user has signed out.
+      if (cellsBySandbox.get(sandboxId) !== cells) return;
       execution = await stream(`${path}/${execution.number}/resume`, { resolutions: [] }, onOutput);
     }
     change({ execution, isOver: true });

@@ -82,7 +82,7 @@ export function SandboxDetail({ id, onChange }: { id: string; onChange: () => vo
       <div class="columns">
         <Notebook sandbox={sandbox} onExecuted={refresh} />
         <div class="side stack">
-          <Files sandbox={sandbox} onWake={refresh} />
+          <Files sandbox={sandbox} />
           <About sandbox={sandbox} />
         </div>
       </div>

@@ -35,7 +35,11 @@ export function DisplayView({ display }: { display: Display }) {
   if (svg) return <Frame source={svg} build={svgDocument} />;
   const bitmap = bitmapTypes.find(textOf);
   if (bitmap) {
-    return <img class="figure" alt="Figure" src={`data:${bitmap};base64,${textOf(bitmap)}`} />;
+    return (
+      <figure>
+        <img alt="Figure" src={`data:${bitmap};base64,${textOf(bitmap)}`} />
+      </figure>
+    );
   }
   if ("application/json" in display) return <JsonBlock value={display["application/json"]} />;
   const text = textOf("text/markdown") ?? textOf("text/plain");

@@ -5,7 +5,7 @@ import { Card } from "../../components/card.tsx";
 import { Icon } from "../../components/icon.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { MoreButton } from "../../components/more-button.tsx";
-import { ErrorNotice } from "../../components/notice.tsx";
+import { ErrorNotice, Notice } from "../../components/notice.tsx";
 import { Plain } from "../../components/plain.tsx";
 import { useObservable } from "../../hooks/observable.ts";
 import { useAction } from "../../hooks/use-action.ts";
@@ -28,9 +28,10 @@ async function download(folder: string, path: string): Promise<void> {
   setTimeout(() => URL.revokeObjectURL(link.href), downloadStartMs);
 }
 
-function FileList({ sandbox }: { sandbox: Sandbox }) {
+export function Files({ sandbox }: { sandbox: Sandbox }) {
   const folder = route`sandboxes/${sandbox.id}/files`;
   const files = useList<SandboxFile>(folder);
+  const unreadable = (files.data as { unreadable?: number } | undefined)?.unreadable;
   const action = useAction();
   const finished = useObservable(cellsOf(sandbox.id)).filter(({ isOver }) => isOver).length;
   useEffect(files.reload, [sandbox.executions, finished]);
@@ -49,7 +50,7 @@ function FileList({ sandbox }: { sandbox: Sandbox }) {
     </li>
   );
   return (
-    <>
+    <Card title="Files">
       <Loaded resource={files} what="sandbox">
         {({ items }) =>
           items.length > 0 ? (
@@ -59,28 +60,9 @@ function FileList({ sandbox }: { sandbox: Sandbox }) {
           )
         }
       </Loaded>
+      {!!unreadable && <Notice tone="waiting">{unreadable} more could not be listed.</Notice>}
       <ErrorNotice error={action.error} />
       <MoreButton list={files} label="Show more" />
-    </>
-  );
-}
-
-/** Listing its files wakes a sandbox, which merely looking at it should not. */
-export function Files({ sandbox, onWake }: { sandbox: Sandbox; onWake: () => void }) {
-  const action = useAction();
-  const wake = () => send(route`sandboxes/${sandbox.id}/files?pageSize=1`).then(onWake);
-  return (
-    <Card title="Files">
-      {sandbox.state === "running" ? (
-        <FileList sandbox={sandbox} />
-      ) : (
-        <div class="stack padded">
-          <button type="button" onClick={() => action.run(wake)}>
-            Wake it to list its files
-          </button>
-          <ErrorNotice error={action.error} />
-        </div>
-      )}
     </Card>
   );
 }
