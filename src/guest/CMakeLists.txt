@@ -1,6 +1,6 @@
 add_subdirectory(js/typescript)
 
-# The packaged engine, made to use our clock, our time zone and our internal errors.
+# The packaged engine, made to use our clock, time zone, internal errors and printer of stacks.
 set(engine ${CMAKE_CURRENT_BINARY_DIR}/libengine.a)
 add_custom_command(
   OUTPUT ${engine}
@@ -8,6 +8,7 @@ add_custom_command(
           --redefine-sym gettimeofday=mantlet_gettimeofday
           --redefine-sym localtime_r=mantlet_localtime_r
           --weaken-symbol JS_ThrowInternalError
+          --weaken-symbol dbuf_printf
           ${QUICKJS_ARCHIVE} ${engine}
   DEPENDS ${QUICKJS_ARCHIVE}
   VERBATIM)
@@ -28,6 +29,7 @@ mantlet_module(guest
     js/decode.cpp
     js/encode.cpp
     js/engine/determinism.cpp
+    js/engine/frames.cpp
     js/engine/handle.cpp
     js/engine/heap.cpp
     js/engine/internal_errors.cpp
@@ -44,6 +46,8 @@ mantlet_module(guest
   USES base wire jail typescript)
 target_include_directories(mantlet_guest SYSTEM PUBLIC ${QUICKJS_INCLUDE_DIR})
 target_link_libraries(mantlet_guest PUBLIC ${engine} -pthread)
+
+mantlet_test(guest SOURCES js/lines_test.cpp LIBRARIES mantlet_guest)
 
 # The sanitizers need system calls that the jail refuses; tests/support has a worker for them.
 if(NOT MANTLET_SANITIZE)

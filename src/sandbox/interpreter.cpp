@@ -44,6 +44,12 @@ pid_t process_id(const Json& reply) {
   });
 }
 
+std::uint32_t line_of(const Json& call) {
+  const Json* line = call.find("line");
+  if (line == nullptr) return 0;
+  return static_cast<std::uint32_t>(document::Node::of(*line, "line").integer(0, INT32_MAX));
+}
+
 std::vector<std::string> lost_in(const Json& reply) {
   return from_guest([&] { return document::Node::of(reply, "").at("lost").texts(); });
 }
@@ -240,7 +246,7 @@ Json Interpreter::answer_to(const Cell& cell, std::int64_t execution, Json messa
   const ToolCall call = from_guest([&] {
     message_of_guest.at("arguments").as_array();
     return ToolCall{execution, message_of_guest.at("name").as_string(),
-                    message_of_guest.take("arguments")};
+                    message_of_guest.take("arguments"), line_of(message_of_guest)};
   });
   return cell.on_call(call, stop);
 }

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "guest/js/engine/frames.h"
 #include "guest/js/realm.h"
 
 namespace mantlet::guest {
@@ -204,6 +205,18 @@ std::string Compiler::program_frames(std::string_view stack) const {
     if (++count == kMaxFrames) break;
   }
   return frames;
+}
+
+std::uint32_t Compiler::current_line(std::string_view name) {
+  const auto found = sources_.find(name);
+  if (found == sources_.end()) return 0;
+  const std::optional<Position> at = innermost_position_in(name);
+  if (!at) return 0;
+
+  Source& source = found->second;
+  const auto [known, is_new] = source.known_lines.try_emplace({at->line, at->column});
+  if (is_new) known->second = std::min(source.map.original(*at).line, source.lines);
+  return static_cast<std::uint32_t>(known->second);
 }
 
 }  // namespace mantlet::guest

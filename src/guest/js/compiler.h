@@ -32,12 +32,17 @@ class Compiler {
   // The frames of an engine's stack that lie in the program, at their places in its sources.
   std::string program_frames(std::string_view stack) const;
 
+  // The line of the source `name` from which the running native function was reached, or 0.
+  std::uint32_t current_line(std::string_view name);
+
  private:
   struct Source {
     SourceMap map;
     // What was put before the first line.
     int added_columns = 0;
     int lines = 0;
+    // By line and column in the engine, since each look into `map` reads all of it.
+    std::map<std::pair<int, int>, int> known_lines;
   };
 
   struct Compiled {

@@ -12,7 +12,8 @@ std::string ask_loader(wire::CallKind kind, std::string_view name,
   if (Session::current().limit_passed_by(encoded) != 0) {
     throw std::invalid_argument("The name of the module is too long.");
   }
-  return Json::parse(Session::current().call_and_wait(kind, name, encoded)).as_string();
+  return Json::parse(Session::current().call_and_wait({kind, std::string(name), encoded}))
+      .as_string();
 }
 
 char* normalize(JSContext*, const char* importer, const char* specifier, void* compiler) noexcept {
@@ -30,6 +31,7 @@ char* normalize(JSContext*, const char* importer, const char* specifier, void* c
 JSModuleDef* load(JSContext*, const char* name, void* compiler) noexcept {
   try {
     const std::string source = ask_loader(wire::CallKind::LoadModule, wire::kLoadModule, {name});
+    Session::current().note_module(name);
     // The context keeps the module alive.
     const Value module = static_cast<Compiler*>(compiler)->compile_module(name, source);
     return static_cast<JSModuleDef*>(JS_VALUE_GET_PTR(module.raw()));

@@ -70,14 +70,20 @@ Value check_arguments(Arguments arguments) {
   return Value::number(Session::current().limit_passed_by(Text(arguments[0]).view()));
 }
 
+Value current_line(Arguments /*none*/) {
+  return Value::number(Session::current().current_line());
+}
+
+wire::Call call_of(wire::CallKind kind, Arguments arguments) {
+  return {kind, arguments[0].to_string(), arguments[1].to_string(), arguments[2].to_uint32()};
+}
+
 Value start_call(Arguments arguments) {
-  return Value::number(Session::current().start_call(
-      wire::CallKind::Async, Text(arguments[0]).view(), arguments[1].to_string()));
+  return Value::number(Session::current().start_call(call_of(wire::CallKind::Async, arguments)));
 }
 
 Value call_and_wait(Arguments arguments) {
-  return decode(Session::current().call_and_wait(wire::CallKind::Sync, Text(arguments[0]).view(),
-                                                 arguments[1].to_string()));
+  return decode(Session::current().call_and_wait(call_of(wire::CallKind::Sync, arguments)));
 }
 
 Value set_timer(Arguments arguments) {
@@ -112,6 +118,7 @@ Value make_natives() {
   define_function<make_overridable>(natives, "makeOverridable");
   define_function<encode_arguments>(natives, "encode");
   define_function<check_arguments>(natives, "limitPassedBy");
+  define_function<current_line>(natives, "currentLine");
   define_function<start_call>(natives, "startCall");
   define_function<call_and_wait>(natives, "callAndWait");
   define_function<set_timer>(natives, "setTimer");

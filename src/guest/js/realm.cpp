@@ -35,6 +35,7 @@ void build_realm() {
     const Value exports = load_unit("prelude");
     realm->prelude = {
         .declare_namespace = exports.get("declareNamespace"),
+        .report_lines = exports.get("reportLines"),
         .settle_call = exports.get("settleCall"),
         .host_error = exports.get("hostError"),
         .first_unobserved_call = exports.get("firstUnobservedCall"),

@@ -10,6 +10,7 @@ namespace mantlet::guest {
 // What prelude/main.ts exports, where each is described.
 struct Prelude {
   Value declare_namespace;
+  Value report_lines;
   Value settle_call;
   Value host_error;
   Value first_unobserved_call;

@@ -91,6 +91,7 @@ void Session::apply_settings() {
 // Returns the promise of the program's result.
 Value Session::launch() {
   if (!start_.input.empty()) Value::global().set("input", decode(start_.input));
+  if (start_.reports_lines) prelude().report_lines.call();
   for (const std::string& name : start_.async_namespaces) {
     prelude().declare_namespace.call({Value::string(name), Value::boolean(false)});
   }
@@ -98,10 +99,10 @@ Value Session::launch() {
     prelude().declare_namespace.call({Value::string(name), Value::boolean(true)});
   }
   if (start_.is_module) {
-    Value module = compiler_.compile_module("<entry>", start_.source);
+    Value module = compiler_.compile_module(program_name(), start_.source);
     return Value(JS_EvalFunction(context, module.release()));
   }
-  Value script = compiler_.compile_function_body("run.js", start_.source);
+  Value script = compiler_.compile_function_body(program_name(), start_.source);
   return Value(JS_EvalFunction(context, script.release())).call();
 }
 
@@ -188,20 +189,26 @@ std::uint32_t Session::limit_passed_by(std::string_view arguments) const {
   return arguments.size() > start_.arguments_bytes ? start_.arguments_bytes : 0;
 }
 
-std::uint32_t Session::start_call(wire::CallKind kind, std::string_view name,
-                                  std::string arguments) {
-  std::string path = base::to_bounded_utf8(name, wire::kMaxPathBytes);
+std::uint32_t Session::current_line() {
+  return has_namesake_ ? 0 : compiler_.current_line(program_name());
+}
+
+void Session::note_module(std::string_view name) {
+  if (name == program_name()) has_namesake_ = true;
+}
+
+std::uint32_t Session::start_call(wire::Call call) {
+  call.name = base::to_bounded_utf8(call.name, wire::kMaxPathBytes);
   ++calls_;
-  if (kind == wire::CallKind::Async && !abandoned_call_) {
-    abandoned_call_ = {Reason::CallAbandoned, path, calls_};
+  if (call.kind == wire::CallKind::Async && !abandoned_call_) {
+    abandoned_call_ = {Reason::CallAbandoned, call.name, calls_};
   }
-  channel_.send(wire::Call{kind, std::move(path), std::move(arguments)});
+  channel_.send(std::move(call));
   return calls_;
 }
 
-std::string Session::call_and_wait(wire::CallKind kind, std::string_view name,
-                                   std::string arguments) {
-  wire::Reply reply = channel_.await_reply(start_call(kind, name, std::move(arguments)));
+std::string Session::call_and_wait(wire::Call call) {
+  wire::Reply reply = channel_.await_reply(start_call(std::move(call)));
   if (reply.value.empty()) host_error(reply).raise();
   return std::move(reply.value);
 }

@@ -31,15 +31,20 @@ class Session {
 
   // The size limit, if these encoded arguments pass it, or else 0.
   std::uint32_t limit_passed_by(std::string_view arguments) const;
-  std::uint32_t start_call(wire::CallKind kind, std::string_view name, std::string arguments);
+  // For wire::Call::line.
+  std::uint32_t current_line();
+  std::uint32_t start_call(wire::Call call);
   // Returns the encoded result, or throws the rejection in JavaScript.
-  std::string call_and_wait(wire::CallKind kind, std::string_view name, std::string arguments);
+  std::string call_and_wait(wire::Call call);
+  // The engine knows frames by their source's name, so one of the program's own would pass for it.
+  void note_module(std::string_view name);
   std::uint32_t set_timer(std::uint32_t delay_ms);
   void clear_timer(std::uint32_t id);
   void print(wire::Level level, std::string_view text);
 
  private:
   void apply_settings();
+  const char* program_name() const { return start_.is_module ? "<entry>" : "run.js"; }
   Value launch();
   wire::FromGuest drive();
   bool take(const wire::Reply& reply);
@@ -50,6 +55,7 @@ class Session {
   Channel& channel_;
   const wire::Start& start_;
   Compiler compiler_;
+  bool has_namesake_ = false;
   std::uint32_t calls_ = 0;
   // The failure to report if the program ends now with no result.
   std::optional<wire::GaveUp> abandoned_call_;

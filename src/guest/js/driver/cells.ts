@@ -23,7 +23,7 @@ export function run(json: string): void {
     const file = `cell-${number}`;
     const cell = prepareCell(file, code);
     declare(cell.declarations);
-    offerTools(tools);
+    offerTools(tools, file);
     const evaluation = native.evaluate(file, cell.code, true) as Promise<{ value: unknown }>;
     // In an array, so that only a real promise is waited for, and no `then` of the user's is called.
     const last = evaluation.then(({ value }) => {

@@ -6,6 +6,8 @@ interface Native {
   evaluate(file: string, code: string, mayAwait: boolean): unknown;
   /** The frames of a stack that lie in cells, at the positions that the user wrote. */
   programFrames(stack: string): string;
+  /** The line of that cell from which this was reached, or 0. */
+  currentLineIn(file: string): number;
   runJobs(): void;
   /** It may return early. */
   sleep(delayMs: number): void;

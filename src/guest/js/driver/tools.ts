@@ -18,8 +18,12 @@ export class ToolError extends Error {
 }
 defineBuiltIns(ToolError.prototype, { name: "ToolError" });
 
+/** The file name of the cell that is running. */
+let cellFile = "";
+
 export async function callTool(name: unknown, ...args: unknown[]): Promise<unknown> {
-  const message = toJson({ type: "call", name: String(name), arguments: args });
+  const line = native.currentLineIn(cellFile);
+  const message = toJson({ type: "call", name: String(name), arguments: args, line });
   if (message.length > MAX_CALL_LENGTH) {
     throw new ToolError(`The arguments of ${name} are too large.`, "tool.too_large");
   }
@@ -51,7 +55,8 @@ function openNamespace(group: string): object {
 const namespaces = new Map<string, object>();
 
 /** They last for one cell, so that they are no part of the variables, and they yield to those. */
-export function offerTools(names: string[]): void {
+export function offerTools(names: string[], file: string): void {
+  cellFile = file;
   for (const name of names) {
     const [group = "", ...member] = name.split(".");
     const isOpen = member[0] === "*";

@@ -29,6 +29,10 @@ Value program_frames(Arguments arguments) {
   return Value::string(compiler().program_frames(Text(arguments[0]).view()));
 }
 
+Value current_line_in(Arguments arguments) {
+  return Value::number(compiler().current_line(Text(arguments[0]).view()));
+}
+
 Value run_jobs(Arguments /*none*/) {
   JSContext* ignored = nullptr;
   while (checked(JS_ExecutePendingJob(JS_GetRuntime(context), &ignored)) > 0) {
@@ -62,6 +66,7 @@ void define_evaluation(const Value& natives) {
   define_function<translate>(natives, "translate");
   define_function<evaluate>(natives, "evaluate");
   define_function<program_frames>(natives, "programFrames");
+  define_function<current_line_in>(natives, "currentLineIn");
   define_function<run_jobs>(natives, "runJobs");
   define_function<sleep>(natives, "sleep");
 

@@ -17,6 +17,7 @@ const waiting = new Map<number, Waiting>();
 /** The paths of the calls that the program has made but not awaited, by their number. */
 const unobserved = new Map<number, string>();
 let callsMade = 0;
+let reportsLines = false;
 
 function encodeArguments(args: unknown[]): string {
   try {
@@ -44,12 +45,14 @@ class HostCall {
   readonly #path: string;
   #encoded: string;
   readonly #site: Error;
+  readonly #line: number;
   #result: Promise<unknown> | undefined;
 
   constructor(path: string, encoded: string, site: Error) {
     this.#path = path;
     this.#encoded = encoded;
     this.#site = site;
+    this.#line = reportsLines ? native.currentLine() : 0;
     unobserved.set(this.#number, path);
     Object.preventExtensions(this);
   }
@@ -81,7 +84,7 @@ class HostCall {
     this.#encoded = "";
     try {
       checkSize(encoded, call.site);
-      waiting.set(native.startCall(this.#path, encoded), call);
+      waiting.set(native.startCall(this.#path, encoded, this.#line), call);
     } catch (error) {
       call.reject(error);
     }
@@ -97,7 +100,7 @@ function callLazily(path: string, args: unknown[]): HostCall {
 function callAndWait(path: string, args: unknown[]): unknown {
   const encoded = encodeArguments(args);
   checkSize(encoded);
-  return native.callAndWait(path, encoded);
+  return native.callAndWait(path, encoded, reportsLines ? native.currentLine() : 0);
 }
 
 /** Any path can be called. Only the host knows which exist. */
@@ -116,6 +119,11 @@ function callablePath(path: string, invoke: Invoke): object {
 export function declareNamespace(name: string, isSync: boolean): void {
   const value = callablePath(name, isSync ? callAndWait : callLazily);
   Object.defineProperty(globalThis, name, { value, writable: false, configurable: false });
+}
+
+/** From now on, each call tells the host the line where it was made. */
+export function reportLines(): void {
+  reportsLines = true;
 }
 
 export function settleCall(index: number, fulfilled: boolean, outcome: unknown): void {

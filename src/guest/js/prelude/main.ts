@@ -7,7 +7,13 @@ import { harden } from "./harden.ts";
 import { installTimers } from "./timers.ts";
 
 export { flatten, flattenOwnProto, refusalOf } from "../../../value/format.ts";
-export { declareNamespace, firstUnobservedCall, hostError, settleCall } from "./bridge.ts";
+export {
+  declareNamespace,
+  firstUnobservedCall,
+  hostError,
+  reportLines,
+  settleCall,
+} from "./bridge.ts";
 export { describeThrown, syntaxError } from "./errors.ts";
 export { fireTimer } from "./timers.ts";
 

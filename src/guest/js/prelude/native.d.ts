@@ -7,9 +7,11 @@ interface Native {
   encode(value: unknown): string;
   /** The size limit, if these encoded arguments pass it, or else 0. */
   limitPassedBy(encodedArguments: string): number;
+  /** The line of the program from which this was reached, or 0. */
+  currentLine(): number;
   /** Returns the index under which the call will be settled. */
-  startCall(path: string, encodedArguments: string): number;
-  callAndWait(path: string, encodedArguments: string): unknown;
+  startCall(path: string, encodedArguments: string, line: number): number;
+  callAndWait(path: string, encodedArguments: string, line: number): unknown;
   /** Returns the id under which the timer will fire, once. */
   setTimer(delayMs: number): number;
   clearTimer(id: number): void;

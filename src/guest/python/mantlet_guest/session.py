@@ -50,7 +50,7 @@ class Session:
         os.close(stdin)
         with open(source, "rb") as file:
             order = json.load(file)
-        with tools.offered(order["tools"], self._channel):
+        with tools.offered(order["tools"], order["number"], self._channel):
             reply = self._interpreter.run(order["code"], order["number"])
         self._channel.send("finished", **reply)
 

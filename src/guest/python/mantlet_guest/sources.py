@@ -22,6 +22,10 @@ class Cell:
         return bool((self.statements.co_flags | self.last_expression.co_flags) & CO_COROUTINE)
 
 
+def filename_of(number: int) -> str:
+    return f"<cell {number}>"
+
+
 def is_cell(filename: str) -> bool:
     return filename.startswith("<cell ")
 
@@ -34,7 +38,7 @@ class Sources:
     def add(self, text: str) -> str:
         """Makes `text` known to tracebacks and `inspect`, and returns its file name."""
         self.texts.append(text)
-        filename = f"<cell {len(self.texts)}>"
+        filename = filename_of(len(self.texts))
         lines = io.StringIO(text + "\n", newline=None).readlines()
         # With no time of modification, linecache never looks for the file.
         linecache.cache[filename] = (len(text), None, lines, filename)

@@ -2,6 +2,7 @@
 
 import builtins
 import contextlib
+import inspect
 import json
 import os
 import signal
@@ -10,6 +11,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .channel import Channel
+from .sources import filename_of
 
 # Well within what the host reads as one message.
 _MAX_CALL_CHARACTERS = 3 << 20
@@ -33,6 +35,7 @@ class _Line:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.channel: Channel | None = None
+        self.cell_filename = ""
 
 
 _line = _Line()
@@ -48,13 +51,22 @@ def call_tool(name: str, /, *args: object, **members: object) -> Any:
     with _interrupts_deferred(), _line.lock:
         if _line.channel is None:
             raise ToolError("Only a running cell's own process can call tools.", "tool.unavailable")
-        _line.channel.send("call", name=str(name), arguments=arguments)
+        line = _current_line_in(_line.cell_filename)
+        _line.channel.send("call", name=str(name), arguments=arguments, line=line)
         _, (descriptor,) = _line.channel.receive()
         with open(descriptor, "rb") as file:
             answer = json.load(file)
     if "error" in answer:
         raise ToolError(answer["error"]["message"], answer["error"]["code"])
     return answer["value"]
+
+
+def _current_line_in(filename: str) -> int:
+    """Of this thread's innermost frame in that file, or 0."""
+    frame = inspect.currentframe()
+    while frame is not None and frame.f_code.co_filename != filename:
+        frame = frame.f_back
+    return 0 if frame is None else frame.f_lineno or 0
 
 
 def _plain(value: Any) -> object:
@@ -138,7 +150,7 @@ def _cut_line() -> None:
 
 
 @contextlib.contextmanager
-def offered(names: list[str], channel: Channel) -> Iterator[None]:
+def offered(names: list[str], cell_number: int, channel: Channel) -> Iterator[None]:
     """They are built-ins, so that they are no part of the variables, and yield to those."""
     namespaces: dict[str, Tools] = {}
     for name in names:
@@ -150,6 +162,7 @@ def offered(names: list[str], channel: Channel) -> Iterator[None]:
         else:
             vars(namespaces.setdefault(group, Tools()))[member] = Tool(name)
     vars(builtins).update(namespaces)
+    _line.cell_filename = filename_of(cell_number)
     _line.channel = channel
     try:
         yield
