@@ -3,12 +3,14 @@ mantlet_module(api
     audit_pages.cpp
     blocking_run.cpp
     caller.cpp
+    change_feed.cpp
     commands.cpp
     config.cpp
     configured_tools.cpp
     decision_watch.cpp
     decisions.cpp
     doctor.cpp
+    file_pages.cpp
     guard.cpp
     guard_options.cpp
     host.cpp
@@ -21,6 +23,7 @@ mantlet_module(api
     paging.cpp
     pasting.cpp
     policy_files.cpp
+    policy_views.cpp
     proxy/identity.cpp
     proxy/methods.cpp
     proxy/own_filter.cpp

@@ -87,6 +87,20 @@ ExitCode list(const Invocation& invocation) {
   return ExitCode::Done;
 }
 
+ExitCode list_files(const Invocation& invocation) {
+  NamedSandbox sandbox(invocation);
+  Json::Array files = sandbox.client.list(sandbox.path + "/files", Json::Object{});
+  if (!invocation.wants_json()) {
+    if (files.empty()) return ExitCode::Done;
+    for (Json& file : files) {
+      file.set("size", file.at("size").dump());
+    }
+  }
+  print_records(files, {{"BYTES", "size"}, {"MODIFIED", "modifiedAt"}, {"PATH", "path"}},
+                invocation);
+  return ExitCode::Done;
+}
+
 ExitCode update(const Invocation& invocation) {
   const Json labels = labels_of(invocation);
   if (labels.as_object().empty()) throw std::invalid_argument("Give --name, --ttl or --metadata.");
@@ -218,6 +232,7 @@ Command sandbox_command() {
               {"exec", "Run code in it", cell + execution_options(), exec},
               {"resume", "See how code that waited for an approval ends", waiting, resume},
               {"interrupt", "Stop the code that is running", {id}, interrupt},
+              {"files", "List the files of its working folder", {id}, list_files},
               upload_command(id),
               download_command(id),
               {"hibernate", "Save it, and end its processes", {id}, hibernate},

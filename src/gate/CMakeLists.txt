@@ -9,6 +9,7 @@ mantlet_module(gate
     delivery.cpp
     doubts.cpp
     events.cpp
+    explanation.cpp
     gate.cpp
     grant_requests.cpp
     grants.cpp

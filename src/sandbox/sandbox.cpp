@@ -266,6 +266,7 @@ Execution Sandbox::execute(Cell cell, const std::stop_token& stop) {
   const Listing before = folder->list();
 
   Execution execution{.number = record().executions};
+  if (cell.on_start) cell.on_start(execution.number);
   try {
     interpreter_->execute(cell, execution, interruption.get_token());
     if (can_afford_checkpoint()) take_checkpoint();
@@ -319,6 +320,27 @@ std::shared_ptr<const Folder> Sandbox::folder(const std::stop_token& stop) {
   }
   const Turn turn(*this, stop);
   return awake_interpreter().folder();
+}
+
+Listing Sandbox::list_files() {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<const Folder> awake = folder_;
+  lock.unlock();
+  if (awake) return awake->list();
+
+  Listing listing;
+  try {
+    const std::lock_guard reading(reading_shelf_);
+    for (auto& [path, saved] : Snapshot::read(shelf_, record().manifest).files) {
+      listing.entries.emplace_hint(listing.entries.end(), path, std::move(saved.entry));
+    }
+  } catch (const Error&) {
+    // Its shelf may have been erased just now, which is no damage.
+    lock.lock();
+    refuse_if_ended();
+    throw;
+  }
+  return listing;
 }
 
 base::Descriptor Sandbox::open_file(const std::string& path, const std::stop_token& stop) {

@@ -29,11 +29,13 @@ mantlet_module(server
     decision_routes.cpp
     dispatcher.cpp
     door.cpp
+    event_routes.cpp
     failure.cpp
     listener.cpp
     mcp_endpoint.cpp
     mcp_routes.cpp
     openapi.cpp
+    policy_routes.cpp
     request.cpp
     response.cpp
     router.cpp
@@ -47,7 +49,7 @@ mantlet_module(server
   USES api gateway)
 target_link_libraries(mantlet_server PRIVATE openssl_ssl openssl_crypto)
 target_include_directories(mantlet_server SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
-set_source_files_properties(openapi.cpp
+set_source_files_properties(openapi.cpp service_routes.cpp
   PROPERTIES COMPILE_DEFINITIONS MANTLET_VERSION="${PROJECT_VERSION}")
 
 mantlet_test(server SOURCES capacity_test.cpp dispatcher_test.cpp

@@ -21,7 +21,7 @@ AuditPage:
           sequence: {type: integer}
           type: {type: string}
           timestamp: {type: string, format: date-time}
-    nextPageToken: {type: string}
+    nextPageToken: {type: string, description: A search's page may be empty and still have one}
 AuditVerdict:
   type: object
   required: [ok, entries, head]
@@ -57,7 +57,10 @@ void add_audit_routes(Router& router, const gate::Journal& journal) {
               .pattern = "/v1/audit",
               .operation_id = "listAuditEntries",
               .summary = "Read the audit log, newest first",
-              .query = paged({{"after", "Read oldest first, from the entry after this sequence"}}),
+              .query = paged({{"after", "Read oldest first, from the entry after this sequence"},
+                              {"q", "Text that the entry holds, in either case of ASCII letters"},
+                              {"type", "Such as `action.denied`, or `approval.*`"},
+                              {"runId", "The run that the entry is of"}}),
               .reply = "AuditPage",
               .handler = list});
   router.add({.method = "GET",

@@ -107,7 +107,7 @@ void Dispatcher::admit(Exchange& exchange, const Dialect& dialect, Response& res
   check_role(route, caller.role);
 
   if (!is_public) {
-    take_place(place, route.is_relief ? relief_ : work_, caller);
+    if (!route.is_standing) take_place(place, route.is_relief ? relief_ : work_, caller);
     exchange.note_authenticated();
   }
   Parameters query = dialect.usual_query(query_of(exchange.target()));

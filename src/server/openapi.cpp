@@ -81,6 +81,7 @@ Json responses_of(const Route& route, const Dialect& dialect) {
   Json success = Object{{"description", "Done"}};
   if (!route.reply.empty()) {
     Json content = content_of(route.reply);
+    if (route.is_standing) content = Object{{"text/event-stream", content.at("application/json")}};
     if (route.offers_events) content.set("text/event-stream", Object{});
     success.set("content", std::move(content));
   }

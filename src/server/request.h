@@ -32,6 +32,7 @@ class Request {
 
   const api::Caller& caller() const { return facts_.caller; }
 
+  bool is_head() const { return exchange_.method() == "HEAD"; }
   // What stood for `{name}` in the route's pattern.
   const std::string& parameter(std::string_view name) const;
   std::optional<std::string> query(std::string_view name) const;

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "api/change_feed.h"
 #include "api/decisions.h"
 #include "api/sandbox_service.h"
 #include "api/served_runs.h"
@@ -14,6 +15,8 @@ namespace mantlet::server {
 // Takes the `runId` of an approval that has just been decided.
 using OnDecision = std::function<void(const std::string& run_id)>;
 
+inline constexpr std::string_view kEventsPath = "/v1/events";
+
 void add_service_routes(Router& router);
 void add_console_routes(Router& router);
 void add_run_routes(Router& router, api::ServedRuns& runs);
@@ -22,6 +25,8 @@ void add_approval_routes(Router& router, const gate::Journal& journal,
 void add_sandbox_routes(Router& router, api::SandboxService& service);
 void add_agent_engine_routes(Router& router, agent_engine::Service& service);
 void add_decision_routes(Router& router, const api::Decisions& decisions);
+void add_policy_routes(Router& router, const run::Guard& guard);
+void add_event_routes(Router& router, api::ChangeFeed& feed, std::size_t max_streams);
 void add_mcp_routes(Router& router, McpEndpoint& endpoint);
 void add_token_routes(Router& router, const gate::Journal& journal);
 void add_audit_routes(Router& router, const gate::Journal& journal);

@@ -2,6 +2,7 @@
 
 #include <format>
 
+#include "api/file_pages.h"
 #include "sandbox/errors.h"
 #include "server/routes.h"
 #include "server/sandbox_schemas.h"
@@ -85,6 +86,11 @@ struct Handlers {
     const auto sandbox = named(request);
     sandbox->hibernate(request.stop());
     response.json(sandbox->record().to_json());
+  }
+
+  void list_files(Request& request, Response& response) const {
+    const auto query = document::Node::of(request.query_json(), "query");
+    response.json(api::file_page(*named(request), query));
   }
 
   void download(Request& request, Response& response) const {
@@ -199,6 +205,12 @@ void add_executions(const Table& table) {
 
 void add_files(const Table& table) {
   const char* pattern = "/v1/sandboxes/{id}/files/{path...}";
+  table.add(&Handlers::list_files, {.method = "GET",
+                                    .pattern = "/v1/sandboxes/{id}/files",
+                                    .operation_id = "listFiles",
+                                    .summary = "List the working folder's files, without waking it",
+                                    .query = paged(),
+                                    .reply = "FilePage"});
   table.add(&Handlers::download, {.method = "GET",
                                   .pattern = pattern,
                                   .operation_id = "downloadFile",

@@ -49,6 +49,21 @@ Sandbox:
     expiresAt: {type: string, format: date-time}
     limits: {$ref: SandboxLimits}
     metadata: {type: object}
+FilePage:
+  type: object
+  required: [items]
+  properties:
+    items:
+      type: array
+      items:
+        type: object
+        required: [path, size, modifiedAt]
+        properties:
+          path: {type: string}
+          size: {type: integer}
+          modifiedAt: {type: string, format: date-time}
+    nextPageToken: {type: string}
+    unreadable: {type: integer, description: How many folders or paths could not be listed}
 SandboxPage:
   type: object
   required: [items]

@@ -14,11 +14,14 @@
 #include "server/activity.h"
 #include "server/dispatcher.h"
 #include "server/routes.h"
+#include "server/target.h"
 
 namespace mantlet::server {
 namespace {
 
 constexpr std::size_t kUsualConnections = 2048;
+// So that event streams leave most connections to requests.
+constexpr std::size_t kConnectionsForStream = 8;
 constexpr base::Milliseconds kSideDoorInterval{100};
 
 // What the routes call.
@@ -32,6 +35,7 @@ struct Services {
         gateway(toolkit, gateway::code_mode_tools(config, toolkit, runs, sandboxes),
                 options.mcp_inbox, log_line),
         mcp(gateway),
+        changes(journal()),
         watch(journal().store(), std::bind_front(&Services::on_decision, this),
               std::bind_front(&api::ServedRuns::stop, &runs)) {
     runs.patrol();
@@ -50,6 +54,7 @@ struct Services {
     add_sandbox_routes(router, sandboxes);
     add_agent_engine_routes(router, engines);
     add_decision_routes(router, decisions);
+    add_policy_routes(router, guard);
     add_mcp_routes(router, mcp);
     add_token_routes(router, journal());
     add_audit_routes(router, journal());
@@ -82,6 +87,7 @@ struct Services {
   api::Decisions decisions;
   gateway::Gateway gateway;
   McpEndpoint mcp;
+  api::ChangeFeed changes;
   // It calls those above.
   api::DecisionWatch watch;
 };
@@ -141,7 +147,9 @@ struct Entrance {
   }
 
   void respond(Exchange& exchange) {
-    const Activity::Spell spell(activity);
+    // A page that was left open must not keep an on-demand server alive.
+    std::optional<Activity::Spell> spell;
+    if (path_of(exchange.target()) != kEventsPath) spell.emplace(activity);
     dispatcher.respond(exchange);
   }
 
@@ -188,6 +196,7 @@ void serve(const api::Config& config, const Options& options,
   const gate::Journal& journal = services.journal();
   Router router;
   services.add_routes(router);
+  add_event_routes(router, services.changes, room.connections / kConnectionsForStream);
   Entrance entrance(listener, {tls ? &*tls : nullptr, options.patience}, room, router,
                     door_rules(config, options, listener, journal), journal);
   on_ready(url_of(listener, options));
@@ -205,8 +214,10 @@ void serve(const api::Config& config, const Options& options,
   std::stop_source ending = side.get_stop_source();
   const std::stop_callback relay(stop, [&] { ending.request_stop(); });
   // Streams of notifications never finish by themselves, so the drain would wait for them in vain.
-  const std::stop_callback end_streams(ending.get_token(),
-                                       [&] { services.gateway.notices().close(); });
+  const std::stop_callback end_streams(ending.get_token(), [&] {
+    services.gateway.notices().close();
+    services.changes.close();
+  });
   std::jthread idleness([&](const std::stop_token& ended) {
     if (!options.idle_time) return;
     await_idleness(services, entrance.activity, listener.socket_path(), *options.idle_time, ended);

@@ -10,7 +10,23 @@ Health:
   required: [status]
   properties: {status: {const: ok}}
 OpenApi: {type: object, required: [openapi, paths]}
+Me:
+  type: object
+  required: [role, principal, version]
+  properties:
+    role: {type: string}
+    principal: {type: object, description: "{id, type, roles?}, as an approval records it"}
+    tenant: {type: string}
+    version: {type: string, description: The server's}
 )yaml";
+
+void describe_caller(Request& request, Response& response) {
+  const api::Caller& caller = request.caller();
+  Json me = Json::Object{{"role", name_of(caller.role)}, {"principal", caller.principal}};
+  if (!caller.tenant.empty()) me.set("tenant", caller.tenant);
+  me.set("version", MANTLET_VERSION);
+  response.json(me);
+}
 
 }  // namespace
 
@@ -25,6 +41,14 @@ void add_service_routes(Router& router) {
               .handler = [](Request&, Response& response) {
                 response.json(Json::Object{{"status", "ok"}});
               }});
+  router.add({.method = "GET",
+              .pattern = "/v1/me",
+              .access = Access::AnyToken,
+              .operation_id = "getMe",
+              .summary = "See whose the token is",
+              .reply = "Me",
+              .is_relief = true,
+              .handler = describe_caller});
   router.add(
       {.method = "GET",
        .pattern = "/openapi.json",

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, rmSync, statSync } from "node:fs";
+import { once } from "node:events";
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { get } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
@@ -90,6 +92,21 @@ test("it exits when idle, but not while a sandbox is awake", async (t) => {
   project.succeed(["sandbox", "hibernate", id]);
   assert.equal(await server.ended, 0);
   assert.equal(existsSync(join(project.state, "server.sock")), false);
+});
+
+test("a stream of events does not keep it alive", async (t) => {
+  const project = openProject(t);
+  const server = project.start(["serve", "--on-demand", "2s"]);
+  await server.firstOutput;
+  const token = readFileSync(join(project.state, "server.token"), "utf8").trim();
+  const request = get({
+    socketPath: join(project.state, "server.sock"),
+    path: "/v1/events",
+    headers: { authorization: `Bearer ${token}` },
+  });
+  const [response] = await once(request, "response");
+  assert.match(await text(response), /^event: ready\n/);
+  assert.equal(await server.ended, 0);
 });
 
 test("after kill -9, the next command starts another", async (t) => {

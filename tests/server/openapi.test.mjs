@@ -59,7 +59,8 @@ test("each operation admits exactly the roles that the document gives it", async
   for (const role of ["agent", "approver", "admin", "nobody"]) {
     const caller = role === "nobody" ? client(server.url) : await server.as({ role });
     for (const { method, path, security, "x-roles": roles } of operations) {
-      const { status } = await caller.send(method, path.replaceAll(/{\w+}/g, "x"));
+      const { status, body } = await caller.fetch(path.replaceAll(/{\w+}/g, "x"), { method });
+      await body?.cancel();
       const isAdmitted = status !== 401 && status !== 403;
       assert.equal(isAdmitted, security?.length === 0 || roles.includes(role), `${role} ${path}`);
     }
@@ -100,6 +101,9 @@ test("real requests and replies of every native route fit their schemas", async 
   await call("recordOutcome", (await call("decide", "", action, "?commit=true")).id, {
     success: true,
   });
+  await call("explainAction", "", { ...action, tool: { name: "refund" } });
+  await call("getPolicy");
+  await call("getMe");
   await call("filter", "", { value: "text" });
   const { id } = await call("createToken", "", { role: "agent", principal: "ann", ttlSeconds: 60 });
   await call("getToken", id);
@@ -117,6 +121,7 @@ test("real requests and replies of every native route fit their schemas", async 
   });
   await call("uploadFile", box, "contents");
   await call("downloadFile", box);
+  assert.notEqual((await call("listFiles", box)).items.length, 0);
   await call("deleteFile", box);
   await call("updateSandbox", box, { ttlSeconds: 60 });
   const snapshot = (await call("createSnapshot", box)).id;
@@ -133,11 +138,11 @@ test("real requests and replies of every native route fit their schemas", async 
   await call("verifyAuditLog");
   await call("checkHealth");
   await call("getOpenApi");
-  // These take a session's header. The MCP clients' tests call them.
-  const ofSessions = ["listenToMcpSession", "endMcpSession"];
+  // These take a session's header, or never end. Tests of their own call them.
+  const calledElsewhere = ["listenToMcpSession", "endMcpSession", "listenToChanges"];
   assert.deepEqual(
     [...uncalled].map(({ operationId }) => operationId),
-    ofSessions,
+    calledElsewhere,
   );
   await assert.rejects(call("createRun", "", { source: 1 }), z.ZodError);
   check(operations[0].responses.default.content, (await server.get("/v1/runs/none")).body);

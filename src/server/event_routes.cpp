@@ -1,0 +1,71 @@
+#include <format>
+
+#include "mantlet/error.h"
+#include "server/routes.h"
+
+namespace mantlet::server {
+namespace {
+
+// Proxies close a connection that is silent for half a minute or more.
+constexpr std::chrono::seconds kHeartbeatInterval{15};
+
+constexpr std::string_view kSchemas = R"yaml(
+Change:
+  type: object
+  description: The data of a `change` event. After a `ready` event, fetch whatever you show.
+  required: [type]
+  properties:
+    type: {type: string, description: "That of its audit entry, `approval.*` or `run.*`"}
+    runId: {type: string}
+    sandboxId: {type: string}
+    approvalId: {type: string}
+)yaml";
+
+std::string frames_of(const api::ChangeFeed::News& news) {
+  std::string frames = news.has_gap ? as_frame("ready", "{}") : "";
+  for (const Json& change : news.changes) {
+    frames += as_frame("change", change.dump());
+  }
+  return frames.empty() ? as_frame("heartbeat", "{}") : frames;
+}
+
+void stream(api::ChangeFeed& feed, Capacity& places, Request& request, Response& response) {
+  const api::Caller& caller = request.caller();
+  const std::uint64_t for_token = (places.total() + 1) / 2;
+  Capacity::Share place(places, caller.token_id, for_token);
+  const Capacity::Fit fit = place.grow(1);
+  if (fit == Capacity::Fit::AboveTotal) {
+    throw Error(std::format("The server is at its limit of {} event streams.", places.total()),
+                "server.overloaded");
+  }
+  if (fit == Capacity::Fit::AboveTokens) {
+    throw Error(std::format("This token is at its limit of {} event streams.", for_token),
+                "token.too_many_requests");
+  }
+
+  api::ChangeFeed::Subscription subscription(feed, caller);
+  response.frame(as_frame("ready", "{}"));
+  if (request.is_head()) return;
+  while (const auto news = subscription.next(base::now() + kHeartbeatInterval, request.stop())) {
+    response.frame(frames_of(*news));
+  }
+}
+
+}  // namespace
+
+void add_event_routes(Router& router, api::ChangeFeed& feed, std::size_t max_streams) {
+  const auto places = std::make_shared<Capacity>(max_streams);
+  router.add_schemas(kSchemas);
+  router.add({.method = "GET",
+              .pattern = std::string(kEventsPath),
+              .access = Access::Approvers,
+              .operation_id = "listenToChanges",
+              .summary = "Stream the changes of approvals and runs",
+              .reply = "Change",
+              .is_standing = true,
+              .handler = [&feed, places](Request& request, Response& response) {
+                stream(feed, *places, request, response);
+              }});
+}
+
+}  // namespace mantlet::server
