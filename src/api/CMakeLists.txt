@@ -3,6 +3,7 @@ mantlet_module(api
     audit_pages.cpp
     blocking_run.cpp
     caller.cpp
+    cell_timeline.cpp
     change_feed.cpp
     commands.cpp
     config.cpp

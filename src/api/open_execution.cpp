@@ -2,6 +2,7 @@
 
 #include <format>
 
+#include "api/policy_views.h"
 #include "api/run_bodies.h"
 #include "base/crypto.h"
 #include "base/text.h"
@@ -37,34 +38,39 @@ Json interruption_of(const run::Dispatch& call, std::string_view kind, Json payl
                       {"payload", std::move(payload)}};
 }
 
+// Of any answer but a value.
+wire::Rejection rejection_of(const run::Answer& answer) {
+  const auto* refused = std::get_if<run::answer::Refusal>(&answer);
+  return (refused != nullptr ? *refused : refusal("The tool failed.", "tool.failed")).rejection;
+}
+
 Json for_guest(const run::Answer& answer) {
   if (const auto* given = std::get_if<run::answer::Value>(&answer)) {
     return Json::Object{{"value", value::to_json(given->encoded)}};
   }
-  const auto* refused = std::get_if<run::answer::Refusal>(&answer);
-  const wire::Rejection why =
-      (refused != nullptr ? *refused : refusal("The tool failed.", "tool.failed")).rejection;
+  const wire::Rejection why = rejection_of(answer);
   return Json::Object{{"error", Json::Object{{"message", why.message}, {"code", why.code}}}};
 }
 
 }  // namespace
 
 OpenExecution::OpenExecution(std::shared_ptr<sandbox::Sandbox> sandbox, sandbox::Cell cell,
-                             run::Request terms)
+                             run::Request terms, CellTimelines& timelines)
     : sandbox_(std::move(sandbox)),
       terms_(std::move(terms)),
       run_id_(gate::run_id_of_sandbox(sandbox_->record().id)),
       desk_(terms_),
+      timelines_(timelines),
       thread_([this, cell = std::move(cell)](const std::stop_token& stop) mutable {
         carry_out(std::move(cell), stop);
       }) {}
 
 void OpenExecution::carry_out(sandbox::Cell cell, const std::stop_token& stop) {
-  cell.tools = terms_.settings->guard->manifest.paths();
+  cell.tools = tool_patterns(*terms_.settings->guard);
   cell.tools.append_range(terms_.functions.paths());
-  for (const auto& [name, source] : terms_.settings->guard->sources) {
-    cell.tools.push_back(name + ".*");
-  }
+  cell.on_start = [this, source = cell.code](std::int64_t number) mutable {
+    timeline_ = timelines_.begin(sandbox_->record().id, number, std::move(source));
+  };
   cell.on_call = [this](const sandbox::ToolCall& call, const std::stop_token& ending) {
     Json reply = answer(call, ending);
     if (const Json* error = reply.find("error")) {
@@ -88,6 +94,7 @@ void OpenExecution::carry_out(sandbox::Cell cell, const std::stop_token& stop) {
   } catch (...) {
     failure = std::current_exception();
   }
+  timeline_.reset();
   const std::lock_guard lock(mutex_);
   result_ = std::move(result);
   failure_ = failure;
@@ -125,7 +132,14 @@ Json OpenExecution::answer(const sandbox::ToolCall& asked, const std::stop_token
     const std::lock_guard lock(mutex_);
     so_far_.number = asked.execution;
   }
-  return for_guest(pass(std::move(call), stop));
+  timeline_->note_call(call, asked.line);
+  const run::Answer result = pass(std::move(call), stop);
+  if (const auto* given = std::get_if<run::answer::Value>(&result)) {
+    timeline_->note_value(given->encoded);
+  } else {
+    timeline_->note_error(rejection_of(result));
+  }
+  return for_guest(result);
 }
 
 run::Answer OpenExecution::pass(run::Dispatch call, const std::stop_token& stop) {
@@ -135,6 +149,7 @@ run::Answer OpenExecution::pass(run::Dispatch call, const std::stop_token& stop)
     const auto* question = std::get_if<run::answer::Interrupt>(&answer);
     if (question == nullptr) return answer;
     const Json payload = value::to_json(question->payload);
+    timeline_->note_waiting(question->sign_in ? "auth" : "approval");
     if (!question->sign_in) {
       if (!await_decision(call, payload, stop)) return abandoned();
       call.resume.emplace();
@@ -153,10 +168,12 @@ run::Answer OpenExecution::attempt(const run::Dispatch& call, bool awaited_appro
                                    const std::stop_token& stop) {
   run::Desk::Reply reply =
       desk_.authorize(call, awaited_approval, desk_.look_up(call, awaited_approval, stop));
+  timeline_->note_events(std::move(reply.events));
   if (reply.answer) return std::move(*reply.answer);
 
   if (const run::ConfiguredTool* tool = terms_.settings->guard->find_tool(call.name))
-    return *desk_.conclude(call.index, run::call_tool(*tool, *reply.permit, stop)).answer;
+    return conclude(call, run::call_tool(*tool, *reply.permit, stop));
+  timeline_->note_waiting("call");
   run::Answer result = await_client(call, stop);
   // Nobody knows whether the client has made the call.
   if (std::holds_alternative<run::answer::Interrupt>(result)) {
@@ -165,7 +182,13 @@ run::Answer OpenExecution::attempt(const run::Dispatch& call, bool awaited_appro
                ? abandoned()
                : refusal("The client did not answer within an hour.", "tool.timeout");
   }
-  return *desk_.conclude(call.index, std::move(result)).answer;
+  return conclude(call, std::move(result));
+}
+
+run::Answer OpenExecution::conclude(const run::Dispatch& call, run::Answer result) {
+  run::Desk::Reply reply = desk_.conclude(call.index, std::move(result));
+  timeline_->note_events(std::move(reply.events));
+  return std::move(*reply.answer);
 }
 
 // Returns false if the execution was interrupted first.

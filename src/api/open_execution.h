@@ -9,6 +9,7 @@
 #include <mutex>
 #include <thread>
 
+#include "api/cell_timeline.h"
 #include "run/guard/desk.h"
 #include "sandbox/sandbox.h"
 
@@ -20,7 +21,8 @@ class OpenExecution {
   using OutputListener = std::function<void(std::string_view stream, const std::string& text)>;
 
   // Of `terms`, it reads the guard, the caller, the client's functions and the limits.
-  OpenExecution(std::shared_ptr<sandbox::Sandbox> sandbox, sandbox::Cell cell, run::Request terms);
+  OpenExecution(std::shared_ptr<sandbox::Sandbox> sandbox, sandbox::Cell cell, run::Request terms,
+                CellTimelines& timelines);
 
   // Until it ends or has to wait. If `stop` fires first, it is interrupted. Throws what the
   // sandbox did.
@@ -40,6 +42,7 @@ class OpenExecution {
   run::Answer pass(run::Dispatch call, const std::stop_token& stop);
   run::Answer attempt(const run::Dispatch& call, bool awaited_approval,
                       const std::stop_token& stop);
+  run::Answer conclude(const run::Dispatch& call, run::Answer result);
   bool await_sign_in(const run::Dispatch& call, const Json& payload, const std::stop_token& stop);
   bool await_decision(const run::Dispatch& call, const Json& payload, const std::stop_token& stop);
   run::Answer await_client(const run::Dispatch& call, const std::stop_token& stop);
@@ -51,6 +54,9 @@ class OpenExecution {
   const run::Request terms_;
   const std::string run_id_;
   run::Desk desk_;
+  CellTimelines& timelines_;
+  // Only while it is in progress.
+  std::shared_ptr<CellTimeline> timeline_;
   std::uint32_t calls_ = 0;
   // The code of each call that was refused or failed, by the digest of its message.
   std::map<std::string, std::string> refusal_codes_;

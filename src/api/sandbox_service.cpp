@@ -219,8 +219,9 @@ Json SandboxService::execute(const Caller& caller, const std::string& id, Json b
                          static_cast<double>(usual_timeout.count()));
     }
   }
-  return follow(id, std::make_shared<OpenExecution>(sandbox, std::move(cell), std::move(terms)),
-                on_output, stop);
+  return follow(
+      id, std::make_shared<OpenExecution>(sandbox, std::move(cell), std::move(terms), timelines_),
+      on_output, stop);
 }
 
 Json SandboxService::resume(const Caller& caller, const std::string& id, const std::string& number,
@@ -241,6 +242,11 @@ Json SandboxService::resume(const Caller& caller, const std::string& id, const s
   caller.check_acts_as(policy::text_at(execution->caller(), "principal.id"), "execution");
   execution->resolve(std::move(body));
   return follow(id, execution, on_output, stop);
+}
+
+Json SandboxService::timeline(const Caller& caller, const std::string& id,
+                              const std::string& page_token) {
+  return timelines_.page(find(caller, kSandboxKind, id)->record().id, page_token);
 }
 
 Json SandboxService::follow(const std::string& id, const std::shared_ptr<OpenExecution>& execution,

@@ -44,6 +44,8 @@ class SandboxService {
                const OutputListener& on_output, const std::stop_token& stop);
   Json resume(const Caller& caller, const std::string& id, const std::string& number, Json input,
               const OutputListener& on_output, const std::stop_token& stop);
+  // Of the execution in progress.
+  Json timeline(const Caller& caller, const std::string& id, const std::string& page_token);
 
   void close() { sandboxes_.close(); }
   // In place of `close`, for sandboxes that nobody will wake again.
@@ -58,6 +60,7 @@ class SandboxService {
   std::shared_ptr<const run::Settings> tools_;
   Limits limits_;
   sandbox::Sandboxes sandboxes_;
+  CellTimelines timelines_;
 
   std::mutex mutex_;
   // Those that have had to wait, by sandbox and number, until their results are fetched.

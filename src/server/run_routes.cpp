@@ -83,32 +83,31 @@ RunTimeline:
   properties:
     source: {type: string, description: On the first page}
     nextPageToken: {type: string}
-    items:
-      type: array
-      items:
-        type: object
-        required: [type, at]
-        properties:
-          type: {enum: [call, decision, result, waiting, console, resumed, recovered]}
-          at: {type: string, format: date-time}
-          call: {type: integer, description: "Its number in the run, from 1"}
-          name: {type: string}
-          arguments: {type: [array, string]}
-          line: {type: integer}
-          idempotencyKey: {type: string}
-          effect: {type: string}
-          observedEffect: {type: string}
-          ruleId: {type: string}
-          reasonCode: {type: string}
-          approvalId: {type: string}
-          value: {}
-          error: {type: object}
-          durationMs: {type: number}
-          redactions: {type: integer}
-          truncated: {const: true, description: The value or the arguments are a shortened text}
-          kind: {type: string}
-          level: {type: string}
-          text: {type: string}
+    items: {type: array, items: {$ref: TimelineItem}}
+TimelineItem:
+  type: object
+  required: [type, at]
+  properties:
+    type: {enum: [call, decision, result, waiting, console, resumed, recovered]}
+    at: {type: string, format: date-time}
+    call: {type: integer, description: "Its number in the run, from 1"}
+    name: {type: string}
+    arguments: {type: [array, string]}
+    line: {type: integer}
+    idempotencyKey: {type: string}
+    effect: {type: string}
+    observedEffect: {type: string}
+    ruleId: {type: string}
+    reasonCode: {type: string}
+    approvalId: {type: string}
+    value: {}
+    error: {type: object}
+    durationMs: {type: number}
+    redactions: {type: integer}
+    truncated: {const: true, description: The value or the arguments are a shortened text}
+    kind: {type: string}
+    level: {type: string}
+    text: {type: string}
 RunPage:
   type: object
   required: [items]

@@ -76,6 +76,11 @@ struct Handlers {
                                  request.json(), as_events(response), request.stop()));
   }
 
+  void timeline(Request& request, Response& response) const {
+    response.json(service.timeline(request.caller(), request.parameter("id"),
+                                   request.query("pageToken").value_or("")));
+  }
+
   void interrupt(Request& request, Response& response) const {
     const auto sandbox = named(request);
     sandbox->interrupt();
@@ -129,8 +134,9 @@ class Table {
  public:
   Table(Router& router, SandboxService& service) : router_(router), handlers_{service} {}
 
-  void add(void (Handlers::*handler)(Request&, Response&) const, Route route) const {
-    route.access = Access::Agents;
+  void add(void (Handlers::*handler)(Request&, Response&) const, Route route,
+           Access access = Access::Agents) const {
+    route.access = access;
     route.handler = std::bind_front(handler, handlers_);
     router_.add(std::move(route));
   }
@@ -195,6 +201,14 @@ void add_executions(const Table& table) {
                                 .reply = "Execution",
                                 .offers_events = true,
                                 .max_body_bytes = 16 * kMiB});
+  table.add(&Handlers::timeline,
+            {.method = "GET",
+             .pattern = "/v1/sandboxes/{id}/timeline",
+             .operation_id = "getSandboxTimeline",
+             .summary = "Get the code of the execution in progress, and its calls so far",
+             .query = {{"pageToken", "The `nextPageToken` of the page before"}},
+             .reply = "SandboxTimeline"},
+            Access::Approvers);
   table.add(&Handlers::interrupt, {.method = "POST",
                                    .pattern = "/v1/sandboxes/{id}/interrupt",
                                    .operation_id = "interruptSandbox",

@@ -49,6 +49,15 @@ Sandbox:
     expiresAt: {type: string, format: date-time}
     limits: {$ref: SandboxLimits}
     metadata: {type: object}
+SandboxTimeline:
+  type: object
+  required: [items]
+  properties:
+    execution: {type: integer, description: Absent if none is in progress}
+    source: {type: string, description: On the first page}
+    items: {type: array, items: {$ref: TimelineItem}}
+    dropped: {type: integer, description: How many items before these are no longer kept}
+    nextPageToken: {type: string}
 FilePage:
   type: object
   required: [items]

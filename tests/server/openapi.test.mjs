@@ -116,6 +116,7 @@ test("real requests and replies of every native route fit their schemas", async 
   await call("execute", box, { code, files: [{ path: "g", base64: "" }], timeoutMs: 9000 });
   await call("execute", box, { code: "1" });
   await call("execute", box, { code: "a.f()", hostFunctions: ["a.f"] });
+  assert.notEqual((await call("getSandboxTimeline", box)).items.length, 0);
   await call("resumeExecution", box, {
     resolutions: [{ interruptionId: "interrupt-1", error: "no" }],
   });
