@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { inspect } from "node:util";
+import { startReceiver } from "../server/webhooks/support.mjs";
 import { ordeal } from "./ordeal.mjs";
 
 const KILLS = Number(process.env.KILLS ?? 30);
@@ -13,8 +14,11 @@ assert.ok(Number.isInteger(KILLS) && KILLS > 0, "KILLS must be a whole number ab
 const unmet = (tally) => Object.keys(tally).filter((name) => tally[name] === 0);
 
 test(`${KILLS} kills lose nothing and pay nothing twice (SEED=${SEED})`, async (t) => {
+  const receiver = await startReceiver();
   const { faults, tally } = await ordeal({
     seed: SEED,
+    config: { webhooks: [receiver.hook] },
+    receiver,
     isEnough: ({ kills, tally }) =>
       kills >= KILLS + MOST_EXTRA_KILLS || (kills >= KILLS && unmet(tally()).length === 0),
   });

@@ -8,7 +8,7 @@ import { keepSubmitting } from "./clients.mjs";
 import { Operator } from "./operator.mjs";
 import { policy } from "./programs.mjs";
 import { Service } from "./service.mjs";
-import { findFaults } from "./verdict.mjs";
+import { findFaults, findUnannounced } from "./verdict.mjs";
 
 const CLIENTS = ["ann", "bob", "cat", "dan", "eve", "fay"];
 // Runs that are still unfinished after so long are reported as such.
@@ -17,9 +17,9 @@ const PATIENCE_MS = 30_000;
 /**
  * Kills until `isEnough({kills, tally, bank})`, lets a last server finish the work, and gives the `faults`
  * and the `tally`. The seed fixes the programs, the decisions and the times of the kills, but not
- * how the threads and processes interleave.
+ * how the threads and processes interleave. `receiver` is that of the webhooks in `config`.
  */
-export async function ordeal({ seed, isEnough, config }) {
+export async function ordeal({ seed, isEnough, config, receiver }) {
   const bank = await Bank.open({ seed: `${seed} bank`, longestDelayMs: 30 });
   const folder = newProject({ config: { ...bank.config, ...config }, policy });
   const service = new Service(folder);
@@ -50,6 +50,10 @@ export async function ordeal({ seed, isEnough, config }) {
     const runs = await listAll(server, "/v1/runs?");
     const inbox = await listAll(server, "/v1/approvals?status=all&");
     const faults = await findFaults({ jobs, runs, inbox, bank, operator });
+    if (receiver) {
+      await waitUntil(() => findUnannounced(receiver, runs, inbox).length === 0);
+      faults.push(...findUnannounced(receiver, runs, inbox));
+    }
     const audit = cli(folder, ["audit", "verify"]);
     if (audit.status !== 0)
       faults.push({ fault: "the audit log", subject: audit.stdout + audit.stderr });

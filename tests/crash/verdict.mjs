@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { expectedOf } from "./model.mjs";
 
 /** Each fault as `{fault, subject}`. */
-export async function findFaults({ jobs, runs, inbox, bank, operator, announced }) {
+export async function findFaults({ jobs, runs, inbox, bank, operator }) {
   const faults = [];
   const report = (fault, subject) => faults.push({ fault, subject });
 
@@ -23,7 +23,6 @@ export async function findFaults({ jobs, runs, inbox, bank, operator, announced 
     if (job.told.some(({ id }) => id !== run?.id)) report("an acknowledged run is lost", job.name);
     if (!run) continue;
     for (const ref of await checkRun(job, run, witnesses)) unexplained.delete(ref);
-    if (announced && !announced.has(run.id)) report("a run was not announced", job.name);
   }
   for (const ref of unexplained) report("a call belongs to no run", ref);
   return faults;
@@ -60,4 +59,14 @@ function checkInbox(inbox, operator, report) {
     items.delete(decision.id);
   }
   for (const item of items.values()) report("an item was never pending", item);
+}
+
+/** A webhook may come twice, but then with one id. */
+export function findUnannounced({ requests }, runs, inbox) {
+  const subjectOf = ({ type, data }) => (type === "run.finished" ? data.runId : data.approvalId);
+  const bySubject = Map.groupBy(requests, subjectOf);
+  return [...runs, ...inbox].flatMap(({ id }) => {
+    const { size } = new Set(bySubject.get(id)?.map((request) => request.id));
+    return size === 1 ? [] : [{ fault: `announced under ${size} ids`, subject: id }];
+  });
 }
