@@ -15,6 +15,7 @@ mantlet_module(api
     guard.cpp
     guard_options.cpp
     host.cpp
+    key_file.cpp
     mcp_inventory.cpp
     mcp_servers.cpp
     mcp_site.cpp
@@ -48,6 +49,11 @@ mantlet_module(api
     sign_ins.cpp
     state.cpp
     tokens.cpp
+    upkeep/backups.cpp
+    upkeep/checkup.cpp
+    upkeep/pruning.cpp
+    upkeep/retention.cpp
+    upkeep/rotation.cpp
     variables.cpp
   USES gate jail run sandbox tools)
 target_link_libraries(mantlet_api PUBLIC dl)

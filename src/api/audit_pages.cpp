@@ -4,7 +4,6 @@
 #include <charconv>
 #include <ranges>
 
-#include "api/guard.h"
 #include "api/paging.h"
 #include "base/text.h"
 #include "gate/audit.h"
@@ -61,13 +60,13 @@ class Search {
     if (!record.entry.contains(type_) || !record.entry.contains(run_id_)) return std::nullopt;
     if (!text_.empty() && !base::to_lowercase(record.entry).contains(text_)) return std::nullopt;
 
-    Json entry = Json::parse(record.entry);
+    Json entry = gate::to_audit_entry(record);
     const std::string_view type = policy::text_at(entry, "type");
     if (!type_.empty() && !(is_family_ ? type.starts_with(type_) : type == type_)) {
       return std::nullopt;
     }
     if (!run_id_.empty() && policy::text_at(entry, "runId") != run_id_) return std::nullopt;
-    return with_defaults(Json::Object{{"sequence", record.sequence}}, entry);
+    return entry;
   }
 
  private:
@@ -87,12 +86,7 @@ struct Span {
 
 // Retention may have erased the log's start.
 Span span_of_log(store::Store& store) {
-  Span span{.last = gate::audit_head(store).sequence};
-  store.read([&](store::Reader& reader) {
-    const std::vector<AuditRecord> first = reader.audit_records(0, 1);
-    span.after = first.empty() ? span.last : first.front().sequence - 1;
-  });
-  return span;
+  return {gate::audit_start(store), gate::audit_head(store).sequence};
 }
 
 std::vector<AuditRecord> records_in(store::Store& store, Span span) {

@@ -120,12 +120,17 @@ void read_keys(const Node& root, Config& config) {
   collect_secrets_of_tools(config);
   config.tools = find("tools", config.secrets);
   std::optional<Node> key;
+  std::optional<Node> previous_keys;
   try {
     key = find("secretKey", config.secrets);
+    previous_keys = find("previousSecretKeys", config.secrets);
   } catch (const document::Invalid& unset) {
     config.secret_key_problem = unset.diagnostic;
   }
   config.secret_key = key.transform(read_secret_key);
+  for (const Node& previous : previous_keys ? previous_keys->items() : std::vector<Node>()) {
+    config.previous_secret_keys.push_back(read_secret_key(previous));
+  }
   std::ranges::sort(config.secrets);
   config.secrets.erase(std::ranges::unique(config.secrets).begin(), config.secrets.end());
 }
@@ -197,6 +202,7 @@ std::vector<std::string> Config::private_paths() const {
     for (const char* suffix : {"", "-wal", "-shm", "-journal", ".key", ".leases"}) {
       paths.push_back(store + suffix);
     }
+    if (jail::follow(store + ".replaced").exists) paths.push_back(store + ".replaced");
   }
   std::erase(paths, "");
   return paths;

@@ -68,6 +68,7 @@ gate::Parts read_parts(const Config& config, const GuardExtras& extras) {
 // The store is opened last, so that a bad file leaves nothing behind.
 std::shared_ptr<const gate::Gate> assemble(gate::Parts parts, const Config& config) {
   parts.journal = open_journal(config);
+  parts.journal->hand_over();
   return std::make_shared<gate::Gate>(std::move(parts));
 }
 
@@ -113,15 +114,12 @@ std::string user_name() {
 
 std::shared_ptr<const gate::Journal> open_journal(const Config& config) {
   std::shared_ptr<store::Store> store = open_store(config);
-  const std::string key = secret_key(config);
-  // One entry under another key would fail every later verification.
-  if (gate::AuditLog(key).is_of_another_key(gate::audit_head(*store).mac)) {
-    throw store::Unavailable(
-        "The audit log in " + database_location(config) +
-        " is sealed with another key. Set `secretKey` to that one or, to start "
-        "a new log, move the database away.");
-  }
-  return std::make_shared<gate::Journal>(std::move(store), key, config.secrets);
+  Keys keys = store_keys(config);
+  auto journal = std::make_shared<gate::Journal>(std::move(store), keys.current, config.secrets,
+                                                 std::move(keys.previous));
+  // This fails now, rather than at the first call, if the log is under none of the keys.
+  journal->store().read([&](store::Reader& reader) { journal->log().awaits_handover(reader); });
+  return journal;
 }
 
 std::shared_ptr<const gate::Gate> open_gate(const Config& config, const GuardExtras& extras) {
@@ -152,8 +150,10 @@ Toolkit open_toolkit(const Config& config, const GuardExtras& extras) {
 
 void attach_guard(run::Settings& settings, run::Guard guard) {
   if (!settings.sealed_tokens && !settings.has_external_codec) {
-    settings.sealed_tokens.emplace(guard.gate->journal().derive_key("mantlet.stored-runs.v1"),
-                                   run::Lifetime{});
+    constexpr std::string_view kPurpose = "mantlet.stored-runs.v1";
+    const gate::Journal& journal = guard.gate->journal();
+    settings.sealed_tokens.emplace(journal.derive_key(kPurpose), run::Lifetime{},
+                                   journal.derive_previous_keys(kPurpose));
   }
   settings.guard = std::make_shared<run::Guard>(std::move(guard));
 }

@@ -74,7 +74,7 @@ Json diagnostics_of(const gate::Gate& gate, const GuardExtras& extras) {
 GuardRecipe read_guard_options(const Node& options) {
   options.allow_keys({"policy", "policyPath", "configPath", "lockfile", "lockfilePath", "context",
                       "tools", "outputGuard", "approval", "runtimeSafety", "eventSink", "stateDir",
-                      "store", "secretKey"});
+                      "store", "secretKey", "previousSecretKeys"});
   GuardRecipe read{.config = base_config(options)};
   Config& config = read.config;
   read.extras.policy = document_at(options, "policy");
@@ -86,7 +86,16 @@ GuardRecipe read_guard_options(const Node& options) {
   if (const auto node = options.find("tools")) config.tools = node;
   if (const auto node = options.find("store"))
     config.store = store_location(*node, fs::current_path());
-  if (const auto node = options.find("secretKey")) config.secret_key = read_secret_key(*node);
+  if (const auto node = options.find("secretKey")) {
+    config.secret_key = read_secret_key(*node);
+    config.secret_key_problem.reset();
+  }
+  if (const auto node = options.find("previousSecretKeys")) {
+    config.previous_secret_keys = {};
+    for (const Node& key : node->items()) {
+      config.previous_secret_keys.push_back(read_secret_key(key));
+    }
+  }
   if (const auto node = options.find("outputGuard")) read_output(*node, read);
   if (const auto node = options.find("runtimeSafety")) read_safety(*node, read.extras);
   if (const auto node = options.find("approval")) {

@@ -29,7 +29,7 @@ std::shared_ptr<store::Store> create_state(const Config& config) {
   std::shared_ptr<store::Store> store = open_store(config);
   if (!config.secret_key_problem) secret_key(config);
   // SQLite would copy the pages of a planted journal into the database. It ignores an empty one.
-  for (const char* suffix : {".servers", "-journal"}) {
+  for (const char* suffix : {".leases", "-journal"}) {
     const std::string path = config.store + suffix;
     if (::mknod(path.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0) == 0 || errno == EEXIST) continue;
     throw store::Unavailable("Cannot create " + path + ": " +

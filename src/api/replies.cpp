@@ -1,5 +1,6 @@
 #include "api/replies.h"
 
+#include "api/upkeep/pruning.h"
 #include "base/base64.h"
 #include "base/clock.h"
 #include "base/crypto.h"
@@ -12,6 +13,16 @@ namespace {
 
 constexpr std::int64_t kLifeMs = 24 * 60 * 60 * 1000;
 constexpr std::size_t kMaxKeptBytes = 8 << 20;
+
+// To take it up would then do it all again.
+bool is_work_forgotten(store::Store& store, const Json& record) {
+  const auto began_at = static_cast<std::int64_t>(record.at("beganAt").as_number());
+  bool is_forgotten = false;
+  store.read([&](store::Reader& reader) {
+    is_forgotten = may_have_been_pruned(reader, record.at("workId").as_string(), began_at);
+  });
+  return is_forgotten;
+}
 
 }  // namespace
 
@@ -38,12 +49,14 @@ std::optional<Reply> Replies::Claim::begin(bool can_take_up) {
   std::optional<std::string> earlier;
   replies_.store_.write(store::Durability::Process, [&](store::Transaction& transaction) {
     earlier = transaction.cell(cell_, base::wall_time_ms());
-    if (!earlier) write(transaction, Json::Object{{"workId", work_id_}});
+    if (!earlier)
+      write(transaction, Json::Object{{"workId", work_id_}, {"beganAt", base::wall_time_ms()}});
   });
   if (!earlier) return std::nullopt;
   const Json record = Json::parse(*earlier);
   const Json* unfinished = record.find("workId");
-  if (!can_take_up || unfinished == nullptr || record.at("fingerprint") != fingerprint_) {
+  if (!can_take_up || unfinished == nullptr || record.at("fingerprint") != fingerprint_ ||
+      is_work_forgotten(replies_.store_, record)) {
     return read(record);
   }
   work_id_ = unfinished->as_string();
@@ -64,9 +77,13 @@ Reply Replies::Claim::read(const Json& record) const {
   }
   const auto sealed = base::from_base64(record.at("sealed").as_string(), base::Base64::Url);
   auto json = base::decrypt(replies_.key_, sealed.value_or(""), cell_);
+  for (const std::string& previous : replies_.previous_keys_) {
+    if (!json) json = base::decrypt(previous, sealed.value_or(""), cell_);
+  }
   if (!json) {
     throw Error(
-        "The request with this Idempotency-Key is done, and its reply was too large to keep.",
+        "The request with this Idempotency-Key is done, and its reply was too large to keep, or "
+        "its key has been dropped.",
         "request.reply_not_kept");
   }
   return {static_cast<int>(status->as_number()), std::move(*json)};

@@ -9,6 +9,7 @@
 #include <set>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "gate/journal.h"
 
@@ -53,11 +54,16 @@ class Replies {
   };
 
   explicit Replies(const gate::Journal& journal)
-      : store_(journal.store()), key_(journal.derive_key("mantlet.replies.v1")) {}
+      : store_(journal.store()),
+        key_(journal.derive_key(kPurpose)),
+        previous_keys_(journal.derive_previous_keys(kPurpose)) {}
 
  private:
+  static constexpr std::string_view kPurpose = "mantlet.replies.v1";
+
   store::Store& store_;
   std::string key_;
+  std::vector<std::string> previous_keys_;
   std::mutex mutex_;
   std::condition_variable_any released_;
   std::set<std::string> claimed_;

@@ -110,7 +110,7 @@ Json SandboxService::list(const Caller& caller, const std::string& kind, const J
   const std::vector<store::Resource> resources = sandboxes_.list(wanted, language);
   Json::Array items;
   for (const store::Resource& resource : resources | std::views::take(page_size)) {
-    items.push_back(Record::from_resource(resource).to_json());
+    items.push_back(Record::listed(resource));
   }
   Json page = Json::Object{{"items", std::move(items)}};
   if (resources.size() > page_size)

@@ -1,5 +1,6 @@
 #include "api/sign_ins.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "api/commands.h"
@@ -14,21 +15,25 @@ namespace {
 namespace fs = std::filesystem;
 namespace oauth = tools::oauth;
 
+Keys keys_of(const Config& config) try {
+  prepare_state_directory(config);
+  Keys keys = store_keys(config);
+  const auto derive = [](std::string& key) { key = base::hmac_sha256(key, "mantlet.sign-ins.v1"); };
+  derive(keys.current);
+  std::ranges::for_each(keys.previous, derive);
+  return keys;
+} catch (const store::Unavailable& failure) {
+  throw Error(failure.what(), "mcp.sign_in_failed");
+}
+
 oauth::Home home_of(Config config, const std::string& chosen_jailer) {
   const fs::path jailer = chosen_jailer.empty() ? installed_jailer() : chosen_jailer;
   // A sign-in outlives a store in memory, and so must its key.
   if (config.store == store::kInMemory) config.store.clear();
-  const auto key = [config] {
-    try {
-      prepare_state_directory(config);
-      return base::hmac_sha256(secret_key(config), "mantlet.sign-ins.v1");
-    } catch (const store::Unavailable& failure) {
-      throw Error(failure.what(), "mcp.sign_in_failed");
-    }
-  };
   return {.folder = fs::path(config.state_directory) / "sign-ins",
-          .key = key,
-          .program = jailer.parent_path() / "../../bin/mantlet"};
+          .key = [config] { return keys_of(config).current; },
+          .program = jailer.parent_path() / "../../bin/mantlet",
+          .previous_keys = [config] { return keys_of(config).previous; }};
 }
 
 std::optional<oauth::Settings> settings_of(const Config& config, const tools::McpSettings& server) {

@@ -5,23 +5,23 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <ctime>
 #include <filesystem>
 #include <system_error>
+#include <thread>
 
-#include "base/crypto.h"
+#include "base/clock.h"
 #include "base/descriptor.h"
-#include "base/text.h"
-#include "base/text_file.h"
+#include "store/failures.h"
 
 namespace mantlet::api {
 namespace {
 
 namespace fs = std::filesystem;
+using namespace std::chrono_literals;
 using base::checked;
 
-constexpr std::size_t kKeyBytes = 32;
-constexpr std::size_t kMaxKeyFileBytes = 4096;
-constexpr std::string_view kBlanks = " \t\r\n";
+constexpr auto kCreationTime = 2s;
 constexpr const char* kStateRemedy = "Set MANTLET_STATE_DIR to a folder that this user can write.";
 
 bool is_present(const fs::path& path) {
@@ -48,45 +48,41 @@ void prepare_directory(const Config& config, const fs::path& database) {
   }
 }
 
-// Text, so that it can be moved into `secretKey` as it is.
-std::string new_key() {
-  return base::to_hex(base::random_bytes(kKeyBytes));
-}
-
-// The file appears whole or not at all, and of several processes the first wins.
-void save_new_key(const fs::path& path) {
-  std::string draft = path.string() + ".XXXXXX";
-  try {
-    const base::Descriptor file(checked(::mkostemp(draft.data(), O_CLOEXEC), "open"));
-    base::write_all(file.get(), new_key() + '\n', "write");
-    checked(::fsync(file.get()), "fsync");
-    if (::link(draft.c_str(), path.c_str()) != 0 && errno != EEXIST) base::throw_errno("link");
-  } catch (const std::system_error& failure) {
-    ::unlink(draft.c_str());
-    throw store::Unavailable("Cannot save a key as " + path.string() + ": " +
-                             failure.code().message() + ".");
+// SQLite would take it for a new database. Another process may be making it, though.
+void refuse_if_emptied(const std::string& database) {
+  const auto is_empty = [&](struct stat& status) {
+    return ::stat(database.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0;
+  };
+  const std::string key = key_file_of(database);
+  const base::Instant deadline = base::now() + kCreationTime;
+  for (struct stat status{}; is_present(key) && is_empty(status);) {
+    const std::chrono::seconds age(std::time(nullptr) - status.st_mtime);
+    if (age > kCreationTime || base::now() > deadline) {
+      throw store::Damaged(database, "the file is empty, though " + key + " shows it was in use");
+    }
+    std::this_thread::sleep_for(10ms);
   }
-  ::unlink(draft.c_str());
-  const base::Descriptor directory(::open(path.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
-  ::fsync(directory.get());
-}
-
-std::string read_key(const std::string& path) {
-  std::string key;
-  try {
-    key = base::read_text_file(path, kMaxKeyFileBytes);
-  } catch (const std::invalid_argument& failure) {
-    throw store::Unavailable(failure.what());
-  }
-  key.erase(key.find_last_not_of(kBlanks) + 1);
-  key.erase(0, key.find_first_not_of(kBlanks));
-  if (key.size() >= kKeyBytes) return key;
-  throw store::Unavailable("The key in " + path + " has fewer than 32 bytes. Restore the file.");
 }
 
 bool has_audit_entries(const Config& config) {
   return is_present(database_location(config)) &&
          gate::audit_head(*open_store(config)).sequence > 0;
+}
+
+Keys own_keys(const Config& config) {
+  const std::string location = database_location(config);
+  if (location == store::kInMemory) return {new_key()};
+
+  const std::string path = key_file_of(location);
+  if (!is_present(path) && !has_audit_entries(config)) {
+    prepare_directory(config, location);
+    create_key_file(path);
+  }
+  // Asked again, since the entries may be those of a process that has only just made the key.
+  if (is_present(path)) return read_key_file(path);
+  throw store::Unavailable("The key of the audit log is missing. Restore " + path +
+                           ", or set `secretKey` to the key that the log was written with. To "
+                           "start a new log, move the database away.");
 }
 
 }  // namespace
@@ -98,6 +94,10 @@ std::string database_location(const Config& config) {
                            kStateRemedy);
 }
 
+void prepare_database_directory(const Config& config) {
+  prepare_directory(config, database_location(config));
+}
+
 void prepare_state_directory(const Config& config) {
   Config without_store = config;
   without_store.store.clear();
@@ -106,33 +106,29 @@ void prepare_state_directory(const Config& config) {
 
 std::shared_ptr<store::Store> open_store(const Config& config) {
   const std::string location = database_location(config);
-  if (location != store::kInMemory) prepare_directory(config, location);
+  if (location != store::kInMemory) {
+    prepare_directory(config, location);
+    refuse_if_emptied(location);
+  }
   return store::open(location);
 }
 
-std::string secret_key(const Config& config) {
-  if (config.secret_key) return *config.secret_key;
+Keys store_keys(const Config& config) {
   if (config.secret_key_problem) throw document::Invalid(*config.secret_key_problem);
-  const std::string location = database_location(config);
-  if (location == store::kInMemory) return new_key();
+  Keys keys = config.secret_key ? Keys{*config.secret_key} : own_keys(config);
+  keys.previous.append_range(config.previous_secret_keys);
+  return keys;
+}
 
-  const std::string path = location + ".key";
-  if (!is_present(path) && !has_audit_entries(config)) {
-    prepare_directory(config, location);
-    save_new_key(path);
-  }
-  // Asked again, since the entries may be those of a process that has only just made the key.
-  if (is_present(path)) return read_key(path);
-  throw store::Unavailable("The key of the audit log is missing. Restore " + path +
-                           ", or set `secretKey` to the key that the log was written with. To "
-                           "start a new log, move the database away.");
+std::string secret_key(const Config& config) {
+  return store_keys(config).current;
 }
 
 gate::AuditVerdict verify_audit_log(const Config& config, store::Store& store,
                                     const std::optional<gate::AuditHead>& exported) {
   const bool is_empty = gate::audit_head(store).sequence <= 0;
-  return gate::verify_audit_log(store, gate::AuditLog(is_empty ? new_key() : secret_key(config)),
-                                exported);
+  const Keys keys = is_empty ? Keys{new_key()} : store_keys(config);
+  return gate::verify_audit_log(store, gate::AuditLog(keys.current, keys.previous), exported);
 }
 
 }  // namespace mantlet::api

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "api/config.h"
+#include "api/key_file.h"
 #include "gate/audit_verification.h"
 #include "store/store.h"
 
@@ -16,15 +17,18 @@ namespace mantlet::api {
 // The database's path, or store::kInMemory.
 std::string database_location(const Config& config);
 
-// Creates the state folder, if it is missing.
+// These create the folder, if it is missing.
+void prepare_database_directory(const Config& config);
 void prepare_state_directory(const Config& config);
 
 // Creates the database and its folder, if they are missing.
 std::shared_ptr<store::Store> open_store(const Config& config);
 
-// The configured key, or else the one beside the database. That is made if it is missing, unless
-// the audit log has entries, which no new key could verify. A store in memory gets a new key from
-// every call.
+// The configured key, or else those in the file beside the database. That is made if it is missing,
+// unless the audit log has entries, which no new key could verify. A store in memory gets a new key
+// from every call.
+Keys store_keys(const Config& config);
+// The current one.
 std::string secret_key(const Config& config);
 
 // Makes no key: an empty log needs none.

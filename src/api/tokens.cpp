@@ -96,9 +96,22 @@ std::string status_of(const Resource& record) {
   return has_expired ? "expired" : record.status;
 }
 
+Json body_of(const Resource& record) try {
+  return Json::parse(record.body);
+} catch (const std::invalid_argument&) {
+  throw store::Unavailable("The stored token " + record.id + " is damaged. Make another.");
+}
+
+// A damaged token must still be listed, and can be revoked.
+Json terms_of(const Resource& record) try {
+  return Json::parse(record.body).at("terms").as_object();
+} catch (const std::invalid_argument&) {
+  return Json::Object{{"role", nullptr}, {"damaged", true}};
+}
+
 Json view_of(const Resource& record) {
   Json view = with_defaults(Json::Object{{"id", record.id}, {"status", status_of(record)}},
-                            Json::parse(record.body).at("terms"));
+                            terms_of(record));
   if (!record.name.empty()) view.set("name", record.name);
   if (!record.tenant.empty()) view.set("tenant", record.tenant);
   view.set("createdAt", base::to_timestamp(record.created_at));
@@ -226,7 +239,7 @@ bool Tokens::has_administrator() const {
 Caller Tokens::authenticate(std::string_view token, const Json& configured) const {
   std::optional<Resource> record;
   journal_->store().read([&](store::Reader& in) { record = in.resource(kKind, id_of(token)); });
-  Json body = record ? Json::parse(record->body) : Json();
+  Json body = record ? body_of(*record) : Json();
   // A later version may have terms that this one would not enforce.
   if (!record || body.at("version") != kVersion ||
       !base::equal_secrets(body.at("hash").as_string(), hash_of(token))) {

@@ -35,6 +35,7 @@ mantlet_module(cli
     sandbox/transfers.cpp
     sandbox_command.cpp
     serve_command.cpp
+    store_command.cpp
     tokens_command.cpp
     units.cpp
   USES api gateway server)

@@ -88,8 +88,10 @@ ExitCode verify(const Invocation& invocation) {
     print_line(text_at(verdict, "problem.message"));
   } else {
     const Json& entries = verdict.at("entries");
-    print_line(std::format("The audit log is intact: {} {}{}.", entries.dump(),
+    const Json* pruned = verdict.find("prunedThrough");
+    print_line(std::format("The audit log is intact: {} {}{}{}.", entries.dump(),
                            entries == 1 ? "entry" : "entries",
+                           pruned != nullptr ? " after " + pruned->dump() + " pruned" : "",
                            exported ? ", with the exported head" : ""));
   }
   return is_intact ? ExitCode::Done : ExitCode::Failed;

@@ -16,6 +16,7 @@ Command serve_command();
 Command connect_command();
 Command tokens_command();
 Command audit_command();
+Command store_command();
 Command doctor_command();
 
 }  // namespace mantlet::cli

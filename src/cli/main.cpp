@@ -21,7 +21,7 @@ Command root_command() {
       .subcommands = {run_command(), runs_command(), approvals_command(), sandbox_command(),
                       exec_command(), policy_command(), filter_command(), mcp_command(),
                       serve_command(), connect_command(), tokens_command(), audit_command(),
-                      doctor_command()},
+                      store_command(), doctor_command()},
   };
 }
 

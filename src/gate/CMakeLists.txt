@@ -2,6 +2,8 @@ mantlet_module(gate
   SOURCES
     approval.cpp
     audit.cpp
+    audit_chain.cpp
+    audit_pruning.cpp
     audit_verification.cpp
     catalog.cpp
     control_checks.cpp

@@ -84,13 +84,29 @@ Approval Approval::from_record(const store::ApprovalRecord& record, std::int64_t
     approval.finding = named<Finding>(outcome->as_string(), kFindingNames);
   }
   if (body.find("result") != nullptr) approval.result = body.take("result");
+  if (body.find("expiresAt") != nullptr) approval.expires_at = integer(body, "expiresAt");
   if (approval.is_open() && now >= approval.expires_at) approval.status = Status::Expired;
   return approval;
 } catch (const std::invalid_argument& problem) {
   throw store::Unavailable("The stored approval " + record.id + " is damaged: " + problem.what());
 }
 
+Approval Approval::as_listed(const store::ApprovalRecord& record, std::int64_t now) try {
+  return from_record(record, now);
+} catch (const store::Unavailable& damage) {
+  Approval approval{
+      .id = record.id,
+      .run_id = record.run_id,
+      .status = named<Status>(record.status, kStatusNames),
+      .created_at = record.created_at,
+      .expires_at = record.expires_at,
+      .subject = Json::Object{{"tool", ""}, {"message", damage.what()}, {"damaged", true}}};
+  if (approval.is_open() && now >= approval.expires_at) approval.status = Status::Expired;
+  return approval;
+}
+
 store::ApprovalRecord Approval::to_record() const {
+  const std::int64_t ends_at = is_open() ? expires_at : std::min(expires_at, base::wall_time_ms());
   Json body = Json::Object{
       {"kind", name_of(kind)},
       {"fingerprint", fingerprint},
@@ -105,6 +121,7 @@ store::ApprovalRecord Approval::to_record() const {
       {"decidedAt", decided_at},
       {"wasDelivered", was_delivered},
   };
+  if (ends_at != expires_at) body.set("expiresAt", expires_at);
   if (finding) body.set("outcome", name_of(*finding));
   if (result) body.set("result", *result);
   return {.id = id,
@@ -113,7 +130,7 @@ store::ApprovalRecord Approval::to_record() const {
           .run_id = run_id,
           .status = std::string(name_of(status)),
           .created_at = created_at,
-          .expires_at = expires_at,
+          .expires_at = ends_at,
           .body = body.dump(),
           .tenant = tenant()};
 }
@@ -149,17 +166,27 @@ void Approval::spend() {
   if (++uses >= max_uses) status = Status::Spent;
 }
 
+void cancel_approval(store::Transaction& transaction, store::ApprovalRecord record,
+                     std::int64_t now) {
+  record.status = name_of(Status::Cancelled);
+  try {
+    record = Approval::from_record(record, now).to_record();
+  } catch (const store::Unavailable&) {
+    record.expires_at = now;
+  }
+  transaction.put(record);
+}
+
 void cancel_approvals(store::Transaction& transaction, const std::string& run_id,
                       std::int64_t now) {
   store::Query query{.run_id = run_id, .expires_after = now};
   for (auto page = transaction.approvals(query); !page.empty();
        page = transaction.approvals(query)) {
     for (const store::ApprovalRecord& record : page) {
-      Approval approval = Approval::from_record(record, now);
+      const Approval approval = Approval::as_listed(record, now);
       // One that is in use for a whole session or task outlives the run that asked for it.
       if (!approval.is_open() || approval.uses > 0) continue;
-      approval.status = Status::Cancelled;
-      transaction.put(approval.to_record());
+      cancel_approval(transaction, record, now);
     }
     query.after_id = page.back().id;
   }

@@ -28,6 +28,10 @@ struct Approval {
   static constexpr std::array<std::string_view, 3> kFindingNames{"happened", "retry", "fail"};
 
   static Approval from_record(const store::ApprovalRecord& record, std::int64_t now);
+  // The same, but a damaged one gives what is known of it. That is only for showing.
+  static Approval as_listed(const store::ApprovalRecord& record, std::int64_t now);
+  // Once it is closed, the record's `expires_at` is when that happened, for retention to count
+  // from.
   store::ApprovalRecord to_record() const;
 
   // What people are shown. docs/approvals.md describes it.
@@ -74,6 +78,10 @@ std::string_view name_of(Approval::Finding finding);
 
 // What an approver is shown of a call.
 Json subject_of(const Json& action, const policy::Decision& decision);
+
+// It may be damaged.
+void cancel_approval(store::Transaction& transaction, store::ApprovalRecord record,
+                     std::int64_t now);
 
 // So that nobody is asked about a run that will never go on.
 void cancel_approvals(store::Transaction& transaction, const std::string& run_id, std::int64_t now);

@@ -2,8 +2,13 @@
 
 #include <gmock/gmock.h>
 
+#include <format>
 #include <random>
+#include <thread>
 
+#include "base/crypto.h"
+#include "base/text.h"
+#include "gate/audit_pruning.h"
 #include "gate/audit_verification.h"
 
 namespace mantlet::gate {
@@ -116,9 +121,9 @@ TEST(AuditLog, NamesReorderedEntries) {
 
 TEST(AuditLog, TellsAnotherKeyOrFormatFromAnEdit) {
   Records records = honest_log(2);
-  const auto store = store_of(records);
+  const auto store = store_of({});
   append(*store, 1, "action.allowed", "another key");
-  EXPECT_EQ(finding(*store), "wrong_key 3");
+  EXPECT_EQ(finding(*store), "wrong_key 1");
   records[1].mac[1] = '2';
   EXPECT_EQ(finding(records), "unknown_format 2");
 }
@@ -150,6 +155,132 @@ TEST(AuditLog, AnyFlippedBitIsFound) {
     byte = static_cast<char>(byte ^ (1 << random() % 8));
     ASSERT_THAT(finding(records), ::testing::EndsWith(' ' + std::to_string(record.sequence)));
   }
+}
+
+// Returns how many entries went.
+std::int64_t prune(store::Store& store, std::int64_t through,
+                   const AuditLog& log = AuditLog(kKey)) {
+  std::int64_t count = 0;
+  const auto on_cut = [&](std::int64_t entries) { return (count += entries) > 0; };
+  prune_audit_log(store, log,
+                  {.written_by = store::kForever, .last_sequence = through, .on_cut = on_cut});
+  return count;
+}
+
+void erase(store::Store& store, std::int64_t through) {
+  store.write(store::Durability::Process,
+              [&](store::Transaction& in) { in.erase_audit_records(through); });
+}
+
+TEST(AuditPruning, LeavesALogThatVerifies) {
+  const auto store = store_of(honest_log(2500));
+  EXPECT_EQ(prune(*store, 2100), 2100);
+  EXPECT_EQ(finding(*store), "intact");
+  append(*store, 900, "action.allowed");
+  EXPECT_EQ(prune(*store, 2101), 1);
+  EXPECT_EQ(audit_start(*store), 2101);
+  EXPECT_EQ(finding(*store), "intact");
+}
+
+TEST(AuditPruning, ACutWithoutTheKeyShowsAndIsNeverCoveredUp) {
+  for (const int pruned : {0, 3}) {
+    const auto store = store_of(honest_log(10));
+    prune(*store, pruned);
+    erase(*store, 5);
+    EXPECT_THROW(prune(*store, 8), store::Unavailable);
+    EXPECT_EQ(finding(*store), "removed " + std::to_string(pruned + 1));
+  }
+}
+
+TEST(AuditPruning, AForgedRecordOfACutIsNotBelieved) {
+  Records records = honest_log(10);
+  const Json cut = Json::Object{
+      {"sequence", 11}, {"type", "audit.pruned"}, {"through", 5}, {"throughMac", records[4].mac}};
+  records.push_back({11, cut.dump(), records.back().mac});
+  const auto store = store_of(records);
+  erase(*store, 5);
+  EXPECT_THROW(prune(*store, 8), store::Unavailable);
+  EXPECT_EQ(finding(*store), "removed 1");
+}
+
+TEST(AuditPruning, AnEditedEntryStays) {
+  Records records = honest_log(5);
+  records[2].entry.replace(records[2].entry.find("2026"), 4, "1999");
+  const auto store = store_of(records);
+  EXPECT_THROW(prune(*store, 5), store::Unavailable);
+  EXPECT_EQ(finding(*store), "edited 3");
+}
+
+TEST(AuditPruning, AHeadFromBeforeTheCutProvesNothing) {
+  const Records records = honest_log(5);
+  const auto store = store_of(records);
+  prune(*store, 3);
+  EXPECT_EQ(finding(*store, AuditHead{2, records[1].mac}), "pruned 2");
+  EXPECT_EQ(finding(*store, AuditHead{3, records[2].mac}), "intact");
+  EXPECT_EQ(finding(*store, AuditHead{3, records[1].mac}), "rewritten 3");
+}
+
+TEST(AuditPruning, VerifiesWhileItIsPruned) {
+  const auto store = store_of(honest_log(3000));
+  const std::jthread pruner([&](const std::stop_token& stop) {
+    for (int through = 100; through <= 3000 && !stop.stop_requested(); through += 100) {
+      prune(*store, through);
+    }
+  });
+  for (int round = 0; round < 10; ++round) {
+    EXPECT_EQ(finding(*store), "intact");
+  }
+}
+
+class RotatedLog : public ::testing::Test {
+ protected:
+  RotatedLog() {
+    rotated->write(store::Durability::Process, [&](store::Transaction& in) { log.hand_over(in); });
+  }
+
+  std::string finding_in(store::Store& store) const {
+    const auto problem = verify_audit_log(store, log).problem;
+    return problem ? problem->kind + ' ' + std::to_string(problem->sequence) : "intact";
+  }
+
+  // Whoever holds the old key follows the recipe in docs/audit.md.
+  void forge_under_old_key(const std::string& entry) const {
+    const AuditHead head = audit_head(*rotated);
+    const std::string message = std::format("{}\n{}\n{}", head.sequence + 1, head.mac, entry);
+    const std::string seal =
+        base::to_hex(base::hmac_sha256(base::hmac_sha256(kKey, "mantlet audit v1"), message));
+    rotated->write(store::Durability::Process, [&](store::Transaction& in) {
+      in.append({head.sequence + 1, entry, "v1." + AuditLog(kKey).key_id() + '.' + seal});
+    });
+  }
+
+  AuditLog log{"the new key", {std::string(kKey)}};
+  std::shared_ptr<store::Store> rotated = store_of(honest_log(3));
+};
+
+TEST_F(RotatedLog, VerifiesAndRefusesTheOldKeysProcess) {
+  EXPECT_THROW(append(*rotated, 1, "action.allowed"), store::Unavailable);
+  EXPECT_EQ(audit_head(*rotated).sequence, 5);
+  EXPECT_EQ(finding_in(*rotated), "intact");
+}
+
+TEST_F(RotatedLog, TheOldKeyCanAddNothing) {
+  forge_under_old_key(R"({"sequence":6,"type":"audit.key_adopted"})");
+  EXPECT_EQ(finding_in(*rotated), "retired_key 6");
+  rotated->write(store::Durability::Process, [&](store::Transaction& in) { log.hand_over(in); });
+  EXPECT_EQ(finding_in(*rotated), "retired_key 6");
+}
+
+TEST_F(RotatedLog, ACutBackToTheOldKeyShows) {
+  EXPECT_EQ(finding_in(*store_of(honest_log(4))), "retired_key 4");
+}
+
+TEST_F(RotatedLog, CanBePrunedAtEachEntry) {
+  for (int through = 1; through <= 5; ++through) {
+    EXPECT_EQ(prune(*rotated, through, log), 1);
+    EXPECT_EQ(finding_in(*rotated), "intact");
+  }
+  EXPECT_FALSE(verify_audit_log(*rotated, AuditLog("the new key")).problem);
 }
 
 TEST(AuditHead, ReadsWhatItWritesAndNothingElse) {

@@ -68,7 +68,7 @@ std::vector<Approval> Inbox::list(std::optional<Status> status, const std::strin
     while (found.size() < limit) {
       const auto page = reader.approvals(query);
       for (const store::ApprovalRecord& record : page) {
-        Approval approval = Approval::from_record(record, now);
+        Approval approval = Approval::as_listed(record, now);
         const bool is_wanted = !status || approval.status == status;
         if (is_wanted && found.size() < limit) found.push_back(std::move(approval));
       }
@@ -150,11 +150,7 @@ bool Inbox::close_expired() const {
     for (store::ApprovalRecord& record : transaction.approvals(lapsed)) {
       record.status = name_of(Status::Expired);
       transaction.put(record);
-      try {
-        entries.push_back(approval_event("approval.expired", Approval::from_record(record, now)));
-      } catch (
-          const store::Unavailable&) {  // NOLINT(bugprone-empty-catch): it must not stop the rest.
-      }
+      entries.push_back(approval_event("approval.expired", Approval::as_listed(record, now)));
     }
   };
   journal_->commit(store::Durability::Process, work);

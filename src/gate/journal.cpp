@@ -42,7 +42,7 @@ Journal::Journal(std::shared_ptr<store::Store> store, std::string_view secret_ke
     : store_(std::move(store)),
       secret_key_(secret_key),
       previous_keys_(std::move(previous_keys)),
-      log_(secret_key),
+      log_(secret_key, previous_keys_),
       scrubber_(document::Node::of(Json::Object{}, "output"), secrets) {}
 
 Journal::~Journal() {
@@ -80,6 +80,14 @@ Json::Array Journal::commit(store::Durability durability, const Work& work) cons
   announce(overdue);
   announce(events);
   return events;
+}
+
+bool Journal::hand_over() const {
+  bool is_due = false;
+  store_->read([&](store::Reader& reader) { is_due = log_.awaits_handover(reader); });
+  if (!is_due) return false;
+  store_->write(store::Durability::Power, [&](store::Transaction& in) { log_.hand_over(in); });
+  return true;
 }
 
 Json::Array Journal::take_deferred() const {

@@ -32,6 +32,9 @@ class Journal {
   // A commit within `work` stands or falls with this one.
   Json::Array commit(store::Durability durability, const Work& work) const;
 
+  // Retires the previous key, if the log still ends under one. Returns whether it did.
+  bool hand_over() const;
+
   // For what has happened although the store failed. These join the next commit.
   void defer(const Json::Array& events) const;
 

@@ -93,4 +93,8 @@ void inherit_labels(store::Transaction& transaction, const std::string& source_r
   }
 }
 
+void forget_labels(store::Transaction& transaction, const std::string& run_id) {
+  transaction.erase_cell(key_of_run(run_id));
+}
+
 }  // namespace mantlet::gate

@@ -1,4 +1,4 @@
-// The marks that rules leave on a run or a session. Nothing here removes one.
+// The marks that rules leave on a run or a session. One goes only with its run.
 
 #pragma once
 
@@ -20,5 +20,8 @@ void add_labels(store::Transaction& transaction, const Proposal& proposal,
 // For a fork or a snapshot, which holds all that its source has read.
 void inherit_labels(store::Transaction& transaction, const std::string& source_run_id,
                     const std::string& run_id);
+
+// For a run that is being erased. Its session keeps its own.
+void forget_labels(store::Transaction& transaction, const std::string& run_id);
 
 }  // namespace mantlet::gate

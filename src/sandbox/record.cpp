@@ -69,6 +69,14 @@ Record Record::from_resource(const store::Resource& resource) try {
                            " cannot be read: " + problem.what());
 }
 
+Json Record::listed(const store::Resource& resource) try {
+  return from_resource(resource).to_json();
+} catch (const store::Unavailable&) {
+  return Json::Object{{"id", resource.id},
+                      {"createdAt", base::to_timestamp(resource.created_at)},
+                      {"damaged", true}};
+}
+
 store::Resource Record::to_resource() const {
   const Json body = Json::Object{
       {"version", kVersion},

@@ -22,6 +22,8 @@ Json to_json(const jail::SandboxLimits& limits);
 
 struct Record {
   static Record from_resource(const store::Resource& resource);
+  // Its `to_json`, or what is known of it if it is damaged.
+  static Json listed(const store::Resource& resource);
   store::Resource to_resource() const;
 
   // What callers are shown.

@@ -10,6 +10,7 @@
 #include "base/pause.h"
 #include "gate/approval.h"
 #include "gate/labels.h"
+#include "policy/conditions.h"
 #include "sandbox/errors.h"
 #include "sandbox/pressure.h"
 
@@ -130,7 +131,7 @@ std::vector<store::Resource> Sandboxes::list(store::ResourceQuery query,
     grounds_->store->read([&](store::Reader& reader) { page = reader.resources(query); });
     for (store::Resource& resource : page) {
       query.after_position = resource.position;
-      if (language && Record::from_resource(resource).language != language) continue;
+      if (language && policy::text_at(Record::listed(resource), "language") != language) continue;
       found.push_back(std::move(resource));
       if (found.size() == query.limit) return found;
     }

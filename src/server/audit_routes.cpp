@@ -29,6 +29,7 @@ AuditVerdict:
     ok: {type: boolean}
     entries: {type: integer}
     head: {type: object}
+    prunedThrough: {type: integer}
     problem: {type: object}
 )yaml";
 

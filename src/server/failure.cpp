@@ -6,7 +6,7 @@
 #include "base/crypto.h"
 #include "base/text.h"
 #include "mantlet/error.h"
-#include "store/store.h"
+#include "store/failures.h"
 
 namespace mantlet::server {
 namespace {
@@ -99,6 +99,9 @@ Failure to_failure(const std::exception_ptr& thrown) {
             base::to_bounded_utf8(error.message, kMaxMessageBytes)};
   } catch (const std::invalid_argument& mistake) {
     return {400, "request.invalid", base::to_bounded_utf8(mistake.what(), kMaxMessageBytes)};
+  } catch (const store::DatabaseFailure& failure) {
+    return logged(503, "store.unavailable", "The store is unavailable: " + failure.cause + ".",
+                  failure.what());
   } catch (const store::Unavailable& failure) {
     return logged(503, "store.unavailable", "The store is unavailable.", failure.what());
   } catch (const std::exception& failure) {

@@ -8,6 +8,8 @@
 #include "api/decision_watch.h"
 #include "api/guard.h"
 #include "api/server_state.h"
+#include "api/state.h"
+#include "api/upkeep/pruning.h"
 #include "base/pause.h"
 #include "gateway/code_mode/code_mode.h"
 #include "server/acceptor.h"
@@ -15,6 +17,7 @@
 #include "server/dispatcher.h"
 #include "server/routes.h"
 #include "server/target.h"
+#include "store/damage.h"
 
 namespace mantlet::server {
 namespace {
@@ -36,6 +39,7 @@ struct Services {
                 options.mcp_inbox, log_line),
         mcp(gateway),
         changes(journal()),
+        pruner(journal(), api::Retention::of(config), log_line),
         watch(journal().store(), std::bind_front(&Services::on_decision, this),
               std::bind_front(&api::ServedRuns::stop, &runs)) {
     runs.patrol();
@@ -88,6 +92,7 @@ struct Services {
   gateway::Gateway gateway;
   McpEndpoint mcp;
   api::ChangeFeed changes;
+  api::Pruner pruner;
   // It calls those above.
   api::DecisionWatch watch;
 };
@@ -192,6 +197,7 @@ void serve(const api::Config& config, const Options& options,
   if (options.open_side_door) side_door = options.open_side_door();
   const Room room = claim_room(options.max_requests);
 
+  store::refuse_if_damaged(api::database_location(config));
   Services services(config, options);
   const gate::Journal& journal = services.journal();
   Router router;

@@ -1,5 +1,7 @@
 mantlet_module(store
-  SOURCES connection.cpp holds.cpp listing.cpp schema.cpp store.cpp tables.cpp write_queue.cpp
+  SOURCES
+    connection.cpp damage.cpp holds.cpp listing.cpp schema.cpp store.cpp tables.cpp vacancy.cpp
+    write_queue.cpp
   USES base crypto)
 target_link_libraries(mantlet_store PRIVATE sqlite3)
 

@@ -9,12 +9,13 @@
 #include <cerrno>
 #include <filesystem>
 #include <mutex>
+#include <sstream>
 #include <system_error>
 #include <thread>
 
 #include "base/descriptor.h"
 #include "base/overloaded.h"
-#include "store/store.h"
+#include "store/failures.h"
 
 namespace mantlet::store {
 namespace {
@@ -24,6 +25,7 @@ using namespace std::chrono_literals;
 constexpr auto kLockPatience = 2s;
 constexpr auto kImpatience = 1s;
 constexpr mode_t kOwnerOnly = 0600;
+constexpr std::uintmax_t kFewPagesBytes = 64 << 20;
 
 // SQLite would create it for all to read. It gives its side files the mode of this one.
 int create_if_missing(const std::string& path) {
@@ -46,8 +48,6 @@ std::string describe_failure(sqlite3* database, int result) {
       return "it is locked by another process, which did not let go within 2 seconds";
     case SQLITE_FULL:
       return describe_errno(ENOSPC);
-    case SQLITE_NOTADB:
-      return "the file is not an SQLite database";
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:
       if (const int number = sqlite3_system_errno(database)) return describe_errno(number);
@@ -88,8 +88,10 @@ void Connection::Release::operator()(sqlite3_stmt* statement) const {
   sqlite3_finalize(statement);
 }
 
-Connection::Connection(std::string location) : location_(std::move(location)) {
+Connection::Connection(std::string location, std::shared_ptr<Damage> damage)
+    : location_(std::move(location)), damage_(std::move(damage)) {
   if (location_ != kInMemory) {
+    if (const auto cause = find_orphaned_log(location_)) throw Damaged(location_, *cause);
     if (const int number = create_if_missing(location_)) fail(describe_errno(number));
   }
   check(sqlite3_open_v2(location_.c_str(), std::out_ptr(database_),
@@ -98,6 +100,14 @@ Connection::Connection(std::string location) : location_(std::move(location)) {
     return static_cast<Connection*>(self)->wait_for_lock(earlier_waits);
   };
   sqlite3_busy_handler(database_.get(), on_busy, this);
+  if (location_ == kInMemory) return;
+  watch_.emplace(database_.get());
+  check_file();
+  if (watch_->is_short()) check_pages_if_few();
+}
+
+Connection::~Connection() {
+  if (damage_->cause() || (watch_ && watch_->look())) keep_log();
 }
 
 void Connection::run(std::string_view sql, const Parameters& parameters,
@@ -134,6 +144,7 @@ void Connection::reading(const std::function<void()>& work) {
 }
 
 void Connection::writing(const std::function<void()>& work) {
+  check_file();
   run("BEGIN IMMEDIATE");
   impatient_until_ = {};
   finish_transaction(work);
@@ -158,6 +169,46 @@ void Connection::check_is_in_transaction() const {
   if (sqlite3_get_autocommit(database_.get()) != 0) fail(last_failure_);
 }
 
+std::vector<std::string> Connection::find_faults() {
+  return faults_from("PRAGMA integrity_check");
+}
+
+void Connection::check_pages_if_few() {
+  std::error_code ignored;
+  if (std::filesystem::file_size(location_, ignored) > kFewPagesBytes) return;
+  const std::vector<std::string> faults = faults_from("PRAGMA quick_check(1)");
+  if (!faults.empty()) fail_as_damaged(faults.front());
+}
+
+std::vector<std::string> Connection::faults_from(std::string_view pragma) {
+  std::vector<std::string> faults;
+  run(pragma, {}, [&](const Row& row) {
+    std::istringstream lines(row.text(0));
+    for (std::string line; std::getline(lines, line);) {
+      if (line == "ok" || line.starts_with("***")) continue;
+      faults.push_back("a page is corrupt (" + line + ")");
+    }
+  });
+  if (!faults.empty()) damage_->note(faults.front());
+  return faults;
+}
+
+void Connection::check_file() {
+  auto cause = damage_->cause();
+  if (!cause && watch_) cause = watch_->look();
+  if (cause) fail_as_damaged(std::move(*cause));
+}
+
+void Connection::keep_log() {
+  sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+}
+
+void Connection::fail_as_damaged(std::string cause) {
+  keep_log();
+  damage_->note(cause);
+  throw Damaged(location_, damage_->cause().value_or(std::move(cause)));
+}
+
 void Connection::copy_to(const std::string& path) {
   const std::string absolute = std::filesystem::absolute(path);
   // SQLite would create it for all to read.
@@ -169,6 +220,7 @@ void Connection::copy_to(const std::string& path) {
     run("VACUUM INTO ?", {absolute});
   } catch (const Unavailable&) {
     ::unlink(absolute.c_str());
+    if (damage_->cause()) throw;
     throw Unavailable("Cannot copy " + location_ + " to " + absolute + ": " + last_failure_ + ".");
   }
 }
@@ -196,7 +248,8 @@ void Connection::make_private() const {
 }
 
 void Connection::fail(std::string_view cause) const {
-  throw Unavailable("Cannot use the database " + location_ + ": " + std::string(cause) + ".");
+  const std::string text(cause);
+  throw DatabaseFailure("Cannot use the database " + location_ + ": " + text + ".", text);
 }
 
 sqlite3_stmt* Connection::prepared(std::string_view sql) {
@@ -235,6 +288,10 @@ void Connection::check(int result) {
   if (result == SQLITE_OK || result == SQLITE_DONE) return;
   if (result == SQLITE_BUSY) impatient_until_ = base::now() + kImpatience;
   last_failure_ = describe_failure(database_.get(), result);
+  if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB) {
+    const auto cause = watch_ ? watch_->look() : std::nullopt;
+    fail_as_damaged(cause.value_or("a page is corrupt (" + last_failure_ + ")"));
+  }
   fail(last_failure_);
 }
 

@@ -6,12 +6,14 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
 #include "base/clock.h"
+#include "store/damage.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -36,9 +38,12 @@ class Row {
 class Connection {
  public:
   // `location` is an absolute path, or kInMemory. A missing file is created for its owner alone.
-  explicit Connection(std::string location);
+  // The connections to one file share `damage`.
+  explicit Connection(std::string location,
+                      std::shared_ptr<Damage> damage = std::make_shared<Damage>());
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
+  ~Connection();
 
   // Runs one statement, which is prepared only the first time.
   void run(std::string_view sql, const Parameters& parameters = {},
@@ -56,6 +61,11 @@ class Connection {
   // A full disk makes SQLite roll back by itself. If the caller carried on regardless, each of its
   // changes would be committed alone.
   void check_is_in_transaction() const;
+
+  // Reads every page, and compares each index with its table.
+  std::vector<std::string> find_faults();
+  // Reads every page, unless that would take more than a moment, and fails if one is corrupt.
+  void check_pages_if_few();
 
   // To a file that does not exist yet.
   void copy_to(const std::string& path);
@@ -77,9 +87,16 @@ class Connection {
   // Pauses, unless it is time to give up on a lock.
   bool wait_for_lock(int earlier_waits);
   void check(int result);
+  std::vector<std::string> faults_from(std::string_view pragma);
+  void check_file();
+  // Closing would otherwise copy the log into the file, and delete it.
+  void keep_log();
+  [[noreturn]] void fail_as_damaged(std::string cause);
 
   std::string location_;
+  std::shared_ptr<Damage> damage_;
   std::unique_ptr<sqlite3, Release> database_;
+  std::optional<FileWatch> watch_;
   std::map<std::string, std::unique_ptr<sqlite3_stmt, Release>, std::less<>> statements_;
   std::string last_failure_;
   base::Instant waiting_since_;

@@ -112,11 +112,7 @@ class SqliteStore final : public Store {
 
   std::vector<std::string> check() override {
     std::vector<std::string> problems;
-    with_spare([&](Connection& connection) {
-      connection.run("PRAGMA integrity_check", {},
-                     [&](const Row& row) { problems.push_back(row.text(0)); });
-    });
-    std::erase(problems, "ok");
+    with_spare([&](Connection& connection) { problems = connection.find_faults(); });
     return problems;
   }
 
@@ -162,7 +158,7 @@ class SqliteStore final : public Store {
 
   Connection& spare() {
     if (!spare_connection_) {
-      spare_connection_ = std::make_unique<Connection>(location_);
+      spare_connection_ = std::make_unique<Connection>(location_, damage_);
       spare_connection_->run_script("PRAGMA temp_store = MEMORY");
     }
     return *spare_connection_;
@@ -170,7 +166,7 @@ class SqliteStore final : public Store {
 
   Connection& connected() {
     if (connection_) return *connection_;
-    auto connection = std::make_unique<Connection>(location_);
+    auto connection = std::make_unique<Connection>(location_, damage_);
     connection->run_script(kSettings);
     prepare_schema(*connection);
     durability_.reset();
@@ -194,6 +190,7 @@ class SqliteStore final : public Store {
 
   const bool is_in_memory_;
   const std::string location_;
+  const std::shared_ptr<Damage> damage_ = std::make_shared<Damage>();
   const Holds holds_;
   WriteQueue queue_;
 

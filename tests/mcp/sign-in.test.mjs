@@ -58,6 +58,17 @@ test("after a login calls succeed, and after a logout they wait", async (t) => {
   linkOf(await run(READ));
 });
 
+test("a sign-in holds through a rotation of the key, and then needs no old key", async (t) => {
+  const { gateway, signIn, run, mantlet } = await openScene(t);
+  await signIn();
+  assertDone(await run(READ));
+  assert.equal((await mantlet(["store", "rotate-key", "--force"])).status, 0);
+  assertDone(await run(READ));
+  const keyFile = join(gateway.state, "mantlet.db.key");
+  writeFileSync(keyFile, readFileSync(keyFile, "utf8").split("\n")[0]);
+  assertDone(await run(READ));
+});
+
 test("a run that meets an expired sign-in gives a link that works after it has exited", async (t) => {
   const { provider, signIn, run, resume } = await openScene(t);
   await signIn();

@@ -1,5 +1,6 @@
 #include "run/continuation/sealed_tokens.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "base/base64.h"
@@ -21,28 +22,38 @@ std::string header_for(std::string_view secret) {
 
 }  // namespace
 
-SealedTokens::SealedTokens(std::string_view secret, Lifetime lifetime)
+SealedTokens::Key::Key(std::string_view secret)
+    : bytes(base::hmac_sha256(secret, "mantlet.continuation.v1.key")), header(header_for(secret)) {}
+
+SealedTokens::SealedTokens(std::string_view secret, Lifetime lifetime,
+                           const std::vector<std::string>& previous_secrets)
     : signed_tokens_({std::string(secret)}, lifetime, std::numeric_limits<std::size_t>::max()),
       lifetime_(lifetime),
-      key_(base::hmac_sha256(secret, "mantlet.continuation.v1.key")),
-      header_(header_for(secret)) {}
+      keys_{Key(secret)} {
+  for (const std::string& previous : previous_secrets) {
+    keys_.emplace_back(previous);
+  }
+}
 
 std::string SealedTokens::seal(Json state, const Lifetime& lifetime) const {
   Json::Object envelope = lifetime.stamp();
   envelope.emplace_back("state", std::move(state));
-  const std::string sealed = base::encrypt(key_, Json(std::move(envelope)).dump(), header_);
-  return header_ + to_base64(sealed, Base64::Url);
+  const Key& key = keys_.front();
+  const std::string sealed = base::encrypt(key.bytes, Json(std::move(envelope)).dump(), key.header);
+  return key.header + to_base64(sealed, Base64::Url);
 }
 
 Json SealedTokens::open(std::string_view token) const {
   if (!token.starts_with(kFormat)) return signed_tokens_.verify(token);
-  if (token.size() <= header_.size()) refuse_malformed_token();
-  if (!token.starts_with(header_)) {
+  const std::size_t header_size = keys_.front().header.size();
+  if (token.size() <= header_size) refuse_malformed_token();
+  const auto key = std::ranges::find(keys_, token.substr(0, header_size), &Key::header);
+  if (key == keys_.end()) {
     throw token_error("foreign",
                       "Continuation token signature is invalid: it was made with another secret.");
   }
-  const auto sealed = from_base64(token.substr(header_.size()), Base64::Url);
-  const auto text = sealed ? base::decrypt(key_, *sealed, header_) : std::nullopt;
+  const auto sealed = from_base64(token.substr(header_size), Base64::Url);
+  const auto text = sealed ? base::decrypt(key->bytes, *sealed, key->header) : std::nullopt;
   if (!text) {
     throw token_error("altered",
                       "Continuation token signature is invalid: it was altered or cut short.");

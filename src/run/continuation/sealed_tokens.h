@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "run/continuation/signed_tokens.h"
 
@@ -10,8 +11,9 @@ namespace mantlet::run {
 // Tokens that show their holder nothing. docs/formats.md describes them.
 class SealedTokens {
  public:
-  // Throws std::invalid_argument for a short secret.
-  SealedTokens(std::string_view secret, Lifetime lifetime);
+  // `previous_secrets` only open. Throws std::invalid_argument for a short secret.
+  SealedTokens(std::string_view secret, Lifetime lifetime,
+               const std::vector<std::string>& previous_secrets = {});
 
   std::string seal(Json state) const { return seal(std::move(state), lifetime_); }
   std::string seal(Json state, const Lifetime& lifetime) const;
@@ -21,11 +23,18 @@ class SealedTokens {
   Json open(std::string_view token) const;
 
  private:
+  struct Key {
+    explicit Key(std::string_view secret);
+
+    std::string bytes;
+    // The format's name and the key's id, by which a foreign token is told from an altered one.
+    std::string header;
+  };
+
   SignedTokens signed_tokens_;
   Lifetime lifetime_;
-  std::string key_;
-  // The format's name and the key's id, by which a foreign token is told from an altered one.
-  std::string header_;
+  // The first seals.
+  std::vector<Key> keys_;
 };
 
 }  // namespace mantlet::run

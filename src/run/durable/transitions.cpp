@@ -110,6 +110,14 @@ void save_run(store::Transaction& transaction, const std::string& id, const Snap
   end_lease(transaction, id);
 }
 
+void admit_run(store::Transaction& transaction, const std::string& id, const Snapshot& snapshot) {
+  // Its token would be good again once retention had erased the run.
+  const std::string mark = "admitted-run:" + id;
+  if (transaction.cell(mark, 0)) throw token_error("spent", "The run has been resumed already.");
+  transaction.put_cell(mark, "", store::kForever);
+  save_run(transaction, id, snapshot, base::wall_time_ms() + kDefaultLifeMs);
+}
+
 void give_back(store::Transaction& transaction, const Lease& lease) {
   if (!lease.is_held(transaction)) return;
   set_status(transaction, find_run(transaction, lease.run_id()), kWaiting);

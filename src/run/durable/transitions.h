@@ -54,4 +54,7 @@ void save_run(store::Transaction& transaction, const std::string& id, const Snap
 // Undoes `claim_waiting`, if the lease is held.
 void give_back(store::Transaction& transaction, const Lease& lease);
 
+// Saves a run that was suspended without a store. It succeeds once for each `id`.
+void admit_run(store::Transaction& transaction, const std::string& id, const Snapshot& snapshot);
+
 }  // namespace mantlet::run

@@ -134,8 +134,7 @@ void Keeper::claim(std::function<void()> then) {
              [lease = lease_, times = ledger_.times_stored, newcomer = std::move(newcomer),
               then = std::move(then)](store::Transaction& transaction, auto&) -> Sequel {
                if (newcomer && !transaction.run(lease->run_id())) {
-                 save_run(transaction, lease->run_id(), *newcomer,
-                          base::wall_time_ms() + kDefaultLifeMs);
+                 admit_run(transaction, lease->run_id(), *newcomer);
                }
                claim_waiting(transaction, *lease, times);
                return then;

@@ -21,7 +21,7 @@ Json body_or_apology(const RunRecord& record) try {
   return body_of(record);
 } catch (const store::Unavailable& damage) {
   const Json::Object error{{"code", kStoreCode}, {"name", "RunError"}, {"message", damage.what()}};
-  return Json::Object{{"error", error}, {"console", Json::Array{}}};
+  return Json::Object{{"damaged", true}, {"error", error}, {"console", Json::Array{}}};
 }
 
 }  // namespace

@@ -23,7 +23,9 @@ export interface AuditProblem {
     | "reordered"
     | "truncated"
     | "rewritten"
+    | "pruned"
     | "wrong_key"
+    | "retired_key"
     | "unknown_format";
   sequence: number;
   message: string;
@@ -34,6 +36,8 @@ export interface AuditVerdict {
   /** How many were found intact, up to `head`. */
   entries: number;
   head: AuditHead;
+  /** The last sequence that retention has erased. */
+  prunedThrough?: number;
   /** The first one. */
   problem?: AuditProblem;
 }

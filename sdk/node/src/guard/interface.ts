@@ -56,6 +56,8 @@ export interface GuardOptions {
   store?: string | undefined;
   /** Seals the audit log. By default, one is made on first use. */
   secretKey?: string | undefined;
+  /** The keys from before a rotation, which only open and verify. */
+  previousSecretKeys?: readonly string[] | undefined;
 }
 
 export interface ToolDefinition {

@@ -39,6 +39,7 @@ class GuardOptions(TypedDict, total=False):
     state_dir: Path | None
     store: Path | None
     secret_key: str | None
+    previous_secret_keys: list[str] | None
 
 
 class BaseGuard(Bindable):

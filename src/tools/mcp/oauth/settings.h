@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "document/document.h"
 #include "net/url.h"
@@ -23,6 +24,8 @@ struct Home {
   std::function<std::string()> key;
   // The path of `mantlet`.
   std::string program;
+  // Those from before a rotation, if this is set.
+  std::function<std::vector<std::string>()> previous_keys;
 };
 
 struct Settings {

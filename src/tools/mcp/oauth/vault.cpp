@@ -36,13 +36,35 @@ Vault::Vault(Home home, const Settings& settings)
     : home_(std::move(home)),
       subject_(std::string(kHeader) + settings.server.text() + '\n' + settings.server_id) {}
 
+// The name reveals no URL, and one who has another key overwrites nothing.
+Vault::Vault(const Vault& model, const std::string& key)
+    : home_{model.home_.folder},
+      subject_(model.subject_),
+      key_(key),
+      path_(home_.folder + '/' +
+            base::to_hex(base::hmac_sha256(key_, subject_).substr(0, kNameBytes))) {}
+
 void Vault::derive() const {
   const std::lock_guard guard(mutex_);
   if (!key_.empty()) return;
-  key_ = home_.key();
-  // The name reveals no URL, and one who has another key overwrites nothing.
-  path_ =
-      home_.folder + '/' + base::to_hex(base::hmac_sha256(key_, subject_).substr(0, kNameBytes));
+  const Vault current(*this, home_.key());
+  if (home_.previous_keys) {
+    for (const std::string& key : home_.previous_keys()) {
+      if (key != current.key_) Vault(*this, key).move_to(current);
+    }
+  }
+  key_ = current.key_;
+  path_ = current.path_;
+}
+
+// No copy stays behind, since its refresh token would be spent a second time.
+void Vault::move_to(const Vault& successor) const {
+  const auto exists = [](const std::string& path) { return ::access(path.c_str(), F_OK) == 0; };
+  if (!exists(path_)) return;
+  const Lock own_lock = lock({});
+  const Lock successors_lock = successor.lock({});
+  if (!exists(successor.path_)) successor.save(successors_lock, load());
+  ::unlink(path_.c_str());
 }
 
 Record Vault::load() const {

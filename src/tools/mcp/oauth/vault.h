@@ -31,7 +31,10 @@ class Vault {
   void save(const Lock& lock, const Record& record) const;
 
  private:
+  Vault(const Vault& model, const std::string& key);
+
   void derive() const;
+  void move_to(const Vault& successor) const;
 
   Home home_;
   // The server's name and URL, which the encryption authenticates.

@@ -11,7 +11,7 @@ import type { ServerGuard, ServerGuardOptions } from "./types.ts";
 const CONFIGURED = "Its own mantlet.yaml says that.";
 const REFUSED_OPTIONS = {
   ...because(CONFIGURED, "lockfile", "lockfilePath", "tools", "outputGuard", "runtimeSafety"),
-  ...because(CONFIGURED, "stateDir", "store", "secretKey"),
+  ...because(CONFIGURED, "stateDir", "store", "secretKey", "previousSecretKeys"),
   approval: "Its inbox decides approvals.",
   eventSink: "Read its audit log instead.",
 };

@@ -1,0 +1,227 @@
+#include "api/upkeep/backups.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <filesystem>
+
+#include "api/guard.h"
+#include "api/state.h"
+#include "api/upkeep/checkup.h"
+#include "api/upkeep/pages.h"
+#include "base/clock.h"
+#include "base/descriptor.h"
+#include "gate/events.h"
+#include "run/guard/stored_runs.h"
+#include "store/failures.h"
+#include "store/vacancy.h"
+
+namespace mantlet::api {
+namespace {
+
+namespace fs = std::filesystem;
+using base::checked;
+
+constexpr std::array kSideFiles{"-wal", "-shm", "-journal"};
+
+void sync(const fs::path& path) {
+  const std::string operation = "Cannot sync " + path.string();
+  const base::Descriptor file(
+      checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC), operation.c_str()));
+  checked(::fsync(file.get()), operation.c_str());
+}
+
+// For its owner alone, and named `stem` and a few random characters.
+fs::path new_folder(const std::string& stem) {
+  std::string path = stem + "-XXXXXX";
+  if (::mkdtemp(path.data()) == nullptr) base::throw_errno("Cannot create " + path);
+  return path;
+}
+
+// A folder beside `file`, in which to prepare what is to take its name.
+class Draft {
+ public:
+  explicit Draft(const fs::path& file) : folder_(new_folder(file.string() + ".draft")) {}
+  Draft(const Draft&) = delete;
+  ~Draft() {
+    std::error_code ignored;
+    fs::remove_all(folder_, ignored);
+  }
+
+  std::string path() const { return folder_ / "mantlet.db"; }
+
+ private:
+  fs::path folder_;
+};
+
+// A database that was copied or set aside as files has its latest commits in its log.
+void copy_database(const std::string& source, const std::string& copy) {
+  if (!fs::is_regular_file(source) || fs::is_empty(source)) {
+    throw store::Unavailable("There is no backup at " + source + ".");
+  }
+  for (const char* suffix : {"", "-wal"}) {
+    if (!fs::exists(source + suffix)) continue;
+    fs::copy_file(source + suffix, copy + suffix);
+    fs::permissions(copy + suffix, fs::perms::owner_read | fs::perms::owner_write);
+  }
+}
+
+std::shared_ptr<store::Store> open_copy(const std::string& backup, const std::string& copy) {
+  std::string cause;
+  try {
+    auto store = store::open(copy);
+    const std::vector<std::string> faults = store->check();
+    if (faults.empty()) return store;
+    cause = faults.front();
+  } catch (const store::Damaged& damage) {
+    cause = damage.finding;
+  }
+  throw store::Unavailable("The backup " + backup + " is damaged: " + cause + ". Take another.");
+}
+
+// No key is made: that of a backup which has entries can only be the one that sealed them.
+Keys keys_for(const Config& config, store::Store& backup) {
+  const std::string file = key_file_of(database_location(config));
+  const bool has_key = config.secret_key || config.secret_key_problem || fs::exists(file);
+  if (!has_key && gate::audit_head(backup).sequence > 0) {
+    throw store::Unavailable("The backup's key is missing. Put it in " + file +
+                             ", or set `secretKey`.");
+  }
+  if (!has_key) create_key_file(file);
+  return store_keys(config);
+}
+
+void cancel_runs(const gate::Journal& journal, Restoration& restoration) {
+  for (const char* status : {"running", "interrupted"}) {
+    const store::Query query{.status = status};
+    for_each_page(journal.store(), &store::Reader::runs, query, [&](const auto& page) {
+      for (const store::RunRecord& run : page) {
+        run::StoredRuns(journal).cancel(run.id);
+        ++restoration.cancelled_runs;
+      }
+      return true;
+    });
+  }
+}
+
+// Also those that cover a whole session, whose uses since the backup are forgotten.
+void cancel_approvals(store::Transaction& transaction, Restoration& restoration) {
+  using Status = gate::Approval::Status;
+  const std::int64_t now = base::wall_time_ms();
+  for (const Status status : {Status::Pending, Status::Approved}) {
+    const store::Query query{
+        .status = std::string(name_of(status)), .expires_after = now, .limit = SIZE_MAX};
+    for (store::ApprovalRecord& approval : transaction.approvals(query)) {
+      gate::cancel_approval(transaction, std::move(approval), now);
+      ++restoration.cancelled_approvals;
+    }
+  }
+}
+
+Restoration make_safe(const gate::Journal& journal, Unfinished unfinished) {
+  Restoration restoration;
+  journal.hand_over();
+  if (const auto problem = gate::verify_audit_log(journal.store(), journal.log()).problem) {
+    restoration.audit_problem = problem->message;
+  }
+  journal.commit(store::Durability::Power, [&](store::Transaction& in, Json::Array& events) {
+    if (unfinished == Unfinished::Cancel) {
+      cancel_approvals(in, restoration);
+      cancel_runs(journal, restoration);
+    }
+    Json event = gate::action_event("store.restored", Json::Object{}, {});
+    event.set("keptUnfinished", unfinished == Unfinished::Keep);
+    event.set("cancelledRuns", restoration.cancelled_runs);
+    event.set("cancelledApprovals", restoration.cancelled_approvals);
+    events.push_back(std::move(event));
+  });
+  return restoration;
+}
+
+// By links, so that there is no moment without a database, in which a new one could be made.
+std::optional<std::string> set_aside(const fs::path& database) {
+  std::vector<fs::path> files;
+  if (fs::exists(database)) files.push_back(database);
+  for (const char* suffix : kSideFiles) {
+    if (fs::exists(database.string() + suffix)) files.emplace_back(database.string() + suffix);
+  }
+  if (files.empty()) return std::nullopt;
+
+  const fs::path shelf = database.string() + ".replaced";
+  fs::create_directory(shelf);
+  fs::permissions(shelf, fs::perms::owner_all);
+  std::string time = base::to_timestamp(base::wall_time_ms()).substr(0, 19);
+  std::erase(time, ':');
+  const fs::path folder = new_folder(shelf / time);
+  for (const fs::path& file : files) {
+    fs::create_hard_link(file, folder / file.filename());
+  }
+  for (const fs::path& changed : {folder, shelf, database.parent_path()}) {
+    sync(changed);
+  }
+  return folder;
+}
+
+}  // namespace
+
+std::vector<std::string> back_up(const Config& config, const std::string& destination) {
+  const std::string database = existing_database(config);
+  const fs::path file = fs::absolute(destination);
+  if (fs::exists(fs::symlink_status(file))) {
+    throw store::Unavailable(file.string() + " exists. Give the name of a new file.");
+  }
+  if (!fs::is_directory(file.parent_path())) {
+    throw store::Unavailable("There is no folder " + file.parent_path().string() + ".");
+  }
+  // A backup that is cut short never has the name of a whole one.
+  const Draft draft(file);
+  open_store(config)->back_up(draft.path());
+  sync(draft.path());
+  fs::rename(draft.path(), file);
+  sync(file.parent_path());
+
+  std::vector<std::string> others;
+  if (!config.secret_key && !config.secret_key_problem) others.push_back(key_file_of(database));
+  if (!config.state_directory.empty()) {
+    for (const char* folder : {"/sandboxes", "/sign-ins"}) {
+      others.push_back(config.state_directory + folder);
+    }
+  }
+  std::erase_if(others, [](const std::string& path) { return !fs::exists(path); });
+  return others;
+}
+
+Restoration restore(const Config& config, const std::string& backup, Unfinished unfinished) {
+  const std::string location = database_location(config);
+  if (location == store::kInMemory) throw store::Unavailable("The store is in memory.");
+  prepare_database_directory(config);
+  const fs::path database = fs::weakly_canonical(location);
+  const store::Vacancy vacancy(database, "Stop it first.");
+
+  const Draft draft(database);
+  copy_database(backup, draft.path());
+  Restoration restoration;
+  {
+    const auto store = open_copy(backup, draft.path());
+    const Keys keys = keys_for(config, *store);
+    restoration =
+        make_safe(gate::Journal(store, keys.current, config.secrets, keys.previous), unfinished);
+  }
+  // Closing it has moved its log into it, unless the disk is full.
+  if (fs::exists(draft.path() + "-wal")) {
+    throw store::Unavailable("Cannot finish a copy of the backup in " +
+                             database.parent_path().string() + ". Make room there.");
+  }
+  sync(draft.path());
+
+  restoration.replaced = set_aside(database);
+  for (const char* suffix : kSideFiles) {
+    fs::remove(database.string() + suffix);
+  }
+  fs::rename(draft.path(), database);
+  sync(database.parent_path());
+  return restoration;
+}
+
+}  // namespace mantlet::api

@@ -1,0 +1,91 @@
+#include "api/upkeep/checkup.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <format>
+
+#include "api/state.h"
+#include "api/upkeep/pages.h"
+#include "store/failures.h"
+
+namespace mantlet::api {
+namespace {
+
+using store::Reader;
+
+constexpr std::size_t kStepsInAPage = 100;
+
+bool is_json(const std::string& text) try {
+  Json::parse(text);
+  return true;
+} catch (const std::invalid_argument&) {
+  return false;
+}
+
+bool has_whole_history(Reader& reader, const std::string& id) {
+  const auto run = reader.run(id);
+  if (run && !run->state.empty() && !is_json(run->state)) return false;
+  for (auto page = reader.steps(id, 0, kStepsInAPage); !page.empty();
+       page = reader.steps(id, page.back().position, kStepsInAPage)) {
+    if (!std::ranges::all_of(page, is_json, &store::StepRecord::body)) return false;
+  }
+  return true;
+}
+
+void check_records(store::Store& store, std::vector<std::string>& problems) {
+  const auto check = [&](std::string_view kind, auto list, const auto& query) {
+    for_each_page(store, list, query, [&](const auto& page) {
+      for (const auto& record : page) {
+        bool is_whole = is_json(record.body);
+        if (is_whole && kind == "run") {
+          store.read([&](Reader& reader) { is_whole = has_whole_history(reader, record.id); });
+        }
+        if (is_whole) continue;
+        problems.push_back(std::format("The stored {} {} is damaged.", kind, record.id));
+      }
+      return true;
+    });
+  };
+  check("run", &Reader::runs, store::Query{});
+  check("approval", &Reader::approvals, store::Query{});
+  for (const char* kind : {"token", "sandbox", "snapshot", "webhook-endpoint"}) {
+    check(kind, &Reader::resources, store::ResourceQuery{.kind = kind});
+  }
+}
+
+void check_audit_log(const Config& config, store::Store& store, Checkup& checkup) {
+  gate::AuditVerdict verdict = verify_audit_log(config, store, std::nullopt);
+  if (verdict.problem) {
+    checkup.problems.push_back("The audit log does not verify. " + verdict.problem->message);
+  } else if (verdict.head.sequence > 0) {
+    for (const std::string& key : store_keys(config).previous) {
+      const std::string id = gate::AuditLog(key).key_id();
+      checkup.previous_keys.push_back({id, verdict.last_sealed[id]});
+    }
+  }
+}
+
+}  // namespace
+
+std::string existing_database(const Config& config) {
+  std::string location = database_location(config);
+  if (location != store::kInMemory && std::filesystem::exists(location)) return location;
+  throw store::Unavailable("There is no database at " + location + ".");
+}
+
+Checkup check_store(const Config& config) {
+  const std::string location = existing_database(config);
+  Checkup checkup;
+  try {
+    const auto store = open_store(config);
+    const std::vector<std::string> faults = store->check();
+    if (!faults.empty()) throw store::Damaged(location, faults.front());
+    check_records(*store, checkup.problems);
+    check_audit_log(config, *store, checkup);
+  } catch (const store::Unavailable& failure) {
+    checkup.problems.emplace_back(failure.what());
+  }
+  return checkup;
+}
+
+}  // namespace mantlet::api

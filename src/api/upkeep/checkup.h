@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "api/config.h"
+#include "store/store.h"
+
+namespace mantlet::api {
+
+// Throws store::Unavailable if there is none: upkeep that looks in the wrong place must not pass.
+std::string existing_database(const Config& config);
+
+struct Checkup {
+  struct PreviousKey {
+    std::string id;
+    // The last entry of the audit log that needs it, or 0.
+    std::int64_t last_entry = 0;
+  };
+
+  // Each is a sentence.
+  std::vector<std::string> problems;
+  // Newest first. Empty unless the audit log verifies.
+  std::vector<PreviousKey> previous_keys;
+};
+
+// Reads every page, record and audit entry, and changes nothing.
+Checkup check_store(const Config& config);
+
+}  // namespace mantlet::api

@@ -1,0 +1,203 @@
+#include "api/upkeep/pruning.h"
+
+#include <algorithm>
+#include <charconv>
+#include <span>
+#include <utility>
+
+#include "api/upkeep/pages.h"
+#include "base/clock.h"
+#include "base/pause.h"
+#include "gate/approval.h"
+#include "gate/audit_pruning.h"
+#include "gate/labels.h"
+
+namespace mantlet::api {
+namespace {
+
+using namespace std::chrono_literals;
+using store::ApprovalRecord;
+using store::Reader;
+using store::RunRecord;
+
+// How long one transaction erases, and how long other writers then have the store to themselves.
+constexpr base::Milliseconds kSlice = 2ms;
+constexpr base::Milliseconds kRest = 4ms;
+constexpr base::Milliseconds kLongestInterval = 1min;
+// In each of the shortest retention times.
+constexpr int kPasses = 4;
+
+// Every run that has been erased had ended by the time in this cell.
+constexpr std::string_view kRunsPrunedThrough = "runs-pruned-through";
+
+std::int64_t runs_pruned_through(Reader& reader) {
+  const std::string text = reader.cell(kRunsPrunedThrough, 0).value_or("");
+  std::int64_t time = 0;
+  std::from_chars(text.data(), text.data() + text.size(), time);
+  return time;
+}
+
+// A run's `expires_at` is when it ended or, if it waits, when it lapses.
+bool had_ended(const RunRecord& run, std::int64_t time) {
+  return run.status != "running" && run.expires_at <= time;
+}
+
+bool is_undelivered_denial(const ApprovalRecord& record) {
+  if (record.status != name_of(gate::Approval::Status::Denied)) return false;
+  try {
+    return !gate::Approval::from_record(record, 0).was_delivered;
+  } catch (const store::Unavailable&) {
+    // It is damaged, and so nobody can tell.
+    return true;
+  }
+}
+
+// The last entry that every webhook endpoint has read.
+std::int64_t read_by_webhooks(store::Store& store, std::int64_t now) {
+  std::vector<store::Resource> endpoints;
+  store.read([&](Reader& reader) {
+    endpoints =
+        reader.resources({.kind = "webhook-endpoint", .expires_after = now, .limit = SIZE_MAX});
+  });
+  std::int64_t last = store::kForever;
+  for (const store::Resource& endpoint : endpoints) {
+    try {
+      const double cursor = Json::parse(endpoint.body).at("cursor").as_number();
+      last = std::min(last, static_cast<std::int64_t>(cursor));
+    } catch (const std::invalid_argument&) {
+      throw store::Unavailable("The stored webhook endpoint " + endpoint.id + " is damaged.");
+    }
+  }
+  return last;
+}
+
+class Pass {
+ public:
+  Pass(const gate::Journal& journal, Pruning mode, std::stop_token stop)
+      : journal_(journal), mode_(mode), stop_(std::move(stop)) {}
+
+  std::int64_t prune_runs(std::int64_t kept_for) const {
+    const std::int64_t time = now_ - kept_for;
+    const auto is_due = [&](Reader& reader, const std::string& id) {
+      const auto run = reader.run(id);
+      return run && had_ended(*run, time);
+    };
+    return prune(&Reader::runs, time, is_due, [&](store::Transaction& in, const std::string& id) {
+      if (runs_pruned_through(in) < time) {
+        in.put_cell(kRunsPrunedThrough, std::to_string(time), store::kForever);
+      }
+      in.erase_run(id);
+      gate::forget_labels(in, id);
+    });
+  }
+
+  std::int64_t prune_approvals(std::int64_t kept_for) const {
+    const std::int64_t time = now_ - kept_for;
+    const auto is_due = [&](Reader& reader, const std::string& id) {
+      const auto approval = reader.approval(id);
+      if (!approval || approval->expires_at > time) return false;
+      const auto run = reader.run(approval->run_id);
+      return run ? had_ended(*run, now_) : !is_undelivered_denial(*approval);
+    };
+    return prune(&Reader::approvals, time, is_due, &store::Transaction::erase_approval);
+  }
+
+  std::int64_t prune_audit_log(std::int64_t kept_for) const {
+    std::int64_t count = 0;
+    const auto on_cut = [&](std::int64_t entries) {
+      count += entries;
+      return rest();
+    };
+    gate::prune_audit_log(journal_.store(), journal_.log(),
+                          {.written_by = now_ - kept_for,
+                           .last_sequence = read_by_webhooks(journal_.store(), now_),
+                           .is_dry_run = mode_ == Pruning::OnlyCount,
+                           .on_cut = on_cut});
+    return count;
+  }
+
+ private:
+  using IsDue = std::function<bool(Reader&, const std::string& id)>;
+  using Erase = std::function<void(store::Transaction&, const std::string& id)>;
+
+  std::int64_t prune(auto list, std::int64_t time, const IsDue& is_due, const Erase& erase) const {
+    std::int64_t count = 0;
+    for_each_page(journal_.store(), list, store::Query{.expires_by = time}, [&](const auto& page) {
+      std::vector<std::string> due;
+      journal_.store().read([&](Reader& reader) {
+        for (const auto& record : page) {
+          if (is_due(reader, record.id)) due.push_back(record.id);
+        }
+      });
+      count += mode_ == Pruning::Erase ? erase_in_slices(due, is_due, erase) : std::ssize(due);
+      return !stop_.stop_requested();
+    });
+    return count;
+  }
+
+  // Each is judged again, since it may have changed.
+  std::int64_t erase_in_slices(std::span<const std::string> ids, const IsDue& is_due,
+                               const Erase& erase) const {
+    std::int64_t count = 0;
+    const auto erase_slice = [&](store::Transaction& transaction) {
+      const base::Instant deadline = base::now() + kSlice;
+      for (; !ids.empty() && base::now() < deadline; ids = ids.subspan(1)) {
+        if (!is_due(transaction, ids.front())) continue;
+        erase(transaction, ids.front());
+        ++count;
+      }
+    };
+    while (!ids.empty() && rest()) {
+      journal_.store().write(store::Durability::Process, erase_slice);
+    }
+    return count;
+  }
+
+  bool rest() const { return base::pause(kRest, stop_); }
+
+  const gate::Journal& journal_;
+  Pruning mode_;
+  std::stop_token stop_;
+  std::int64_t now_ = base::wall_time_ms();
+};
+
+void keep_pruning(const gate::Journal& journal, const Retention& retention, const Pruner::Log& log,
+                  const std::stop_token& stop) {
+  const auto shortest = retention.shortest();
+  if (!shortest) return;
+  const auto interval = std::min(base::Milliseconds(*shortest / kPasses), kLongestInterval);
+  std::string last_failure;
+  for (base::Milliseconds wait{}; base::pause(wait, stop); wait = interval) {
+    try {
+      prune(journal, retention, Pruning::Erase, stop);
+      last_failure.clear();
+    } catch (const std::exception& failure) {
+      if (std::exchange(last_failure, failure.what()) == failure.what()) continue;
+      log("error: Retention is held up. " + last_failure);
+    }
+  }
+}
+
+}  // namespace
+
+Pruned prune(const gate::Journal& journal, const Retention& retention, Pruning mode,
+             const std::stop_token& stop) {
+  const Pass pass(journal, mode, stop);
+  Pruned pruned;
+  // Approvals go first, while their runs still show that nobody waits for them.
+  if (retention.approvals) pruned.approvals = pass.prune_approvals(*retention.approvals);
+  if (retention.runs) pruned.runs = pass.prune_runs(*retention.runs);
+  if (retention.audit) pruned.audit_entries = pass.prune_audit_log(*retention.audit);
+  return pruned;
+}
+
+bool may_have_been_pruned(Reader& reader, const std::string& id, std::int64_t time) {
+  return runs_pruned_through(reader) >= time && !reader.run(id);
+}
+
+Pruner::Pruner(const gate::Journal& journal, const Retention& retention, Log log)
+    : thread_([&journal, retention, log = std::move(log)](const std::stop_token& stop) {
+        keep_pruning(journal, retention, log, stop);
+      }) {}
+
+}  // namespace mantlet::api

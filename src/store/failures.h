@@ -1,0 +1,30 @@
+// The kinds of Unavailable whose message has the database's path, which clients are not shown.
+
+#pragma once
+
+#include <string>
+
+#include "store/store.h"
+
+namespace mantlet::store {
+
+struct DatabaseFailure : Unavailable {
+  DatabaseFailure(const std::string& message, std::string without_path)
+      : Unavailable(message), cause(std::move(without_path)) {}
+
+  // Such as "the disk is full".
+  std::string cause;
+};
+
+struct Damaged : DatabaseFailure {
+  Damaged(const std::string& path, const std::string& what_was_found)
+      : DatabaseFailure("The database " + path + " is damaged: " + what_was_found +
+                            ". Mantlet leaves it as it is. Stop what uses it and run `mantlet "
+                            "store restore BACKUP`, or see docs/upkeep.md if you have no backup.",
+                        "its database is damaged"),
+        finding(what_was_found) {}
+
+  std::string finding;
+};
+
+}  // namespace mantlet::store

@@ -1,0 +1,40 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { config, refundsNeedApproval } from "../scene.mjs";
+import { cli, newProject } from "../support.mjs";
+
+export const LOOK = { source: "return (await shop.look({})).stdout" };
+
+/** A shop whose refunds need an approval. */
+export function newShop(settings = {}, approval = {}) {
+  const rules = [{ ...refundsNeedApproval, approval }];
+  return newProject({ config: { ...config, ...settings }, policy: { rules } });
+}
+
+export const databaseOf = (folder) => join(folder, "state/mantlet.db");
+
+/** Runs one statement on a project's database, and gives its rows. */
+export function sql(folder, statement, ...values) {
+  using database = new DatabaseSync(databaseOf(folder), { timeout: 5000 });
+  return database.prepare(statement).all(...values);
+}
+
+export const countOf = (folder, table) => sql(folder, `SELECT count(*) AS n FROM ${table}`)[0].n;
+
+/** What a command that must succeed prints with --json. */
+export function answerOf(folder, words, env) {
+  const { status, stdout, stderr } = cli(folder, [...words.split(" "), "--json"], env);
+  assert.equal(status, 0, stdout + stderr);
+  return JSON.parse(stdout);
+}
+
+export function assertFails(folder, words, message, env) {
+  const { status, stdout, stderr } = cli(folder, words.split(" "), env);
+  assert.ok(status === 1 || status === 2, `${words} ended with ${status}: ${stderr}`);
+  assert.match(stdout + stderr, message);
+}
+
+export function auditTypes(folder) {
+  return sql(folder, "SELECT entry ->> 'type' AS type FROM audit").map(({ type }) => type);
+}
