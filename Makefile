@@ -19,7 +19,7 @@ SHELL := bash
 .NOTPARALLEL:
 .PHONY: build demo test test-cpp test-sanitized test-node test-mcp test-python test-google test-package \
         test-console test-crash crash-test lint format bench bench-sandboxes bench-mcp bench-durable \
-        demo-analysis install dist clean
+        test-observability demo-analysis install dist clean
 
 # Two builds in one tree would corrupt it.
 BUILD := flock build/.lock cmake --build
@@ -40,7 +40,7 @@ demo: build
 demo-analysis: build
 	@PYTHONPATH=sdk/python python examples/analysis/main.py --out build
 
-test: test-cpp test-node test-console test-crash test-mcp test-python test-google test-package test-sanitized
+test: test-cpp test-node test-console test-crash test-observability test-mcp test-python test-google test-package test-sanitized
 
 test-cpp: build
 	$(BUILD) build/release -j $(JOBS) --target tests
@@ -62,6 +62,9 @@ test-crash: build $(RUNTIMES)/strace
 
 crash-test: build
 	KILLS=$(or $(KILLS),1000) $(NODE_TEST) tests/crash/kills.test.mjs
+
+test-observability: build $(VENVS)/otlp/.ready $(RUNTIMES)/prometheus/.ready
+	$(NODE_TEST) 'tests/observability/*.test.mjs'
 
 test-mcp: build $(VENVS)/mcp-1/.ready $(VENVS)/mcp-2/.ready
 	$(NODE_TEST) 'tests/mcp/**/*.test.mjs'
@@ -194,6 +197,16 @@ $(RUNTIMES)/patchelf: PACKAGES = patchelf=0.17
 $(RUNTIMES)/strace: PACKAGES = strace=7
 $(RUNTIMES)/%: | $(TOOLCHAIN)/.ready
 	$(CONDA) create --quiet --yes --prefix $@ $(CONDA_FORGE) $(PACKAGES)
+
+# conda-forge's Prometheus lacks promtool. So both are those on the PATH, or else Debian's, unpacked.
+$(RUNTIMES)/prometheus/.ready: | $(TOOLCHAIN)/.ready
+	rm -rf $(@D) && mkdir -p $(@D)/usr/bin
+	cd $(@D) && if type -P promtool && type -P prometheus; then \
+	  ln -s $$(type -P promtool prometheus) usr/bin; \
+	else \
+	  apt-get download prometheus && dpkg-deb --extract prometheus_*.deb . && rm prometheus_*.deb; \
+	fi
+	@touch $@
 
 # Packages from PyPI. Each set has an environment of its own, since some exclude each other.
 $(VENVS)/%/.ready: tests/requirements/%.txt | $(TOOLCHAIN)/.ready

@@ -5,6 +5,7 @@
 
 #include "api/config.h"
 #include "api/guard.h"
+#include "gate/events.h"
 #include "mantlet/error.h"
 #include "value/convert.h"
 
@@ -62,6 +63,9 @@ Json Caller::context_for(const Json& claimed) const {
 }
 
 Json Caller::action_for(Json claimed) const {
+  // Only the server says which span a call belongs to.
+  claimed.erase(gate::kTraceContext);
+  if (!trace.is_null()) claimed.set(gate::kTraceContext, trace);
   if (is_admin()) return with_overrides(std::move(claimed), context);
   return with_defaults(with_overrides(without_identity(claimed), context), default_context(*this));
 }

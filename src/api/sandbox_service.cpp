@@ -11,6 +11,7 @@
 #include "api/sandbox_settings.h"
 #include "base/base64.h"
 #include "base/text.h"
+#include "gate/events.h"
 #include "sandbox/errors.h"
 
 namespace mantlet::api {
@@ -169,6 +170,8 @@ Json SandboxService::create(const Caller& caller, const Json& body, const std::s
   }
   const Json* claimed = body.find("context");
   record.context = caller.context_for(claimed != nullptr ? *claimed : Json());
+  // Each execution is in the trace of its own request.
+  record.context.erase(gate::kTraceContext);
   record.tenant = tenant_of(record.context);
   record.begin(kSandboxKind);
   apply(caller, input, record);

@@ -170,6 +170,10 @@ Json Tokens::create(const Node& input) const {
   if (tenant_ && record.tenant != *tenant_) {
     throw Error("This token makes tokens only for its own tenant.", kForbiddenCode);
   }
+  if (!record.tenant.empty() && input.at("role").text() == name_of(Role::Monitor)) {
+    throw Error("A monitor token reads the metrics of all tenants, so it can belong to none.",
+                kForbiddenCode);
+  }
   journal_->commit(store::Durability::Power, [&](store::Transaction& in, Json::Array& events) {
     in.put(record);
     events.push_back(token_event("token.created", record));

@@ -6,6 +6,7 @@
 #include "api/policy_files.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "telemetry/log.h"
 
 namespace mantlet::cli {
 
@@ -37,6 +38,9 @@ void tell(std::string_view text) {
 }
 
 void warn(const std::string& text) {
+  if (telemetry::log_format() == telemetry::LogFormat::Json) {
+    return telemetry::log(telemetry::Level::Warn, text);
+  }
   tell("mantlet: warning: " + text);
 }
 

@@ -8,6 +8,7 @@
 #include "base/spelling.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "telemetry/log.h"
 
 namespace mantlet::cli {
 namespace {
@@ -128,7 +129,11 @@ ExitCode dispatch(int count, char** arguments) {
 }
 
 ExitCode complain(const char* message, ExitCode code) {
-  std::cerr << "mantlet: " << base::escape_controls(message) << '\n';
+  if (telemetry::log_format() == telemetry::LogFormat::Json) {
+    telemetry::log(telemetry::Level::Error, message);
+  } else {
+    std::cerr << "mantlet: " << base::escape_controls(message) << '\n';
+  }
   return code;
 }
 

@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <iostream>
 
 #include "cli/approval_notice.h"
@@ -16,10 +17,38 @@ base::Milliseconds time_of(const Invocation& invocation, const std::string& opti
   return base::Milliseconds(parse_whole_milliseconds(option, *invocation.value(option)));
 }
 
+// The position among `words` of what the option says, or else the variable. A server on demand has
+// its client's environment, and that client reads its log.
+std::optional<std::size_t> choice_of(const Invocation& invocation, const std::string& option,
+                                     const char* variable,
+                                     std::span<const std::string_view> words) {
+  if (const auto given = invocation.value(option)) {
+    return document::Node::of(*given, option).choice(words);
+  }
+  const char* given = invocation.has("--on-demand") ? nullptr : std::getenv(variable);
+  if (given == nullptr || *given == '\0') return std::nullopt;
+  return document::Node::of(given, variable).choice(words);
+}
+
+void choose_log_format(const Invocation& invocation) {
+  const auto format =
+      choice_of(invocation, "--log-format", "MANTLET_LOG_FORMAT", telemetry::kLogFormatNames);
+  if (format) telemetry::set_log_format(static_cast<telemetry::LogFormat>(*format));
+}
+
+telemetry::Level access_log_of(const Invocation& invocation) {
+  using telemetry::Level;
+  const auto level =
+      choice_of(invocation, "--access-log", "MANTLET_ACCESS_LOG", telemetry::kLevelNames);
+  if (level) return static_cast<Level>(*level);
+  return telemetry::log_format() == telemetry::LogFormat::Json ? Level::Info : Level::Off;
+}
+
 server::Options options_of(const Invocation& invocation) {
   server::Options options{.allowed_hosts = invocation.values("--allow-host"),
                           .admin_token = token_in_environment(),
                           .mcp_inbox = inbox_terms(invocation)};
+  options.access_log = access_log_of(invocation);
   if (const auto address = invocation.value("--listen")) options.listen = *address;
   if (invocation.has("--tls-cert") != invocation.has("--tls-key")) {
     throw std::invalid_argument("Give both --tls-cert and --tls-key.");
@@ -88,6 +117,7 @@ void seat_beside(Seating& seating, const api::Config& config, server::Options& o
 }
 
 ExitCode serve(const Invocation& invocation) {
+  choose_log_format(invocation);
   server::Options options = options_of(invocation);
   const api::Config config = invocation.load_config();
   warn_of_unused_policy(config);
@@ -130,6 +160,9 @@ Command serve_command() {
               {"--stall-timeout", Optional, "TIME", "For a client in mid-request (default 30s)"},
               {"--drain", Optional, "TIME", "How long SIGTERM lets requests finish (default 10s)"},
               approval_wait_option(),
+              {"--log-format", Optional, "FORMAT", "text or json (default text)"},
+              {"--access-log", Optional, "LEVEL",
+               "debug, info, warn, error or off (default info for json)"},
               {"--on-demand", Optional, "TIME", "Serve only local clients, until idle for so long"},
           },
       .run = serve,

@@ -72,7 +72,7 @@ ExitCode revoke(const Invocation& invocation) {
 Command tokens_command() {
   using enum Option::Kind;
   const std::vector<Option> terms{
-      {"--role", Required, "ROLE", "agent, approver or admin"},
+      {"--role", Required, "ROLE", "agent, approver, admin or monitor"},
       {"--tenant", Optional, "ID", "The only tenant whose objects it sees"},
       {"--principal", Optional, "ID", "Who its holder is, for rules and the audit log"},
       {"--principal-role", Repeated, "ROLE", "A role that the principal holds, such as finance"},

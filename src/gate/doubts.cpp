@@ -44,6 +44,7 @@ Approval Gate::doubt(Proposal proposal, Json::Array& events) const {
     }
     transaction.put(question.to_record());
     entries.push_back(approval_event("action.outcome_unknown", question));
+    add_trace_fields(entries.back(), proposal.action);
     entries.push_back(approval_event("approval.requested", question));
     entries.back().set("kind", name_of(question.kind));
   };

@@ -48,7 +48,14 @@ Json action_event(std::string_view type, const Json& action, std::string_view ru
                {"toolName", "tool.name"},
                {"capabilities", "tool.capabilities"},
                {"labels", "labels"}});
+  add_trace_fields(event, action);
   return event;
+}
+
+void add_trace_fields(Json& event, const Json& action) {
+  const Json* trace = policy::stored_at(action, kTraceContext);
+  if (trace == nullptr) return;
+  copy_fields(event, *trace, {{"traceparent", "traceparent"}, {"tracestate", "tracestate"}});
 }
 
 Json::Array decision_events(const Json& action, std::string_view run_id,

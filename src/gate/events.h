@@ -15,6 +15,9 @@ inline constexpr std::string_view kTraceContext = "traceContext";
 // Says who called what. `run_id` may be empty.
 Json action_event(std::string_view type, const Json& action, std::string_view run_id);
 
+// `action_event` does this itself.
+void add_trace_fields(Json& event, const Json& action);
+
 // `action.allowed`, `action.denied` or `action.approval_required`, and those that follow from it.
 Json::Array decision_events(const Json& action, std::string_view run_id,
                             const policy::Decision& decision);

@@ -41,6 +41,19 @@ void refuse_unlisted_tool(policy::Decision& decision) {
                     "The tool is not on this token's list.");
 }
 
+// Whether a call is traced changes neither its decision nor its hash.
+policy::Decision decide_untraced(const policy::Policy& policy, Json& action,
+                                 const policy::Evidence& evidence) {
+  if (!action.is_object() || action.find(kTraceContext) == nullptr) {
+    return policy::decide(policy, action, evidence);
+  }
+  Json trace = action.take(kTraceContext);
+  action.erase(kTraceContext);
+  policy::Decision decision = policy::decide(policy, action, evidence);
+  action.set(kTraceContext, std::move(trace));
+  return decision;
+}
+
 void note_pending(Hearing& hearing, Ruling& ruling) {
   const std::optional<Approval> pending = hearing.take_pending();
   if (!pending) return;
@@ -159,7 +172,7 @@ Ruling Gate::decide(Proposal& proposal) const {
 
   const policy::Evidence evidence{parts_.lockfile ? &*parts_.lockfile : nullptr,
                                   proposal.input_schema ? &*proposal.input_schema : nullptr};
-  Ruling ruling{.decision = policy::decide(policy(), proposal.action, evidence)};
+  Ruling ruling{.decision = decide_untraced(policy(), proposal.action, evidence)};
   policy::Decision& decision = ruling.decision;
   if (!is_allowed_tool(proposal)) refuse_unlisted_tool(decision);
   if (store_failure) do_without_store(proposal, decision, store_failure->c_str());

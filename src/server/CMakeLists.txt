@@ -34,6 +34,8 @@ mantlet_module(server
     listener.cpp
     mcp_endpoint.cpp
     mcp_routes.cpp
+    metrics_routes.cpp
+    observation.cpp
     openapi.cpp
     policy_routes.cpp
     request.cpp
@@ -46,7 +48,7 @@ mantlet_module(server
     stream.cpp
     target.cpp
     token_routes.cpp
-  USES api gateway)
+  USES api gateway telemetry)
 target_link_libraries(mantlet_server PRIVATE openssl_ssl openssl_crypto)
 target_include_directories(mantlet_server SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 set_source_files_properties(openapi.cpp service_routes.cpp

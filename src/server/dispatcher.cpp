@@ -33,9 +33,10 @@ constexpr std::size_t kSmallReplyBytes = 256 * 1024;
 
 void check_role(const Route& route, api::Role role) {
   if (admits(route.access, role)) return;
-  throw Error(
-      std::format("An {} token cannot use {} {}.", name_of(role), route.method, route.pattern),
-      api::kForbiddenCode);
+  const std::string_view article = role == api::Role::Monitor ? "A" : "An";
+  throw Error(std::format("{} {} token cannot use {} {}.", article, name_of(role), route.method,
+                          route.pattern),
+              api::kForbiddenCode);
 }
 
 void check_query(const Route& route, const Parameters& query) {
@@ -74,34 +75,49 @@ void check_is_uncompressed(const Exchange& exchange) {
 }  // namespace
 
 void Dispatcher::respond(Exchange& exchange) {
-  const Dialect& dialect = router_.dialect_of(path_of(exchange.target()));
   Response response(exchange);
   std::optional<Capacity::Share> place;
-  try {
-    admit(exchange, dialect, response, place);
-  } catch (const ClientGone&) {
-    throw;
-  } catch (...) {
-    const Failure failure = to_failure(std::current_exception());
-    if (!response.can_send_json()) return;
-    if (failure.status == 401) response.set_header("WWW-Authenticate", "Bearer");
-    if (failure.status == 429 || failure.status == 503) response.set_header("Retry-After", "1");
-    response.json(dialect.error_body(failure), failure.status);
-  }
+  if (!answer(exchange, response, place)) return;
   // A client may send its next request the moment that it has this reply, and must find room. But a
   // large reply can be left unread, and holds its memory meanwhile.
   if (response.json_text().size() <= kSmallReplyBytes) place.reset();
   response.finish();
 }
 
+// The request is counted before its reply ends, so whoever has the reply finds it in the metrics.
+bool Dispatcher::answer(Exchange& exchange, Response& response,
+                        std::optional<Capacity::Share>& place) {
+  Observation observation(telemetry_, exchange);
+  const Dialect& dialect = router_.dialect_of(path_of(exchange.target()));
+  try {
+    admit(exchange, dialect, response, place, observation);
+    observation.note_reply(response);
+  } catch (const ClientGone&) {
+    throw;
+  } catch (...) {
+    const Failure failure = to_failure(std::current_exception());
+    observation.note_failure(failure);
+    if (!response.can_send_json()) return false;
+    if (failure.status == 401) response.set_header("WWW-Authenticate", "Bearer");
+    if (failure.status == 429 || failure.status == 503) response.set_header("Retry-After", "1");
+    response.json(dialect.error_body(failure), failure.status);
+  }
+  return true;
+}
+
 void Dispatcher::admit(Exchange& exchange, const Dialect& dialect, Response& response,
-                       std::optional<Capacity::Share>& place) {
+                       std::optional<Capacity::Share>& place, Observation& observation) {
   const std::string path = dialect.usual_path(std::string(path_of(exchange.target())));
   Router::Match match = router_.match(exchange.method(), path);
+  observation.note_route(match);
   const bool is_public = match.route != nullptr && match.route->access == Access::Public;
   // A load balancer asks for health under whatever address it has.
   if (!is_public || match.route->is_console_file) door_.check_host_and_origin(exchange);
-  api::Caller caller = is_public ? api::Caller{} : door_.identify(exchange, dialect);
+  const bool is_scrape = match.route != nullptr && match.route->access == Access::Monitors;
+  api::Caller caller = is_public   ? api::Caller{}
+                       : is_scrape ? door_.identify_scraper(exchange, dialect)
+                                   : door_.identify(exchange, dialect);
+  observation.note_caller(caller);
   if (match.route == nullptr) refuse_path(exchange, match, response);
   const Route& route = *match.route;
   check_role(route, caller.role);

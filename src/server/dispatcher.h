@@ -7,6 +7,7 @@
 #include "api/replies.h"
 #include "server/capacity.h"
 #include "server/door.h"
+#include "server/observation.h"
 #include "server/router.h"
 
 namespace mantlet::server {
@@ -16,8 +17,9 @@ class Dispatcher {
  public:
   // `max_requests` may be in progress, and as many again that are for relief.
   Dispatcher(const Router& router, DoorRules rules, std::uint32_t max_requests,
-             const gate::Journal& journal)
+             const gate::Journal& journal, telemetry::Telemetry& telemetry)
       : router_(router),
+        telemetry_(telemetry),
         door_(std::move(rules), journal),
         work_(max_requests),
         relief_(max_requests),
@@ -27,12 +29,15 @@ class Dispatcher {
   void respond(Exchange& exchange);
 
  private:
+  // Returns false if the reply has broken off.
+  bool answer(Exchange& exchange, Response& response, std::optional<Capacity::Share>& place);
   void admit(Exchange& exchange, const Dialect& dialect, Response& response,
-             std::optional<Capacity::Share>& place);
+             std::optional<Capacity::Share>& place, Observation& observation);
   void handle_once(const Route& route, std::string_view target, Request& request,
                    Response& response);
 
   const Router& router_;
+  telemetry::Telemetry& telemetry_;
   Door door_;
   Capacity work_;
   Capacity relief_;

@@ -12,6 +12,7 @@
 #include "mantlet/error.h"
 #include "scratch_folder.h"
 #include "server/acceptor.h"
+#include "telemetry/telemetry.h"
 
 namespace mantlet::server {
 namespace {
@@ -58,11 +59,13 @@ class Served : public ::testing::Test {
   testing::ScratchFolder folder;
   std::string path = folder / "socket";
   gate::Journal journal{store::open(std::string(store::kInMemory)), std::string(32, 'k'), {}};
+  telemetry::Telemetry observer{{}, journal.store()};
   Router router;
   Dispatcher dispatcher{router,
                         {.checks_host = false, .admin_token = "secret", .context = Json::Object{}},
                         4,
-                        journal};
+                        journal,
+                        observer};
   Listener listener{"unix:" + path};
   Acceptor acceptor{listener, {}, 16, std::bind_front(&Dispatcher::respond, &dispatcher)};
   std::jthread accepting{[this](const std::stop_token& stop) { acceptor.serve_until(stop); }};

@@ -55,4 +55,23 @@ api::Caller Door::identify(const Exchange& exchange, const Dialect& dialect) con
   return tokens_.authenticate(token, rules_.context);
 }
 
+api::Caller Door::identify_scraper(const Exchange& exchange, const Dialect& dialect) {
+  const std::string digest = base::sha256(token_of(exchange, dialect));
+  try {
+    api::Caller caller = identify(exchange, dialect);
+    const std::lock_guard lock(mutex_);
+    if (admits(Access::Monitors, caller.role)) scrapers_.insert_or_assign(digest, caller);
+    return caller;
+  } catch (const store::Unavailable&) {
+    const std::lock_guard lock(mutex_);
+    const auto known = scrapers_.find(digest);
+    if (known == scrapers_.end()) throw;
+    return known->second;
+  } catch (const Error&) {
+    const std::lock_guard lock(mutex_);
+    scrapers_.erase(digest);
+    throw;
+  }
+}
+
 }  // namespace mantlet::server

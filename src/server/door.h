@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,10 +30,16 @@ class Door {
   // Keeps out the web pages that a browser on this machine has open.
   void check_host_and_origin(const Exchange& exchange) const;
   api::Caller identify(const Exchange& exchange, const Dialect& dialect) const;
+  // The same, but while the store cannot be read, a token that it accepted at its last scrape
+  // counts.
+  api::Caller identify_scraper(const Exchange& exchange, const Dialect& dialect);
 
  private:
   DoorRules rules_;
   api::Tokens tokens_;
+  std::mutex mutex_;
+  // By the token's digest.
+  std::map<std::string, api::Caller> scrapers_;
 };
 
 }  // namespace mantlet::server

@@ -1,12 +1,12 @@
 #include "server/failure.h"
 
-#include <iostream>
 #include <map>
 
 #include "base/crypto.h"
 #include "base/text.h"
 #include "mantlet/error.h"
 #include "store/failures.h"
+#include "telemetry/log.h"
 
 namespace mantlet::server {
 namespace {
@@ -84,9 +84,18 @@ int status_of(std::string_view code) {
 
 Failure logged(int status, std::string code, const std::string& summary, std::string_view cause) {
   const std::string reference = base::to_hex(base::random_bytes(6));
-  log_line(reference + ": " + std::string(cause));
+  telemetry::log(telemetry::Level::Error, reference + ": " + std::string(cause));
   return {status, std::move(code),
           summary + " The server's log has the cause, as " + reference + "."};
+}
+
+void log_marked(std::string_view text, telemetry::Level unmarked) {
+  using Mark = std::pair<std::string_view, telemetry::Level>;
+  for (const auto& [mark, level] :
+       {Mark{"warning: ", telemetry::Level::Warn}, Mark{"error: ", telemetry::Level::Error}}) {
+    if (text.starts_with(mark)) return telemetry::log(level, text.substr(mark.size()));
+  }
+  telemetry::log(unmarked, text);
 }
 
 }  // namespace
@@ -125,7 +134,11 @@ Json error_body(const Failure& failure) {
 }
 
 void log_line(const std::string& text) {
-  std::cerr << "mantlet: " + base::escape_controls(text) + '\n';
+  log_marked(text, telemetry::Level::Info);
+}
+
+void log_warning(const std::string& text) {
+  log_marked(text, telemetry::Level::Warn);
 }
 
 }  // namespace mantlet::server

@@ -24,7 +24,8 @@ bool is_refusal(const std::exception_ptr& thrown);
 // {error: {code, message}}
 Json error_body(const Failure& failure);
 
-// For the operator, on standard error.
+// For the operator, on standard error. A start of "warning: " or "error: " sets the level.
 void log_line(const std::string& text);
+void log_warning(const std::string& text);
 
 }  // namespace mantlet::server

@@ -49,6 +49,7 @@ Json with_full_references(const Json& schema) {
 
 Json content_of(std::string_view schema) {
   if (schema == kRawBytes) return Object{{"application/octet-stream", Object{}}};
+  if (schema == kPlainText) return Object{{"text/plain", Object{}}};
   const Json reference = with_full_references(Object{{"$ref", schema}});
   return Object{{"application/json", Object{{"schema", reference}}}};
 }
@@ -92,7 +93,8 @@ Json responses_of(const Route& route, const Dialect& dialect) {
 
 Json roles_of(const Route& route) {
   Json::Array roles;
-  for (const api::Role role : {api::Role::Agent, api::Role::Approver, api::Role::Admin}) {
+  for (const api::Role role :
+       {api::Role::Agent, api::Role::Approver, api::Role::Admin, api::Role::Monitor}) {
     if (admits(route.access, role)) roles.emplace_back(name_of(role));
   }
   return roles;

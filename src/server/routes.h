@@ -10,6 +10,10 @@
 #include "server/mcp_endpoint.h"
 #include "server/router.h"
 
+namespace mantlet::telemetry {
+class Telemetry;
+}
+
 namespace mantlet::server {
 
 // Takes the `runId` of an approval that has just been decided.
@@ -19,6 +23,7 @@ inline constexpr std::string_view kEventsPath = "/v1/events";
 
 void add_service_routes(Router& router);
 void add_console_routes(Router& router);
+void add_metrics_routes(Router& router, telemetry::Telemetry& telemetry);
 void add_run_routes(Router& router, api::ServedRuns& runs);
 void add_approval_routes(Router& router, const gate::Journal& journal,
                          const OnDecision& on_decision);

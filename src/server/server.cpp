@@ -10,6 +10,7 @@
 #include "api/server_state.h"
 #include "api/state.h"
 #include "api/upkeep/pruning.h"
+#include "api/variables.h"
 #include "base/pause.h"
 #include "gateway/code_mode/code_mode.h"
 #include "server/acceptor.h"
@@ -18,6 +19,7 @@
 #include "server/routes.h"
 #include "server/target.h"
 #include "store/damage.h"
+#include "telemetry/telemetry.h"
 
 namespace mantlet::server {
 namespace {
@@ -27,16 +29,29 @@ constexpr std::size_t kUsualConnections = 2048;
 constexpr std::size_t kConnectionsForStream = 8;
 constexpr base::Milliseconds kSideDoorInterval{100};
 
+std::shared_ptr<telemetry::Telemetry> open_telemetry(const api::Config& config,
+                                                     const Options& options,
+                                                     const run::Guard& guard) {
+  const auto section =
+      config.telemetry.transform([](const auto& node) { return api::with_variables(node); });
+  telemetry::Telemetry::Settings settings{.traces = telemetry::read_trace_settings(section),
+                                          .access_log = options.access_log,
+                                          .configured_tools = guard.manifest.paths()};
+  return std::make_shared<telemetry::Telemetry>(std::move(settings), guard.gate->store());
+}
+
 // What the routes call.
 struct Services {
   Services(const api::Config& config, const Options& options)
       : toolkit(api::open_toolkit(config)),
-        runs(guard, config, log_line),
-        sandboxes(config, guard, log_line),
+        observer(open_telemetry(config, options, guard)),
+        hearing(journal().listen(std::bind_front(&telemetry::Telemetry::hear, observer))),
+        runs(guard, config, log_warning),
+        sandboxes(config, guard, log_warning),
         engines(config, sandboxes, journal().store()),
         decisions(config, guard.gate),
         gateway(toolkit, gateway::code_mode_tools(config, toolkit, runs, sandboxes),
-                options.mcp_inbox, log_line),
+                options.mcp_inbox, log_warning),
         mcp(gateway),
         changes(journal()),
         pruner(journal(), api::Retention::of(config), log_line),
@@ -53,6 +68,7 @@ struct Services {
   void add_routes(Router& router) {
     add_service_routes(router);
     add_console_routes(router);
+    add_metrics_routes(router, *observer);
     add_run_routes(router, runs);
     add_approval_routes(router, journal(), std::bind_front(&Services::on_decision, this));
     add_sandbox_routes(router, sandboxes);
@@ -85,6 +101,9 @@ struct Services {
 
   api::Toolkit toolkit;
   const run::Guard& guard = toolkit.guard;
+  // It outlives the rest, so that their last spans are exported.
+  std::shared_ptr<telemetry::Telemetry> observer;
+  std::shared_ptr<const gate::Journal::Listener> hearing;
   api::ServedRuns runs;
   api::SandboxService sandboxes;
   agent_engine::Service engines;
@@ -146,8 +165,8 @@ std::string url_of(const Listener& listener, const Options& options) {
 // One address's share of the server.
 struct Entrance {
   Entrance(Listener& listener, Transport transport, Room room, const Router& router,
-           DoorRules rules, const gate::Journal& journal)
-      : dispatcher(router, std::move(rules), room.requests, journal),
+           DoorRules rules, const Services& services)
+      : dispatcher(router, std::move(rules), room.requests, services.journal(), *services.observer),
         acceptor(listener, transport, room.connections, std::bind_front(&Entrance::respond, this)) {
   }
 
@@ -185,6 +204,7 @@ void await_idleness(Services& services, Activity& activity, const std::string& s
 
 void serve(const api::Config& config, const Options& options,
            const std::function<void(const std::string&)>& on_ready, const std::stop_token& stop) {
+  telemetry::keep_out_of_log(config.secrets);
   std::optional<Tls> tls;
   if (options.tls) tls.emplace(options.tls->certificate_chain, options.tls->private_key);
   Listener listener(options.listen);
@@ -204,7 +224,7 @@ void serve(const api::Config& config, const Options& options,
   services.add_routes(router);
   add_event_routes(router, services.changes, room.connections / kConnectionsForStream);
   Entrance entrance(listener, {tls ? &*tls : nullptr, options.patience}, room, router,
-                    door_rules(config, options, listener, journal), journal);
+                    door_rules(config, options, listener, journal), services);
   on_ready(url_of(listener, options));
 
   std::jthread side([&](const std::stop_token& ending) {
@@ -214,7 +234,7 @@ void serve(const api::Config& config, const Options& options,
     if (!side_door) return;
     const DoorRules rules{
         .checks_host = false, .admin_token = side_door->admin_token, .context = config.context};
-    Entrance(*side_door->listener, {.patience = options.patience}, room, router, rules, journal)
+    Entrance(*side_door->listener, {.patience = options.patience}, room, router, rules, services)
         .serve(ending, options.drain_time);
   });
   std::stop_source ending = side.get_stop_source();

@@ -13,6 +13,7 @@
 #include "gateway/call.h"
 #include "server/listener.h"
 #include "server/patience.h"
+#include "telemetry/log.h"
 
 namespace mantlet::server {
 
@@ -37,6 +38,8 @@ struct Options {
   std::uint32_t max_requests = 512;
   base::Milliseconds drain_time{10'000};
   Patience patience;
+  // The least level of a request that is logged.
+  telemetry::Level access_log = telemetry::Level::Off;
   gateway::InboxTerms mcp_inbox;
   // It is asked at the start, and again from another thread until it gives one. It must not throw.
   std::function<std::optional<SideDoor>()> open_side_door;

@@ -10,7 +10,7 @@ NewToken:
   required: [role]
   additionalProperties: false
   properties:
-    role: {enum: [agent, approver, admin]}
+    role: {enum: [agent, approver, admin, monitor]}
     name: {type: string}
     tenant: {type: string}
     principal: {type: [string, object], description: "An id, or {id, type, roles, claims}"}
@@ -25,7 +25,7 @@ Token:
     id: {type: string}
     token: {type: string, description: Only in the reply that creates it}
     status: {enum: [active, expired, revoked]}
-    role: {enum: [agent, approver, admin]}
+    role: {enum: [agent, approver, admin, monitor]}
     name: {type: string}
     tenant: {type: string}
     principal: {type: object}

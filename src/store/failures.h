@@ -2,15 +2,22 @@
 
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <string>
 
 #include "store/store.h"
 
 namespace mantlet::store {
 
+// How many this process has met. Many callers carry on without a word, so they are counted here.
+inline std::atomic<std::uint64_t> failures = 0;
+
 struct DatabaseFailure : Unavailable {
   DatabaseFailure(const std::string& message, std::string without_path)
-      : Unavailable(message), cause(std::move(without_path)) {}
+      : Unavailable(message), cause(std::move(without_path)) {
+    ++failures;
+  }
 
   // Such as "the disk is full".
   std::string cause;

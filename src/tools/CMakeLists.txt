@@ -48,7 +48,7 @@ mantlet_module(tools
     roots.cpp
     rules.cpp
     supervisor.cpp
-  USES document gate jail mcp net pattern)
+  USES document gate jail mcp net pattern telemetry)
 target_link_libraries(mantlet_tools PRIVATE sodium)
 
 mantlet_test(tools

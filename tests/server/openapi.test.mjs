@@ -56,7 +56,7 @@ test("each path has exactly the methods that the document gives it", async () =>
 });
 
 test("each operation admits exactly the roles that the document gives it", async () => {
-  for (const role of ["agent", "approver", "admin", "nobody"]) {
+  for (const role of ["agent", "approver", "admin", "monitor", "nobody"]) {
     const caller = role === "nobody" ? client(server.url) : await server.as({ role });
     for (const { method, path, security, "x-roles": roles } of operations) {
       const { status, body } = await caller.fetch(path.replaceAll(/{\w+}/g, "x"), { method });
@@ -139,8 +139,8 @@ test("real requests and replies of every native route fit their schemas", async 
   await call("verifyAuditLog");
   await call("checkHealth");
   await call("getOpenApi");
-  // These take a session's header, or never end. Tests of their own call them.
-  const calledElsewhere = ["listenToMcpSession", "endMcpSession", "listenToChanges"];
+  // These give no JSON, take a session's header, or never end. Tests of their own call them.
+  const calledElsewhere = ["getMetrics", "listenToMcpSession", "endMcpSession", "listenToChanges"];
   assert.deepEqual(
     [...uncalled].map(({ operationId }) => operationId),
     calledElsewhere,
@@ -183,6 +183,7 @@ test("the document has exactly the routes of the manual, with its roles", () => 
     admin: ["admin"],
     "admin with no tenant": ["admin"],
     any: ["agent", "approver", "admin"],
+    monitor: ["admin", "monitor"],
     "no token": "public",
   };
   const manual = [

@@ -6,6 +6,7 @@
 
 #include "base/crypto.h"
 #include "base/pause.h"
+#include "telemetry/trace_context.h"
 #include "tools/http/replies.h"
 #include "tools/http/request_template.h"
 #include "tools/reading.h"
@@ -74,6 +75,7 @@ std::string idempotency_key_of(const Json& action) {
 Json HttpTool::call(const gate::Permit& permit, const std::stop_token& stop) const {
   const Json& action = permit.action();
   net::Request request = recipe->request.fill(action.at("arguments"), idempotency_key_of(action));
+  telemetry::propagate_trace(action, permit.decision().id, request.headers);
   request.deadline = base::now() + recipe->timeout;
   request.max_bytes = recipe->max_bytes;
   try {
