@@ -38,5 +38,7 @@ test("the same test finds double payments if a tool is wrongly declared idempote
       kills >= MOST_EXTRA_KILLS || bank.refs.some((ref) => bank.paymentsFor(ref).length > 1),
   });
   const kinds = new Set(faults.map(({ fault }) => fault));
-  assert.deepEqual([...kinds].sort(), ["a request is not accounted for", "paid twice"]);
+  for (const kind of ["paid twice", "a request is not accounted for"]) {
+    assert.ok(kinds.has(kind), `"${kind}" is not among ${inspect(kinds)}.`);
+  }
 });

@@ -157,7 +157,7 @@ test("a database with a damaged header is refused, and left as it is", async (t)
   const damaged = damage(server, intact, 0);
   const { status, stderr } = server.cli(["serve", "--listen", "127.0.0.1:0"]);
   assert.ok(status > 0);
-  assert.match(stderr, /mantlet\.db.*(not a database|damaged)/);
+  assert.match(stderr, /mantlet\.db.*(not an SQLite database|damaged)/);
   assert.ok(readFileSync(databaseOf(server)).equals(damaged));
 
   writeFileSync(databaseOf(server), intact);

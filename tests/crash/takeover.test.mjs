@@ -62,7 +62,7 @@ test("a server that wakes without its lease commits no result", async (t) => {
 
   held.release();
   wake();
-  assert.match(JSON.stringify(await last), /RUN_LEASE_LOST/);
+  assert.equal((await last).data.status, "interrupted");
   assert.equal(ok(await first.get(`/v1/runs/${id}`)).status, "interrupted");
   assert.deepEqual(bank.refs, ["a"]);
 
@@ -83,7 +83,7 @@ test("a server that wakes without its lease starts no call", async (t) => {
   const finished = await untilStatus(second, id, "completed");
 
   wake();
-  assert.match(JSON.stringify(await last), /RUN_LEASE_LOST/);
+  assert.deepEqual((await last).data, finished);
   assert.deepEqual(finished.value, onlyResult(bank, "a"));
   assert.deepEqual(ok(await first.get(`/v1/runs/${id}`)), finished);
   assert.equal(await countOf(first, id, "run.finished"), 1);
@@ -100,7 +100,7 @@ test("a server that wakes while another is in mid-call leaves the run to it", as
 
   original.release();
   wake();
-  assert.match(JSON.stringify(await last), /RUN_LEASE_LOST/);
+  assert.equal((await last).data.status, "running");
   assert.deepEqual(bank.refs, ["a"]);
 
   retry.release();
