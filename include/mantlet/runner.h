@@ -69,6 +69,11 @@ struct RunInput {
   Json::Object context;
   /// With a guard, this resumes a stored run by its id, in place of a token, a source and an input.
   std::optional<std::string> stored_run;
+
+  /// With a store: kept with the run, for whoever lists it.
+  Json::Object metadata;
+  /// With a store: gets the run's id once it is stored, before any host function is called.
+  std::function<void(std::string_view run_id)> on_start;
 };
 
 struct Interruption {
@@ -81,6 +86,11 @@ struct Interruption {
   /// Whether an MCP server wants a sign-in. The payload has its `server` and `url`. Any resolution,
   /// or none, tries the call again.
   bool is_sign_in = false;
+  /// Whether a crash has left it open if the call took effect. Only `approvals.resolve`, with the
+  /// payload's `approvalId`, settles that.
+  bool is_unknown_outcome = false;
+  /// Of the call in a durable run's source, from 1. It is 0 if that is not known.
+  std::uint32_t line = 0;
 };
 
 struct Completed {
@@ -121,6 +131,14 @@ struct RunnerOptions {
   std::string worker_program;
   /// With it, every call passes the gate, and a run that waits is stored.
   std::optional<GuardOptions> guard;
+
+  /// The path of an SQLite file. With it, runs are durable: another process can take one over
+  /// after a crash, and repeats no finished call.
+  std::optional<std::string> store;
+  /// How long a process may stall before it loses its runs. By default, as the guard says, or 15 s.
+  std::optional<std::chrono::seconds> lease;
+  /// With a store and no guard: `tools` of mantlet.yaml, such as {"shop.list": {idempotent: true}}.
+  std::optional<Json> tools;
 };
 
 /// Runs one program at a time, on the calling thread. Use one runner for each thread, and keep it:
@@ -137,6 +155,14 @@ class MANTLET_API Runner {
   /// Blocks until the program ends or is suspended. Throws std::invalid_argument for a bad name or
   /// limit, or a missing secret. Every other failure is an outcome.
   [[nodiscard]] RunResult run(const RunInput& input);
+
+  /// Carries on each stored run that is abandoned, or whose inbox items have been decided, with
+  /// the functions and listeners of `input`. A run keeps its own limits and context.
+  [[nodiscard]] std::vector<RunResult> recover(RunInput input);
+
+  /// Works on the store: `approvals.list`, `.get`, `.approve`, `.deny` and `.resolve`, and
+  /// `runs.list`, `.get`, `.timeline` and `.cancel`. Throws Error if it is refused.
+  Json operate(std::string_view operation, const Json::Object& input = {});
 
  private:
   struct State;

@@ -11,10 +11,12 @@ mantlet_module(api
     decision_watch.cpp
     decisions.cpp
     doctor.cpp
+    durable_guard.cpp
     file_pages.cpp
     guard.cpp
     guard_options.cpp
     host.cpp
+    joint_records.cpp
     key_file.cpp
     mcp_inventory.cpp
     mcp_servers.cpp

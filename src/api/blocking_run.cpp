@@ -45,7 +45,8 @@ Outcome to_outcome(const run::Interrupted& interrupted) {
   for (const run::Interruption& each : interrupted.interruptions) {
     outcome.interruptions.push_back(
         {each.id, each.function, as_json("An argument", each.arguments).as_array(),
-         as_json("Interruption payload", each.payload), each.awaits_approval, each.awaits_sign_in});
+         as_json("Interruption payload", each.payload), each.awaits_approval, each.awaits_sign_in,
+         each.has_unknown_outcome, each.line});
   }
   return outcome;
 }
@@ -65,7 +66,7 @@ class BlockingRun {
     std::array<pollfd, 2> sources{{{engine_.descriptor(), POLLIN}, {stopped.get(), POLLIN}}};
 
     while (!result_) {
-      if (input_.stop.stop_requested()) return {Failed{run::aborted_error()}};
+      if (input_.stop.stop_requested()) return {Failed{run::aborted_error()}, run_id_};
       engine_.poll();
       if (const auto effect = engine_.next_effect()) {
         if (effect->run == id_) carry_out(*effect);
@@ -83,6 +84,10 @@ class BlockingRun {
             [&](const run::Dispatch& call) { engine_.answer(id_, call.index, invoke(call)); },
             [&](const run::ConsoleLine& line) {
               if (input_.on_console) input_.on_console(name_of(line.level), line.text);
+            },
+            [&](const run::Enrolled& enrolled) {
+              run_id_ = enrolled.logical_run_id;
+              if (input_.on_start) input_.on_start(run_id_);
             },
             [&](const run::Ended& ended) {
               result_ = {outcome_of(ended), ended.logical_run_id, ended.calls};
@@ -131,6 +136,7 @@ class BlockingRun {
   run::Engine& engine_;
   const RunInput& input_;
   run::RunId id_;
+  std::string run_id_;
   std::map<std::uint32_t, std::exception_ptr> causes_;
   std::optional<RunResult> result_;
 };
@@ -146,6 +152,7 @@ run::Request to_request(const RunInput& input, std::shared_ptr<const run::Settin
                        .token = input.continuation,
                        .stored_id = input.stored_run};
   if (input.is_module) request.source_type = run::SourceType::Module;
+  request.metadata = input.metadata;
   if (input.input) request.input = value::encode(*input.input);
   if (input.continuation_context) request.context = value::encode(*input.continuation_context);
   for (const auto& [path, function] : input.host_functions) {
@@ -155,6 +162,12 @@ run::Request to_request(const RunInput& input, std::shared_ptr<const run::Settin
     request.resolutions.push_back({id, value::encode(resolution)});
   }
   return request;
+}
+
+void aim_at_stored_run(RunInput& input, const Json& view) {
+  input.stored_run = view.at("id").as_string();
+  const Json* limits = view.find("limits");
+  input.limits = limits != nullptr ? read_limits(document::Node::of(*limits, "limits")) : Limits();
 }
 
 RunResult run_blocking(run::Engine& engine, run::Request request, const RunInput& input) {

@@ -56,6 +56,28 @@ TEST_F(GuardedRunner, JudgesACallByWhoMakesIt) {
   EXPECT_EQ(code_of(a_runner().run(input)), "RUN_POLICY_DENIED");
 }
 
+TEST_F(GuardedRunner, RecoversADecidedRunFromAStoreOfItsOwn) {
+  const RunnerOptions options{.worker_program = SOUND_WORKER,
+                              .guard = GuardOptions{folder / "mantlet.yaml", folder / "state"},
+                              .store = folder / "runs.db"};
+  RunInput input = with_shop("return await shop.refund(5)");
+  std::string id;
+  input.on_start = [&](std::string_view started) { id = started; };
+  input.metadata = {{"order", 7}};
+  const RunResult first = Runner(options).run(input);
+  EXPECT_EQ(first.id, id);
+  EXPECT_EQ(a_runner().operate("approvals.list").at("items"), Json(Json::Array{}));
+
+  Runner other(options);
+  EXPECT_EQ(other.operate("runs.get", {{"id", id}}).at("metadata"), Json(input.metadata));
+  EXPECT_TRUE(other.recover(with_shop("")).empty());
+  const Json payload = std::get<Interrupted>(first.outcome).interruptions.at(0).payload;
+  other.operate("approvals.approve", {{"id", payload.at("approvalId")}});
+  const std::vector<RunResult> recovered = other.recover(with_shop(""));
+  ASSERT_EQ(recovered.size(), 1);
+  EXPECT_EQ(std::get<Completed>(recovered[0].outcome).value, Json(1));
+}
+
 TEST_F(GuardedRunner, OfThreadsThatRaceToResumeOnePays) {
   const RunResult first = a_runner().run(with_shop("await shop.list(); await shop.refund(5)"));
   const Interruption& question = std::get<Interrupted>(first.outcome).interruptions.at(0);

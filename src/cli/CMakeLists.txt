@@ -26,6 +26,7 @@ mantlet_module(cli
     run_command.cpp
     run_report.cpp
     runs_command.cpp
+    runs_timeline.cpp
     sandbox/execution.cpp
     sandbox/limits.cpp
     sandbox/lookup.cpp

@@ -1,22 +1,35 @@
 #include "cli/approval_notice.h"
 
 #include "base/shell.h"
-#include "base/text.h"
+#include "cli/records.h"
 #include "cli/units.h"
+#include "output/disguises.h"
 
 namespace mantlet::cli {
 namespace {
 
 constexpr std::size_t kMaxShownBytes = 2000;
 
+void tell_of_call(const Json& interruption) {
+  tell("");
+  tell("  " + output::with_invisibles_shown(interruption.at("hostFunctionName").as_string()) + ' ' +
+       excerpt_of(interruption.at("arguments"), kMaxShownBytes, "see mantlet approvals show"));
+}
+
+void tell_of_unknown_outcome(const Json& interruption, const Invocation& invocation) {
+  const std::string start = "approvals resolve " +
+                            interruption.at("payload").at("approvalId").as_string() + " --outcome ";
+  tell_of_call(interruption);
+  tell("  The run was cut off during this call, which may have taken effect. Find out, and say:");
+  tell("  It did (add --value JSON for its result): " +
+       invocation.next_command(start + "happened"));
+  tell("  It did not, so make the call again:       " + invocation.next_command(start + "retry"));
+  tell("  Let the call throw in the program:        " + invocation.next_command(start + "fail"));
+}
+
 void tell_of_approval(const Json& interruption, const Invocation& invocation) {
   const Json& payload = interruption.at("payload");
-  const std::string arguments = interruption.at("arguments").dump();
-  const bool is_long = arguments.size() > kMaxShownBytes;
-  tell("");
-  tell("  " + interruption.at("hostFunctionName").as_string() + ' ' +
-       base::to_bounded_utf8(arguments, kMaxShownBytes) +
-       (is_long ? "... (see mantlet approvals show)" : ""));
+  tell_of_call(interruption);
   tell("  " + payload.at("message").as_string());
   const Json& roles = payload.at("approvers");
   if (!roles.as_array().empty())
@@ -39,6 +52,9 @@ void tell_of_approvals(const Json& interruptions, const std::string& resume_word
   bool needs_sign_in = false;
   for (const Json& interruption : interruptions.as_array()) {
     if (interruption.at("kind") == "approval") tell_of_approval(interruption, invocation);
+    if (interruption.at("kind") == "unknownOutcome") {
+      tell_of_unknown_outcome(interruption, invocation);
+    }
     if (interruption.at("kind") != "auth") continue;
     tell_of_sign_in(interruption, invocation);
     needs_sign_in = true;
@@ -55,8 +71,15 @@ Option approval_wait_option() {
 
 gateway::InboxTerms inbox_terms(const Invocation& invocation) {
   gateway::InboxTerms terms{.announce = [&invocation](const gate::Approval& approval) {
-    tell("mantlet: " + approval.subject.at("tool").as_string() +
-         " waits for an approval: " + invocation.next_command("approvals approve " + approval.id));
+    const std::string tool = "mantlet: " + approval.subject.at("tool").as_string();
+    if (approval.kind == gate::Approval::Kind::UnknownOutcome) {
+      tell(tool + " may have taken effect: " +
+           invocation.next_command("approvals resolve " + approval.id +
+                                   " --outcome happened|retry|fail"));
+    } else {
+      tell(tool + " waits for an approval: " +
+           invocation.next_command("approvals approve " + approval.id));
+    }
   }};
   if (const auto time = invocation.value("--approval-wait")) {
     terms.wait = base::Milliseconds(parse_whole_milliseconds("--approval-wait", *time));

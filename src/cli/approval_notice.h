@@ -7,7 +7,7 @@
 
 namespace mantlet::cli {
 
-// Says on stderr what waits for a person, how to approve it, and that `mantlet RESUME_WORDS` then
+// Says on stderr what waits for a person, how to decide it, and that `mantlet RESUME_WORDS` then
 // carries on.
 void tell_of_approvals(const Json& interruptions, const std::string& resume_words,
                        const Invocation& invocation);

@@ -1,10 +1,10 @@
 #include <iostream>
 
 #include "api/guard.h"
-#include "base/text.h"
 #include "cli/client/destination.h"
 #include "cli/commands.h"
 #include "cli/records.h"
+#include "output/disguises.h"
 
 namespace mantlet::cli {
 namespace {
@@ -12,17 +12,16 @@ namespace {
 constexpr std::size_t kMaxListedBytes = 200;
 
 std::string text(const Json& approval, std::string_view path) {
-  return std::string(policy::text_at(approval, path));
+  return output::with_invisibles_shown(policy::text_at(approval, path));
 }
 
 // A call from a run may have more than one argument, and an approval covers them all.
 std::string arguments_of(const Json& approval) {
   const Json* all = approval.find("args");
   const bool has_several = all != nullptr && all->is_array() && all->as_array().size() > 1;
-  std::string json =
-      policy::value_at(approval, has_several ? "args" : "arguments").value_or(nullptr).dump();
-  if (json.size() <= kMaxListedBytes) return json;
-  return base::to_bounded_utf8(json, kMaxListedBytes) + "... (cut; see approvals show)";
+  return excerpt_of(
+      policy::value_at(approval, has_several ? "args" : "arguments").value_or(nullptr),
+      kMaxListedBytes, "cut; see approvals show");
 }
 
 ExitCode list(const Invocation& invocation) {
@@ -34,10 +33,11 @@ ExitCode list(const Invocation& invocation) {
               << name_the_store(invocation) << '\n';
   } else {
     std::vector<std::vector<std::string>> rows{
-        {"ID", "STATUS", "TOOL", "ASKED BY", "RULE", "ARGUMENTS"}};
+        {"ID", "STATUS", "KIND", "TOOL", "ASKED BY", "RULE", "ARGUMENTS"}};
     for (const Json& item : items) {
-      rows.push_back({text(item, "id"), text(item, "status"), text(item, "tool"),
-                      text(item, "principal.id"), text(item, "ruleId"), arguments_of(item)});
+      rows.push_back({text(item, "id"), text(item, "status"), text(item, "kind"),
+                      text(item, "tool"), text(item, "principal.id"), text(item, "ruleId"),
+                      arguments_of(item)});
     }
     print_table(rows);
   }
@@ -45,19 +45,17 @@ ExitCode list(const Invocation& invocation) {
 }
 
 ExitCode show(const Invocation& invocation) {
-  print_json(operate(invocation, "approvals.get", id_input(invocation)),
-             invocation.wants_json() ? 0 : 2);
+  print_revealing(operate(invocation, "approvals.get", id_input(invocation)), invocation);
   return ExitCode::Done;
 }
 
-ExitCode decide(const Invocation& invocation, std::string_view operation) {
+ExitCode decide(const Invocation& invocation, std::string_view operation, Json input) {
   const std::vector<std::string>& roles = invocation.values("--role");
   Json approver = api::with_default_context(Json::Object{}).take("principal");
   if (const auto name = invocation.value("--as")) approver.set("id", *name);
   if (!roles.empty()) approver.set("roles", Json::Array(roles.begin(), roles.end()));
   const bool claims_identity = invocation.has("--as") || !roles.empty();
 
-  Json input = id_input(invocation);
   if (!named_server(invocation)) {
     input.set("approver", std::move(approver));
   } else if (claims_identity) {
@@ -71,7 +69,8 @@ ExitCode decide(const Invocation& invocation, std::string_view operation) {
     print_json(approval);
     return ExitCode::Done;
   }
-  print_line(text(approval, "status") + ": " + text(approval, "tool") + ' ' +
+  const char* verdict = approval.find("outcome") != nullptr ? "outcome" : "status";
+  print_line(text(approval, verdict) + ": " + text(approval, "tool") + ' ' +
              arguments_of(approval));
   const std::string run = text(approval, "runId");
   if (run.empty()) return ExitCode::Done;
@@ -81,11 +80,27 @@ ExitCode decide(const Invocation& invocation, std::string_view operation) {
 }
 
 ExitCode approve(const Invocation& invocation) {
-  return decide(invocation, "approvals.approve");
+  return decide(invocation, "approvals.approve", id_input(invocation));
 }
 
 ExitCode deny(const Invocation& invocation) {
-  return decide(invocation, "approvals.deny");
+  return decide(invocation, "approvals.deny", id_input(invocation));
+}
+
+Json read_value(const std::string& json) {
+  try {
+    return Json::parse(json);
+  } catch (const std::invalid_argument& problem) {
+    throw std::invalid_argument(std::string("--value is not JSON: ") + problem.what() +
+                                R"(. A text needs its quotes, as in --value '"done"'.)");
+  }
+}
+
+ExitCode resolve(const Invocation& invocation) {
+  Json input = id_input(invocation);
+  input.set("outcome", *invocation.value("--outcome"));
+  if (const auto value = invocation.value("--value")) input.set("value", read_value(*value));
+  return decide(invocation, "approvals.resolve", std::move(input));
 }
 
 }  // namespace
@@ -101,6 +116,10 @@ Command approvals_command() {
       {"--as", Optional, "NAME", "Decide as this approver, and not as an administrator"},
       {"--role", Repeated, "ROLE", "A role that the approver holds"},
   };
+  std::vector<Option> outcome = verdict;
+  outcome.insert(outcome.begin() + 1,
+                 {{"--outcome", Required, "OUTCOME", "happened, retry or fail"},
+                  {"--value", Optional, "JSON", "What the call returned, if it happened"}});
   return {
       .name = "approvals",
       .summary = "See and decide the calls that wait for a person",
@@ -110,6 +129,7 @@ Command approvals_command() {
               {"show", "Show one approval in full", {id}, show},
               {"approve", "Let the call go ahead, once", verdict, approve},
               {"deny", "Refuse the call", verdict, deny},
+              {"resolve", "Say what became of a call that a crash cut off", outcome, resolve},
           },
   };
 }

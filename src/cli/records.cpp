@@ -1,12 +1,16 @@
 #include "cli/records.h"
 
+#include <iostream>
+
 #include "api/guard.h"
+#include "api/joint_records.h"
 #include "api/operations.h"
 #include "api/state.h"
 #include "base/text.h"
 #include "cli/client/destination.h"
 #include "cli/pages.h"
 #include "mantlet/error.h"
+#include "output/disguises.h"
 
 namespace mantlet::cli {
 namespace {
@@ -24,6 +28,7 @@ Json operate_on_server(Client& server, std::string_view operation, const Json& i
   if (verb == "revoke") return server.send("DELETE", record);
   Json::Object body = input.as_object();
   std::erase_if(body, [](const auto& member) { return member.first == "id"; });
+  if (verb == "timeline") return server.get(record + '/' + verb, std::move(body));
   return server.send("POST", record + '/' + verb, std::move(body));
 }
 
@@ -36,9 +41,7 @@ Json operate(const Invocation& invocation, std::string_view operation, const Jso
   try {
     return api::Operator{*journal, standing}.perform(operation, input);
   } catch (const Error& error) {
-    const bool is_missing =
-        error.code.ends_with(".not_found") || policy::text_at(error.details, "reason") == "unknown";
-    if (!is_missing) throw;
+    if (!api::is_about_missing_record(error)) throw;
     throw Error(error.message + ' ' + name_the_store(invocation), error.code);
   }
 }
@@ -59,6 +62,17 @@ Json::Array list_all(const Invocation& invocation, std::string_view operation) {
   const auto journal = api::open_journal(invocation.load_config());
   return all_pages(
       query, [&](const Json& page) { return api::Operator{*journal}.perform(operation, page); });
+}
+
+void print_revealing(const Json& json, const Invocation& invocation) {
+  if (invocation.wants_json()) return print_json(json);
+  std::cout << base::escape_controls(output::with_invisibles_shown(json.dump(2)), "\n") << '\n';
+}
+
+std::string excerpt_of(const Json& json, std::size_t max_bytes, std::string_view note) {
+  const std::string text = output::with_invisibles_shown(json.dump());
+  if (text.size() <= max_bytes) return text;
+  return base::to_bounded_utf8(text, max_bytes) + "... (" + std::string(note) + ')';
 }
 
 void print_records(const Json::Array& records, const std::vector<Column>& columns,

@@ -17,6 +17,11 @@ Json operate(const Invocation& invocation, std::string_view operation, const Jso
 // Every page of a list, in one.
 Json::Array list_all(const Invocation& invocation, std::string_view operation);
 
+// These two are for what an agent wrote, and show a person its invisible characters. The first is
+// exact with --json. The second is one line, which ends in `note` if it is cut.
+void print_revealing(const Json& json, const Invocation& invocation);
+std::string excerpt_of(const Json& json, std::size_t max_bytes, std::string_view note);
+
 struct Column {
   std::string heading;
   // Dotted.

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "api/blocking_run.h"
+#include "api/durable_guard.h"
 #include "api/guard.h"
 #include "api/host.h"
 #include "base/clock.h"
@@ -23,6 +24,7 @@ constexpr base::Milliseconds kPollInterval{200};
 
 const char* kind_of(const Interruption& interruption) {
   if (interruption.is_sign_in) return "auth";
+  if (interruption.is_unknown_outcome) return "unknownOutcome";
   return interruption.is_approval ? "approval" : "host";
 }
 
@@ -42,6 +44,7 @@ Json::Object view_of(const RunResult& result) {
                                             {"hostFunctionName", each.host_function_name},
                                             {"arguments", each.arguments},
                                             {"payload", each.payload}});
+    if (each.line != 0) interruptions.back().set("line", each.line);
   }
   return {{"status", "interrupted"}, {"interruptions", std::move(interruptions)}};
 }
@@ -53,6 +56,10 @@ Error error_of(const Json& run) {
   return error;
 }
 
+void tell_how_to_follow(const std::string& id, const Invocation& invocation) {
+  tell("To see how it ends: " + invocation.next_command("runs resume " + id));
+}
+
 ExitCode report(const Json& run, std::string_view file_name, std::string_view source,
                 const Invocation& invocation) {
   const std::string& id = run.at("id").as_string();
@@ -60,6 +67,12 @@ ExitCode report(const Json& run, std::string_view file_name, std::string_view so
     print_json(run);
   } else if (run.find("error") != nullptr) {
     std::cerr << run::error_report(error_of(run), file_name, source);
+  } else if (run.at("status") == "running") {
+    tell("The run " + id + " has not ended. " +
+         (is_abandoned(run) && run.find("served") == nullptr
+              ? "It is an application's, which must take it over."
+              : "The server goes on with it after its restart."));
+    tell_how_to_follow(id, invocation);
   } else if (run.at("status") == "interrupted") {
     tell("The run " + id + " is waiting.");
     tell_of_approvals(run.at("interruptions"), "runs resume " + id, invocation);
@@ -88,7 +101,7 @@ RunResult carry_out(RunInput& input, const std::optional<api::Config>& config) {
   auto settings = std::make_shared<run::Settings>();
   if (config) {
     warn_of_unused_policy(*config);
-    api::attach_guard(*settings, api::open_guard(*config));
+    api::OpenGuard{*config, api::open_guard(*config), true}.attach_to(*settings);
     // A stored run knows whose it is.
     const Json context =
         input.stored_run ? config->context : api::with_default_context(config->context);
@@ -100,6 +113,10 @@ RunResult carry_out(RunInput& input, const std::optional<api::Config>& config) {
 
 }  // namespace
 
+bool is_abandoned(const Json& run) {
+  return policy::value_at(run, "abandoned") == Json(true);
+}
+
 ExitCode run_and_report(RunInput input, const std::optional<api::Config>& config,
                         const std::string& file_name, const Invocation& invocation) {
   Json::Array console;
@@ -110,6 +127,11 @@ ExitCode run_and_report(RunInput input, const std::optional<api::Config>& config
       print_console_line(text);
     }
   };
+
+  // After a kill, this line is what leads to the run.
+  if (!input.stored_run) {
+    input.on_start = [](std::string_view id) { tell("mantlet: run " + std::string(id)); };
+  }
 
   const base::Instant started = base::now();
   const StopSignal stop;
@@ -128,9 +150,18 @@ ExitCode run_and_report(RunInput input, const std::optional<api::Config>& config
 
 ExitCode run_on_server(Client& server, const Json& body, const std::string& file_name,
                        const Invocation& invocation) {
-  const Json run = server.follow("/v1/runs", body, [&](std::string_view event, const Json& data) {
-    if (event == "console" && !invocation.wants_json()) print_console_line(text_at(data, "text"));
-  });
+  std::string id;
+  Json run;
+  try {
+    run = server.follow("/v1/runs", body, [&](std::string_view event, const Json& data) {
+      if (event == "run") id = text_at(data, "id");
+      if (event == "console" && !invocation.wants_json()) print_console_line(text_at(data, "text"));
+    });
+  } catch (const std::exception&) {
+    // If the server has crashed, the run is not over, and a new one would repeat its calls.
+    if (!id.empty()) tell_how_to_follow(id, invocation);
+    throw;
+  }
   return report(run, file_name, body.at("source").as_string(), invocation);
 }
 
@@ -138,7 +169,8 @@ ExitCode resume_on_server(Client& server, const std::string& id, const Invocatio
   const std::string path = "/v1/runs/" + path_step(id);
   Json run = server.get(path);
   if (run.at("status") == "interrupted") run = nudge(server, path);
-  while (run.at("status") == "running") {
+  // A server takes over only its own.
+  while (run.at("status") == "running" && (!is_abandoned(run) || run.find("served") != nullptr)) {
     std::this_thread::sleep_for(kPollInterval);
     run = server.get(path);
   }

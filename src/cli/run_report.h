@@ -9,6 +9,9 @@
 
 namespace mantlet::cli {
 
+// Whether the process that was carrying this run out has died or stalled.
+bool is_abandoned(const Json& run);
+
 // These print how the run ends, and return the exit code for that. `file_name` stands in its stack
 // frames.
 

@@ -1,21 +1,27 @@
+#include <algorithm>
 #include <iostream>
 
+#include "api/blocking_run.h"
 #include "cli/client/destination.h"
 #include "cli/commands.h"
 #include "cli/records.h"
 #include "cli/run_report.h"
+#include "cli/runs_timeline.h"
+#include "output/disguises.h"
 
 namespace mantlet::cli {
 namespace {
 
 std::string detail_of(const Json& run) {
+  if (is_abandoned(run)) return "abandoned";
   const Json* interruptions = run.find("interruptions");
   if (interruptions == nullptr) return std::string(policy::text_at(run, "error.code"));
   std::string names;
   for (const Json& interruption : interruptions->as_array()) {
     names += (names.empty() ? "waits at " : ", ") + interruption.at("hostFunctionName").as_string();
+    if (interruption.at("kind") == "unknownOutcome") names += " (unknown outcome)";
   }
-  return names;
+  return output::with_invisibles_shown(names);
 }
 
 ExitCode list(const Invocation& invocation) {
@@ -23,8 +29,7 @@ ExitCode list(const Invocation& invocation) {
   if (invocation.wants_json()) {
     print_json(Json::Object{{"items", items}});
   } else if (items.empty()) {
-    std::cerr << "There are none. A run is stored once it has to wait. "
-              << name_the_store(invocation) << '\n';
+    std::cerr << "There are none. " << name_the_store(invocation) << '\n';
   } else {
     std::vector<std::vector<std::string>> rows{{"ID", "STATUS", "CREATED", "DETAIL"}};
     for (const Json& run : items) {
@@ -32,23 +37,23 @@ ExitCode list(const Invocation& invocation) {
                       run.at("createdAt").as_string(), detail_of(run)});
     }
     print_table(rows);
+    if (!named_server(invocation) && std::ranges::any_of(items, is_abandoned)) {
+      tell("To take over an abandoned run: " + invocation.next_command("runs resume ID"));
+    }
   }
   return ExitCode::Done;
 }
 
 ExitCode show(const Invocation& invocation) {
-  print_json(operate(invocation, "runs.get", id_input(invocation)),
-             invocation.wants_json() ? 0 : 2);
+  print_revealing(operate(invocation, "runs.get", id_input(invocation)), invocation);
   return ExitCode::Done;
 }
 
 ExitCode resume(const Invocation& invocation) {
   if (auto server = named_server(invocation))
     return resume_on_server(*server, *invocation.value("ID"), invocation);
-  const Json run = operate(invocation, "runs.get", id_input(invocation));
-  RunInput input{.stored_run = invocation.value("ID")};
-  if (const Json* limits = run.find("limits"))
-    input.limits = api::read_limits(document::Node::of(*limits, "limits"));
+  RunInput input;
+  api::aim_at_stored_run(input, operate(invocation, "runs.get", id_input(invocation)));
   return run_and_report(std::move(input), invocation.load_config(), "run.js", invocation);
 }
 
@@ -71,12 +76,13 @@ Command runs_command() {
                       "running, interrupted, completed, failed, cancelled or expired"};
   return {
       .name = "runs",
-      .summary = "See and carry on the runs that have had to wait",
+      .summary = "See stored runs, and carry on those that wait or were cut off",
       .subcommands =
           {
               {"list", "List stored runs, newest first", {status}, list},
               {"show", "Show one run in full", {id}, show},
-              {"resume", "Carry on, with what the inbox has decided", {id}, resume},
+              {"timeline", "Show a run's calls, decisions and output", {id}, show_timeline},
+              {"resume", "Carry on after a decision or a crash", {id}, resume},
               {"cancel", "End a run and its approvals", {id}, cancel},
           },
   };

@@ -46,6 +46,7 @@ Json elicitation(std::string prompt) {
 
 // Null if no answer came, and nothing if the client cannot put the question.
 std::optional<Json> ask_client(const Call& call, const gate::Approval& approval) {
+  if (approval.kind == gate::Approval::Kind::UnknownOutcome) return std::nullopt;
   std::string prompt = prompt_for(approval);
   if (!call.peer.ask || !approval.approvers.empty() || prompt.size() > kMaxPromptBytes) {
     return std::nullopt;

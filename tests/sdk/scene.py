@@ -72,6 +72,10 @@ class Server:
     def client_as(self, **terms):
         return client_for(self.url, self.token_for(**terms))
 
+    def kill(self):
+        self._process.kill()
+        self._process.wait()
+
     def __enter__(self):
         return self
 

@@ -20,28 +20,29 @@ Napi::Value interrupted(Napi::Env env, double run, const run::Interrupted& outco
   auto interruptions = Napi::Array::New(env);
   for (const run::Interruption& each : outcome.interruptions) {
     interruptions.Set(interruptions.Length(), tuple(env, each.id, each.function, each.arguments,
-                                                    each.payload, each.kind()));
+                                                    each.payload, each.kind(), each.line));
   }
   return tuple(env, "interrupted", run, outcome.token, interruptions, id);
 }
 
-Napi::Value failed(Napi::Env env, double run, const run::Failed& outcome) {
+Napi::Value failed(Napi::Env env, double run, const run::Failed& outcome, const std::string& id) {
   constexpr std::array kBlames{"runtime", "program", "hostFunction"};
   return tuple(env, "failed", run, to_javascript(env, outcome.error),
-               kBlames.at(static_cast<std::size_t>(outcome.blame)), outcome.call_index);
+               kBlames.at(static_cast<std::size_t>(outcome.blame)), outcome.call_index, id);
 }
 
 Napi::Value ended(Napi::Env env, double run, const run::Ended& end) {
-  return std::visit(base::Overloaded{
-                        [&](const run::Completed& outcome) {
-                          return tuple(env, "completed", run, outcome.value);
-                        },
-                        [&](const run::Interrupted& outcome) {
-                          return interrupted(env, run, outcome, end.logical_run_id);
-                        },
-                        [&](const run::Failed& outcome) { return failed(env, run, outcome); },
-                    },
-                    end.outcome);
+  return std::visit(
+      base::Overloaded{
+          [&](const run::Completed& outcome) {
+            return tuple(env, "completed", run, outcome.value, end.logical_run_id);
+          },
+          [&](const run::Interrupted& outcome) {
+            return interrupted(env, run, outcome, end.logical_run_id);
+          },
+          [&](const run::Failed& outcome) { return failed(env, run, outcome, end.logical_run_id); },
+      },
+      end.outcome);
 }
 
 }  // namespace

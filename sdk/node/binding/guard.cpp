@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "api/guard_options.h"
-#include "api/operations.h"
+#include "api/joint_records.h"
 #include "api/state.h"
 #include "define.h"
 #include "gate/events.h"
@@ -45,7 +45,9 @@ Napi::Value open_guard(Arguments arguments) {
     const auto [guard, servers] = api::open_toolkit(recipe.config, recipe.extras);
 
     return [description = api::describe_guard(*guard.gate, recipe).dump(),
-            state = GuardState{recipe.config, guard.gate, guard, servers,
+            state = GuardState{{recipe.config, guard},
+                               guard.gate,
+                               servers,
                                std::make_shared<base::SerialQueue>()}](Napi::Env env) {
       return tuple(env, hold(env, state), description);
     };
@@ -53,6 +55,14 @@ Napi::Value open_guard(Arguments arguments) {
   Promised promised = promise_of(arguments.Env(), std::move(work));
   std::thread(std::move(promised.job)).detach();
   return promised.promise;
+}
+
+Napi::Value on_store(Arguments arguments) {
+  const GuardState* guard = arguments[0].IsUndefined() ? nullptr : &guard_of(arguments);
+  const api::OpenGuard durable = api::on_store(
+      guard, document::Node::of(Json::parse(to_text(arguments[1])), "Runner options"));
+  auto queue = guard != nullptr ? guard->queue : std::make_shared<base::SerialQueue>();
+  return hold(arguments.Env(), GuardState{durable, durable.for_runs.gate, {}, std::move(queue)});
 }
 
 // Not on the queue, which a server that is slow to exit would hold up.
@@ -231,9 +241,13 @@ Napi::Value locked_tool(Arguments arguments) {
 }
 
 Napi::Value operate(Arguments arguments) {
-  auto work = [gate = guard_of(arguments).gate, name = to_text(arguments[1]),
-               input = to_text(arguments[2])]() -> Finish {
-    api::Operator operating{gate->journal()};
+  api::JointRecords records{{guard_of(arguments).gate}, guard_of(arguments).config.context};
+  const auto others = arguments[3].As<Napi::Array>();
+  for (std::uint32_t i = 0; i < others.Length(); ++i) {
+    records.gates.push_back(held_by<GuardState>(others.Get(i)).gate);
+  }
+  auto work = [operating = std::move(records), name = to_text(arguments[1]),
+               input = to_text(arguments[2])]() mutable -> Finish {
     std::string result = operating.perform(name, Json::parse(input)).dump();
     return [result = std::move(result), events = Json(operating.events).dump()](Napi::Env env) {
       return tuple(env, result, events);
@@ -246,6 +260,7 @@ Napi::Value operate(Arguments arguments) {
 
 void define_guard(Napi::Object& exports) {
   define<open_guard>(exports, "openGuard");
+  define<on_store>(exports, "onStore");
   define<end_servers>(exports, "endServers");
   define<compile_schema>(exports, "compileSchema");
   define<evaluate_at_once>(exports, "evaluateAtOnce");

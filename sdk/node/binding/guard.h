@@ -2,9 +2,8 @@
 
 #include <memory>
 
-#include "api/config.h"
+#include "api/durable_guard.h"
 #include "base/serial_queue.h"
-#include "run/guard/guard.h"
 #include "tools/mcp/server.h"
 
 namespace mantlet::node {
@@ -13,11 +12,9 @@ namespace mantlet::node {
 using SharedPermit = std::shared_ptr<const gate::Permit>;
 
 // What a GuardHandle holds.
-struct GuardState {
-  api::Config config;
+struct GuardState : api::OpenGuard {
   std::shared_ptr<const gate::Gate> gate;
-  // For its runners.
-  run::Guard for_runs;
+  // Null for a durable runner's.
   std::shared_ptr<tools::McpServers> servers;
   // Where its blocking work is done. No job may hold this.
   std::shared_ptr<base::SerialQueue> queue;

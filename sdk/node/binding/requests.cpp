@@ -34,16 +34,15 @@ void add_limits(Limits& limits, const Napi::Value& entries) {
   }
 }
 
-Json to_caller(const Napi::Value& json, const run::Settings& settings, const Json& defaults) {
+Json to_caller(const Napi::Value& json, const RunnerState& runner) {
   const auto text = to_optional_text(json);
-  if (!text) return defaults;
-  if (!settings.guard) {
+  if (!text) return Json::Object{};
+  if (!runner.guard) {
     throw std::invalid_argument(
         "context is for a guard, and this runner has none. Did you mean continuationContext?");
   }
   try {
-    return api::with_defaults(api::read_context(document::Node::of(Json::parse(*text), "context")),
-                              defaults);
+    return api::read_context(document::Node::of(Json::parse(*text), "context"));
   } catch (const document::Invalid& mistake) {
     // As for any other bad option of a runner.
     throw std::invalid_argument(mistake.what());
@@ -87,14 +86,15 @@ RunnerState to_runner(const Napi::Object& options) {
 
   RunnerState runner{.settings = settings};
   if (const Napi::Value handle = options.Get("guard"); !handle.IsUndefined()) {
-    const auto& guard = held_by<GuardState>(handle);
-    run::Guard for_runs = guard.for_runs;
-    for_runs.reports_events = options.Get("reportsEvents").As<Napi::Boolean>();
-    api::attach_guard(*settings, std::move(for_runs));
+    api::OpenGuard& guard = runner.guard.emplace(held_by<GuardState>(handle));
+    guard.for_runs.reports_events = options.Get("reportsEvents").As<Napi::Boolean>();
+    guard.attach_to(*settings);
     runner.limits = guard.config.limits;
-    runner.caller = guard.config.context;
   }
-  runner.caller = to_caller(options.Get("caller"), *settings, runner.caller);
+  const Json caller = to_caller(options.Get("caller"), runner);
+  if (runner.guard) {
+    runner.guard->config.context = api::with_defaults(caller, runner.guard->config.context);
+  }
   add_limits(runner.limits, options.Get("limits"));
   return runner;
 }
@@ -107,9 +107,12 @@ run::Request to_request(const RunnerState& runner, const Napi::Object& input) {
                        .limits = runner.limits,
                        .input = to_encoded(input.Get("input")),
                        .context = to_encoded(input.Get("context")),
-                       .caller = to_caller(input.Get("caller"), *runner.settings, runner.caller),
+                       .caller = to_caller(input.Get("caller"), runner),
                        .token = to_optional_text(input.Get("token")),
                        .stored_id = to_optional_text(input.Get("storedId"))};
+  if (runner.guard && !input.Get("keepsCaller").ToBoolean()) runner.guard->complete_caller(request);
+  if (const auto json = to_optional_text(input.Get("metadata")))
+    request.metadata = Json::parse(*json);
   if (const auto type = to_optional_text(input.Get("sourceType"))) {
     request.source_type =
         type == "module" ? run::SourceType::Module : run::SourceType::FunctionBody;

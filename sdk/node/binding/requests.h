@@ -5,7 +5,9 @@
 #include <napi.h>
 
 #include <memory>
+#include <optional>
 
+#include "api/durable_guard.h"
 #include "define.h"
 #include "run/effects.h"
 #include "run/request.h"
@@ -15,7 +17,8 @@ namespace mantlet::node {
 struct RunnerState {
   std::shared_ptr<const run::Settings> settings;
   Limits limits;
-  Json caller = Json::Object{};
+  // Its context is the runner's.
+  std::optional<api::OpenGuard> guard;
 };
 
 run::Manifest to_manifest(const Napi::Value& groups);

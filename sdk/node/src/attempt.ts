@@ -8,7 +8,7 @@ import type { ContinuationCodec } from "./codecs/types.ts";
 import { writeToProcess } from "./console.ts";
 import * as driver from "./driver.ts";
 import { RunAbortedError } from "./errors.ts";
-import { programFailure, runtimeFailure } from "./failures.ts";
+import { programFailure, runtimeFailure, withRunId } from "./failures.ts";
 import type { GuardInternals } from "./guard/internals.ts";
 import { SINK_FAILURE, screened } from "./guard/steps.ts";
 import type { Blame, CoreError, Effect, Interruption, Request, RunnerHandle } from "./native.ts";
@@ -21,15 +21,17 @@ export interface Plan extends Callees {
   codec: ContinuationCodec<unknown> | undefined;
   input: RunInput<unknown>;
   guard: GuardInternals | undefined;
+  isDurable: boolean;
 }
 
 type Result = RunResult<unknown, unknown>;
 
 function toInterruption(interruption: Interruption, isGuarded: boolean): RunInterruption {
-  const [id, hostFunctionName, args, payload, kind] = interruption;
+  const [id, hostFunctionName, args, payload, kind, line] = interruption;
   return {
     id,
     ...(isGuarded && { kind }),
+    ...(line > 0 && { line }),
     hostFunctionName,
     arguments: decodeOrRefuse("Host function arguments", args) as unknown[],
     payload: decodeOrRefuse("Interruption payload", payload),
@@ -49,12 +51,16 @@ export class Attempt implements driver.EffectTarget {
   #codec: CodecSession | undefined;
   /** Resolves once the sink has had every event so far, to whether it heard the latest. */
   #published: Promise<boolean> | undefined;
+  /** Of a durable run, once it is known. */
+  #runId: string | undefined;
+  #announced: Promise<unknown> | undefined;
   #hasEnded = false;
 
   constructor(plan: Plan, resolve: (result: Result) => void, reject: (error: unknown) => void) {
     this.#plan = plan;
     this.#resolve = resolve;
     this.#reject = reject;
+    if (plan.isDurable) this.#runId = plan.request.storedId;
     this.#id = driver.start(plan.runner, plan.request, this);
     if (plan.input.abortSignal?.aborted) {
       this.#abort();
@@ -83,6 +89,10 @@ export class Attempt implements driver.EffectTarget {
       case "events":
         this.#publish(effect[2]);
         return;
+      case "enrolled":
+        this.#runId = effect[2];
+        this.#announced = Promise.resolve(this.#plan.input.onStart?.(effect[2]));
+        return this.#announced;
       case "decode":
         return this.#codecSession().decode(this.#plan.input.continuation);
       case "commit":
@@ -92,6 +102,7 @@ export class Attempt implements driver.EffectTarget {
       case "completed":
         this.#finish({
           status: "completed",
+          ...(this.#plan.isDurable && { runId: effect[3] }),
           value: decodeOrRefuse("JavaScript runtime result", effect[2]),
         });
         return;
@@ -107,6 +118,10 @@ export class Attempt implements driver.EffectTarget {
         this.#controller?.abort();
         return;
       case "failed":
+        // A token names its run only to the core.
+        if (this.#plan.isDurable && this.#plan.request.token !== undefined) {
+          this.#runId ??= effect[5] || undefined;
+        }
         this.#fail(this.#errorFor(effect[2], effect[3], effect[4]));
     }
   }
@@ -118,6 +133,7 @@ export class Attempt implements driver.EffectTarget {
 
   async #call(call: Call): Promise<void> {
     const { index } = call;
+    if (this.#announced !== undefined) await this.#announced;
     if (this.#published !== undefined && !(await this.#published)) {
       const refusal = [
         "refusal",
@@ -175,6 +191,6 @@ export class Attempt implements driver.EffectTarget {
     this.#controller?.abort(error);
     const wasAborted = error instanceof RunAbortedError;
     const pending = [this.#codec?.abandon(wasAborted), wasAborted ? undefined : this.#published];
-    Promise.all(pending).then(() => this.#reject(error));
+    Promise.all(pending).then(() => this.#reject(withRunId(error, this.#runId)));
   };
 }

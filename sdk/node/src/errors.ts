@@ -5,6 +5,8 @@ const BRAND = Symbol.for("vercel.run.error.RunError");
 export class RunError extends Error {
   readonly code: string;
   readonly details?: unknown;
+  /** Of a durable run, or one on a server. */
+  declare readonly runId?: string;
 
   constructor(message: string, code = "RUN_ERROR", details?: unknown) {
     super(message);

@@ -40,6 +40,12 @@ export function withCause(error: RunError, cause: unknown): RunError {
   });
 }
 
+/** What is thrown may be the application's own, and so no object, or a frozen one. */
+export function withRunId(thrown: unknown, runId: string | undefined): unknown {
+  if (runId !== undefined && thrown instanceof Error) Reflect.set(thrown, "runId", runId);
+  return thrown;
+}
+
 export function raisingCoreErrors<Result>(callCore: () => Result): Result {
   try {
     return callCore();

@@ -3,6 +3,7 @@ export type {
   ApprovalInterruption,
   ApprovalOptions,
   SignInInterruption,
+  UnknownOutcomeInterruption,
 } from "./client/approvals.ts";
 export {
   type Connection,

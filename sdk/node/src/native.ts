@@ -46,6 +46,10 @@ export interface Request {
   storedId: string | undefined;
   /** JSON. */
   caller: string | undefined;
+  /** A stored run's caller is then not completed from the runner's. */
+  keepsCaller: boolean;
+  /** JSON. */
+  metadata: string | undefined;
   resolutions: [id: string, value: Encoded][] | undefined;
 }
 
@@ -77,7 +81,9 @@ export type Interruption = [
   name: string,
   args: string,
   payload: string,
-  kind: "approval" | "auth" | "host",
+  kind: "approval" | "unknownOutcome" | "auth" | "host",
+  /** Or 0. */
+  line: number,
 ];
 export type Blame = "runtime" | "program" | "hostFunction";
 
@@ -88,9 +94,10 @@ export type Effect =
   | [type: "decode" | "commit", run: number]
   | [type: "encode", run: number, state: string]
   | [type: "events", run: number, events: string]
-  | [type: "completed", run: number, value: string]
+  | [type: "enrolled", run: number, runId: string]
+  | [type: "completed", run: number, value: string, runId: string]
   | [type: "interrupted", run: number, token: string, interruptions: Interruption[], runId: string]
-  | [type: "failed", run: number, error: CoreError, blame: Blame, callIndex: number];
+  | [type: "failed", run: number, error: CoreError, blame: Blame, callIndex: number, runId: string];
 
 export type Answer =
   | [kind: "value" | "interrupt", encoded: Encoded]

@@ -16,6 +16,9 @@ export const OPTION_KEYS: readonly (keyof RunnerOptions)[] = [
   "continuationMaxAgeMs",
   "guard",
   "context",
+  "store",
+  "leaseSeconds",
+  "tools",
 ];
 
 export const INPUT_KEYS: readonly (keyof RunInput)[] = [
@@ -31,9 +34,11 @@ export const INPUT_KEYS: readonly (keyof RunInput)[] = [
   "resolutions",
   "continuationContext",
   "context",
+  "metadata",
+  "onStart",
 ];
 
-const STORED_KEYS = ["source", "sourceType", "input", "continuation"];
+const STORED_KEYS = ["source", "sourceType", "input", "continuation", "metadata", "onStart"];
 export const RESUME_KEYS = INPUT_KEYS.filter((key) => !STORED_KEYS.includes(key));
 
 function isAbsentOr(type: string, value: unknown): boolean {
@@ -48,11 +53,23 @@ function isLoader(loader: RunModuleLoader): boolean {
   );
 }
 
-export function checkInput(input: RunInput<unknown>): void {
+/** The stored run that an attempt resumes. */
+export interface Target {
+  id: string;
+  keepsCaller?: boolean;
+}
+
+export function checkInput(input: RunInput<unknown>, isDurable: boolean): void {
   checkKeys("Run input", input, INPUT_KEYS, { keys: OPTION_KEYS, place: "createRunner()" });
   if (typeof input.source !== "string") throw new TypeError("source must be a string.");
-  checkFunctions(input, ["onConsole"]);
+  checkFunctions(input, ["onConsole", "onStart"]);
   checkSignal("abortSignal", input.abortSignal);
+  if (!isDurable && (input.metadata !== undefined || input.onStart !== undefined)) {
+    throw new TypeError("metadata and onStart are for a runner with a store.");
+  }
+  if (input.metadata !== undefined && !isObject(input.metadata)) {
+    throw new TypeError("metadata must be an object.");
+  }
 }
 
 export function limitEntries(limits: RunLimits | undefined): LimitEntries | undefined {
@@ -94,7 +111,7 @@ export function toRequest(
   input: RunInput<unknown>,
   functions: FunctionTable,
   hasCodec: boolean,
-  storedId: string | undefined,
+  target: Target | undefined,
 ): Request {
   const { sourceType, moduleLoader } = input;
   if (sourceType !== undefined && sourceType !== "module" && sourceType !== "function-body") {
@@ -112,7 +129,9 @@ export function toRequest(
     input: encodeIfPresent("Input", input.input),
     context: encodeIfPresent("Continuation context", input.continuationContext),
     token: toToken(input.continuation, hasCodec),
-    storedId,
+    storedId: target?.id,
+    keepsCaller: target?.keepsCaller ?? false,
+    metadata: JSON.stringify(input.metadata),
     caller: JSON.stringify(input.context),
     resolutions: toResolutions(input.resolutions),
   };

@@ -5,6 +5,7 @@ import type { ServerGuard } from "./client/guard/types.ts";
 import { createServerRunner } from "./client/runs/runner.ts";
 import type { ServerRunner, ServerRunnerOptions } from "./client/runs/types.ts";
 import type { ContinuationCodec } from "./codecs/types.ts";
+import { durableGuard, durableParts, type Resume } from "./durable.ts";
 import { tableOf } from "./functions.ts";
 import type { Guard } from "./guard/interface.ts";
 import { internalsOf } from "./guard/internals.ts";
@@ -17,9 +18,11 @@ import {
   limitEntries,
   OPTION_KEYS,
   RESUME_KEYS,
+  type Target,
   toRequest,
 } from "./request.ts";
 import type {
+  DurableRunner,
   GuardedRunner,
   ResumeInput,
   RunInput,
@@ -35,6 +38,9 @@ function checkOptions(options: RunnerOptions<unknown>): void {
   if (audience !== undefined && typeof audience !== "string") {
     throw new TypeError("Runner continuationAudience must be a string.");
   }
+  if (options.store === undefined && (options.leaseSeconds ?? options.tools) !== undefined) {
+    throw new TypeError("Runner leaseSeconds and tools are for a runner with a store.");
+  }
   if (codec === undefined) return;
   for (const key of ["continuationSecret", "continuationMaxAgeMs"] as const) {
     if (options[key] === undefined) continue;
@@ -46,6 +52,9 @@ function checkOptions(options: RunnerOptions<unknown>): void {
 }
 
 /** Makes a runner whose runs share these options. Throws a TypeError for a bad one. */
+export function createRunner<Token = string>(
+  options: RunnerOptions<Token> & { store: string | URL },
+): DurableRunner<Token>;
 export function createRunner<Token = string>(
   options: RunnerOptions<Token> & { guard: Guard },
 ): GuardedRunner<Token>;
@@ -84,7 +93,9 @@ function createLocalRunner<Token>(options: RunnerOptions<Token>): Runner<Token> 
   const codec: ContinuationCodec<unknown> | undefined = options.continuationCodec;
   const secret = codec ? undefined : (options.continuationSecret ?? environmentSecret());
   const syncFunctions = tableOf(options.syncHostFunctions);
-  const guard = options.guard === undefined ? undefined : internalsOf(options.guard);
+  const isDurable = options.store !== undefined;
+  const given = options.guard === undefined ? undefined : internalsOf(options.guard);
+  const guard = isDurable ? durableGuard(given, options) : given;
   const maxAgeMs = options.continuationMaxAgeMs ?? undefined;
   const runner = native().createRunner({
     syncFunctions: syncFunctions.manifest,
@@ -101,12 +112,12 @@ function createLocalRunner<Token>(options: RunnerOptions<Token>): Runner<Token> 
 
   function attempt(
     input: RunInput<unknown>,
-    storedId?: string,
+    target?: Target,
   ): Promise<RunResult<unknown, unknown>> {
     return new Promise((resolve, reject) => {
-      checkInput(input);
+      checkInput(input, isDurable);
       const functions = tableOf(input.hostFunctions);
-      const request = toRequest(input, functions, codec !== undefined, storedId);
+      const request = toRequest(input, functions, codec !== undefined, target);
       const loader = input.moduleLoader;
       const plan = {
         runner,
@@ -117,6 +128,7 @@ function createLocalRunner<Token>(options: RunnerOptions<Token>): Runner<Token> 
         syncFunctions,
         loader,
         guard,
+        isDurable,
       };
       new Attempt(plan, resolve, reject);
     });
@@ -124,12 +136,17 @@ function createLocalRunner<Token>(options: RunnerOptions<Token>): Runner<Token> 
   const provider = guard?.provider;
   const start = provider ? consultingProvider(provider, attempt) : attempt;
 
+  const takeUp: Resume = (id, input, keepsCaller) =>
+    start({ ...input, source: "" }, { id, keepsCaller });
+  const durable =
+    isDurable && guard ? durableParts(guard, options.context ?? {}, takeUp) : undefined;
+
   async function resume(runId: string, input: ResumeInput = {}) {
     if (typeof runId !== "string") throw new TypeError("The id of a run must be a string.");
     checkKeys("Resume input", input, RESUME_KEYS);
-    return await start({ ...input, source: "" }, runId);
+    return await (durable ? durable.resume(runId, input) : takeUp(runId, input, false));
   }
-  return { run: (input) => start(input), resume } as Runner<Token>;
+  return { ...durable, run: (input) => start(input), resume } as Runner<Token>;
 }
 
 function environmentSecret(): string | undefined {

@@ -1,5 +1,7 @@
+import type { Audit } from "./approvals/audit.ts";
 import type { ContinuationCodec } from "./codecs/types.ts";
-import type { Guard } from "./guard/interface.ts";
+import type { Guard, ToolFacts } from "./guard/interface.ts";
+import type { Approvals, StoredRun, StoredRuns } from "./guard/records.ts";
 import type { ActionContext, Principal } from "./guard/types.ts";
 
 /** Its arguments come from the program, so check them before use. */
@@ -115,15 +117,32 @@ export interface RunInput<Token = string> {
   continuationContext?: unknown;
   /** For the guard: who is calling. Each member overrides the runner's. */
   context?: ActionContext | undefined;
+  /** With a store: JSON that is kept with the run, for whoever lists it. */
+  metadata?: Record<string, unknown> | undefined;
+  /** With a store: gets the run's id once it is stored. Host functions wait for what it returns. */
+  onStart?: ((runId: string) => unknown) | undefined;
 }
 
 /** The store has the rest. With no `resolutions`, approvals are looked up in the inbox. */
-export type ResumeInput = Omit<RunInput, "source" | "sourceType" | "input" | "continuation">;
+export type ResumeInput = Omit<
+  RunInput,
+  "source" | "sourceType" | "input" | "continuation" | "metadata" | "onStart"
+>;
+
+export interface RecoveryInput
+  extends Pick<RunInput, "hostFunctions" | "moduleLoader" | "onConsole" | "abortSignal"> {
+  /** Chooses among the runs, as by their `metadata`. */
+  filter?: ((run: StoredRun) => boolean) | undefined;
+  /** How many go on at once. Default 8. */
+  concurrency?: number | undefined;
+}
 
 export interface RunInterruption<Payload = unknown> {
   id: string;
-  /** In a guarded run, what it waits for: the gate, a sign-in or the host. It cannot be forged. */
-  kind?: "approval" | "auth" | "host";
+  /** In a guarded run, what it waits for: the inbox, a sign-in or the host. It cannot be forged. */
+  kind?: "approval" | "unknownOutcome" | "auth" | "host";
+  /** In a durable run, the line of the source that made the call. */
+  line?: number;
   hostFunctionName: string;
   arguments: unknown[];
   payload: Payload;
@@ -161,6 +180,12 @@ export interface RunnerOptions<Token = string> {
   guard?: Guard | undefined;
   /** For the guard: who is calling. */
   context?: ActionContext | undefined;
+  /** The path of an SQLite file. With it, runs outlive a crash and repeat no finished call. */
+  store?: string | URL | undefined;
+  /** With a store: how long this process may stall before it loses its runs. Default 15. */
+  leaseSeconds?: number | undefined;
+  /** With a store and no guard: the guard's option of this name. */
+  tools?: Record<string, ToolFacts> | undefined;
 }
 
 export interface Runner<Token = string> {
@@ -179,4 +204,28 @@ export interface GuardedRunner<Token = string> extends Runner<Token> {
     runId: string,
     input?: ResumeInput,
   ): Promise<GuardedRunResult<Output, Token>>;
+}
+
+export type DurableRunResult<Output = unknown, Token = string> = RunResult<Output, Token> & {
+  runId: string;
+};
+
+/** A run that is `skipped` has not ended here: another process has it, or it needs other functions. */
+export type Recovery =
+  DurableRunResult | { status: "failed" | "skipped"; runId: string; error: unknown };
+
+export interface DurableRunner<Token = string> extends GuardedRunner<Token> {
+  /** These three are of the runner's store. */
+  readonly approvals: Approvals;
+  readonly runs: StoredRuns;
+  readonly audit: Audit;
+
+  run<Output = unknown>(input: RunInput<Token>): Promise<DurableRunResult<Output, Token>>;
+  /** Also takes over a run whose process has died. By default the limits are the run's own. */
+  resume<Output = unknown>(
+    runId: string,
+    input?: ResumeInput,
+  ): Promise<DurableRunResult<Output, Token>>;
+  /** Resumes each run that is abandoned, or whose inbox items have been decided, oldest first. */
+  recover(input?: RecoveryInput): Promise<Recovery[]>;
 }

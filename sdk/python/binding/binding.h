@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "api/durable_guard.h"
 #include "api/guard_options.h"
 #include "per_process.h"
 #include "without_gil.h"
@@ -17,11 +18,7 @@ namespace mantlet::python {
 
 namespace nb = nanobind;
 
-struct OpenGuard {
-  api::Config config;
-  run::Guard for_runs;
-};
-
+using api::OpenGuard;
 using Guard = PerProcess<OpenGuard>;
 
 void define_engine(nb::module_& module);

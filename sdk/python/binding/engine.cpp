@@ -39,11 +39,15 @@ run::Request to_request(const Node& options, const std::optional<nb::bytes>& sec
                        .token = text_at(options, "continuation"),
                        .stored_id = text_at(options, "runId")};
   if (guard != nullptr) {
-    api::attach_guard(*settings, guard->for_runs);
+    guard->attach_to(*settings);
     request.limits = guard->config.limits;
-    request.caller =
-        api::with_defaults(api::read_context(options.at("context")), guard->config.context);
   }
+  // With no context at all, a stored run keeps its caller, whatever the guard's.
+  if (const auto context = options.find("context"); context && guard != nullptr) {
+    request.caller = api::read_context(*context);
+    guard->complete_caller(request);
+  }
+  if (const auto metadata = options.find("metadata")) request.metadata = metadata->json();
   for (const auto& [name, limit] : options.at("limits").members()) {
     run::set_limit(request.limits, name, limit.number());
   }
@@ -113,17 +117,19 @@ nb::object next_effect(Engine& holder) {
   const auto tuple = [&](const char* kind, const Json& fields) -> nb::object {
     return nb::make_tuple(effect->run, kind, fields.dump());
   };
-  return std::visit(base::Overloaded{
-                        [&](const run::Dispatch& call) { return tuple("call", describe(call)); },
-                        [&](const run::ConsoleLine& line) {
-                          return tuple("console", Json::Array{name_of(line.level), line.text});
-                        },
-                        [&](const run::Ended& end) { return tuple("end", describe(end)); },
-                        [](const auto&) -> nb::object {
-                          throw std::logic_error("the run has neither a codec nor an event sink");
-                        },
-                    },
-                    effect->what);
+  return std::visit(
+      base::Overloaded{
+          [&](const run::Dispatch& call) { return tuple("call", describe(call)); },
+          [&](const run::ConsoleLine& line) {
+            return tuple("console", Json::Array{name_of(line.level), line.text});
+          },
+          [&](const run::Enrolled& enrolled) { return tuple("start", enrolled.logical_run_id); },
+          [&](const run::Ended& end) { return tuple("end", describe(end)); },
+          [](const auto&) -> nb::object {
+            throw std::logic_error("the run has neither a codec nor an event sink");
+          },
+      },
+      effect->what);
 }
 
 }  // namespace

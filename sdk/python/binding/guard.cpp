@@ -1,5 +1,5 @@
 #include "api/decisions.h"
-#include "api/operations.h"
+#include "api/joint_records.h"
 #include "api/state.h"
 #include "binding.h"
 
@@ -18,6 +18,14 @@ void open_guard(Guard* self, const std::string& options, const std::string& jail
   new (self) Guard([recipe] {
     return std::make_unique<OpenGuard>(recipe.config,
                                        api::open_guard(recipe.config, recipe.extras));
+  });
+}
+
+// It keeps `parent`, from which a fork makes it anew.
+Guard* on_store(const nb::object& parent, const std::string& options) {
+  return new Guard([parent, terms = to_node(options, "Runner")] {
+    const OpenGuard* guard = parent.is_none() ? nullptr : &nb::cast<Guard&>(parent).get();
+    return std::make_unique<OpenGuard>(api::on_store(guard, terms));
   });
 }
 
@@ -80,9 +88,13 @@ std::string screen(Guard& guard, const std::string& text) {
   return without_gil([&] { return Json(gate.screen(Json::parse(text).as_string())).dump(); });
 }
 
-std::string operate(Guard& guard, const std::string& operation, const std::string& input) {
-  api::Operator operating{guard.get().for_runs.gate->journal()};
-  return without_gil([&] { return operating.perform(operation, Json::parse(input)).dump(); });
+std::string operate(Guard& guard, const std::string& operation, const std::string& input,
+                    const nb::list& others) {
+  api::JointRecords records{{guard.get().for_runs.gate}, guard.get().config.context};
+  for (const nb::handle other : others) {
+    records.gates.push_back(nb::cast<Guard&>(other).get().for_runs.gate);
+  }
+  return without_gil([&] { return records.perform(operation, Json::parse(input)).dump(); });
 }
 
 }  // namespace
@@ -99,6 +111,8 @@ void define_guard(nb::module_& module) {
       .def("filter", filter)
       .def("screen", screen)
       .def("operate", operate);
+  module.def("on_store", on_store, nb::arg("guard").none(), nb::arg("options"),
+             nb::rv_policy::take_ownership);
 }
 
 }  // namespace mantlet::python

@@ -24,9 +24,10 @@ from mantlet.errors import (
 )
 from mantlet.guard.context import acting_as
 from mantlet.guard.guard import Guard
-from mantlet.guard.records import Approval, Decision, Filtered
+from mantlet.guard.records import Approval, Decision, Filtered, StoredRun, Timeline
 from mantlet.runs.calls import HostFunctionContext, get_host_function_context
 from mantlet.runs.options import Limits
+from mantlet.runs.recovery import Recovery
 from mantlet.runs.results import ConsoleLine, RunResult
 from mantlet.runs.runner import Runner, run
 from mantlet.sandboxes import Execution, ExecutionError, Interruption, Sandbox, Snapshot
@@ -60,6 +61,7 @@ __all__ = [
     "OutputDeniedError",
     "OverloadedError",
     "PolicyError",
+    "Recovery",
     "RunError",
     "RunResult",
     "Runner",
@@ -67,7 +69,9 @@ __all__ = [
     "ServerConnectionError",
     "ServerError",
     "Snapshot",
+    "StoredRun",
     "Supervisor",
+    "Timeline",
     "ToolError",
     "acting_as",
     "connect",

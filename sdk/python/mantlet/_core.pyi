@@ -34,8 +34,11 @@ class Guard:
     def screen(self, text: str, /) -> str:
         """An error's message as it may be shown. Both are JSON strings."""
 
-    def operate(self, operation: str, given: str, /) -> str:
-        """One of those in src/api/operations.h."""
+    def operate(self, operation: str, given: str, others: list[Guard], /) -> str:
+        """See src/api/joint_records.h."""
+
+def on_store(guard: Guard | None, options: str) -> Guard:
+    """See src/api/durable_guard.h."""
 
 class Engine:
     """Never blocks, and holds the GIL, so each call is atomic."""
@@ -46,7 +49,7 @@ class Engine:
     def answer(self, run: int, call_index: int, kind: str, text: str, /) -> None: ...
     def cancel(self, run: int, /) -> None: ...
     def next_effect(self) -> tuple[int, str, str] | None:
-        """A run, then `call`, `console` or `end`, then the fields. None when it has to wait."""
+        """A run, then `start`, `call`, `console` or `end`, then the fields, or None for now."""
 
 class Stop:
     def request(self) -> None: ...

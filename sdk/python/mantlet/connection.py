@@ -16,13 +16,16 @@ if TYPE_CHECKING:
 
 
 class Connection:
-    """Has `run`, `Runner`, `Guard` and `Sandbox`. The server's policy governs them all."""
+    """Has `run`, `Runner`, `Guard`, `Sandbox`, `approvals` and `runs`, all the server's."""
 
     def __init__(self, url: str, token: str) -> None:
         self._client = client_for(url, token)
         self.Runner = Runner.bound_to(self._client)
         self.Guard = Guard.bound_to(self._client)
         self.Sandbox = Sandbox.bound_to(self._client)
+        guard = self.Guard()
+        self.approvals = guard.approvals
+        self.runs = guard.runs
 
     def run(self, source: str, **options: Unpack[OneOffOptions]) -> RunResult:
         return finish(self.Runner._run_once(source, options))

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 class MantletError(Exception):
     """The base of all the others. `code` is stable, and `message` is for people."""
 
+    # Of the stored run that it ended, or that was being followed.
+    run_id: str | None = None
+
     def __init__(self, message: str, code: str) -> None:
         super().__init__(message)
         self.message = message

@@ -142,7 +142,9 @@ class Turn {
         id);
     int approvals = 0;
     while (!call_.stop.stop_requested()) {
-      if (run.at("status") == "running") {
+      if (run.find("abandoned") != nullptr) {
+        run = resume(id);
+      } else if (run.at("status") == "running") {
         base::pause(kPollInterval, call_.stop);
         run = runs_.get(client_, id);
       } else if (run.at("status") == "interrupted") {

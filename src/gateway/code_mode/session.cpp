@@ -19,6 +19,14 @@ bool is_continuation_byte(char c) {
   return (static_cast<unsigned char>(c) & 0xC0) == 0x80;
 }
 
+std::string describe_doubt(const std::string& item_id, std::string_view retry) {
+  return std::format(
+      "A crash cut that call off, and it may have taken effect, so do not make it again. Ask a "
+      "person to find out, and to say so with `mantlet approvals resolve {} --outcome "
+      "happened|retry|fail` and this gateway's --config. {}",
+      item_id, retry);
+}
+
 }  // namespace
 
 api::Caller caller_in_context(const Call& call) {
@@ -44,7 +52,8 @@ std::optional<std::string> await_person(const gate::Gate& gate, const Call& call
                                         int& approvals) {
   bool has_decision = false;
   for (const Json& each : interruptions) {
-    if (each.at("kind") != "approval") continue;
+    const bool is_uncertain = each.at("kind") == "unknownOutcome";
+    if (each.at("kind") != "approval" && !is_uncertain) continue;
     if (++approvals > kMaxApprovalsInCall) {
       return std::format(
           "The code is paused at {}, after {} approvals in one call. Nothing is wrong: it only "
@@ -54,7 +63,7 @@ std::optional<std::string> await_person(const gate::Gate& gate, const Call& call
     const std::string id(text_at(each, "payload.approvalId"));
     if (!await_decision(gate, call, id)) {
       return std::format("The code is paused at {}. {}", text_at(each, "hostFunctionName"),
-                         describe_wait(id, retry));
+                         is_uncertain ? describe_doubt(id, retry) : describe_wait(id, retry));
     }
     has_decision = true;
   }

@@ -1,6 +1,6 @@
 // Waiting for a person, in runs and executions alike.
 
-import type { ApprovalPayload } from "../guard/records.ts";
+import type { ApprovalPayload, UnknownOutcomePayload } from "../guard/records.ts";
 import { checkFunctions } from "../options.ts";
 import { unlessAborted } from "./waiting.ts";
 
@@ -10,6 +10,8 @@ export interface ApprovalInterruption {
   kind: "approval";
   hostFunctionName: string;
   arguments: unknown[];
+  /** In a run, the line of the source that made the call. */
+  line?: number;
   payload: ApprovalPayload;
 }
 
@@ -17,6 +19,12 @@ export interface ApprovalInterruption {
 export interface SignInInterruption extends Omit<ApprovalInterruption, "kind" | "payload"> {
   kind: "auth";
   payload: { kind: "auth"; server: string; url: string; message: string };
+}
+
+/** A call that a crash cut off. `approvals.resolve` says what became of it. */
+export interface UnknownOutcomeInterruption extends Omit<ApprovalInterruption, "kind" | "payload"> {
+  kind: "unknownOutcome";
+  payload: UnknownOutcomePayload;
 }
 
 export type PersonInterruption = ApprovalInterruption | SignInInterruption;

@@ -1,8 +1,8 @@
-import type { Approvals } from "../guard/records.ts";
+import type { Approvals, StoredRuns } from "../guard/records.ts";
 import { checkKeys, isObject } from "../options.ts";
 import { defaultTransport, localServer } from "./default-server.ts";
 import { createServerGuard } from "./guard/guard.ts";
-import { approvalsOf } from "./guard/records.ts";
+import { approvalsOf, runsOf } from "./guard/records.ts";
 import type { ServerGuard, ServerGuardOptions } from "./guard/types.ts";
 import { toAddress } from "./http/address.ts";
 import { Transport } from "./http/transport.ts";
@@ -17,6 +17,7 @@ export interface Connection {
   createGuard(options?: ServerGuardOptions): Promise<ServerGuard>;
   readonly Sandbox: Sandboxes;
   readonly approvals: Approvals;
+  readonly runs: StoredRuns;
 }
 
 export interface ConnectOptions {
@@ -64,5 +65,6 @@ export function connect(...given: unknown[]): Connection {
     createGuard: async (options = {}) => createServerGuard(transport, options),
     Sandbox: sandboxesOf(() => transport),
     approvals: approvalsOf(transport),
+    runs: runsOf(transport),
   };
 }

@@ -16,6 +16,8 @@ export class ServerError extends Error {
 /** No answer came. Only with `connection.lost` can the request have taken effect. */
 export class ConnectionError extends Error {
   override readonly name = "ConnectionError";
+  /** Of the run that was being followed, which `resume` can take up again. */
+  declare readonly runId?: string;
   readonly code: "connection.failed" | "connection.lost" | "connection.no_server";
 
   constructor(message: string, code: ConnectionError["code"], options?: ErrorOptions) {

@@ -17,27 +17,10 @@ import type {
 import { type GuardInternals, register } from "./internals.ts";
 import { core } from "./native.ts";
 import { type Description, open } from "./open.ts";
-import type { Approvals, StoredRuns } from "./records.ts";
-import { judge, operate, publish, toRuling } from "./steps.ts";
+import { approvalsOf, runsOf } from "./operations.ts";
+import { judge, publish, toRuling } from "./steps.ts";
 import { checkDefinition, GuardedTool } from "./tool.ts";
 import type { Action, ApprovalProvider, ApprovalRequest, Decision } from "./types.ts";
-
-function approvalsOf(guard: GuardInternals): Approvals {
-  return {
-    list: (options = {}) => operate(guard, "approvals.list", options),
-    get: (id) => operate(guard, "approvals.get", { id }),
-    approve: (id, options) => operate(guard, "approvals.approve", { ...options, id }),
-    deny: (id, options) => operate(guard, "approvals.deny", { ...options, id }),
-  };
-}
-
-function runsOf(guard: GuardInternals): StoredRuns {
-  return {
-    list: (options = {}) => operate(guard, "runs.list", options),
-    get: (id) => operate(guard, "runs.get", { id }),
-    cancel: (id) => operate(guard, "runs.cancel", { id }),
-  };
-}
 
 function protectTool<Arguments, Result>(
   guard: GuardInternals,

@@ -21,6 +21,7 @@ export interface ToolFacts {
   /** An amount is a number, or a path such as `arguments.amount`. */
   usage?: { cost?: number | string; monetaryValue?: number | string; currency?: string };
   inputSchema?: object | boolean;
+  /** Whether a call that a crash cut off is made again, with the same `idempotencyKey`. */
   idempotent?: boolean;
 }
 
@@ -107,6 +108,7 @@ export interface Guard {
   readonly lockfile: Lockfile | undefined;
   /** Give it to the CLI as `--state-dir`. */
   readonly stateDir: string;
+  /** These two cover its own store, and those of the durable runners that it has been given to. */
   readonly approvals: Approvals;
   readonly runs: StoredRuns;
   readonly audit: Audit;

@@ -8,6 +8,8 @@ export type { GuardHandle };
 export interface GuardInternals {
   /** It holds a GuardState of binding/guard.h. */
   handle: GuardHandle;
+  /** The same guard on the store of each of its durable runners, by path. */
+  runnerStores: Map<string, GuardHandle>;
   /** Tells the application's event sink. Resolves to false if the call must not go ahead. */
   publish(events: GuardEvent[]): Promise<boolean>;
   hasSink: boolean;

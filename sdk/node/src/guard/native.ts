@@ -37,6 +37,8 @@ interface GuardBinding {
     signer: Handle<"grantSigner"> | undefined,
     jailer: string,
   ): Promise<[GuardHandle, description: string]>;
+  /** See src/api/durable_guard.h. */
+  onStore(guard: GuardHandle | undefined, options: string): GuardHandle;
   endServers(guard: GuardHandle): Promise<void>;
   compileSchema(schema: string): [SchemaHandle, hash: string];
   /** Returns nothing if it would have to wait for the store. */
@@ -61,8 +63,13 @@ interface GuardBinding {
   screen(guard: GuardHandle, text: string): string;
   replacementAt(guard: GuardHandle, path: Data, text: string | undefined): string | undefined;
   lockedTool(guard: GuardHandle, server: string, name: string, endpoint: string): string;
-  /** See src/api/operations.h. */
-  operate(guard: GuardHandle, name: string, input: string): Promise<[string, events: string]>;
+  /** See src/api/joint_records.h. */
+  operate(
+    guard: GuardHandle,
+    name: string,
+    input: string,
+    others: GuardHandle[],
+  ): Promise<[string, events: string]>;
 }
 
 export function core(): GuardBinding {

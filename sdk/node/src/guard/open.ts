@@ -38,7 +38,7 @@ function checkCode({ policy, approval = {}, runtimeSafety = {}, eventSink }: Gua
   }
 }
 
-function toPath(given: string | URL | undefined): string | undefined {
+export function toPath(given: string | URL | undefined): string | undefined {
   return given instanceof URL ? fileURLToPath(given) : given;
 }
 
@@ -87,6 +87,7 @@ export async function open(
   const description: Description = JSON.parse(text);
   const internals: GuardInternals = {
     handle,
+    runnerStores: new Map(),
     hasSink: eventSink !== undefined,
     filtersOutput: description.filtersOutput,
     provider: approval.autoRequest === false ? undefined : approval.provider,

@@ -1,11 +1,12 @@
 // A run whose guard has an approval provider goes on for as long as the provider has answers.
 
+import type { Target } from "../request.ts";
 import type { RunInput, RunInterruption, RunResolution, RunResult } from "../types.ts";
 import type { ApprovalPayload } from "./records.ts";
 import { resolutionFrom } from "./steps.ts";
 import type { ApprovalProvider } from "./types.ts";
 
-type Start = (input: RunInput<unknown>, storedId?: string) => Promise<RunResult<unknown, unknown>>;
+type Start = (input: RunInput<unknown>, target?: Target) => Promise<RunResult<unknown, unknown>>;
 
 async function consult(
   provider: ApprovalProvider,
@@ -25,13 +26,14 @@ async function consult(
 }
 
 export function consultingProvider(provider: ApprovalProvider, start: Start): Start {
-  return async (input, storedId) => {
+  return async (input, target) => {
     const asked = new Set<string>();
-    let result = await start(input, storedId);
+    let result = await start(input, target);
     while (result.status === "interrupted") {
       const resolutions = await consult(provider, result.interruptions, asked);
       if (resolutions.length === 0) break;
-      result = await start({ ...input, continuation: undefined, resolutions }, result.runId);
+      const again = { ...input, continuation: undefined, onStart: undefined, resolutions };
+      result = await start(again, { ...target, id: result.runId as string });
     }
     return result;
   };

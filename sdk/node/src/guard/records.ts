@@ -1,12 +1,21 @@
-// What the store holds for people: approvals, and the runs that have waited.
+// What the store holds for people: approvals, unknown outcomes and runs.
 
-import type { ConsoleEntry, RunInterruption } from "../types.ts";
-import type { ActionContext, ApprovalRequest, Approver, Risk } from "./types.ts";
+import type { ConsoleEntry, RunInterruption, RunLimits } from "../types.ts";
+import type { ActionContext, ApprovalRequest, Approver, Decision, Risk } from "./types.ts";
 
 export type ApprovalStatus = "pending" | "approved" | "denied" | "spent" | "cancelled" | "expired";
 
+/** What a person says of a call that a crash cut off. */
+export type Outcome = "happened" | "retry" | "fail";
+
 export interface Approval extends ActionContext {
   id: string;
+  /** `approve` and `deny` decide the first, and `resolve` the second. */
+  kind: "approval" | "unknownOutcome";
+  /** Of an unknown outcome that has been settled. */
+  outcome?: Outcome;
+  /** The call's `idempotencyKey`. */
+  actionId?: string;
   status: ApprovalStatus;
   runId?: string;
   tool: string;
@@ -42,6 +51,13 @@ export interface ApprovalPayload {
   request: ApprovalRequest;
 }
 
+/** The payload of an interruption whose `kind` is "unknownOutcome". */
+export interface UnknownOutcomePayload {
+  kind: "unknownOutcome";
+  approvalId: string;
+  message: string;
+}
+
 export type StoredRunStatus =
   "running" | "interrupted" | "completed" | "failed" | "cancelled" | "expired";
 
@@ -49,6 +65,12 @@ export type StoredRunStatus =
 export interface StoredRun {
   id: string;
   status: StoredRunStatus;
+  /** It is `running`, and its process has died or stalled. A resume takes it over. */
+  abandoned?: true;
+  /** It is a server's, which carries it on. */
+  served?: true;
+  metadata?: Record<string, unknown>;
+  limits?: RunLimits;
   createdAt: string;
   updatedAt: string;
   expiresAt?: string;
@@ -56,6 +78,38 @@ export interface StoredRun {
   value?: unknown;
   error?: { code: string; name: string; message: string };
   console: ConsoleEntry[];
+}
+
+/** `call` counts a run's calls from 1. A large value is a shortened string, with `truncated`. */
+export type TimelineItem = { at: string; truncated?: true } & (
+  | {
+      type: "call";
+      call: number;
+      name: string;
+      arguments: unknown[] | string;
+      line?: number;
+      idempotencyKey: string;
+    }
+  | ({ type: "decision"; call: number; approvalId?: string } & Pick<
+      Decision,
+      "effect" | "ruleId" | "reasonCode"
+    >)
+  | {
+      type: "result";
+      call: number;
+      value?: unknown;
+      error?: StoredRun["error"];
+      durationMs?: number;
+      redactions?: number;
+    }
+  | { type: "waiting"; call: number; kind: string }
+  | ({ type: "console" } & ConsoleEntry)
+  | { type: "resumed" | "recovered" }
+);
+
+/** Oldest first. */
+export interface Timeline extends Page<TimelineItem> {
+  source?: string;
 }
 
 export interface ListOptions<Status> {
@@ -76,16 +130,36 @@ export interface VerdictOptions {
   reason?: string | undefined;
 }
 
+export interface Finding extends VerdictOptions {
+  outcome: Outcome;
+  /** With `happened`: what the call returned, as JSON. */
+  value?: unknown;
+}
+
+export interface ApprovalQuery extends ListOptions<ApprovalStatus | "all"> {
+  runId?: string | undefined;
+}
+
+export interface RunQuery extends ListOptions<StoredRunStatus | "all"> {
+  /** With the status `running`. */
+  abandoned?: boolean | undefined;
+  /** With the status `interrupted`: only those whose inbox items have been decided. */
+  decided?: boolean | undefined;
+}
+
 export interface Approvals {
   /** By default, those that are pending. */
-  list(options?: ListOptions<ApprovalStatus | "all">): Promise<Page<Approval>>;
+  list(options?: ApprovalQuery): Promise<Page<Approval>>;
   get(id: string): Promise<Approval>;
   approve(id: string, options?: VerdictOptions): Promise<Approval>;
   deny(id: string, options?: VerdictOptions): Promise<Approval>;
+  /** Settles an unknown outcome. */
+  resolve(id: string, finding: Finding): Promise<Approval>;
 }
 
 export interface StoredRuns {
-  list(options?: ListOptions<StoredRunStatus | "all">): Promise<Page<StoredRun>>;
+  list(options?: RunQuery): Promise<Page<StoredRun>>;
   get(id: string): Promise<StoredRun>;
+  timeline(id: string, options?: { pageToken?: string | undefined }): Promise<Timeline>;
   cancel(id: string): Promise<StoredRun>;
 }

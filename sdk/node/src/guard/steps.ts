@@ -84,13 +84,14 @@ export async function authorize(
   return await judge(guard, "authorize", action, { schema, callId, ...answer });
 }
 
-/** See src/api/operations.h. */
+/** See src/api/joint_records.h. */
 export async function operate<Result>(
   guard: GuardInternals,
   name: string,
   input: object,
 ): Promise<Result> {
-  const ask = () => core().operate(guard.handle, name, JSON.stringify(input));
+  const others = [...guard.runnerStores.values()];
+  const ask = () => core().operate(guard.handle, name, JSON.stringify(input), others);
   const [result, events] = await rejectingWithGuardErrors(ask);
   await publish(guard, events);
   return JSON.parse(result);

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mantlet._http import ASYNCIO
+from mantlet.aio.guard import Approvals, Runs
 from mantlet.runs.base import BaseRunner
-from mantlet.runs.options import OneOffOptions, ResumeOptions, RunOptions
+from mantlet.runs.options import OneOffOptions, RecoveryOptions, ResumeOptions, RunOptions
+from mantlet.runs.recovery import Recovery
 from mantlet.runs.results import RunResult
 
 if TYPE_CHECKING:
@@ -18,13 +20,25 @@ class Runner(BaseRunner):
 
     _io = ASYNCIO
 
+    @property
+    def approvals(self) -> Approvals:
+        return Approvals(self._keeper(), self._io)
+
+    @property
+    def runs(self) -> Runs:
+        return Runs(self._keeper(), self._io)
+
     async def run(self, source: str, **options: Unpack[RunOptions]) -> RunResult:
         """Runs the body of an async function, in JavaScript or TypeScript. Raises RunError."""
         return await self._run(source, options)
 
     async def resume(self, run_id: str, **options: Unpack[ResumeOptions]) -> RunResult:
-        """Goes on with a run that a guard or a server keeps, in any process."""
+        """Goes on with a run that a store or a server keeps, after a decision or a crash."""
         return await self._resume(run_id, options)
+
+    async def recover(self, **options: Unpack[RecoveryOptions]) -> list[Recovery]:
+        """Resumes each run that is abandoned, or whose inbox items have been decided."""
+        return await self._recover(options)
 
 
 async def run(source: str, **options: Unpack[OneOffOptions]) -> RunResult:

@@ -64,7 +64,7 @@ class BaseGuard(Bindable):
             from mantlet.guard.local import LocalGate
         except NoNativeBuildError as lack:
             raise NoNativeBuildError(f"{lack} {_NOT_THE_SERVERS.format(own[0])}") from None
-        return LocalGate(dict(_for_core(name, value) for name, value in settings.items()))
+        return LocalGate.open(dict(_for_core(name, value) for name, value in settings.items()))
 
     @overload
     def tool(self, function: F, /) -> F: ...

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from mantlet._http import BLOCKING, finish
 from mantlet.guard.base import BaseGuard
-from mantlet.guard.inbox import ApprovalQuery, Inbox, Verdict
-from mantlet.guard.records import Approval, Decision, Filtered
+from mantlet.guard.history import History, RunQuery
+from mantlet.guard.inbox import ApprovalQuery, Finding, Inbox, Outcome, Verdict
+from mantlet.guard.records import Approval, Decision, Filtered, StoredRun, Timeline
 from mantlet.sandboxes import Page
 
 if TYPE_CHECKING:
@@ -31,6 +32,27 @@ class Approvals(Inbox):
     def deny(self, approval_id: str, **verdict: Unpack[Verdict]) -> Approval:
         return finish(self._act("deny", approval_id, verdict))
 
+    def resolve(self, approval_id: str, outcome: Outcome, **finding: Unpack[Finding]) -> Approval:
+        """Says what became of a call that a crash cut off."""
+        return finish(self._resolve(approval_id, outcome, finding))
+
+
+class Runs(History):
+    """The stored runs, from every process that shares the store."""
+
+    def list(self, **query: Unpack[RunQuery]) -> Page[StoredRun]:
+        """One page, newest first."""
+        return finish(self._list(query))
+
+    def get(self, run_id: str) -> StoredRun:
+        return finish(self._act("get", run_id))
+
+    def timeline(self, run_id: str) -> Timeline:
+        return finish(self._timeline(run_id))
+
+    def cancel(self, run_id: str) -> StoredRun:
+        return finish(self._act("cancel", run_id))
+
 
 class Guard(BaseGuard):
     """Takes tool calls through a policy, quotas, approvals, the output filter and the audit log."""
@@ -39,7 +61,12 @@ class Guard(BaseGuard):
 
     @property
     def approvals(self) -> Approvals:
-        return Approvals(self)
+        """Those in its own store, and in the stores of its durable runners."""
+        return Approvals(self._gate, self._io)
+
+    @property
+    def runs(self) -> Runs:
+        return Runs(self._gate, self._io)
 
     def evaluate(self, action: Mapping[str, Any]) -> Decision:
         """A dry run, which is neither charged nor audited."""

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import Any, Literal, TypedDict
 
+from mantlet._http import Io
 from mantlet._options import to_wire
+from mantlet.guard.gate import Gate
 from mantlet.guard.records import Approval
 from mantlet.sandboxes import Page
 
-if TYPE_CHECKING:
-    from mantlet.guard.base import BaseGuard
+Outcome = Literal["happened", "retry", "fail"]
 
 
 class ApprovalQuery(TypedDict, total=False):
     # By default `pending`. It may be `all`.
     status: str | None
+    run_id: str | None
     page_size: int | None
     page_token: str | None
 
@@ -26,15 +28,32 @@ class Verdict(TypedDict, total=False):
     approver: Mapping[str, Any] | None
 
 
-class Inbox:
-    def __init__(self, guard: BaseGuard) -> None:
-        self._gate = guard._gate
-        self._io = guard._io
+class Finding(Verdict, total=False):
+    # With `happened`: what the call returned, as plain data.
+    value: Any
 
+
+class Records:
+    def __init__(self, gate: Gate, io: Io) -> None:
+        self._gate = gate
+        self._io = io
+
+    async def _operate(self, operation: str, given: dict[str, Any]) -> Any:
+        return await self._gate.operate(self._io, operation, given)
+
+
+class Inbox(Records):
     async def _list(self, query: ApprovalQuery) -> Page[Approval]:
-        page = await self._gate.operate(self._io, "approvals.list", to_wire(query, ApprovalQuery))
+        page = await self._operate("approvals.list", to_wire(query, ApprovalQuery))
         return Page(map(Approval.of, page["items"]), page.get("nextPageToken"))
 
     async def _act(self, verb: str, approval_id: str, verdict: Verdict) -> Approval:
         given = {"id": approval_id, **to_wire(verdict, Verdict)}
-        return Approval.of(await self._gate.operate(self._io, f"approvals.{verb}", given))
+        return Approval.of(await self._operate(f"approvals.{verb}", given))
+
+    async def _resolve(self, approval_id: str, outcome: Outcome, finding: Finding) -> Approval:
+        given = {"id": approval_id, "outcome": outcome, **to_wire(finding, Finding)}
+        if "value" in finding and outcome == "happened":
+            # None is a result like any other.
+            given["value"] = finding["value"]
+        return Approval.of(await self._operate("approvals.resolve", given))

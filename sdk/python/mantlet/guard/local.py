@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from typing import Any, Literal
 
 from mantlet._http import Io
@@ -17,9 +18,30 @@ Form = Literal["text", "bytes", "encoded"]
 
 
 class LocalGate:
-    def __init__(self, options: dict[str, Any]) -> None:
-        self.core = core.Guard(to_json(options), JAILER)
-        self._filters = options.get("outputGuard") is not False
+    def __init__(self, opened: core.Guard, *, filters: bool = True) -> None:
+        self.core = opened
+        self._filters = filters
+        # The same guard on the store of each of its durable runners, by path.
+        self._runner_stores: dict[str, core.Guard] = {}
+
+    @classmethod
+    def open(cls, options: dict[str, Any]) -> LocalGate:
+        filters = options.get("outputGuard") is not False
+        return cls(core.Guard(to_json(options), JAILER), filters=filters)
+
+    @classmethod
+    def on_store(cls, gate: LocalGate | None, terms: dict[str, Any]) -> LocalGate:
+        """The gate of a durable runner. A guard opens each store once, for all its runners."""
+        store = os.fspath(terms["store"])
+        if store not in ("", ":memory:") and "://" not in store:
+            # A fork opens it again, perhaps from another folder.
+            store = os.path.abspath(os.path.expanduser(store))
+        options = to_json({**terms, "store": store})
+        if gate is None:
+            return cls(core.on_store(None, options))
+        if store not in gate._runner_stores:
+            gate._runner_stores[store] = core.on_store(gate.core, to_json({"store": store}))
+        return cls(core.on_store(gate._runner_stores[store], options), filters=gate._filters)
 
     async def evaluate(self, io: Io, action: Action) -> Decision:
         text, _ = await io.offload(self.core.judge, "evaluate", json.dumps(action), "", None)
@@ -66,7 +88,8 @@ class LocalGate:
         return json.loads(await io.offload(self.core.filter, to_json({"value": value})))
 
     async def operate(self, io: Io, operation: str, given: dict[str, Any]) -> Any:
-        return json.loads(await io.offload(self.core.operate, operation, to_json(given)))
+        others = list(self._runner_stores.values())
+        return json.loads(await io.offload(self.core.operate, operation, to_json(given), others))
 
 
 def _content_of(result: Any) -> tuple[Form, bytes]:

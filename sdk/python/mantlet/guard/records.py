@@ -43,6 +43,10 @@ class Approval:
     expires_at: datetime
     # All of it, as the HTTP API gives it.
     json: dict[str, Any] = field(repr=False)
+    # `approve` and `deny` decide the first, and `resolve` the second.
+    kind: Literal["approval", "unknownOutcome"] = "approval"
+    # Of an unknown outcome that has been settled.
+    outcome: Literal["happened", "retry", "fail"] | None = None
 
     @classmethod
     def of(cls, view: dict[str, Any]) -> Approval:
@@ -56,7 +60,34 @@ class Approval:
             # Python 3.10 does not read the Z.
             expires_at=datetime.fromisoformat(view["expiresAt"].replace("Z", "+00:00")),
             json=view,
+            kind=view.get("kind", "approval"),
+            outcome=view.get("outcome"),
         )
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    id: str
+    status: Literal["running", "interrupted", "completed", "failed", "cancelled", "expired"]
+    # It is `running`, and its process has died or stalled. A resume takes it over.
+    abandoned: bool
+    metadata: dict[str, Any]
+    # All of it, as the HTTP API gives it.
+    json: dict[str, Any] = field(repr=False)
+
+    @classmethod
+    def of(cls, view: dict[str, Any]) -> StoredRun:
+        abandoned = view.get("abandoned", False)
+        return cls(view["id"], view["status"], abandoned, view.get("metadata", {}), view)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """A run's calls, decisions, results and console lines."""
+
+    source: str | None
+    # Oldest first, as the HTTP API gives them.
+    items: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)

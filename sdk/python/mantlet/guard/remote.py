@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 from collections.abc import Mapping
 from typing import Any
@@ -109,9 +110,16 @@ class RemoteGate:
         if "approver" in rest:
             raise ConfigurationError("On a server, the token says who the approver is.")
         if verb == "list":
-            request = Request("GET", route(kind), rest)
+            flags = {
+                name: json.dumps(flag) for name, flag in rest.items() if isinstance(flag, bool)
+            }
+            request = Request("GET", route(kind), rest | flags)
+        elif verb == "timeline":
+            request = Request("GET", route(kind, given["id"], verb), rest)
         elif verb == "get":
             request = Request("GET", route(kind, given["id"]))
         else:
-            request = Request("POST", route(kind, given["id"], verb), body=rest, keyed=True)
+            request = Request(
+                "POST", route(kind, given["id"], verb), body=to_data(rest), keyed=True
+            )
         return await self.client.send(io, request)

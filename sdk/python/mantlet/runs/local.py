@@ -58,6 +58,7 @@ class LocalRun:
         self._console: list[ConsoleLine] = []
         self._calls: set[asyncio.Task[None]] = set()
         self._raised: dict[int, Exception] = {}
+        self._run_id: str | None = job.request.get("runId")
 
     async def finish(self, secret: bytes | None) -> RunResult:
         resolutions = {name: encode(value) for name, value in self._job.resolutions.items()}
@@ -79,13 +80,20 @@ class LocalRun:
             kind, content = await self._mailbox.take()
             if kind == "raise":
                 raise content
-            fields: dict[str, Any] = json.loads(content)
+            fields = json.loads(content)
             if kind == "end":
-                return fields
-            if kind == "console":
+                return dict(fields)
+            if kind == "start":
+                await self._announce(fields)
+            elif kind == "console":
                 await self._print(ConsoleLine(*fields))
             elif not self._mailbox.has_ended:
                 await self._dispatch(run, fields)
+
+    async def _announce(self, run_id: str) -> None:
+        self._run_id = run_id
+        if self._job.on_start is not None:
+            await self._io.settle(self._job.on_start(run_id))
 
     async def _print(self, line: ConsoleLine) -> None:
         self._console.append(line)
@@ -121,6 +129,8 @@ class LocalRun:
         if view["error"]["code"] == "RUN_NO_CODEC":
             return ConfigurationError(_NO_SECRET)
         error = read_error(view["error"], self._console)
+        # A token names its run only to the core.
+        error.run_id = (view["id"] or None) if "continuation" in self._job.request else self._run_id
         cause = self._raised.get(view["failedCall"])
         if cause is not None and self._gate is not None:
             cause = await screened(self._io, self._gate, cause)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from mantlet._functions import HostFunction, HostFunctions
+from mantlet.guard.records import StoredRun
 from mantlet.runs.results import ConsoleLine
 
 if TYPE_CHECKING:
@@ -37,15 +39,30 @@ class _RunnersOwn(TypedDict, total=False):
     continuation_secret: str | bytes | None
     continuation_max_age_ms: int | None
     continuation_audience: str | None
+    # The path of an SQLite file. With it, runs outlive a crash and repeat no finished call.
+    store: str | os.PathLike[str] | None
+    lease_seconds: int | None
+    # With a store and no guard: the guard's option of this name.
+    tools: Mapping[str, Any] | None
 
 
 class RunnerOptions(SharedOptions, _RunnersOwn):
     pass
 
 
-class ResumeOptions(SharedOptions, total=False):
+class _Callbacks(TypedDict, total=False):
     host_functions: HostFunctions | None
     on_console: Callable[[ConsoleLine], object] | None
+
+
+class RecoveryOptions(_Callbacks, total=False):
+    # Chooses among the runs, as by their metadata.
+    filter: Callable[[StoredRun], object] | None
+
+
+class ResumeOptions(SharedOptions, _Callbacks, total=False):
+    # How long to wait for a server that has gone away in mid-run. By default a minute.
+    reconnect_seconds: float | None
     # By the id of the interruption.
     resolutions: Mapping[str, Any] | None
 
@@ -54,6 +71,9 @@ class RunOptions(ResumeOptions, total=False):
     input: Any
     continuation: str | None
     continuation_context: Any
+    # These two need a store or a server. The second gets the run's id once it is stored.
+    metadata: Mapping[str, Any] | None
+    on_start: Callable[[str], object] | None
 
 
 class OneOffOptions(RunOptions, _RunnersOwn):
@@ -69,3 +89,5 @@ class Job:
     functions: dict[str, HostFunction]
     resolutions: Mapping[str, Any]
     on_console: Callable[[ConsoleLine], object] | None
+    on_start: Callable[[str], object] | None
+    reconnect_seconds: float

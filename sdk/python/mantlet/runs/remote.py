@@ -6,12 +6,13 @@ import asyncio
 import contextlib
 import dataclasses
 import json
+import time
 from typing import Any
 
 from mantlet._http import Client, Io, Request, route
 from mantlet._plain import to_data
 from mantlet._values import decode
-from mantlet.errors import ConflictError, MantletError, RunError
+from mantlet.errors import ConflictError, MantletError, RunError, ServerConnectionError, ServerError
 from mantlet.runs.calls import Answer, HostFunctionContext, Resume, perform, rejection_of
 from mantlet.runs.options import Job
 from mantlet.runs.results import ConsoleLine, RunResult, read_error, read_result
@@ -22,6 +23,10 @@ _ENCODED = {"encoding": "run-js-v1"}
 # A request's body may have 16 MiB.
 _MAX_BATCH_BYTES = 16_000_000
 _POLL_SECONDS = 0.05
+# A server that is stopping answers so, and so does a proxy in front of one that has stopped.
+_AWAY_STATUSES = (502, 503, 504)
+# In a row. After these it is the request that cannot get through, and no restart.
+_MAX_LOST_REQUESTS = 3
 _HOST_FUNCTION_CODE = "RUN_HOST_FUNCTION_ERROR"
 
 
@@ -36,6 +41,7 @@ class RemoteRun:
         self._payloads: dict[str, str] = {}
         self._unsent: dict[str, View] = {}
         self._last_raised: Exception | None = None
+        self._lost_requests = 0
 
     async def finish(self) -> RunResult:
         request = self._job.request
@@ -46,12 +52,15 @@ class RemoteRun:
             while resolutions := self._next_batch():
                 view = await self._resume(resolutions)
                 await self._answer_calls(view)
+            return self._result_of(view)
+        except MantletError as error:
+            error.run_id = self._id or None
+            raise
         except (KeyboardInterrupt, asyncio.CancelledError):
             # Once it has waited for a call, hanging up no longer ends it.
             if self._id:
                 await self._io.shield(self._cancel())
             raise
-        return self._result_of(view)
 
     async def _cancel(self) -> None:
         with contextlib.suppress(MantletError):
@@ -61,15 +70,30 @@ class RemoteRun:
         view: View = await self._client.send(self._io, Request(method, path, _ENCODED, body))
         return view
 
-    async def _stream(self, path: str, body: Any) -> View:
+    async def _stream(self, path: str, body: dict[str, Any]) -> View:
+        """A server's runs outlive it, so this waits for one that stops in mid-run."""
         request = Request("POST", path, _ENCODED, body, on_event=self._on_event)
-        view: View = await self._client.send(self._io, request)
-        return view
+        try:
+            view: View = await self._client.send(self._io, request)
+        except MantletError as failure:
+            self._lost_requests += 1
+            if not self._id or not _is_away(failure) or self._lost_requests > _MAX_LOST_REQUESTS:
+                raise
+            # Those that did arrive are dropped once the run is seen not to wait for them.
+            self._unsent |= {each["interruptionId"]: each for each in body.get("resolutions", ())}
+            view = await self._at_rest()
+            if view["status"] == "cancelled":
+                # The server was there all along, and took the silence for a wish to cancel.
+                raise
+            return view
+        self._lost_requests = 0
+        return await self._at_rest() if view["status"] == "running" else view
 
     def _on_event(self, name: str, data: View) -> object:
-        if name == "run":
+        if name == "run" and not self._id:
             self._id = data["id"]
-        elif name == "console" and self._job.on_console is not None:
+            return self._job.on_start and self._job.on_start(self._id)
+        if name == "console" and self._job.on_console is not None:
             return self._job.on_console(ConsoleLine(data["level"], data["text"]))
         return None
 
@@ -82,12 +106,14 @@ class RemoteRun:
         return await self._stream(route("runs", self._id, "resume"), {"resolutions": resolutions})
 
     async def _take_up(self) -> View:
-        view = await self._at_rest()
+        view = await self._at_rest(await self._send("GET", route("runs", self._id)))
         pending = {each["id"]: each for each in view.get("interruptions", ())}
         for name in self._job.resolutions:
             if name not in pending:
                 raise RunError(f"The run does not wait for {name}.", "RUN_PROTOCOL_ERROR")
         for name, resolution in self._job.resolutions.items():
+            if pending[name]["kind"] == "unknownOutcome":
+                raise RunError(f"Only approvals.resolve settles {name}.", "RUN_PROTOCOL_ERROR")
             if pending[name]["kind"] == "approval":
                 await self._decide(decode(pending[name]["payload"])["approvalId"], resolution)
         if view["status"] != "interrupted":
@@ -100,10 +126,25 @@ class RemoteRun:
         # A decision has let it go on by itself.
         return await self._at_rest()
 
-    async def _at_rest(self) -> View:
-        while (view := await self._send("GET", route("runs", self._id)))["status"] == "running":
+    async def _at_rest(self, latest: View | None = None) -> View:
+        view = latest or await self._look()
+        while view["status"] == "running":
+            if view.get("abandoned") and not view.get("served"):
+                message = "The run is an application's, which must take it over."
+                raise RunError(message, "RUN_PROTOCOL_ERROR")
             await self._io.sleep(_POLL_SECONDS)
+            view = await self._look()
         return view
+
+    async def _look(self) -> View:
+        deadline = time.monotonic() + self._job.reconnect_seconds
+        while True:
+            try:
+                return await self._send("GET", route("runs", self._id))
+            except MantletError as failure:
+                if not _is_away(failure) or time.monotonic() >= deadline:
+                    raise
+            await self._io.sleep(_POLL_SECONDS)
 
     async def _decide(self, approval_id: str, resolution: Any) -> None:
         if not isinstance(resolution, bool):
@@ -166,6 +207,12 @@ class RemoteRun:
             if each["id"] in self._payloads:
                 each.update(kind="host", payload=self._payloads[each["id"]])
         return read_result(view, console)
+
+
+def _is_away(failure: MantletError) -> bool:
+    if isinstance(failure, ServerError):
+        return failure.status in _AWAY_STATUSES
+    return isinstance(failure, ServerConnectionError)
 
 
 def _outcome_of(answer: Answer) -> View:

@@ -87,7 +87,8 @@ def _printable(text: str) -> str:
 def _read_interruption(view: dict[str, Any]) -> Interruption:
     arguments = read_value("The arguments", view["arguments"])
     payload = read_value("The payload", view["payload"])
-    return Interruption(view["id"], view["kind"], view["hostFunctionName"], arguments, payload)
+    name = view["hostFunctionName"]
+    return Interruption(view["id"], view["kind"], name, arguments, payload, view.get("line"))
 
 
 def _preview(value: Any, indent: int | None) -> str:

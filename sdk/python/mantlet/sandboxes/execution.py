@@ -64,6 +64,8 @@ class Interruption:
     host_function_name: str
     arguments: list[Any]
     payload: dict[str, Any]
+    # In a durable run, the line of the source that made the call.
+    line: int | None = None
 
     @classmethod
     def of(cls, view: dict[str, Any]) -> Interruption:
@@ -72,7 +74,8 @@ class Interruption:
 
     @property
     def approval_id(self) -> str | None:
-        return self.payload["approvalId"] if self.kind == "approval" else None
+        is_in_inbox = self.kind in ("approval", "unknownOutcome")
+        return self.payload["approvalId"] if is_in_inbox else None
 
 
 @dataclass

@@ -13,8 +13,8 @@ import type { ServerGuard } from "./types.ts";
 
 const DEFAULT_TAIL_ENTRIES = 20;
 
-function listQuery(options: object): Query {
-  checkKeys("The options of list()", options, ["status", "pageSize", "pageToken"]);
+function listQuery(options: object, ...filters: string[]): Query {
+  checkKeys("The options of list()", options, ["status", "pageSize", "pageToken", ...filters]);
   return options as Query;
 }
 
@@ -27,27 +27,34 @@ function asInboxFailure(thrown: unknown): never {
 export function approvalsOf(transport: Transport): Approvals {
   const route = (id: string) => `/v1/approvals/${segment("An approval's id", id)}`;
 
-  async function decide(verb: string, id: string, options: VerdictOptions = {}) {
+  async function decide(verb: string, id: string, options: VerdictOptions = {}, ...keys: string[]) {
     const refused = { approver: "Who decides is the token's principal." };
-    checkServerKeys(`The options of ${verb}()`, options, ["reason"], refused);
-    const call = { json: { reason: options.reason } };
-    return await transport.request<Approval>("POST", `${route(id)}/${verb}`, call);
+    checkServerKeys(`The options of ${verb}()`, options, ["reason", ...keys], refused);
+    return await transport.request<Approval>("POST", `${route(id)}/${verb}`, { json: options });
   }
 
   return {
     list: async (options = {}) =>
-      await transport.request("GET", "/v1/approvals", { query: listQuery(options) }),
+      await transport.request("GET", "/v1/approvals", { query: listQuery(options, "runId") }),
     get: async (id) => await transport.request<Approval>("GET", route(id)).catch(asInboxFailure),
     approve: (id, options) => decide("approve", id, options).catch(asInboxFailure),
     deny: (id, options) => decide("deny", id, options).catch(asInboxFailure),
+    resolve: (id, finding) =>
+      decide("resolve", id, finding, "outcome", "value").catch(asInboxFailure),
   };
 }
 
 export function runsOf(transport: Transport): StoredRuns {
   return {
     list: async (options = {}) =>
-      await transport.request("GET", "/v1/runs", { query: listQuery(options) }),
+      await transport.request("GET", "/v1/runs", {
+        query: listQuery(options, "abandoned", "decided"),
+      }),
     get: async (id) => await transport.request("GET", routeOf(id)),
+    async timeline(id, options = {}) {
+      checkKeys("The options of timeline()", options, ["pageToken"]);
+      return await transport.request("GET", `${routeOf(id)}/timeline`, { query: options });
+    },
     cancel: async (id) => await transport.request("POST", `${routeOf(id)}/cancel`),
   };
 }

@@ -24,6 +24,7 @@ const REFUSED_OPTIONS = {
   syncHostFunctions: "Give them as hostFunctions, and await them.",
   ...because(STORES_RUNS, "continuationSecret", "continuationCodec"),
   ...because(STORES_RUNS, "continuationAudience", "continuationMaxAgeMs"),
+  ...because("Its own mantlet.yaml says that.", "store", "leaseSeconds", "tools"),
 };
 const REFUSED_INPUT = { moduleLoader: "It runs no modules.", continuationContext: STORES_RUNS };
 const REFUSED_AT_RESUME = {
@@ -31,9 +32,16 @@ const REFUSED_AT_RESUME = {
   ...because("A run keeps what it began with.", "limits", "context"),
 };
 
-const RESUME_KEYS = ["hostFunctions", "onConsole", "abortSignal", "resolutions", ...APPROVAL_KEYS];
+const RESUME_KEYS = [
+  "hostFunctions",
+  "onConsole",
+  "abortSignal",
+  "resolutions",
+  "reconnectMs",
+  ...APPROVAL_KEYS,
+];
 const INPUT_KEYS = [
-  ...["source", "sourceType", "input", "limits", "context", "metadata", "continuation"],
+  ...["source", "sourceType", "input", "limits", "context", "metadata", "continuation", "onStart"],
   ...RESUME_KEYS,
 ];
 
@@ -46,11 +54,16 @@ const resuming = new Set<string>();
 function checkListeners(input: ServerResumeInput): void {
   checkFunctions(input, ["onConsole"]);
   checkSignal("abortSignal", input.abortSignal);
+  const { reconnectMs = 0 } = input;
+  if (!(typeof reconnectMs === "number" && reconnectMs >= 0)) {
+    throw new TypeError("reconnectMs must be a number, from 0 up.");
+  }
 }
 
 function checkInput(input: ServerRunInput & { sourceType?: unknown }): void {
   checkServerKeys("Run input", input, INPUT_KEYS, REFUSED_INPUT);
   checkListeners(input);
+  checkFunctions(input, ["onStart"]);
   if (typeof input.source !== "string") throw new TypeError("source must be a string.");
   if ((input.sourceType ?? "function-body") !== "function-body") {
     throw new TypeError('On a server, sourceType can only be "function-body".');
@@ -160,7 +173,7 @@ export function createServerRunner(
       metadata: asJson("metadata", input.metadata),
     };
     const session = new RunSession(transport, input);
-    return await outcomeOf(session, session.start(body));
+    return await outcomeOf(session, session.start(body, input.onStart));
   }
 
   async function resumeById(runId: string, input: ServerResumeInput = {}) {

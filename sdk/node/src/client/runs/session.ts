@@ -3,6 +3,7 @@
 import { setImmediate } from "node:timers/promises";
 import { writeToProcess } from "../../console.ts";
 import { RunAbortedError, RunProtocolError, RunTimeoutError } from "../../errors.ts";
+import { withRunId } from "../../failures.ts";
 import type { ConsoleEntry } from "../../types.ts";
 import { decodeOrRefuse } from "../../values/index.ts";
 import { ApprovalWatch } from "../approvals.ts";
@@ -10,7 +11,8 @@ import { hasCode } from "../errors.ts";
 import { type CallResolution, HostCalls, takeBatch } from "../host-calls.ts";
 import type { Transport } from "../http/transport.ts";
 import { cleanUp, POLL_MS, pause, Scope, unlessAborted } from "../waiting.ts";
-import type { ServerResumeInput, ServerRunResult } from "./types.ts";
+import { DEFAULT_RECONNECT_MS, isAway, outlastingRestart } from "./restart.ts";
+import type { ServerResumeInput, ServerRunInput, ServerRunResult } from "./types.ts";
 import {
   approvalsOf,
   callsOf,
@@ -20,10 +22,13 @@ import {
   routeOf,
   signInsOf,
   toWire,
+  unknownOutcomesOf,
 } from "./views.ts";
 
 /** A decided run is carried on by the server, mostly within a few milliseconds. */
 const FIRST_POLL_MS = 5;
+/** In a row. After these it is the request that cannot get through, and no restart. */
+const MAX_LOST_REQUESTS = 3;
 
 export class RunSession {
   /** How many of the run's console lines the caller has had. */
@@ -41,6 +46,10 @@ export class RunSession {
   #deadline: ReturnType<typeof setTimeout> | undefined;
   /** The run's id, while a failure here should cancel it. */
   #inCharge: string | undefined;
+  #runId: string | undefined;
+  #onStart: ServerRunInput["onStart"];
+  #announced: unknown;
+  #lostRequests = 0;
 
   constructor(transport: Transport, input: ServerResumeInput) {
     this.#transport = transport;
@@ -51,12 +60,15 @@ export class RunSession {
   }
 
   /** It has no Idempotency-Key, so that a process that dies leaves no run going. */
-  start(body: object): Promise<ServerRunResult> {
+  start(body: object, onStart: ServerRunInput["onStart"]): Promise<ServerRunResult> {
+    this.#onStart = onStart;
     const json = { ...body, hostFunctions: this.#calls.names };
     const onEvent = this.#hear;
     const call = { query: ENCODED, json, onEvent, signal: this.#scope.signal };
     return this.#follow(() =>
-      this.#transport.request("POST", "/v1/runs", { ...call, safety: "once" }),
+      this.#transport
+        .request<RunView>("POST", "/v1/runs", { ...call, safety: "once" })
+        .catch((failure) => this.#rejoin(failure, [])),
     );
   }
 
@@ -64,6 +76,7 @@ export class RunSession {
   resume(runId: string, decide: (view: RunView) => Promise<void>): Promise<ServerRunResult> {
     return this.#follow(async () => {
       const view = await this.#get(runId);
+      this.#runId = runId;
       if (view.status === "cancelled") {
         throw new RunProtocolError("The run was cancelled.", { reason: "cancelled" });
       }
@@ -80,11 +93,12 @@ export class RunSession {
     } catch (failure) {
       this.#scope.abort(failure);
       const runId = this.#inCharge;
-      if (runId !== undefined) {
+      // A run that its server has merely left is not to be ended by a client that gave up waiting.
+      if (runId !== undefined && !isAway(failure)) {
         const cancel = `${routeOf(runId)}/cancel`;
         await cleanUp((signal) => this.#transport.request("POST", cancel, { signal }));
       }
-      throw failure;
+      throw withRunId(failure, this.#runId);
     } finally {
       this.#disarmDeadline();
       this.#scope.release();
@@ -93,11 +107,16 @@ export class RunSession {
 
   async #advance(first: RunView): Promise<RunView> {
     const { signal } = this.#scope;
+    await unlessAborted(this.#announced, signal);
     for (let view = first; ; ) {
       for (const entry of view.console.slice(this.linesShown)) this.#show(entry);
       if (view.status !== "interrupted" && view.status !== "running") return view;
+      if (view.abandoned && !view.served) {
+        throw new RunProtocolError("The run is an application's, which must take it over.");
+      }
       this.#startCalls(view);
-      if (this.#inFlight.size > 0 || this.#settled.length > 0) {
+      if (view.status === "interrupted" && (this.#inFlight.size > 0 || this.#settled.length > 0)) {
+        this.#armDeadline(view);
         await this.#awaitSomeResult();
         view = await this.#resolve(view);
         continue;
@@ -125,7 +144,6 @@ export class RunSession {
     this.#scope.signal.throwIfAborted();
 
     for (const call of calls) {
-      this.#armDeadline(view);
       this.#started.add(call.id);
       const served = this.#calls.serve(call, view.id, this.#scope.signal).then(
         (resolution) => {
@@ -163,23 +181,46 @@ export class RunSession {
     const json = { resolutions: takeBatch(this.#settled) };
     this.#pollMs = FIRST_POLL_MS;
     // After a decision the server prints lines by itself, so events could come out of their order.
-    const awaitsPerson = view.interruptions?.some(({ kind }) => kind === "approval") ?? true;
+    const awaitsPerson = view.interruptions?.some(({ kind }) => kind !== "call") ?? true;
     const onEvent = awaitsPerson ? undefined : this.#hear;
     const call = { query: ENCODED, json, onEvent, signal: this.#scope.signal };
     try {
-      return await this.#transport.request("POST", `${routeOf(view.id)}/resume`, call);
+      const next = await this.#transport.request<RunView>(
+        "POST",
+        `${routeOf(view.id)}/resume`,
+        call,
+      );
+      this.#lostRequests = 0;
+      return next;
     } catch (error) {
-      if (!hasCode(error, "run.not_waiting")) throw error;
+      if (!hasCode(error, "run.not_waiting")) return await this.#rejoin(error, json.resolutions);
       const latest = await this.#get(view.id);
       if (latest.status === "interrupted") throw error;
       return latest;
     }
   }
 
+  /** After `failure`, waits for the server. Of the results `sent`, it keeps those that were lost. */
+  async #rejoin(failure: unknown, sent: CallResolution[]): Promise<RunView> {
+    const runId = this.#runId;
+    if (runId === undefined || !isAway(failure) || ++this.#lostRequests > MAX_LOST_REQUESTS) {
+      throw failure;
+    }
+    this.#disarmDeadline();
+    let view = await this.#poll(runId);
+    while (view.status === "running") view = await this.#poll(runId);
+    // The server was there all along, and took our silence for a wish to cancel.
+    if (view.status === "cancelled") throw failure;
+    const open = new Set(view.interruptions?.map(({ id }) => id));
+    this.#settled.unshift(...sent.filter(({ interruptionId }) => open.has(interruptionId)));
+    return view;
+  }
+
   async #poll(runId: string): Promise<RunView> {
     await pause(this.#pollMs, this.#scope.signal);
     this.#pollMs = Math.min(2 * this.#pollMs, POLL_MS);
-    return await this.#get(runId);
+    const { reconnectMs = DEFAULT_RECONNECT_MS } = this.#input;
+    return await outlastingRestart(() => this.#get(runId), reconnectMs, this.#scope.signal);
   }
 
   #get(runId: string): Promise<RunView> {
@@ -188,9 +229,17 @@ export class RunSession {
   }
 
   readonly #hear = (name: string, data: unknown): void => {
-    if (name === "run") this.#inCharge = (data as RunView).id;
+    if (name === "run") this.#begin((data as RunView).id);
     if (name === "console") this.#show(data as ConsoleEntry);
   };
+
+  #begin(runId: string): void {
+    this.#inCharge = runId;
+    if (this.#runId !== undefined) return;
+    this.#runId = runId;
+    const announced = Promise.resolve(this.#onStart?.(runId));
+    this.#announced = announced.catch((failure) => this.#scope.abort(failure));
+  }
 
   #show(entry: ConsoleEntry): void {
     this.linesShown++;
@@ -202,7 +251,7 @@ export class RunSession {
     const { id: runId, status, value } = view;
     if (status === "interrupted") {
       this.#scope.abort();
-      const interruptions = [...approvalsOf(view), ...signInsOf(view)];
+      const interruptions = [...approvalsOf(view), ...unknownOutcomesOf(view), ...signInsOf(view)];
       return { status, runId, continuation: runId, interruptions };
     }
     if (status !== "completed") throw failureOf(view, this.#calls);

@@ -1,6 +1,10 @@
 import type { ActionContext } from "../../guard/types.ts";
 import type { RunCompletedResult, RunInput, RunLimits } from "../../types.ts";
-import type { ApprovalOptions, PersonInterruption } from "../approvals.ts";
+import type {
+  ApprovalOptions,
+  PersonInterruption,
+  UnknownOutcomeInterruption,
+} from "../approvals.ts";
 import type { ServerGuard } from "../guard/types.ts";
 
 export interface ServerRunnerOptions {
@@ -13,10 +17,13 @@ export interface ServerRunnerOptions {
 
 export interface ServerResumeInput
   extends Pick<RunInput, "hostFunctions" | "onConsole" | "abortSignal" | "resolutions">,
-    ApprovalOptions {}
+    ApprovalOptions {
+  /** How long to wait for a server that has gone away in mid-run. Default 60,000. */
+  reconnectMs?: number | undefined;
+}
 
 export interface ServerRunInput
-  extends Pick<RunInput, "source" | "input" | "limits" | "context" | "continuation">,
+  extends Pick<RunInput, "source" | "input" | "limits" | "context" | "continuation" | "onStart">,
     ServerResumeInput {
   /** Stored with the run. */
   metadata?: Record<string, unknown> | undefined;
@@ -27,7 +34,7 @@ export interface ServerInterruptedResult {
   runId: string;
   /** The run's id again. Without a token of the run's principal it is worth nothing. */
   continuation: string;
-  interruptions: PersonInterruption[];
+  interruptions: (PersonInterruption | UnknownOutcomeInterruption)[];
 }
 
 export type ServerRunResult<Output = unknown> =

@@ -7,7 +7,11 @@ import type { StoredRunStatus } from "../../guard/records.ts";
 import type { CoreError } from "../../native.ts";
 import type { ConsoleEntry } from "../../types.ts";
 import { decodeOrRefuse, encodeOrRefuse } from "../../values/index.ts";
-import type { ApprovalInterruption, SignInInterruption } from "../approvals.ts";
+import type {
+  ApprovalInterruption,
+  SignInInterruption,
+  UnknownOutcomeInterruption,
+} from "../approvals.ts";
 import type { HostCalls, PendingCall } from "../host-calls.ts";
 import { segment } from "../http/address.ts";
 
@@ -17,6 +21,8 @@ export const ENCODED = { encoding: "run-js-v1" };
 export interface RunView {
   id: string;
   status: StoredRunStatus;
+  abandoned?: true;
+  served?: true;
   value?: string;
   error?: { code: string; name: string; message: string; stack?: string; details?: unknown };
   interruptions?: {
@@ -63,6 +69,10 @@ export function approvalsOf(view: RunView): ApprovalInterruption[] {
 
 export function signInsOf(view: RunView): SignInInterruption[] {
   return interruptionsOf(view, "auth") as SignInInterruption[];
+}
+
+export function unknownOutcomesOf(view: RunView): UnknownOutcomeInterruption[] {
+  return interruptionsOf(view, "unknownOutcome") as UnknownOutcomeInterruption[];
 }
 
 /** For a run that has ended, and not completed. */

@@ -1,0 +1,38 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { ledgerOf, openBank } from "../support/bank.mjs";
+import { newFolder } from "../support/guards.mjs";
+import { appPath } from "../support/processes.mjs";
+
+export const THREE_PAYMENTS = `const first = await bank.pay("ann");
+const second = await bank.pay("bob");
+return [first, second, await bank.pay("cy")];`;
+
+/** Starts apps/durable.mjs. `next` gives what it prints, line by line. */
+export function startBank(t, plan) {
+  const child = spawn(process.execPath, [appPath("durable"), JSON.stringify(plan)], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  t.after(() => child.kill("SIGKILL"));
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  const next = async () => JSON.parse((await lines.next()).value);
+  return { child, next, killedBy: once(child, "close").then(([, signal]) => signal) };
+}
+
+/** A run whose process was killed in its call for `at`, and a runner of this process for it. */
+export async function crashedRun(t, input, at, { folder = newFolder(), guard, ...options } = {}) {
+  const app = startBank(t, { folder, input, at, guard, ...options });
+  const runId = await app.next();
+  assert.equal(await app.killedBy, "SIGKILL");
+  const { runner, callees } = openBank(folder, options);
+  return {
+    folder,
+    runId,
+    runner,
+    callees,
+    resume: (more) => runner.resume(runId, { ...callees, ...more }),
+    effects: () => ledgerOf(folder).map(({ what }) => what),
+  };
+}
