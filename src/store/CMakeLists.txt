@@ -6,5 +6,5 @@ mantlet_module(store
 target_link_libraries(mantlet_store PRIVATE sqlite3)
 
 mantlet_test(store
-  SOURCES connection_test.cpp schema_test.cpp store_test.cpp
+  SOURCES connection_test.cpp schema_test.cpp sharing_test.cpp store_test.cpp
   LIBRARIES mantlet_store mantlet_test_scratch)

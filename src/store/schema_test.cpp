@@ -120,6 +120,17 @@ INSERT INTO runs VALUES (2, 's', 'waiting', 1, 10, 100, '', '{"caller": {"tenant
   });
 }
 
+TEST_F(Schema, FailsTheRunsThatWereRunningBeforeThereWereSteps) {
+  Connection(path).run_script(kVersionOne);
+  Connection(path).run_script(
+      R"sql(INSERT INTO runs VALUES (2, 's', 'running', 1, 10, 100, '{"console": [1]}', '{}'))sql");
+  open(path)->read([](Reader& in) {
+    EXPECT_EQ(in.run("s")->status, "failed");
+    EXPECT_THAT(in.run("s")->body, HasSubstr(R"({"console":[1],"status":"failed","error")"));
+    EXPECT_EQ(in.run("r")->status, "waiting");
+  });
+}
+
 TEST_F(Schema, RefusesALaterVersion) {
   const auto running = open(path);
   Connection(path).run_script("PRAGMA user_version = 99");

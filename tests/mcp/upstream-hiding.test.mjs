@@ -84,7 +84,7 @@ test("an idle server is ended when the policy is removed, and waits until it is 
 });
 
 test("a scan makes the store and its key before a server could", async (t) => {
-  const names = ["", ".key", ".servers", "-wal", "-shm", "-journal"].map((end) => `m.db${end}`);
+  const names = ["", ".key", ".leases", "-wal", "-shm", "-journal"].map((end) => `m.db${end}`);
   const planted = "k".repeat(64);
   const script = `for name in ${names.join(" ")} notes; do
     (echo ${planted} >$name) 2>/dev/null && echo $name; done >written`;

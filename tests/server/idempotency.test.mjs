@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { endless, startEndless } from "./scene.mjs";
+import { endless, start } from "./scene.mjs";
 import { assertRefused, ok, startServer } from "./support.mjs";
 
 const server = await startServer();
@@ -43,10 +43,14 @@ test("a run with a key outlives its client, whose retry gets the result", async 
   assert.deepEqual([run.id, run.status], [id, "completed"]);
 });
 
-test("after a crash in the middle, a retry says that the outcome is unknown", async () => {
+test("after a crash in a resume, a retry says that the outcome is unknown", async () => {
   const first = await startServer();
-  await startEndless(first, keyed("crash"));
+  const source = `await crm.find(); ${endless.source}`;
+  const run = await start(first, { ...endless, source, hostFunctions: ["crm.find"] });
+  const path = `/v1/runs/${run.id}/resume`;
+  const body = { resolutions: [{ interruptionId: "interrupt-1" }] };
+  await first.events(path, body, keyed("crash")).next();
   await first.kill();
-  const retry = await (await first.startAgain()).post("/v1/runs", endless, keyed("crash"));
+  const retry = await (await first.startAgain()).post(path, body, keyed("crash"));
   assertRefused(retry, 409, "request.outcome_unknown");
 });

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { test } from "node:test";
 import { attach, newSandbox, plain, startExecuting } from "./sandboxes/support.mjs";
-import { startEndless } from "./scene.mjs";
+import { startEndless, untilRecovered } from "./scene.mjs";
 import {
   adminToken,
   cli,
@@ -39,7 +39,7 @@ test("SIGTERM lets a run finish, closes idle connections and takes no more", asy
   assert.equal(await stopped, 0);
 });
 
-test("what outlasts the drain is cancelled, and its client is told", async () => {
+test("a run that outlasts the drain is left to the next server, and its client is told", async () => {
   const server = await startServer({ args: ["--drain", "50ms"] });
   const { id, events } = await startEndless(server);
   const stalled = await openSocket(server);
@@ -48,8 +48,8 @@ test("what outlasts the drain is cancelled, and its client is told", async () =>
       "Content-Length: 99\r\n\r\n{",
   );
   assert.equal(await server.stop(), 0);
-  assert.equal((await Array.fromAsync(events)).at(-1).data.status, "cancelled");
-  assert.equal(ok(await (await server.startAgain()).get(`/v1/runs/${id}`)).status, "cancelled");
+  assert.equal((await Array.fromAsync(events)).at(-1).data.status, "running");
+  await untilRecovered(await server.startAgain(), id);
 });
 
 test("an execution may finish during the drain, or is cancelled, and either way is saved", async () => {

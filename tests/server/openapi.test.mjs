@@ -92,6 +92,7 @@ test("real requests and replies of every native route fit their schemas", async 
     resolutions: [{ interruptionId: "interrupt-1", value: 1 }],
   });
   await call("getRun", asking.id);
+  await call("getRunTimeline", asking.id);
   await call("createRun", "", { source: "console.log(input); return 1", input: 1, metadata: {} });
   await call("cancelRun", (await call("createRun", "", refund)).id);
   for (const verb of ["getApproval", "approve", "deny"]) {
@@ -139,8 +140,14 @@ test("real requests and replies of every native route fit their schemas", async 
   await call("verifyAuditLog");
   await call("checkHealth");
   await call("getOpenApi");
-  // These give no JSON, take a session's header, or never end. Tests of their own call them.
-  const calledElsewhere = ["getMetrics", "listenToMcpSession", "endMcpSession", "listenToChanges"];
+  // These give no JSON, take a crash or a session's header, or never end. Other tests call them.
+  const calledElsewhere = [
+    "getMetrics",
+    "resolveOutcome",
+    "listenToMcpSession",
+    "endMcpSession",
+    "listenToChanges",
+  ];
   assert.deepEqual(
     [...uncalled].map(({ operationId }) => operationId),
     calledElsewhere,

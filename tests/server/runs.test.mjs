@@ -74,7 +74,12 @@ test("a call to a client's function interrupts, and its resolution is the result
   assert.equal(done.value.name, "Ann");
   assert.doesNotMatch(done.value.key, /ghp_a1/);
   const types = (await auditOf(server, run.id)).map(({ type }) => type);
-  assert.deepEqual(types, ["action.allowed", "action.interrupted", "action.completed"]);
+  assert.deepEqual(types, [
+    "action.allowed",
+    "action.interrupted",
+    "action.completed",
+    "run.finished",
+  ]);
   assertRefused(await answer(server, run, { value: 2 }), 409, "run.not_waiting");
 });
 
@@ -207,20 +212,21 @@ test("a hundred runs at once each get their own result", async () => {
   );
 });
 
-test("kill -9 loses no waiting run, and a running one is marked as lost", async () => {
+test("kill -9 loses no waiting run, and a running one goes on", async () => {
   const first = await startServer();
   const waiting = await start(first, lookup);
   const { id } = await startEndless(first);
   await first.kill();
   const second = await first.startAgain();
-  assert.equal(ok(await second.get(`/v1/runs/${id}`)).error.code, "RUN_SERVER_LOST");
+  await untilRecovered(second, id);
   assert.equal(ok(await answer(second, waiting, { value: "kept" })).value, "kept");
 });
 
 test("a second server on the same store leaves the first one's runs alone", async () => {
   const { id } = await startEndless(server);
   const second = await server.startAgain();
-  assert.equal(ok(await second.get(`/v1/runs/${id}`)).status, "running");
+  const { status, abandoned } = ok(await second.get(`/v1/runs/${id}`));
+  assert.deepEqual([status, abandoned], ["running", undefined]);
   await second.stop();
   ok(await server.post(`/v1/runs/${id}/cancel`));
 });

@@ -58,3 +58,9 @@ export async function auditOf(server, runId) {
   const { items } = ok(await server.get("/v1/audit?after=0&pageSize=1000"));
   return items.filter((entry) => entry.runId === runId);
 }
+
+export function untilRecovered(server, id) {
+  return eventually(async () =>
+    (await auditOf(server, id)).some(({ type }) => type === "run.recovered"),
+  );
+}
