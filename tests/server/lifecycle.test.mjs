@@ -13,7 +13,6 @@ import {
   cli,
   makeCertificate,
   newProject,
-  ok,
   openSocket,
   startServer,
 } from "./support.mjs";

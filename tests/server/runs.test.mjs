@@ -1,6 +1,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { answer, auditOf, config, start, startEndless, untilStatus } from "./scene.mjs";
+import {
+  answer,
+  auditOf,
+  config,
+  start,
+  startEndless,
+  untilRecovered,
+  untilStatus,
+} from "./scene.mjs";
 import { assertRefused, ok, startServer } from "./support.mjs";
 
 const secret = `ghp_${"a1B2c3D4e5".repeat(4).slice(0, 36)}`;
