@@ -54,19 +54,28 @@ Outcome to_outcome(const run::Interrupted& interrupted) {
 class BlockingRun {
  public:
   BlockingRun(run::Engine& engine, run::Request request, const RunInput& input)
-      : engine_(engine), input_(input), id_(engine.start(std::move(request))) {}
+      : engine_(engine),
+        input_(input),
+        is_durable_(request.settings->is_durable),
+        id_(engine.start(std::move(request))) {}
   BlockingRun(const BlockingRun&) = delete;
   BlockingRun& operator=(const BlockingRun&) = delete;
   ~BlockingRun() { engine_.cancel(id_); }
 
-  RunResult finish() {
+  RunResult finish(const std::function<bool()>& hands_over) {
     const base::Descriptor stopped(
         base::checked(::eventfd(0, EFD_CLOEXEC), "creating an event descriptor"));
     const std::stop_callback wake(input_.stop, [&] { ::eventfd_write(stopped.get(), 1); });
     std::array<pollfd, 2> sources{{{engine_.descriptor(), POLLIN}, {stopped.get(), POLLIN}}};
 
     while (!result_) {
-      if (input_.stop.stop_requested()) return {Failed{run::aborted_error()}, run_id_};
+      if (input_.stop.stop_requested()) {
+        if (!is_durable_) return {Failed{run::aborted_error()}};
+        // Its end comes once the store knows, so that an exit cannot undo a cancel.
+        const bool is_left = hands_over && hands_over();
+        engine_.stop(id_, is_left ? run::lease_lost_error(run_id_) : run::aborted_error());
+        sources.back().fd = -1;
+      }
       engine_.poll();
       if (const auto effect = engine_.next_effect()) {
         if (effect->run == id_) carry_out(*effect);
@@ -135,6 +144,7 @@ class BlockingRun {
 
   run::Engine& engine_;
   const RunInput& input_;
+  bool is_durable_;
   run::RunId id_;
   std::string run_id_;
   std::map<std::uint32_t, std::exception_ptr> causes_;
@@ -170,8 +180,9 @@ void aim_at_stored_run(RunInput& input, const Json& view) {
   input.limits = limits != nullptr ? read_limits(document::Node::of(*limits, "limits")) : Limits();
 }
 
-RunResult run_blocking(run::Engine& engine, run::Request request, const RunInput& input) {
-  return BlockingRun(engine, std::move(request), input).finish();
+RunResult run_blocking(run::Engine& engine, run::Request request, const RunInput& input,
+                       const std::function<bool()>& hands_over) {
+  return BlockingRun(engine, std::move(request), input).finish(hands_over);
 }
 
 }  // namespace mantlet::api

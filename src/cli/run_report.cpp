@@ -108,7 +108,8 @@ RunResult carry_out(RunInput& input, const std::optional<api::Config>& config) {
     input.context = context.as_object();
   }
   run::Engine engine(api::installed_worker(), api::memory_budget());
-  return api::run_blocking(engine, api::to_request(input, settings), input);
+  return api::run_blocking(engine, api::to_request(input, settings), input,
+                           StopSignal::is_shutdown);
 }
 
 }  // namespace

@@ -40,6 +40,10 @@ StopSignal::StopSignal() {
   });
 }
 
+bool StopSignal::is_shutdown() {
+  return received == SIGTERM || received == SIGHUP;
+}
+
 void StopSignal::pass_on() const {
   // The handler was reset when it ran.
   if (received != 0) std::raise(received);

@@ -15,6 +15,8 @@ class StopSignal {
   ~StopSignal();
 
   std::stop_token token() const { return source_.get_token(); }
+  // Whether the request is the system's, as in a deploy, and no person's Ctrl-C.
+  static bool is_shutdown();
   // If a signal came, ends the process by it, so that a shell's loop stops too.
   void pass_on() const;
 

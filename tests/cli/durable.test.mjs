@@ -13,8 +13,8 @@ async function finished({ child, ended }) {
   return { status: await ended, ...output };
 }
 
-/** `mantlet run` pays a, b and c with `tool`, and is killed once the bank has paid b. */
-async function killedRun(t, tool) {
+/** `mantlet run` pays a, b and c with `tool`, and gets `signal` once the bank has paid b. */
+async function killedRun(t, tool, signal = "SIGKILL") {
   const bank = await Bank.open();
   t.after(() => bank.close());
   const project = openProject(t, { config: bank.config });
@@ -27,8 +27,8 @@ async function killedRun(t, tool) {
   const [, id] = /^mantlet: run (\S+)\n/.exec((await once(child.stderr, "data"))[0]);
   await held.arrived;
   assert.doesNotMatch(project.succeed(["runs", "list"]), /abandoned/);
-  child.kill("SIGKILL");
-  await ended;
+  child.kill(signal);
+  assert.equal(await ended, signal);
   return {
     project,
     id,
@@ -56,6 +56,16 @@ test("a killed run is listed as abandoned, and one of two resumes takes it over"
   assert.match(timeline, /2 +call +bank\.transfer \[{"ref":"b\\u{202e}","cents":100}\] \(line 3\)/);
   assert.match(timeline, /recovered[\s\S]*3 +result +{"receipt":\d+}/);
   assert.match(project.json(["runs", "timeline", id]).source, /bank\.transfer/);
+});
+
+test("SIGTERM leaves a run for a resume, and Ctrl-C cancels it", async (t) => {
+  const left = await killedRun(t, "transfer", "SIGTERM");
+  assert.equal((await left.resume()).status, 0);
+  assert.deepEqual(left.payments(), [1, 1, 1]);
+
+  const cancelled = await killedRun(t, "transfer", "SIGINT");
+  assertFails(await cancelled.resume(), 1, /cancelled/);
+  assert.deepEqual(cancelled.requests(), [1, 1, 0]);
 });
 
 for (const [outcome, more, result, requestsForB] of [

@@ -11,6 +11,7 @@
 #include "effects.h"
 #include "requests.h"
 #include "run/engine.h"
+#include "run/errors.h"
 
 namespace mantlet::node {
 namespace {
@@ -88,6 +89,10 @@ void cancel(Arguments arguments) {
   driver(arguments).engine.cancel(to_unsigned(arguments[1]));
 }
 
+void abort_run(Arguments arguments) {
+  driver(arguments).engine.stop(to_unsigned(arguments[1]), run::aborted_error());
+}
+
 Napi::Value poll(Arguments arguments) {
   return Napi::Boolean::New(arguments.Env(), driver(arguments).engine.poll());
 }
@@ -131,6 +136,7 @@ Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
   define<committed>(exports, "committed");
   define<encoded>(exports, "encoded");
   define<cancel>(exports, "cancel");
+  define<abort_run>(exports, "abort");
   define<poll>(exports, "poll");
   define<next_effect>(exports, "nextEffect");
   define<arm_doorbell>(exports, "armDoorbell");

@@ -55,6 +55,7 @@ export class Attempt implements driver.EffectTarget {
   #runId: string | undefined;
   #announced: Promise<unknown> | undefined;
   #hasEnded = false;
+  #coreHasEnded = false;
 
   constructor(plan: Plan, resolve: (result: Result) => void, reject: (error: unknown) => void) {
     this.#plan = plan;
@@ -71,6 +72,7 @@ export class Attempt implements driver.EffectTarget {
   }
 
   carryOut(effect: Effect): void {
+    this.#coreHasEnded = driver.isLast(effect);
     try {
       this.#caller.runInAsyncScope(this.#handle, this, effect)?.catch(this.#fail);
     } catch (error) {
@@ -171,10 +173,12 @@ export class Attempt implements driver.EffectTarget {
     return blame === "hostFunction" ? failure?.cause : runtimeFailure(error);
   }
 
-  #end(): void {
+  /** A caller who exits on hearing of a cancel must not leave a run for `recover` to revive. */
+  #end(): Promise<void> | undefined {
     this.#hasEnded = true;
-    driver.forget(this.#id);
     this.#plan.input.abortSignal?.removeEventListener("abort", this.#abort);
+    if (this.#plan.isDurable && !this.#coreHasEnded) return driver.abort(this.#id);
+    driver.forget(this.#id);
   }
 
   #finish(result: Result): void {
@@ -187,10 +191,10 @@ export class Attempt implements driver.EffectTarget {
 
   readonly #fail = (error: unknown): void => {
     if (this.#hasEnded) return;
-    this.#end();
+    const recorded = this.#end();
     this.#controller?.abort(error);
     const wasAborted = error instanceof RunAbortedError;
     const pending = [this.#codec?.abandon(wasAborted), wasAborted ? undefined : this.#published];
-    Promise.all(pending).then(() => this.#reject(withRunId(error, this.#runId)));
+    Promise.all([recorded, ...pending]).then(() => this.#reject(withRunId(error, this.#runId)));
   };
 }

@@ -118,6 +118,24 @@ export function forget(run: number): void {
   else scheduleTurn();
 }
 
+export function isLast([type]: Effect): boolean {
+  return type === "completed" || type === "interrupted" || type === "failed";
+}
+
+/** `forget`, for a stored run that has not ended. It resolves once the store knows. */
+export function abort(run: number): Promise<void> {
+  return new Promise((resolve) => {
+    function carryOut(effect: Effect): void {
+      if (!isLast(effect)) return;
+      forget(run);
+      resolve();
+    }
+    targets.set(run, { carryOut });
+    native().abort(engine(), run);
+    linger();
+  });
+}
+
 /** Caps this thread's active runs: one more is refused. With no argument, runs queue again. */
 export function setMaxWorkers(count?: number): void {
   if (count !== undefined) positiveInteger("maxWorkers", count);

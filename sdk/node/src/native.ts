@@ -126,6 +126,8 @@ interface Binding {
   committed(engine: EngineHandle, run: number): void;
   encoded(engine: EngineHandle, run: number, tokenBytes: number): void;
   cancel(engine: EngineHandle, run: number): void;
+  /** As `stop`, with the error of an abort. */
+  abort(engine: EngineHandle, run: number): void;
   poll(engine: EngineHandle): boolean;
   nextEffect(engine: EngineHandle): Effect | undefined;
   armDoorbell(engine: EngineHandle): void;

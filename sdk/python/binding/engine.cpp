@@ -3,6 +3,7 @@
 #include "api/host.h"
 #include "base/overloaded.h"
 #include "binding.h"
+#include "run/errors.h"
 #include "run/limits.h"
 #include "run/view.h"
 
@@ -83,6 +84,10 @@ void answer(Engine& engine, run::RunId run, std::uint32_t call_index, const std:
   engine.get().answer(run, call_index, std::move(given));
 }
 
+void stop(Engine& engine, run::RunId run, bool hands_over) {
+  engine.get().stop(run, hands_over ? run::lease_lost_error("") : run::aborted_error());
+}
+
 Json describe(const run::Dispatch& call) {
   Json fields = call.caller.empty() ? Json::Object{} : Json::parse(call.caller);
   fields.set("index", call.index);
@@ -143,6 +148,7 @@ void define_engine(nb::module_& module) {
       .def("fileno", [](Engine& engine) { return engine.get().descriptor(); })
       .def("start", start, nb::arg("options"), nb::arg("secret").none(), nb::arg("guard").none())
       .def("answer", answer)
+      .def("stop", stop)
       .def("cancel", [](Engine& engine, run::RunId run) { engine.get().cancel(run); })
       .def("next_effect", next_effect);
 }

@@ -7,8 +7,6 @@ import { pathToFileURL } from "node:url";
 import { createRunner, run } from "mantlet";
 import { createShop, newFolder, newGuard, REFUND } from "../support/guards.mjs";
 
-import { eventually } from "../support/waiting.mjs";
-
 const newStore = () => join(newFolder(), "runs.db");
 
 test("the id comes before any call, and with every ending", async () => {
@@ -36,9 +34,7 @@ test("an abort cancels the run, and so does an onStart that throws", async () =>
   ]);
   assert.deepEqual(calls, []);
   for (const { reason } of failures) {
-    await eventually(async () =>
-      assert.equal((await runner.runs.get(reason.runId)).status, "cancelled"),
-    );
+    assert.equal((await runner.runs.get(reason.runId)).status, "cancelled");
   }
 });
 

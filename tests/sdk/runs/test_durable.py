@@ -176,6 +176,18 @@ def test_forks_have_their_own_runs_and_one_of_them_takes_over_anothers(tmp_path)
     assert bank.payees() == ["ann", "bob", "bob", "cy"]
 
 
+@pytest.mark.parametrize(("why", "recovered"), [(SystemExit, 1), (KeyboardInterrupt, 0)])
+def test_an_exit_leaves_a_run_and_ctrl_c_cancels_it(tmp_path, why, recovered):
+    def stop(payee):
+        raise why
+
+    bank = Bank(tmp_path)
+    with pytest.raises(why):
+        bank.runner.run(PAYMENTS % "set", host_functions={"bank.pay": bank.pay, "bank.set": stop})
+    reports = bank.runner.recover(host_functions=bank.functions)
+    assert [report.result.value for report in reports] == [ALL_PAID] * recovered
+
+
 def test_a_guards_inbox_covers_its_runners_store(tmp_path):
     guard = local_guard(tmp_path / "state")
     runner = mantlet.Runner(guard=guard, store=tmp_path / "runs.db")

@@ -154,7 +154,9 @@ class BaseRunner(Bindable):
         secret = self._options.get("continuation_secret")
         if secret is None:
             secret = os.environ.get("RUN_CONTINUATION_SECRET") or None
-        run = LocalRun(self._io, job, cast("LocalGate | None", self._gate))
+        run = LocalRun(
+            self._io, job, cast("LocalGate | None", self._gate), is_durable=self._is_durable
+        )
         return await run.finish(secret.encode() if isinstance(secret, str) else secret)
 
     def _job_of(self, request: dict[str, Any], options: ResumeOptions) -> Job:

@@ -40,6 +40,14 @@ class Driver:
         self._engine.answer(run, call_index, kind, text)
         self._ring()
 
+    def stop(self, run: int, *, hands_over: bool) -> bool:
+        """See Engine.stop. Returns whether the listener has yet to hear of the end."""
+        if run not in self._listeners or self._process != os.getpid():
+            return False
+        self._engine.stop(run, hands_over)
+        self._ring()
+        return True
+
     def end(self, run: int) -> None:
         """Kills its program, unless that has ended."""
         if self._listeners.pop(run, None) is not None and self._process == os.getpid():

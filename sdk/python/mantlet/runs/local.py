@@ -49,10 +49,11 @@ class _Mailbox:
 
 
 class LocalRun:
-    def __init__(self, io: Io, job: Job, gate: LocalGate | None) -> None:
+    def __init__(self, io: Io, job: Job, gate: LocalGate | None, *, is_durable: bool) -> None:
         self._io = io
         self._job = job
         self._gate = gate
+        self._is_durable = is_durable
         self._driver = shared_driver()
         self._mailbox = _Mailbox(io.loop())
         self._console: list[ConsoleLine] = []
@@ -67,6 +68,11 @@ class LocalRun:
         run = self._driver.start(options, secret, guard, self._mailbox.put)
         try:
             view = await self._follow(run)
+        except (Exception, KeyboardInterrupt, SystemExit, asyncio.CancelledError) as why:
+            # An exit is how a deploy ends a process, and a durable run must outlive that.
+            if self._is_durable:
+                await self._stop(run, hands_over=isinstance(why, SystemExit))
+            raise
         finally:
             self._driver.end(run)
             for call in self._calls:
@@ -74,6 +80,12 @@ class LocalRun:
         if view["status"] == "failed":
             raise await self._error_of(view)
         return read_result(view, self._console)
+
+    async def _stop(self, run: int, *, hands_over: bool) -> None:
+        """Waits for the store, or an exit could leave a cancelled run for `recover` to revive."""
+        if self._driver.stop(run, hands_over=hands_over):
+            while (await self._mailbox.take())[0] != "end":
+                pass
 
     async def _follow(self, run: int) -> dict[str, Any]:
         while True:
