@@ -8,6 +8,7 @@ mantlet_module(api
     commands.cpp
     config.cpp
     configured_tools.cpp
+    configured_webhooks.cpp
     decision_watch.cpp
     decisions.cpp
     doctor.cpp
@@ -57,7 +58,7 @@ mantlet_module(api
     upkeep/retention.cpp
     upkeep/rotation.cpp
     variables.cpp
-  USES gate jail run sandbox tools)
+  USES gate jail run sandbox tools webhooks)
 target_link_libraries(mantlet_api PUBLIC dl)
 target_compile_definitions(mantlet_api PRIVATE MANTLET_PRIVATE_DIR="${MANTLET_PRIVATE_DIR}")
 

@@ -5,6 +5,7 @@
 
 #include "api/commands.h"
 #include "api/configured_tools.h"
+#include "api/configured_webhooks.h"
 #include "api/mcp_servers.h"
 #include "api/mcp_site.h"
 #include "api/mcp_tools.h"
@@ -69,6 +70,7 @@ gate::Parts read_parts(const Config& config, const GuardExtras& extras) {
 std::shared_ptr<const gate::Gate> assemble(gate::Parts parts, const Config& config) {
   parts.journal = open_journal(config);
   parts.journal->hand_over();
+  enrol_webhooks(config, parts.journal->store());
   return std::make_shared<gate::Gate>(std::move(parts));
 }
 

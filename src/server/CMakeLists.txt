@@ -48,6 +48,7 @@ mantlet_module(server
     stream.cpp
     target.cpp
     token_routes.cpp
+    webhook_routes.cpp
   USES api gateway telemetry)
 target_link_libraries(mantlet_server PRIVATE openssl_ssl openssl_crypto)
 target_include_directories(mantlet_server SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})

@@ -77,6 +77,8 @@ int status_of(std::string_view code) {
 
       {"token.not_found", 404},
       {"token.too_many_requests", 429},
+
+      {"webhook.not_found", 404},
   };
   const auto found = statuses.find(code);
   return found == statuses.end() ? 500 : found->second;

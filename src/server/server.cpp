@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <format>
 
+#include "api/configured_webhooks.h"
 #include "api/decision_watch.h"
 #include "api/guard.h"
 #include "api/server_state.h"
@@ -18,6 +19,7 @@
 #include "server/dispatcher.h"
 #include "server/routes.h"
 #include "server/target.h"
+#include "server/webhook_routes.h"
 #include "store/damage.h"
 #include "telemetry/telemetry.h"
 
@@ -46,6 +48,8 @@ struct Services {
       : toolkit(api::open_toolkit(config)),
         observer(open_telemetry(config, options, guard)),
         hearing(journal().listen(std::bind_front(&telemetry::Telemetry::hear, observer))),
+        hooks(api::read_webhooks(config), journal(), config.secrets,
+              {log_line, std::bind_front(&telemetry::Telemetry::count_webhook_attempt, observer)}),
         runs(guard, config, log_warning),
         sandboxes(config, guard, log_warning),
         engines(config, sandboxes, journal().store()),
@@ -77,6 +81,7 @@ struct Services {
     add_policy_routes(router, guard);
     add_mcp_routes(router, mcp);
     add_token_routes(router, journal());
+    add_webhook_routes(router, journal(), hooks);
     add_audit_routes(router, journal());
   }
 
@@ -85,7 +90,7 @@ struct Services {
     const api::Caller anyone = api::environment_administrator(Json::Object{});
     const Json awake = Json::Object{{"state", sandbox::kRunning}, {"pageSize", 1}};
     try {
-      return !runs.is_idle() ||
+      return !runs.is_idle() || hooks.is_at_work() ||
              !sandboxes.list(anyone, sandbox::kSandboxKind, awake).at("items").as_array().empty();
     } catch (const std::exception&) {
       // Another server has the sandboxes, or the store has failed.
@@ -104,6 +109,7 @@ struct Services {
   // It outlives the rest, so that their last spans are exported.
   std::shared_ptr<telemetry::Telemetry> observer;
   std::shared_ptr<const gate::Journal::Listener> hearing;
+  webhooks::Service hooks;
   api::ServedRuns runs;
   api::SandboxService sandboxes;
   agent_engine::Service engines;

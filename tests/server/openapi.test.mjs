@@ -8,8 +8,13 @@ import { z } from "zod";
 import { codeChunk, fileChunk, idOf } from "./agent-engine/support.mjs";
 import { approvalOf, config, refund, refundsNeedApproval } from "./scene.mjs";
 import { client, ok, startServer } from "./support.mjs";
+import { startReceiver } from "./webhooks/support.mjs";
 
-const server = await startServer({ config, policy: { rules: [refundsNeedApproval] } });
+const receiver = await startReceiver(() => 500);
+const server = await startServer({
+  config: { ...config, webhooks: [receiver.hook] },
+  policy: { rules: [refundsNeedApproval] },
+});
 const document = ok(await server.get("/openapi.json"));
 const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
   Object.entries(methods).map(([method, rest]) => ({
@@ -137,6 +142,9 @@ test("real requests and replies of every native route fit their schemas", async 
   await call("deleteSandbox", box);
   const params = { protocolVersion: "2025-11-25", capabilities: {} };
   await call("sendMcpMessage", "", { jsonrpc: "2.0", id: 1, method: "initialize", params });
+  await call("retryWebhookDelivery", (await receiver.until(1))[0].id);
+  await call("retryFailedWebhookDeliveries", "", {});
+  await call("listWebhookDeliveries");
   await call("verifyAuditLog");
   await call("checkHealth");
   await call("getOpenApi");
