@@ -11,6 +11,7 @@
 #include "gate/approval.h"
 #include "gate/audit_pruning.h"
 #include "gate/labels.h"
+#include "webhooks/records.h"
 
 namespace mantlet::api {
 namespace {
@@ -54,20 +55,15 @@ bool is_undelivered_denial(const ApprovalRecord& record) {
 
 // The last entry that every webhook endpoint has read.
 std::int64_t read_by_webhooks(store::Store& store, std::int64_t now) {
-  std::vector<store::Resource> endpoints;
-  store.read([&](Reader& reader) {
-    endpoints =
-        reader.resources({.kind = "webhook-endpoint", .expires_after = now, .limit = SIZE_MAX});
-  });
+  const store::ResourceQuery in_use{
+      .kind = std::string(webhooks::kEndpointKind), .expires_after = now, .limit = SIZE_MAX};
   std::int64_t last = store::kForever;
-  for (const store::Resource& endpoint : endpoints) {
-    try {
-      const double cursor = Json::parse(endpoint.body).at("cursor").as_number();
-      last = std::min(last, static_cast<std::int64_t>(cursor));
-    } catch (const std::invalid_argument&) {
-      throw store::Unavailable("The stored webhook endpoint " + endpoint.id + " is damaged.");
+  store.read([&](Reader& reader) {
+    for (const store::Resource& endpoint : reader.resources(in_use)) {
+      const auto state = webhooks::EndpointState::find(reader, endpoint.id);
+      if (state) last = std::min(last, state->cursor);
     }
-  }
+  });
   return last;
 }
 
