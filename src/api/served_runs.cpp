@@ -159,6 +159,7 @@ StoredRuns::Entry ServedRuns::find_own(const Caller& caller, const std::string& 
 StoredRuns::Entry ServedRuns::attempt(run::Request request, CallResults results,
                                       const Client& client) {
   const std::string id = request.served_id.value();
+  request.wind_down = wind_down_.get_token();
   bool is_stored = request.stored_id.has_value();
   const auto on_enrolled = [&] {
     is_stored = true;
@@ -213,7 +214,7 @@ run::Request ServedRuns::request_to_resume(const Entry& entry, const CallResults
 
 // Takes the run as far as it goes with no more from a client or a person.
 StoredRuns::Entry ServedRuns::follow(Entry entry, const Client& client) {
-  while (!client.stop.stop_requested() && entry.is_served() &&
+  while (!client.stop.stop_requested() && !wind_down_.stop_requested() && entry.is_served() &&
          (entry.is_abandoned() || StoredRuns(journal()).has_decision(entry))) {
     entry = attempt(request_to_resume(entry, {}), {}, client);
   }

@@ -63,6 +63,8 @@ class ServedRuns {
   void patrol() { patrol_.emplace(journal(), turns_); }
 
   bool is_idle() const { return turns_.is_idle(); }
+  // See run::Request.
+  void wind_down() { wind_down_.request_stop(); }
   void drain(base::Instant deadline) { turns_.drain(deadline); }
 
  private:
@@ -82,6 +84,7 @@ class ServedRuns {
   std::shared_ptr<const run::Settings> settings_;
   Limits operators_limits_;
   Warn warn_;
+  std::stop_source wind_down_;
   SharedEngine engine_;
   RunTurns turns_;
   std::optional<RunPatrol> patrol_;

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -81,6 +82,9 @@ struct Request {
   // A new durable run keeps these: the first for people, and the second for its server.
   Json metadata = Json::Object{};
   Json notes;
+  // Once it has fired, a durable run starts no new call. It lets those in flight end, and is then
+  // left for another process, with nothing in doubt.
+  std::stop_token wind_down;
 
   // Present on a resume. An external codec's token stays with the front end, and this is empty.
   std::optional<std::string> token;

@@ -250,6 +250,13 @@ void serve(const api::Config& config, const Options& options,
     services.gateway.notices().close();
     services.changes.close();
   });
+  // The second half of the drain is for the calls in flight, so that none is cut off.
+  std::jthread wind_down;
+  const std::stop_callback start_wind_down(ending.get_token(), [&] {
+    wind_down = std::jthread([&](const std::stop_token& ended) {
+      if (base::pause(options.drain_time / 2, ended)) services.runs.wind_down();
+    });
+  });
   std::jthread idleness([&](const std::stop_token& ended) {
     if (!options.idle_time) return;
     await_idleness(services, entrance.activity, listener.socket_path(), *options.idle_time, ended);

@@ -40,8 +40,9 @@ function outcomeOf(tool, order, requests, decisions, demand) {
     demand(requests.length === 0 && doubts.length === 0, "a denied call was started");
     return { code: "RUN_POLICY_DENIED" };
   }
-  if (tool === "transfer") demand(doubts.length === 0, "an idempotent call was not retried");
-  else checkDoubts(requests, doubts, demand);
+  if (tool === "payout") checkDoubts(requests, doubts, demand);
+  // Only a retry that has failed is put to a person.
+  else demand(doubts.length === 0 || isDeclined(order.cents), "an idempotent call was not retried");
 
   const payment = requests.find(({ receipt }) => receipt !== undefined);
   const { outcome, value } = doubts.at(-1)?.body ?? {};

@@ -13,7 +13,7 @@ import {
   start,
   untilStatus,
 } from "./scene.mjs";
-import { assertRefused, ok, startServer } from "./support.mjs";
+import { assertRefused, eventually, ok, startServer } from "./support.mjs";
 
 const awsKey = "AKIAIOSFODNN7EXAMPLE";
 
@@ -156,6 +156,34 @@ test("a retry with the same Idempotency-Key gets the run that the crash cut off"
   assert.deepEqual(run.value[0], onlyResult(bank, "a"));
   assert.equal(ok(await send(server, "once")).id, run.id);
   assert.notEqual(ok(await send(server, "another")).id, run.id);
+});
+
+test("a retry that fails leaves the outcome unknown", async (t) => {
+  const { bank, server: first } = await startWithBank(t);
+  const held = bank.hold("a");
+  const { id } = await begin(first, paying("transfer", "a"));
+  await held.arrived;
+  await first.kill();
+  bank.close();
+  const server = await first.startAgain();
+  await resolve(server, await untilAsked(server, id), { outcome: "happened", value: "paid" });
+  assert.deepEqual((await untilStatus(server, id, "completed")).value, ["paid"]);
+});
+
+test("a stop hands a busy run over between two calls, with nothing in doubt", async (t) => {
+  const { bank, server: first } = await startWithBank(t, { args: ["--drain", "4s"] });
+  const source = `for (let n = 0; ; n++) await bank.payout({ref: String(n), cents: 1})`;
+  const limits = { maxBridgeRequests: 1e6, timeoutMs: 600_000 };
+  const { id, last } = await begin(first, { source, limits });
+  assert.equal(await first.stop(), 0);
+  assert.equal((await last).data.status, "running");
+
+  const paid = bank.refs.length;
+  const server = await first.startAgain();
+  await eventually(() => bank.refs.length > paid);
+  assert.deepEqual(ok(await server.get("/v1/approvals?status=all")).items, []);
+  ok(await server.post(`/v1/runs/${id}/cancel`));
+  for (const ref of bank.refs) assert.equal(bank.requestsFor(ref).length, 1);
 });
 
 test("a client's function is still asked for after a crash in another call", async (t) => {

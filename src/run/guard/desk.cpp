@@ -105,7 +105,10 @@ Desk::Reply Desk::conclude(const OpenCall& call, Answer answer) {
   } else {
     screen(answer);
   }
-  return {.answer = std::move(answer), .events = std::move(delivery.events)};
+  Reply reply{.answer = std::move(answer), .events = std::move(delivery.events)};
+  // That the second try has failed says nothing of the first.
+  if (call.retry && !outcome.succeeded) ask_person(*call.retry, reply);
+  return reply;
 }
 
 void Desk::write_down(const Dispatch& call, const std::optional<Resumption>& resume,

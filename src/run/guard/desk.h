@@ -25,6 +25,12 @@ class Desk {
     Json::Array events;
   };
 
+  // A call that is made again although nobody has looked at what became of it.
+  struct Retry {
+    gate::Proposal proposal;
+    Doubt doubt;
+  };
+
   // A call that has gone ahead.
   struct OpenCall {
     std::uint32_t index;
@@ -32,6 +38,7 @@ class Desk {
     std::string name;
     std::shared_ptr<const gate::Permit> permit;
     base::Instant started;
+    std::shared_ptr<const Retry> retry;
   };
 
   // The call as the gate is to hear it, or its source's answer, or why it cannot be judged.
@@ -75,6 +82,7 @@ class Desk {
 
   // In doubts.cpp.
   Reply retry(const Dispatch& call, gate::Proposal proposal, bool can_wait);
+  void ask_person(const Retry& call, Reply& reply) const;
   Reply follow_inbox(const Dispatch& call, const Doubt& doubt, Finding finding);
   gate::Proposal best_proposal(const Dispatch& call, Finding finding) const;
 

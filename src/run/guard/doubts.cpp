@@ -43,15 +43,19 @@ Desk::Reply Desk::settle_doubt(const Dispatch& call, const Doubt& doubt, Finding
   // A client is told of a call only once the run has been saved.
   if (proposal != nullptr && is_for_client(call)) return retry(call, *proposal, true);
 
-  Reply reply;
-  if (proposal != nullptr && gate().is_idempotent(*proposal)) {
-    reply = retry(call, *proposal, false);
-    if (reply.permit) return reply;
+  const bool may_retry = proposal != nullptr && gate().is_idempotent(*proposal);
+  const auto doubtful = std::make_shared<Retry>(best_proposal(call, std::move(finding)), doubt);
+  Reply reply = may_retry ? retry(call, doubtful->proposal, false) : Reply{};
+  if (reply.permit) {
+    open_calls_.at(call.index).retry = doubtful;
+  } else {
+    ask_person(*doubtful, reply);
   }
-  const gate::Approval question =
-      gate().doubt(best_proposal(call, std::move(finding)), reply.events);
-  reply.answer = wait_for(question, doubt);
   return reply;
+}
+
+void Desk::ask_person(const Retry& call, Reply& reply) const {
+  reply.answer = wait_for(gate().doubt(call.proposal, reply.events), call.doubt);
 }
 
 // Today's policy judges it, but its approval and its charges stand.

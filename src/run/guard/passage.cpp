@@ -1,5 +1,6 @@
 #include "run/guard/passage.h"
 
+#include "run/errors.h"
 #include "run/guard/translation.h"
 
 namespace mantlet::run {
@@ -48,6 +49,12 @@ bool Passage::is_for_loader(std::uint32_t index) const {
 void Passage::submit(Dispatch call) {
   if (is_for_loader(call.index)) return outlet_.emit(std::move(call));
   keeper_.note_call();
+  // A resolution would be lost.
+  if (request_.wind_down.stop_requested() && !call.resume) {
+    has_withheld_call_ = true;
+    return leave_if_wound_down();
+  }
+  ++calls_under_way_;
   const LedgerCall& entry = ledger_.calls.at(call.index - 1);
   bool awaited_approval = call.resume && entry.awaits_approval;
   if (call.resume && entry.sign_in) awaited_approval = take_up(*entry.sign_in, call);
@@ -120,7 +127,14 @@ void Passage::answer(std::uint32_t index, Answer answer) {
 
 void Passage::pass_on(std::uint32_t index, Answer answer) {
   if (keeper_.records_steps()) keeper_.diary().skip_answer(index);
+  --calls_under_way_;
   settle_(index, std::move(answer));
+  leave_if_wound_down();
+}
+
+void Passage::leave_if_wound_down() const {
+  if (!has_withheld_call_ || calls_under_way_ > 0 || stop_.stop_requested()) return;
+  throw lease_lost_error(ledger_.logical_run_id);
 }
 
 void Passage::print(ConsoleLine line) {

@@ -48,6 +48,7 @@ class Passage {
   void judge(const std::shared_ptr<Case>& pending);
   void pass_on(std::uint32_t index, Answer answer);
   void go_ahead(Dispatch call, std::shared_ptr<const gate::Permit> permit);
+  void leave_if_wound_down() const;
   void print(ConsoleLine line);
   void report(const Json::Array& events) const;
   bool is_for_loader(std::uint32_t index) const;
@@ -60,6 +61,8 @@ class Passage {
   Settle settle_;
   std::shared_ptr<Desk> desk_;
   std::stop_source stop_;
+  std::size_t calls_under_way_ = 0;
+  bool has_withheld_call_ = false;
 };
 
 }  // namespace mantlet::run
