@@ -112,6 +112,7 @@ export interface CallItem {
 
 export interface DecisionItem {
   type: "decision";
+  at: string;
   call: number;
   effect: Effect;
   ruleId: string;

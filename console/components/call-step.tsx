@@ -32,6 +32,39 @@ export function toneOf({ result }: CallStory): Tone {
   return result.error ? "bad" : "good";
 }
 
+/** The gate's decisions and people's answers, in the order in which they came. */
+function remarksOn({ call, decisions }: CallStory, approvals: Approval[]) {
+  const questions = approvals.filter(
+    ({ id, actionId }) =>
+      actionId === call.idempotencyKey || decisions.some(({ approvalId }) => approvalId === id),
+  );
+  const timed = [
+    ...decisions.map((remark) => ({ remark, at: remark.at })),
+    ...questions.map((remark) => ({ remark, at: remark.decidedAt ?? remark.expiresAt ?? "" })),
+  ];
+  return timed.sort((one, other) => one.at.localeCompare(other.at)).map(({ remark }) => remark);
+}
+
+function GateRemark({ decision: { effect, ruleId, reasonCode } }: { decision: DecisionItem }) {
+  return (
+    <p class="said" title={reasonCode}>
+      <span>Gate</span>
+      <span>
+        {verbs[effect]} by <Plain text={ruleId} isCode />
+      </span>
+    </p>
+  );
+}
+
+function InboxRemark({ approval }: { approval: Approval }) {
+  return (
+    <p class="said">
+      <a href={linkTo("inbox", approval.id)}>Inbox</a>
+      <Answer approval={approval} />
+    </p>
+  );
+}
+
 function Result({ result }: { result: ResultItem }) {
   if (result.error) return <FailureBlock failure={result.error} />;
   return <ShortValue label="Returned" value={result.value} isTruncated={result.truncated} />;
@@ -45,11 +78,8 @@ interface Props {
 
 /** One call: what was asked, what the gate and people said of it, and what came back. */
 export function CallStep({ story, approvals, isOver }: Props) {
-  const { call, decisions, waitsFor, result } = story;
-  const questions = approvals.filter(
-    ({ id, actionId }) =>
-      actionId === call.idempotencyKey || decisions.some(({ approvalId }) => approvalId === id),
-  );
+  const { call, waitsFor, result } = story;
+  const remarks = remarksOn(story, approvals);
   const state = waitsFor ? (waits[waitsFor] ?? "Waiting") : "In progress";
   const { arguments: args } = call;
   return (
@@ -70,20 +100,9 @@ export function CallStep({ story, approvals, isOver }: Props) {
         value={Array.isArray(args) && args.length === 1 ? args[0] : args}
         isTruncated={call.truncated}
       />
-      {decisions.map(({ effect, ruleId, reasonCode }) => (
-        <p class="said" title={reasonCode}>
-          <span>Gate</span>
-          <span>
-            {verbs[effect]} by <Plain text={ruleId} isCode />
-          </span>
-        </p>
-      ))}
-      {questions.toReversed().map((approval) => (
-        <p class="said" key={approval.id}>
-          <a href={linkTo("inbox", approval.id)}>Inbox</a>
-          <Answer approval={approval} />
-        </p>
-      ))}
+      {remarks.map((remark) =>
+        "effect" in remark ? <GateRemark decision={remark} /> : <InboxRemark approval={remark} />,
+      )}
       {result && <Result result={result} />}
     </>
   );

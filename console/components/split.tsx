@@ -26,9 +26,11 @@ export function Split({ page, title, controls, list, openId, children }: Props) 
         {list}
       </div>
       <div class="detail-pane" key={openId}>
-        <a class="back" href={linkTo(page)}>
-          <Icon name="back" /> {title}
-        </a>
+        <h1 class="back">
+          <a href={linkTo(page)}>
+            <Icon name="back" /> {title}
+          </a>
+        </h1>
         {children}
       </div>
     </div>

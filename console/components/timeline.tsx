@@ -16,7 +16,7 @@ type Step = { at: string } & (
 );
 
 const milestones = {
-  resumed: "The run went on.",
+  resumed: "Resumed after a wait.",
   recovered: "Its process was lost, and another took the run over.",
 };
 

@@ -49,7 +49,7 @@ export function RequestFacts({ approval }: { approval: Approval }) {
     Approvers: approval.approvers?.join(", "),
     Covers: coverageOf(approval),
     "Call's key": !isQuestion && approval.actionId && <Plain text={approval.actionId} isCode />,
-    Expiry: expiresAt && <Time at={expiresAt} />,
+    Expiry: isQuestion && expiresAt && <Time at={expiresAt} />,
   };
   return (
     <Card title="Request" aside={<Time at={approval.createdAt} />}>
