@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { startEndless } from "../server/scene.mjs";
@@ -74,7 +75,7 @@ test("the access log has a level, and as text is off unless asked for", async ()
 });
 
 test("warnings, what MCP servers print and a failure to start are objects too", async () => {
-  const script = `console.error("key " + process.env.KEY + '"'.repeat(3000)); process.stdin.resume()`;
+  const script = `console.error("key " + process.env.KEY + '"'.repeat(3000))`;
   const noisy = { command: process.execPath, args: ["-e", script], env: { KEY: `$\{KEY}` } };
   const server = await startServer({
     args,
@@ -84,6 +85,8 @@ test("warnings, what MCP servers print and a failure to start are objects too", 
   });
   await lineWith(server, ({ level, message }) => level === "warn" && /no `policy`/.test(message));
   await lineWith(server, ({ level, message }) => level === "info" && /admin token/.test(message));
+  const token = readFileSync(join(server.folder, "state/admin.token"), "utf8").trim();
+  ok(await client(server.url, token).post("/v1/runs", { source: "await noisy.f({})" }));
   const printed = await lineWith(server, ({ mcpServer }) => mcpServer === "noisy");
   assert.match(printed.message, /^key \[REDACTED\]"+/);
 
