@@ -13,6 +13,7 @@ import {
   assertPromtoolAccepts,
   prometheusFolder,
   scrape,
+  startService,
   untilMetrics,
 } from "./support.mjs";
 
@@ -97,6 +98,21 @@ test("the metrics follow requests, runs, calls, approvals and sandboxes", async 
   for (const [, name] of text.matchAll(/^# TYPE (\S+)/gm)) {
     assert.ok(manual.includes(`\`${name}\``), `The manual lacks ${name}.`);
   }
+});
+
+test("attempts to deliver a webhook are counted by their outcome", async () => {
+  const receiver = await startService(({ path }, response) => {
+    response.writeHead(path === "/up" ? 200 : 500).end();
+  });
+  const secret = `whsec_${Buffer.alloc(32, 1).toString("base64")}`;
+  const webhooks = ["up", "down"].map((name) => ({ name, url: `${receiver.url}/${name}`, secret }));
+  const server = await startServer({ config: { webhooks } });
+  await start(server, { source: "return 1" });
+  await untilMetrics(server, { 'mantlet_webhook_attempts_total{outcome="delivered"}': 1 });
+  await eventually(async () => {
+    const { values } = await scrape(server);
+    return values['mantlet_webhook_attempts_total{outcome="retrying"}'] > 0;
+  });
 });
 
 test("made-up names stay text, and make a bounded number of series", async () => {

@@ -81,7 +81,10 @@ test("an execution's calls are in its own trace, and not in the sandbox's first"
 test("an MCP call is a child of its request, in code mode too", async () => {
   const calls = {
     "/mcp": { name: "shop__look", arguments: {} },
-    "/mcp?codeMode=true": { name: "run_program", arguments: { code: "return await shop.look({})" } },
+    "/mcp?codeMode=true": {
+      name: "run_program",
+      arguments: { code: "return await shop.look({})" },
+    },
   };
   for (const [path, params] of Object.entries(calls)) {
     const hello = { protocolVersion: "2025-11-25", capabilities: {} };
