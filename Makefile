@@ -106,6 +106,8 @@ bench: build bench-sandboxes bench-mcp bench-durable
 	node bench/main.ts
 	@echo
 	node bench/gate/main.ts
+	@echo
+	node bench/webhooks/main.ts
 
 bench-sandboxes: build $(VENVS)/jupyter/.ready
 	PYTHONPATH=sdk/python $(VENVS)/jupyter/bin/python bench/sandboxes/main.py $(TOPICS)
