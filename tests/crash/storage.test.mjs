@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFileSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
-import { test } from "node:test";
+import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { inOwnMountsAfter } from "../server/sandboxes/support.mjs";
 import { untilStatus } from "../server/scene.mjs";
@@ -41,88 +41,6 @@ async function onSmallDisk(t, options) {
 
 const saysFull = (server) => eventually(() => /disk is full/.test(server.log()));
 
-test("a full disk refuses new runs and decisions, and service returns with the space", async (t) => {
-  const when = { "arguments.ref": "held" };
-  const policy = { rules: [{ id: "held", effect: "require_approval", when, approval: {} }] };
-  const { bank, server, fill } = await onSmallDisk(t, { policy });
-  const done = ok(await server.post("/v1/runs", paying("payout", "done")));
-  const waiting = ok(await server.post("/v1/runs", paying("payout", "held")));
-  const approve = `/v1/approvals/${(await untilAsked(server, waiting.id)).id}/approve`;
-
-  const makeRoom = fill();
-  const refused = await server.post("/v1/runs", paying("payout", "new"));
-  assert.equal(refused.status, 503, JSON.stringify(refused.body));
-  assert.match(refused.body.error.code, /store.unavailable/i);
-  assertRefused(await server.post(approve, {}), 503, "store.unavailable");
-  await saysFull(server);
-  assert.deepEqual(ok(await server.get(`/v1/runs/${done.id}`)).value, done.value);
-  assert.deepEqual(bank.refs, ["done"]);
-
-  makeRoom();
-  ok(await server.post(approve, {}));
-  const { value } = await untilStatus(server, waiting.id, "completed");
-  assert.deepEqual(value, [onlyResult(bank, "held")]);
-  const fresh = ok(await server.post("/v1/runs", paying("payout", "new")));
-  assert.deepEqual(fresh.value, [onlyResult(bank, "new")]);
-  await assertAuditHolds(server);
-});
-
-test("on a full disk no call starts without its intent, and the run goes on later", async (t) => {
-  const { bank, server, fill } = await onSmallDisk(t, { config: { leaseSeconds: 1 } });
-  const source = `await new Promise((done) => setTimeout(done, 1000));
-    return await bank.payout({ref: "a", cents: 100});`;
-  const { id, last } = await begin(server, { source });
-  const makeRoom = fill();
-  assert.match(JSON.stringify(await last), /RUN_STORE_|RUN_LEASE_LOST/);
-  await saysFull(server);
-  assert.deepEqual(bank.refs, []);
-
-  makeRoom();
-  assert.deepEqual((await untilStatus(server, id, "completed")).value, onlyResult(bank, "a"));
-  await assertAuditHolds(server);
-});
-
-test("a result that a full disk could not keep is an unknown outcome", async (t) => {
-  const { bank, server, fill } = await onSmallDisk(t, { config: { leaseSeconds: 1 } });
-  const held = bank.hold("b");
-  const { id, last } = await begin(server, paying("payout", "a", "b", "c"));
-  await held.arrived;
-  const makeRoom = fill();
-  held.release();
-  assert.match(JSON.stringify(await last), /RUN_STORE_|RUN_LEASE_LOST/);
-  assert.deepEqual(bank.refs, ["a", "b"]);
-
-  makeRoom();
-  const value = onlyResult(bank, "b");
-  await resolve(server, await untilAsked(server, id), { outcome: "happened", value });
-  const run = await untilStatus(server, id, "completed");
-  assert.deepEqual(
-    run.value,
-    ["a", "b", "c"].map((ref) => onlyResult(bank, ref)),
-  );
-  await assertAuditHolds(server);
-});
-
-test("a database that is locked for three seconds loses no result", async (t) => {
-  const { bank, server } = await startWithBank(t);
-  const held = bank.hold("a");
-  const { id, last } = await begin(server, paying("payout", "a", "b"));
-  await held.arrived;
-  const unlock = lockStore(server);
-  held.release();
-  await sleep(3000);
-  assert.deepEqual(bank.refs, ["a"]);
-
-  unlock();
-  const { data } = await last;
-  assert.deepEqual(
-    data.value,
-    [onlyResult(bank, "a"), onlyResult(bank, "b")],
-    JSON.stringify(data),
-  );
-  assert.deepEqual(await inboxOf(server, id), []);
-});
-
 /** A stopped server's store, with a run that was in mid-call, and all of it in the one file. */
 async function storeInMidRun(t) {
   const { bank, server } = await startWithBank(t);
@@ -138,46 +56,108 @@ async function storeInMidRun(t) {
   return { bank, server, id, pageOf, intact: readFileSync(databaseOf(server)) };
 }
 
-function damage(server, intact, offset) {
-  const damaged = Buffer.from(intact).fill(0xff, offset, offset + 100);
-  writeFileSync(databaseOf(server), damaged);
-  return damaged;
-}
+// Side by side, since they mostly wait.
+describe("a store that fails", { concurrency: true }, () => {
+  test("a full disk refuses new runs and decisions, and service returns with the space", async (t) => {
+    const when = { "arguments.ref": "held" };
+    const policy = { rules: [{ id: "held", effect: "require_approval", when, approval: {} }] };
+    const { bank, server, fill } = await onSmallDisk(t, { policy });
+    const done = ok(await server.post("/v1/runs", paying("payout", "done")));
+    const waiting = ok(await server.post("/v1/runs", paying("payout", "held")));
+    const approve = `/v1/approvals/${(await untilAsked(server, waiting.id)).id}/approve`;
 
-async function assertFinishes({ bank, server, id }) {
-  const { value } = await untilStatus(await server.startAgain(), id, "completed");
-  const [{ receipt }, ...others] = bank.paymentsFor("b");
-  assert.deepEqual(others, []);
-  assert.deepEqual(value, [onlyResult(bank, "a"), { receipt }, onlyResult(bank, "c")]);
-}
+    const makeRoom = fill();
+    const refused = await server.post("/v1/runs", paying("payout", "new"));
+    assert.equal(refused.status, 503, JSON.stringify(refused.body));
+    assert.match(refused.body.error.code, /store.unavailable/i);
+    assertRefused(await server.post(approve, {}), 503, "store.unavailable");
+    await saysFull(server);
+    assert.deepEqual(ok(await server.get(`/v1/runs/${done.id}`)).value, done.value);
+    assert.deepEqual(bank.refs, ["done"]);
 
-test("a database with a damaged header is refused, and left as it is", async (t) => {
-  const scene = await storeInMidRun(t);
-  const { server, intact } = scene;
-  const damaged = damage(server, intact, 0);
-  const { status, stderr } = server.cli(["serve", "--listen", "127.0.0.1:0"]);
-  assert.ok(status > 0);
-  assert.match(stderr, /mantlet\.db.*(not an SQLite database|damaged)/);
-  assert.ok(readFileSync(databaseOf(server)).equals(damaged));
+    makeRoom();
+    ok(await server.post(approve, {}));
+    const { value } = await untilStatus(server, waiting.id, "completed");
+    assert.deepEqual(value, [onlyResult(bank, "held")]);
+    const fresh = ok(await server.post("/v1/runs", paying("payout", "new")));
+    assert.deepEqual(fresh.value, [onlyResult(bank, "new")]);
+    await assertAuditHolds(server);
+  });
 
-  writeFileSync(databaseOf(server), intact);
-  await assertFinishes(scene);
-});
+  test("on a full disk no call starts without its intent, and the run goes on later", async (t) => {
+    const { bank, server, fill } = await onSmallDisk(t, { config: { leaseSeconds: 1 } });
+    const source = `await new Promise((done) => setTimeout(done, 1000));
+    return await bank.payout({ref: "a", cents: 100});`;
+    const { id, last } = await begin(server, { source });
+    const makeRoom = fill();
+    assert.match(JSON.stringify(await last), /RUN_STORE_|RUN_LEASE_LOST/);
+    await saysFull(server);
+    assert.deepEqual(bank.refs, []);
 
-test("a run whose steps are damaged repeats none of them, and finishes once restored", async (t) => {
-  const scene = await storeInMidRun(t);
-  const { bank, server, id, pageOf, intact } = scene;
-  damage(server, intact, pageOf("steps"));
-  const next = await server.startAgain();
-  await eventually(() => /mantlet\.db.*(malformed|damaged)/.test(next.log()));
-  assert.equal(ok(await next.get(`/v1/runs/${id}`)).status, "running");
-  assert.equal(await next.stop(), 0);
-  assert.deepEqual(
-    bank.refs.map((ref) => bank.requestsFor(ref).length),
-    [1, 1],
-  );
+    makeRoom();
+    assert.deepEqual((await untilStatus(server, id, "completed")).value, onlyResult(bank, "a"));
+    await assertAuditHolds(server);
+  });
 
-  for (const suffix of ["-wal", "-shm"]) rmSync(databaseOf(server) + suffix, { force: true });
-  writeFileSync(databaseOf(server), intact);
-  await assertFinishes(scene);
+  test("a result that a full disk could not keep is an unknown outcome", async (t) => {
+    const { bank, server, fill } = await onSmallDisk(t, { config: { leaseSeconds: 1 } });
+    const held = bank.hold("b");
+    const { id, last } = await begin(server, paying("payout", "a", "b", "c"));
+    await held.arrived;
+    const makeRoom = fill();
+    held.release();
+    assert.match(JSON.stringify(await last), /RUN_STORE_|RUN_LEASE_LOST/);
+    assert.deepEqual(bank.refs, ["a", "b"]);
+
+    makeRoom();
+    const value = onlyResult(bank, "b");
+    await resolve(server, await untilAsked(server, id), { outcome: "happened", value });
+    const run = await untilStatus(server, id, "completed");
+    assert.deepEqual(
+      run.value,
+      ["a", "b", "c"].map((ref) => onlyResult(bank, ref)),
+    );
+    await assertAuditHolds(server);
+  });
+
+  test("a database that is locked for three seconds loses no result", async (t) => {
+    const { bank, server } = await startWithBank(t);
+    const held = bank.hold("a");
+    const { id, last } = await begin(server, paying("payout", "a", "b"));
+    await held.arrived;
+    const unlock = lockStore(server);
+    held.release();
+    await sleep(3000);
+    assert.deepEqual(bank.refs, ["a"]);
+
+    unlock();
+    const { data } = await last;
+    assert.deepEqual(
+      data.value,
+      [onlyResult(bank, "a"), onlyResult(bank, "b")],
+      JSON.stringify(data),
+    );
+    assert.deepEqual(await inboxOf(server, id), []);
+  });
+
+  for (const part of ["header", "steps"]) {
+    test(`a database with damage to its ${part} is refused, and left as it is`, async (t) => {
+      const { bank, server, id, pageOf, intact } = await storeInMidRun(t);
+      const offset = part === "header" ? 0 : pageOf(part);
+      const damaged = Buffer.from(intact).fill(0xff, offset, offset + 100);
+      writeFileSync(databaseOf(server), damaged);
+      await assert.rejects(
+        server.startAgain(),
+        /ended with 1: .*mantlet\.db.*(not an SQLite|damaged)/,
+      );
+      assert.ok(readFileSync(databaseOf(server)).equals(damaged));
+      assert.equal(bank.requestsFor("b").length, 1);
+
+      writeFileSync(databaseOf(server), intact);
+      const { value } = await untilStatus(await server.startAgain(), id, "completed");
+      const [{ receipt }, ...others] = bank.paymentsFor("b");
+      assert.deepEqual(others, []);
+      assert.deepEqual(value, [onlyResult(bank, "a"), { receipt }, onlyResult(bank, "c")]);
+    });
+  }
 });

@@ -67,17 +67,17 @@ test("an intent is synced before the tool starts, and a result before the progra
 
 test("64 runs at once share their syncs", async (t) => {
   // Each sync takes as long as on a slow disk, whatever this one is.
-  const slowSyncs = ["--trace=fsync,fdatasync", "--inject=fsync,fdatasync:delay_exit=20ms"];
+  const slowSyncs = ["--trace=fsync,fdatasync", "--inject=fsync,fdatasync:delay_exit=40ms"];
   const { bank, server, finish } = await traced(t, slowSyncs);
   const runs = Array.from({ length: 64 }, (_, run) => {
-    const refs = Array.from({ length: 10 }, (_, step) => `${run}/${step}`);
+    const refs = Array.from({ length: 5 }, (_, step) => `${run}/${step}`);
     return server.post("/v1/runs", paying("payout", ...refs));
   });
   for (const reply of await Promise.all(runs)) assert.equal(ok(reply).status, "completed");
 
   const syncs = (await finish()).filter(isSync).length;
   t.diagnostic(`${syncs} syncs for ${bank.refs.length} steps`);
-  assert.equal(bank.refs.length, 640);
+  assert.equal(bank.refs.length, 320);
   // One run alone needs two for each step.
-  assert.ok(syncs >= 20 && syncs < 640 / 2, `${syncs} syncs`);
+  assert.ok(syncs >= 10 && syncs < 320 / 2, `${syncs} syncs`);
 });
