@@ -33,11 +33,11 @@ ExitCode list(const Invocation& invocation) {
               << name_the_store(invocation) << '\n';
   } else {
     std::vector<std::vector<std::string>> rows{
-        {"ID", "STATUS", "KIND", "TOOL", "ASKED BY", "RULE", "ARGUMENTS"}};
+        {"ID", "STATUS", "TOOL", "ASKED BY", "RULE", "KIND", "ARGUMENTS"}};
     for (const Json& item : items) {
       rows.push_back({text(item, "id"), text(item, "status"), text(item, "kind"),
                       text(item, "tool"), text(item, "principal.id"), text(item, "ruleId"),
-                      arguments_of(item)});
+                      text(item, "kind"), arguments_of(item)});
     }
     print_table(rows);
   }

@@ -68,10 +68,7 @@ ExitCode report(const Json& run, std::string_view file_name, std::string_view so
   } else if (run.find("error") != nullptr) {
     std::cerr << run::error_report(error_of(run), file_name, source);
   } else if (run.at("status") == "running") {
-    tell("The run " + id + " has not ended. " +
-         (is_abandoned(run) && run.find("served") == nullptr
-              ? "It is an application's, which must take it over."
-              : "The server goes on with it after its restart."));
+    tell("The run " + id + " has not ended. The server goes on with it after its restart.");
     tell_how_to_follow(id, invocation);
   } else if (run.at("status") == "interrupted") {
     tell("The run " + id + " is waiting.");
@@ -88,12 +85,16 @@ void print_console_line(std::string_view text) {
   std::cerr << base::escape_controls(text, "\n") + '\n';
 }
 
+bool needs_resume(const Json& run) {
+  return run.at("status") == "interrupted" || is_abandoned(run);
+}
+
 // The server may take it up between our look and our asking.
 Json nudge(Client& server, const std::string& path) try {
   return server.send("POST", path + "/resume", Json::Object{{"resolutions", Json::Array{}}});
 } catch (const Error& refusal) {
   Json run = server.get(path);
-  if (refusal.code != "run.not_waiting" || run.at("status") == "interrupted") throw;
+  if (refusal.code != "run.not_waiting" || needs_resume(run)) throw;
   return run;
 }
 
@@ -169,9 +170,8 @@ ExitCode run_on_server(Client& server, const Json& body, const std::string& file
 ExitCode resume_on_server(Client& server, const std::string& id, const Invocation& invocation) {
   const std::string path = "/v1/runs/" + path_step(id);
   Json run = server.get(path);
-  if (run.at("status") == "interrupted") run = nudge(server, path);
-  // A server takes over only its own.
-  while (run.at("status") == "running" && (!is_abandoned(run) || run.find("served") != nullptr)) {
+  if (needs_resume(run)) run = nudge(server, path);
+  while (run.at("status") == "running") {
     std::this_thread::sleep_for(kPollInterval);
     run = server.get(path);
   }

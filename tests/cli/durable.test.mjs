@@ -91,7 +91,7 @@ test("the inbox shows an item's kind and its invisible characters, and refuses m
   const { project, resume } = await killedRun(t, "payout");
   await resume();
   assert.match(project.succeed(["runs", "list"]), /waits at bank.payout \(unknown outcome\)/);
-  assert.match(project.succeed(["approvals", "list"]), /pending +unknownOutcome .*"b\\u{202e}"/);
+  assert.match(project.succeed(["approvals", "list"]), /pending .* unknownOutcome .*"b\\u{202e}"/);
   const [{ id, arguments: args }] = project.json(["approvals", "list"]).items;
   assert.equal(args.ref, "b\u202e");
   assert.match(project.succeed(["approvals", "show", id]), /"ref": "b\\u{202e}"/);
@@ -100,7 +100,7 @@ test("the inbox shows an item's kind and its invisible characters, and refuses m
   assertFails(resolve(), 2, /--outcome/);
   assertFails(resolve("--outcome", "hapened"), 2, /happened/);
   assertFails(resolve("--outcome", "happened", "--value", "done"), 2, /--value is not JSON/);
-  assertFails(project.attempt(["approvals", "approve", id]), 1, /resolve/);
+  assertFails(project.attempt(["approvals", "approve", id]), 1, /Resolve it/);
   assert.equal(project.json(["approvals", "show", id]).status, "pending");
 });
 

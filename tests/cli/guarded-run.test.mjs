@@ -202,7 +202,7 @@ test("a policy that the configuration does not name is pointed out", () => {
   const { mantlet } = createProject(CONFIG.replace("policy: policy.yaml", ""));
   assert.match(mantlet(["run", "-"], "").stderr, /policy\.yaml does not apply/);
   assert.match(mantlet(["policy", "validate"]).stderr, /policy\.yaml does not apply/);
-  assert.equal(createProject().mantlet(["run", "-"], "").stderr, "");
+  assert.match(createProject().mantlet(["run", "-"], "").stderr, /^mantlet: run \w+\n$/);
 });
 
 test("the key is needed only by what seals or verifies", () => {

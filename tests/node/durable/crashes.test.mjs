@@ -113,14 +113,14 @@ test("dates, maps, timers and random numbers are the same after a crash", async 
   assert.deepEqual(run.effects(), ["statement", value, value]);
 });
 
-test("a retry that today's policy denies is not made", async (t) => {
+test("a retry that today's policy denies is not made, and a person is asked", async (t) => {
   const tools = { "bank.set": { idempotent: true } };
   const options = { context, tools, stateDir: newFolder() };
   const allowing = { ...options, policy: policyOf([], { defaultEffect: "allow" }) };
   const run = await crashedRun(t, IDEMPOTENT, "bob", { guard: allowing });
   const guard = await createGuard({ ...options, policy: policyOf([]) });
   const { runner, callees } = openBank(run.folder, { guard });
-  await assert.rejects(runner.resume(run.runId, callees), { code: "RUN_POLICY_DENIED" });
+  await doubtOf({ resume: () => runner.resume(run.runId, callees) });
   assert.deepEqual(run.effects(), ["ann", "bob"]);
 });
 

@@ -29,7 +29,7 @@ test("a rule interrupts the run, and true lets that call go ahead", async () => 
   assert.equal((await guard.approvals.get(payload.approvalId)).status, "spent");
   assert.deepEqual((await auditTypes(guard)).slice(2), [
     ...["action.approval_required", "approval.requested", "approval.approved"],
-    ...["action.allowed", "approval.consumed", "action.completed"],
+    ...["action.allowed", "approval.consumed", "action.completed", "run.finished"],
   ]);
 });
 

@@ -208,7 +208,7 @@ def test_a_server_tells_the_id_and_shows_the_timeline(server):
     assert [failure.value.run_id] == started
     assert api.runs.get(started[0]).metadata == {"order": 7}
     assert [item["text"] for item in api.runs.timeline(started[0]).items] == ["hi"]
-    assert api.runs.list(status="running", abandoned=True) == []
+    assert api.runs.list(status="failed")[0].id == started[0]
     with pytest.raises(mantlet.ConfigurationError, match="store cannot apply"):
         api.Runner(store="runs.db")
 

@@ -67,7 +67,7 @@ export interface StoredRun {
   status: StoredRunStatus;
   /** It is `running`, and its process has died or stalled. A resume takes it over. */
   abandoned?: true;
-  /** It is a server's, which carries it on. */
+  /** In a list of this process: it is a server's, which carries it on. */
   served?: true;
   metadata?: Record<string, unknown>;
   limits?: RunLimits;
@@ -140,6 +140,7 @@ export interface ApprovalQuery extends ListOptions<ApprovalStatus | "all"> {
   runId?: string | undefined;
 }
 
+/** A server takes neither of these two. */
 export interface RunQuery extends ListOptions<StoredRunStatus | "all"> {
   /** With the status `running`. */
   abandoned?: boolean | undefined;

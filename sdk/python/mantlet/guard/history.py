@@ -12,7 +12,7 @@ from mantlet.sandboxes import Page
 
 class RunQuery(TypedDict, total=False):
     status: str | None
-    # With the status `running`.
+    # A server takes neither of these two. With the status `running`.
     abandoned: bool | None
     # With the status `interrupted`: only those whose inbox items have been decided.
     decided: bool | None

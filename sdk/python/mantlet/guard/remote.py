@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 from collections.abc import Mapping
 from typing import Any
@@ -110,10 +109,7 @@ class RemoteGate:
         if "approver" in rest:
             raise ConfigurationError("On a server, the token says who the approver is.")
         if verb == "list":
-            flags = {
-                name: json.dumps(flag) for name, flag in rest.items() if isinstance(flag, bool)
-            }
-            request = Request("GET", route(kind), rest | flags)
+            request = Request("GET", route(kind), rest)
         elif verb == "timeline":
             request = Request("GET", route(kind, given["id"], verb), rest)
         elif verb == "get":

@@ -106,7 +106,8 @@ class RemoteRun:
         return await self._stream(route("runs", self._id, "resume"), {"resolutions": resolutions})
 
     async def _take_up(self) -> View:
-        view = await self._at_rest(await self._send("GET", route("runs", self._id)))
+        view = await self._send("GET", route("runs", self._id))
+        view = await (self._nudge() if view.get("abandoned") else self._at_rest(view))
         pending = {each["id"]: each for each in view.get("interruptions", ())}
         for name in self._job.resolutions:
             if name not in pending:
@@ -116,22 +117,20 @@ class RemoteRun:
                 raise RunError(f"Only approvals.resolve settles {name}.", "RUN_PROTOCOL_ERROR")
             if pending[name]["kind"] == "approval":
                 await self._decide(decode(pending[name]["payload"])["approvalId"], resolution)
-        if view["status"] != "interrupted":
-            return view
+        return await self._nudge() if view["status"] == "interrupted" else view
+
+    async def _nudge(self) -> View:
         try:
             return await self._resume([])
         except ConflictError as conflict:
-            if conflict.code != "run.not_waiting":
+            if conflict.code != "run.not_waiting" or (view := await self._look()).get("abandoned"):
                 raise
-        # A decision has let it go on by itself.
-        return await self._at_rest()
+        # It has gone on by itself.
+        return await self._at_rest(view)
 
     async def _at_rest(self, latest: View | None = None) -> View:
         view = latest or await self._look()
         while view["status"] == "running":
-            if view.get("abandoned") and not view.get("served"):
-                message = "The run is an application's, which must take it over."
-                raise RunError(message, "RUN_PROTOCOL_ERROR")
             await self._io.sleep(_POLL_SECONDS)
             view = await self._look()
         return view

@@ -48,7 +48,7 @@ export function runsOf(transport: Transport): StoredRuns {
   return {
     list: async (options = {}) =>
       await transport.request("GET", "/v1/runs", {
-        query: listQuery(options, "abandoned", "decided"),
+        query: listQuery(options),
       }),
     get: async (id) => await transport.request("GET", routeOf(id)),
     async timeline(id, options = {}) {

@@ -30,6 +30,8 @@ const FIRST_POLL_MS = 5;
 /** In a row. After these it is the request that cannot get through, and no restart. */
 const MAX_LOST_REQUESTS = 3;
 
+const needsResume = (view: RunView) => view.status === "interrupted" || view.abandoned;
+
 export class RunSession {
   /** How many of the run's console lines the caller has had. */
   linesShown = 0;
@@ -81,7 +83,7 @@ export class RunSession {
         throw new RunProtocolError("The run was cancelled.", { reason: "cancelled" });
       }
       await decide(view);
-      return view.status === "interrupted" ? await this.#resolve(view) : view;
+      return needsResume(view) ? await this.#resolve(view) : view;
     });
   }
 
@@ -111,9 +113,6 @@ export class RunSession {
     for (let view = first; ; ) {
       for (const entry of view.console.slice(this.linesShown)) this.#show(entry);
       if (view.status !== "interrupted" && view.status !== "running") return view;
-      if (view.abandoned && !view.served) {
-        throw new RunProtocolError("The run is an application's, which must take it over.");
-      }
       this.#startCalls(view);
       if (view.status === "interrupted" && (this.#inFlight.size > 0 || this.#settled.length > 0)) {
         this.#armDeadline(view);
@@ -195,7 +194,7 @@ export class RunSession {
     } catch (error) {
       if (!hasCode(error, "run.not_waiting")) return await this.#rejoin(error, json.resolutions);
       const latest = await this.#get(view.id);
-      if (latest.status === "interrupted") throw error;
+      if (needsResume(latest)) throw error;
       return latest;
     }
   }

@@ -22,7 +22,6 @@ export interface RunView {
   id: string;
   status: StoredRunStatus;
   abandoned?: true;
-  served?: true;
   value?: string;
   error?: { code: string; name: string; message: string; stack?: string; details?: unknown };
   interruptions?: {
