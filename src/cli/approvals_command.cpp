@@ -35,9 +35,9 @@ ExitCode list(const Invocation& invocation) {
     std::vector<std::vector<std::string>> rows{
         {"ID", "STATUS", "TOOL", "ASKED BY", "RULE", "KIND", "ARGUMENTS"}};
     for (const Json& item : items) {
-      rows.push_back({text(item, "id"), text(item, "status"), text(item, "kind"),
-                      text(item, "tool"), text(item, "principal.id"), text(item, "ruleId"),
-                      text(item, "kind"), arguments_of(item)});
+      rows.push_back({text(item, "id"), text(item, "status"), text(item, "tool"),
+                      text(item, "principal.id"), text(item, "ruleId"), text(item, "kind"),
+                      arguments_of(item)});
     }
     print_table(rows);
   }

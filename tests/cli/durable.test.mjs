@@ -91,7 +91,10 @@ test("the inbox shows an item's kind and its invisible characters, and refuses m
   const { project, resume } = await killedRun(t, "payout");
   await resume();
   assert.match(project.succeed(["runs", "list"]), /waits at bank.payout \(unknown outcome\)/);
-  assert.match(project.succeed(["approvals", "list"]), /pending .* unknownOutcome .*"b\\u{202e}"/);
+  assert.match(
+    project.succeed(["approvals", "list"]),
+    /pending +bank.payout .* unknownOutcome +{"ref":"b\\u{202e}"/,
+  );
   const [{ id, arguments: args }] = project.json(["approvals", "list"]).items;
   assert.equal(args.ref, "b\u202e");
   assert.match(project.succeed(["approvals", "show", id]), /"ref": "b\\u{202e}"/);
