@@ -84,7 +84,13 @@ void apply(const Progress& progress, RunRecord& record) {
 }
 
 void end_run(store::Transaction& transaction, RunRecord& record, const Progress& progress) {
-  apply(progress, record);
+  try {
+    apply(progress, record);
+  } catch (const store::Unavailable&) {
+    // A damaged run must be able to end, or nobody could cancel it.
+    record.body.clear();
+    apply(progress, record);
+  }
   record.state.clear();
   // Retention counts from here.
   record.expires_at = base::wall_time_ms();

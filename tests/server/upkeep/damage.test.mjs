@@ -31,17 +31,19 @@ await Promise.all(Array.from({ length: 20 }, () => start(original, LOOK)));
 await original.stop();
 answerOf(original.folder, "store backup backup.db");
 const backup = join(original.folder, "backup.db");
-const [{ rootpage }] = sql(
-  original.folder,
-  "SELECT rootpage FROM sqlite_schema WHERE name = 'runs_by_age'",
-);
+const ROOTS = sql(original.folder, "SELECT name, rootpage FROM sqlite_schema");
+
+function corrupt(path, tableOrIndex) {
+  const { rootpage } = ROOTS.find(({ name }) => name === tableOrIndex);
+  overwrite(path, (rootpage - 1) * PAGE, PAGE);
+}
 
 const HARMS = {
   truncated: [(path) => truncateSync(path, statSync(path).size / 2), /cut short|malformed|page/],
   "cut by one byte": [(path) => truncateSync(path, statSync(path).size - 1), /cut short/],
   emptied: [(path) => truncateSync(path, 0), /empty|emptied/],
   "with its header overwritten": [(path) => overwrite(path, 0, 100), /header/],
-  "with a corrupt page": [(path) => overwrite(path, (rootpage - 1) * PAGE, PAGE), /page/],
+  "with a corrupt page": [(path) => corrupt(path, "runs_by_age"), /page/],
 };
 
 function copyOfOriginal() {
@@ -178,7 +180,7 @@ const lacksShell = spawnSync("sqlite3", ["-version"]).status !== 0;
 
 test("with no backup, the documented commands salvage the records", { skip: lacksShell }, () => {
   const folder = copyOfOriginal();
-  HARMS["with a corrupt page"][0](databaseOf(folder));
+  for (const name of ["runs_by_age", "approvals"]) corrupt(databaseOf(folder), name);
   const manual = readFileSync(join(import.meta.dirname, "../../../docs/upkeep.md"), "utf8");
   const [, commands] = /### With no backup\n.*?```sh\n(.*?)mantlet store restore/s.exec(manual);
   const env = { ...process.env, MANTLET_STATE_DIR: join(folder, "state") };

@@ -82,7 +82,7 @@ test("`store prune` keeps all by default, and a dry run counts what it would era
 });
 
 test("pruning makes no token usable again, and keeps a denial for its caller", async () => {
-  const folder = newShop({ retention: BRIEF });
+  const folder = newShop({ retention: BRIEF, commands: undefined });
   const guard = await createGuard({
     configPath: join(folder, "mantlet.yaml"),
     stateDir: join(folder, "state"),
