@@ -70,7 +70,7 @@ void print_revealing(const Json& json, const Invocation& invocation) {
 }
 
 std::string excerpt_of(const Json& json, std::size_t max_bytes, std::string_view note) {
-  const std::string text = output::with_invisibles_shown(json.dump());
+  std::string text = output::with_invisibles_shown(json.dump());
   if (text.size() <= max_bytes) return text;
   return base::to_bounded_utf8(text, max_bytes) + "... (" + std::string(note) + ')';
 }

@@ -11,6 +11,7 @@ namespace mantlet::run {
 namespace {
 
 constexpr std::size_t kMaxLabelBytes = 512;
+constexpr std::size_t kMaxMetadataBytes = 16 * 1024;
 
 }  // namespace
 
@@ -39,6 +40,9 @@ void Request::check() const {
   }
   if ((token || stored_id) && loader_identity && loader_identity->empty()) {
     throw std::invalid_argument("A moduleLoader needs a non-empty identity to resume a run.");
+  }
+  if (settings->is_durable && metadata.dump().size() > kMaxMetadataBytes) {
+    throw std::invalid_argument("metadata must have at most 16 KiB as JSON.");
   }
   check_limits(limits);
 }

@@ -106,6 +106,7 @@ test("mistakes name their cause", async () => {
   await assert.rejects(run({ source: "", metadata: {} }), /with a store/);
   const runner = createRunner({ store: newStore() });
   await assert.rejects(runner.run({ source: "", metadata: [] }), /must be an object/);
+  await assert.rejects(runner.run({ source: "", metadata: { a: "x".repeat(17_000) } }), /16 KiB/);
   await assert.rejects(runner.resume("none"), { code: "RUN_PROTOCOL_ERROR" });
   await assert.rejects(runner.recover({ hostFunction: {} }), /Did you mean hostFunctions/);
 });
