@@ -54,7 +54,7 @@ export function SignIn({ farewell }: { farewell?: string }) {
           <code>admin.token</code> in its state folder, unless it was started with{" "}
           <code>MANTLET_TOKEN</code>. To make a token for a colleague:
         </p>
-        <pre>mantlet tokens create --role approver --principal kim</pre>
+        <pre>mantlet tokens create --role approver</pre>
       </section>
     </main>
   );

@@ -8,7 +8,11 @@ import { chromium } from "playwright-core";
 const name = process.env.CHROMIUM ?? "chromium";
 const executablePath = execFileSync("sh", ["-c", 'command -v "$0"', name], { encoding: "utf8" });
 
-export const browser = await chromium.launch({ executablePath: executablePath.trim() });
+export const browser = await chromium.launch({
+  executablePath: executablePath.trim(),
+  // Text with coloured fringes makes screenshots larger.
+  args: ["--disable-lcd-text"],
+});
 after(() => browser.close());
 
 export const desktop = { viewport: { width: 1360, height: 860 } };

@@ -6,7 +6,7 @@ import { DatabaseSync } from "node:sqlite";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { start, untilStatus } from "../server/scene.mjs";
-import { ok } from "../server/support.mjs";
+import { ok, startServer } from "../server/support.mjs";
 import { runCell, shows, tabFor } from "./browser.mjs";
 import { askToMail, askToRefund, startShop } from "./shop.mjs";
 
@@ -87,7 +87,7 @@ test("a cell goes on after its call is approved, and can be interrupted", async 
   await page.button("Approve").click();
   await shows(page.card("Decision"), "Approved");
   await page.goBack();
-  await shows(cell, /Completed.*send-\d/);
+  await shows(cell, /Completed.*send-\d/s);
 
   const endless = await runCell(page, "console.log(6 * 7); for (;;);", "Running");
   await shows(endless, "42");
@@ -110,6 +110,21 @@ test("the policy starts from an example, and explains whatever is tried", async 
   await editor.fill("{tool");
   await page.button("Explain").click();
   await shows(explanation, "The action is not JSON");
+});
+
+test("a server with no configuration has something to say on every page", async (t) => {
+  const page = await tabFor(t, await startServer());
+  const words = {
+    inbox: "Nothing is waiting",
+    sandboxes: "No sandboxes yet",
+    policy: "would go ahead",
+    audit: "The log is empty",
+    elsewhere: "No such page",
+  };
+  for (const [name, text] of Object.entries(words)) {
+    await page.visit(`/${name}`);
+    await shows(page.locator("main"), text);
+  }
 });
 
 test("the audit log is searched, and its chain holds until an entry is edited", async (t) => {

@@ -20,7 +20,8 @@ async function takeEveryPage() {
 }
 
 async function takeReadmePicture() {
-  const page = await openTab(shop.manager, `/inbox/${shop.scene.refund.itemId}`);
+  const viewport = { width: 1340, height: 1000 };
+  const page = await openTab(shop.manager, `/inbox/${shop.scene.refund.itemId}`, { viewport });
   await shows(page.card("Program"), "Waiting here");
   await shows(page.getByRole("banner"), "Live");
   await page.screenshot({ path: join(import.meta.dirname, "../../docs/images/console.png") });
