@@ -160,7 +160,7 @@ std::optional<std::string> set_aside(const fs::path& database) {
   for (const fs::path& changed : {folder, shelf, database.parent_path()}) {
     sync(changed);
   }
-  return folder;
+  return folder.string();
 }
 
 }  // namespace
