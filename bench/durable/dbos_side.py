@@ -1,4 +1,4 @@
-"""One sample of DBOS. The style is `threads`, `asyncio` or `defaults`."""
+"""One sample of DBOS. The style is `threads` or `asyncio`."""
 
 import contextlib
 import sqlite3
@@ -17,14 +17,12 @@ def main() -> None:
         "name": "bench",
         "system_database_url": f"sqlite:///{sample.database}",
         "log_level": "WARNING",
-    }
-    is_tuned = sample.style != "defaults"
-    if is_tuned:
-        # DBOS sets no journal mode, and this one stays with the file.
-        with contextlib.closing(sqlite3.connect(sample.database)) as database:
-            database.execute("PRAGMA journal_mode = WAL")
         # Writers then queue for the connection, and do not sleep in SQLite's busy handler.
-        config["sys_db_pool_size"] = 1
+        "sys_db_pool_size": 1,
+    }
+    # DBOS sets no journal mode, and this one stays with the file.
+    with contextlib.closing(sqlite3.connect(sample.database)) as database:
+        database.execute("PRAGMA journal_mode = WAL")
     settings = _watch_settings()
     dbos.DBOS(config=config)
 
@@ -48,7 +46,7 @@ def main() -> None:
     dbos.DBOS.launch()
     sample.measure(in_tasks(async_workflow) if sample.style == "asyncio" else in_threads(workflow))
     dbos.DBOS.destroy()
-    if settings != {("wal" if is_tuned else "delete", _SYNCHRONOUS_FULL)}:
+    if settings != {("wal", _SYNCHRONOUS_FULL)}:
         raise RuntimeError(f"DBOS's journal modes and sync settings were {settings}.")
 
 

@@ -26,7 +26,6 @@ class Contender:
     side: str
     script: str
     style: str
-    label: str
 
 
 @dataclass(frozen=True)
@@ -36,12 +35,11 @@ class Load:
 
 
 _CONTENDERS = [
-    Contender("DBOS", "dbos_side.py", "defaults", "threads, its defaults"),
-    Contender("DBOS", "dbos_side.py", "threads", "threads, WAL"),
-    Contender("DBOS", "dbos_side.py", "asyncio", "asyncio, WAL"),
-    Contender("Mantlet in Python", "mantlet_side.py", "threads", "threads"),
-    Contender("Mantlet in Python", "mantlet_side.py", "asyncio", "asyncio"),
-    Contender("Mantlet in Node", "mantlet-side.ts", "promises", "promises"),
+    Contender("DBOS", "dbos_side.py", "threads"),
+    Contender("DBOS", "dbos_side.py", "asyncio"),
+    Contender("Mantlet in Python", "mantlet_side.py", "threads"),
+    Contender("Mantlet in Python", "mantlet_side.py", "asyncio"),
+    Contender("Mantlet in Node", "mantlet-side.ts", "promises"),
 ]
 
 Rates = dict[Contender, float]
@@ -121,7 +119,7 @@ def _print_contenders(rates: dict[Load, Rates]) -> None:
     for contender in _CONTENDERS:
         speeds = [rounded(figures[contender]) for figures in rates.values()]
         syncs = [f"{_syncs_per_step(contender, load):.2f}" for load in rates]
-        print_cells(contender.side, contender.label, *speeds, *syncs)
+        print_cells(contender.side, contender.style, *speeds, *syncs)
 
 
 if __name__ == "__main__":
