@@ -69,7 +69,10 @@ test("a run waits, is approved by another command, and is resumed once by a thir
   const [{ id, runId, tool }] = json(["approvals", "list"]).items;
   assert.equal(tool, "desk.pay");
   assert.ok(waiting.stderr.includes(`mantlet approvals approve ${id}`));
-  assert.match(mantlet(["approvals", "list"]).stdout, /desk\.pay +ops +pay +\{"cents":700\}/);
+  assert.match(
+    mantlet(["approvals", "list"]).stdout,
+    /desk\.pay +ops +pay +approval +\{"cents":700\}/,
+  );
   assert.match(mantlet(["runs", "list"]).stdout, /interrupted .* waits at desk\.pay/);
   assert.equal(mantlet(["runs", "resume", runId]).status, 3);
 
