@@ -5,6 +5,7 @@ add_custom_command(
   OUTPUT ${console_files}
   COMMAND ${NODE_EXECUTABLE} ${console}/bundle.ts ${console_files}
   DEPENDS ${console_sources} ${PROJECT_SOURCE_DIR}/package-lock.json
+  DEPENDS_EXPLICIT_ONLY
   COMMENT "Bundling the console"
   VERBATIM)
 
