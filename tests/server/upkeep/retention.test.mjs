@@ -37,7 +37,8 @@ test("the server erases what has ended, and spares what is in use", async () => 
 
   await eventually(async () => (await server.get(`/v1/runs/${ended.id}`)).status === 404);
   await eventually(() => countOf(server.folder, "approvals") === 2);
-  const idsIn = (table) => sql(server.folder, `SELECT id FROM ${table}`).map(({ id }) => id);
+  const idsIn = (table) =>
+    sql(server.folder, `SELECT id FROM ${table} ORDER BY position`).map(({ id }) => id);
   assert.deepEqual(idsIn("runs"), [running.id, waiting.id]);
   assert.deepEqual(idsIn("approvals"), [approvalOf(waiting), open.id]);
   assert.deepEqual(sql(server.folder, "SELECT * FROM steps WHERE run_id = ?", ended.id), []);
