@@ -10,7 +10,7 @@ namespace {
 using run::StoredRuns;
 
 constexpr base::Milliseconds kInterval{500};
-constexpr std::size_t kPageSize = 200;
+constexpr std::size_t kPageSize = 100;
 
 bool visit_page(const StoredRuns& runs, std::string_view status, std::string& last,
                 const std::function<void(const StoredRuns::Entry&)>& visit) {
@@ -31,7 +31,8 @@ bool goes_on_by_itself(const StoredRuns::Entry& entry) {
 RunPatrol::RunPatrol(const gate::Journal& journal, RunTurns& turns)
     : journal_(journal), turns_(turns), thread_(std::bind_front(&RunPatrol::work, this)) {}
 
-// Later decisions are heard by the DecisionWatch, so the waiting runs are read only once.
+// The first pass over the waiting runs is quick. After that the DecisionWatch hears of decisions,
+// and slow passes find those whose run another server had at the time.
 void RunPatrol::work(const std::stop_token& stop) {
   bool has_seen_all_waiting = false;
   bool has_more = true;
@@ -40,7 +41,7 @@ void RunPatrol::work(const std::stop_token& stop) {
     turns_.wake_rested();
     try {
       find_abandoned();
-      has_seen_all_waiting = has_seen_all_waiting || find_decided();
+      has_seen_all_waiting = find_decided() || has_seen_all_waiting;
       const bool were_expired = gate::Inbox(journal_).close_expired();
       has_more = !has_seen_all_waiting || were_expired;
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next round goes on.
@@ -58,10 +59,10 @@ bool RunPatrol::find_decided() {
   const StoredRuns runs(journal_);
   return visit_page(runs, run::kWaiting, last_waiting_, [&](const auto& entry) {
     try {
-      if (runs.has_decision(entry)) turns_.nudge(entry.id());
+      if (runs.has_decision(entry)) turns_.remind(entry.id());
     } catch (const std::exception&) {
       // Its turn reports the cause, and tries again.
-      turns_.nudge(entry.id());
+      turns_.remind(entry.id());
     }
   });
 }

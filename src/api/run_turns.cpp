@@ -7,7 +7,8 @@
 namespace mantlet::api {
 namespace {
 
-constexpr int kThreads = 16;
+// As many runs as the engine has active at once.
+constexpr std::size_t kMaxThreads = 64;
 constexpr base::Milliseconds kShortestRest{500};
 constexpr base::Milliseconds kLongestRest{30'000};
 
@@ -18,12 +19,6 @@ RunTurns::Turn::Turn(RunTurns& turns, std::string id, const std::stop_token& sto
       id_(std::move(id)),
       source_(turns.take(id_, stop)),
       relay_(stop, [this] { source_.request_stop(); }) {}
-
-RunTurns::RunTurns(CarryOn carry_on) : carry_on_(std::move(carry_on)) {
-  for (int started = 0; started < kThreads; ++started) {
-    threads_.emplace_back(std::bind_front(&RunTurns::work, this));
-  }
-}
 
 std::stop_source RunTurns::take(const std::string& id, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
@@ -48,7 +43,9 @@ void RunTurns::nudge(const std::string& id) {
 
 void RunTurns::remind(const std::string& id) {
   const std::lock_guard lock(mutex_);
-  if (!holders_.contains(id) && !rests_.contains(id)) enqueue(id);
+  const auto rest = rests_.find(id);
+  const bool has_failed = rest != rests_.end() && rest->second.has_failed;
+  if (!holders_.contains(id) && !has_failed) enqueue(id);
 }
 
 void RunTurns::wake_rested() {
@@ -58,14 +55,16 @@ void RunTurns::wake_rested() {
   }
 }
 
-void RunTurns::note_outcome(const std::string& id, bool has_succeeded) {
+void RunTurns::end_turn(const std::string& id, Outcome outcome) {
   const std::lock_guard lock(mutex_);
-  if (has_succeeded) {
+  --busy_threads_;
+  if (outcome == Outcome::Done) {
     rests_.erase(id);
     return;
   }
   Rest& rest = rests_[id];
   rest.length = std::clamp(2 * rest.length, kShortestRest, kLongestRest);
+  rest.has_failed = outcome == Outcome::Failed;
   rest.until = base::now() + rest.length;
 }
 
@@ -75,6 +74,9 @@ void RunTurns::enqueue(const std::string& id) {
   holders_[id] = {};
   queue_.push_back(id);
   enqueued_.notify_one();
+  if (threads_.size() < std::min(busy_threads_ + queue_.size(), kMaxThreads)) {
+    threads_.emplace_back(std::bind_front(&RunTurns::work, this));
+  }
 }
 
 void RunTurns::cancel(const std::string& id) {
@@ -114,8 +116,9 @@ void RunTurns::work(const std::stop_token& stop) {
     const std::string id = std::move(queue_.front());
     queue_.pop_front();
     const std::stop_token cancelled = holders_.at(id).stop.get_token();
+    ++busy_threads_;
     lock.unlock();
-    note_outcome(id, carry_on_(id, cancelled));
+    end_turn(id, carry_on_(id, cancelled));
     release(id);
   }
 }

@@ -19,8 +19,10 @@ namespace mantlet::api {
 
 class RunTurns {
  public:
-  // Returns false if it should be tried again later. It must not throw.
-  using CarryOn = std::function<bool(const std::string& id, const std::stop_token&)>;
+  // After the last two, the run is looked at again, at growing intervals.
+  enum class Outcome { Done, InOthersHands, Failed };
+  // It must not throw.
+  using CarryOn = std::function<Outcome(const std::string& id, const std::stop_token&)>;
 
   // A client's turn.
   class Turn {
@@ -40,7 +42,8 @@ class RunTurns {
     std::stop_callback<std::function<void()>> relay_;
   };
 
-  explicit RunTurns(CarryOn carry_on);
+  explicit RunTurns(CarryOn carry_on) : carry_on_(std::move(carry_on)) {}
+  ~RunTurns() { drain(base::now()); }
 
   // Has the run looked at, after any turn that it is in.
   void nudge(const std::string& id);
@@ -65,12 +68,13 @@ class RunTurns {
   struct Rest {
     base::Milliseconds length{};
     base::Instant until;
+    bool has_failed = false;
   };
 
   std::stop_source take(const std::string& id, const std::stop_token& stop);
   void release(const std::string& id);
   void enqueue(const std::string& id);
-  void note_outcome(const std::string& id, bool has_succeeded);
+  void end_turn(const std::string& id, Outcome outcome);
   void work(const std::stop_token& stop);
 
   CarryOn carry_on_;
@@ -81,6 +85,7 @@ class RunTurns {
   std::deque<std::string> queue_;
   std::map<std::string, Rest> rests_;
   bool is_draining_ = false;
+  std::size_t busy_threads_ = 0;
   std::vector<std::jthread> threads_;
 };
 

@@ -17,6 +17,7 @@ namespace {
 using document::Node;
 using run::StoredRuns;
 using Client = ServedRuns::Client;
+using Outcome = RunTurns::Outcome;
 
 constexpr int kNotesVersion = 1;
 
@@ -160,6 +161,7 @@ StoredRuns::Entry ServedRuns::attempt(run::Request request, CallResults results,
                                       const Client& client) {
   const std::string id = request.served_id.value();
   request.wind_down = wind_down_.get_token();
+  const bool brings_results = !results.empty();
   bool is_stored = request.stored_id.has_value();
   const auto on_enrolled = [&] {
     is_stored = true;
@@ -185,6 +187,11 @@ StoredRuns::Entry ServedRuns::attempt(run::Request request, CallResults results,
   const bool is_over = entry.status() == "failed" || entry.status() == "cancelled";
   const bool was_stopped = error.code == run::kLeaseLostCode || error.code == run::kAbortedCode;
   if (!is_over && !was_stopped) refuse(error);
+  // As a plain reply, it would ask for the same calls to be made again.
+  if (brings_results && entry.status() == "interrupted") {
+    throw Error("The server stopped before it had stored these results. Send them again.",
+                std::string(run::kLeaseLostCode));
+  }
   return entry;
 }
 
@@ -232,24 +239,25 @@ Json ServedRuns::reply_with(Entry entry, const Client& client) {
   }
 }
 
-bool ServedRuns::carry_on(const std::string& id, const std::stop_token& stop) try {
+Outcome ServedRuns::carry_on(const std::string& id, const std::stop_token& stop) try {
   // An application that shares the store may not have put its run there.
-  if (!StoredRuns(journal()).has(id)) return true;
+  if (!StoredRuns(journal()).has(id)) return Outcome::Done;
   Entry entry = StoredRuns(journal()).get(id);
-  if (!goes_on_by_itself(entry)) return true;
+  if (!goes_on_by_itself(entry)) return Outcome::Done;
 
   // A cancellation is in the store before it stops this turn.
   const Caller nobody;
-  follow(
-      std::move(entry),
-      {.caller = nobody, .on_event = [](auto, const auto&) {}, .stop = stop, .server_stop = stop});
-  return true;
+  const Client server{
+      .caller = nobody, .on_event = [](auto, const auto&) {}, .stop = stop, .server_stop = stop};
+  // Another server that has the run may stop before it gets to the decision.
+  const bool is_running = follow(std::move(entry), server).status() == "running";
+  return is_running ? Outcome::InOthersHands : Outcome::Done;
 } catch (const std::exception& failure) {
-  // Another server has been quicker.
   const auto* refusal = dynamic_cast<const Error*>(&failure);
-  if (refusal != nullptr && refusal->code == "run.not_waiting") return true;
+  const bool another_was_quicker = refusal != nullptr && refusal->code == "run.not_waiting";
+  if (another_was_quicker) return Outcome::InOthersHands;
   warn_(std::format("The run {} could not go on, and will be tried again: {}", id, failure.what()));
-  return false;
+  return Outcome::Failed;
 }
 
 }  // namespace mantlet::api

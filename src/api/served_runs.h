@@ -79,7 +79,7 @@ class ServedRuns {
   run::Request request_to_resume(const Entry& entry, const CallResults& results) const;
   Entry follow(Entry entry, const Client& client);
   Json reply_with(Entry entry, const Client& client);
-  bool carry_on(const std::string& id, const std::stop_token& stop);
+  RunTurns::Outcome carry_on(const std::string& id, const std::stop_token& stop);
 
   std::shared_ptr<const run::Settings> settings_;
   Limits operators_limits_;

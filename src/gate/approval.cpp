@@ -186,6 +186,7 @@ void cancel_approvals(store::Transaction& transaction, const std::string& run_id
       const Approval approval = Approval::as_listed(record, now);
       // One that is in use for a whole session or task outlives the run that asked for it.
       if (!approval.is_open() || approval.uses > 0) continue;
+      if (approval.kind == Approval::Kind::UnknownOutcome && !approval.finding) continue;
       cancel_approval(transaction, record, now);
     }
     query.after_id = page.back().id;

@@ -83,7 +83,8 @@ Json subject_of(const Json& action, const policy::Decision& decision);
 void cancel_approval(store::Transaction& transaction, store::ApprovalRecord record,
                      std::int64_t now);
 
-// So that nobody is asked about a run that will never go on.
+// So that nobody is asked about a run that will never go on. An unknown outcome stays, since its
+// call may have had an effect all the same.
 void cancel_approvals(store::Transaction& transaction, const std::string& run_id, std::int64_t now);
 
 }  // namespace mantlet::gate

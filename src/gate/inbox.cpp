@@ -38,6 +38,17 @@ void check_may_decide(const Approval& approval, const Json& approver) {
               approval.status == Status::Expired ? "approval.expired" : "approval.already_decided");
 }
 
+// Its run has ended, so no call will come for the answer.
+void settle_for_the_record(Approval& question) {
+  if (question.finding == Approval::Finding::Retry) {
+    throw Error("Its run has ended, so the call cannot be made again. Say happened or fail.",
+                "run.not_waiting");
+  }
+  if (question.is_open()) question.spend();
+  question.was_delivered = true;
+  question.result.reset();
+}
+
 store::Query query_for(std::optional<Status> status, std::int64_t now) {
   if (!status) return {};
   if (status == Status::Expired) return {.expires_by = now};
@@ -129,6 +140,8 @@ Approval Inbox::resolve(const std::string& id, Approval::Finding finding,
     approval.decide(verdict, now);
     approval.finding = finding;
     approval.result = std::move(result);
+    const auto run = transaction.run(approval.run_id);
+    if (!run || run->state.empty()) settle_for_the_record(approval);
     transaction.put(approval.to_record());
     entries.push_back(verdict_event(approval));
     entries.back().set("type", "approval.resolved");

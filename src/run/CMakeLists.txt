@@ -16,6 +16,7 @@ mantlet_module(run
     continuation/state.cpp
     durable/committer.cpp
     durable/diary.cpp
+    durable/in_flight.cpp
     durable/lease.cpp
     durable/recovery.cpp
     durable/renewer.cpp

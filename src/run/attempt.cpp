@@ -226,6 +226,8 @@ void Attempt::suspend() {
   phase_ = Phase::Encoding;
   if (!keeper_) return hand_over(write_state(ledger_, request_), std::nullopt);
 
+  // A run that has been saved must not be reported as timed out.
+  if (!request_.settings->has_external_codec) deadline_ = base::kNever;
   keeper_->save({.interruptions = execution_->interruptions()}, [this](std::int64_t until) {
     if (phase_ != Phase::Encoding) return;
     const Reference reference{ledger_.logical_run_id, ledger_.times_stored};

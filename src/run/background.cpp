@@ -26,7 +26,7 @@ void Background::commit_waiting() {
   std::deque<Commit> waiting = std::exchange(commits_, {});
   lock.unlock();
   while (!waiting.empty()) {
-    hand_back(committer_.commit_some(waiting));
+    hand_back(commit_some(waiting));
   }
 }
 

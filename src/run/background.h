@@ -48,7 +48,6 @@ class Background {
   std::vector<Done> done_;
   std::vector<std::thread::id> ended_threads_;
   std::deque<Commit> commits_;
-  Committer committer_;
   Renewer renewer_;
   // Last, so that their work ends before the rest is destroyed.
   std::list<std::jthread> threads_;

@@ -133,6 +133,11 @@ void Execution::count_recorded_bytes(std::size_t bytes) {
 }
 
 std::optional<Execution::Ending> Execution::take_ending() {
+  // A stored run is kept as it was, and can go on once the cause is mended.
+  if (failure_ && diary_ != nullptr && !calls_.replay_is_complete()) {
+    throw protocol_error("Continuation replay diverged: the program threw " + failure_->error.name +
+                         " before it had made all the recorded calls. Has a tool gone?");
+  }
   if (failure_) return std::move(*failure_);
   const bool program_waits =
       result_ || idle_after_events_ == events_sent_ || calls_.blocks_on_interruption();

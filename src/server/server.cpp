@@ -254,7 +254,9 @@ void serve(const api::Config& config, const Options& options,
   std::jthread wind_down;
   const std::stop_callback start_wind_down(ending.get_token(), [&] {
     wind_down = std::jthread([&](const std::stop_token& ended) {
-      if (base::pause(options.drain_time / 2, ended)) services.runs.wind_down();
+      if (!base::pause(options.drain_time / 2, ended)) return;
+      services.runs.wind_down();
+      log_line("Runs start no more calls here, and are left to the next server.");
     });
   });
   std::jthread idleness([&](const std::stop_token& ended) {

@@ -94,7 +94,6 @@ class SqliteStore final : public Store {
       Tables tables(connection);
       connection.reading([&] { work(tables); });
     };
-    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) return read_from(connected());
     with_spare(read_from);
   }
 

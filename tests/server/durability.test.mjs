@@ -1,6 +1,8 @@
 // What a durable run shows and takes over HTTP. tests/crash has the faults themselves.
 
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { begin, onlyResult, paying, resolve, startWithBank, untilAsked } from "../crash/scene.mjs";
 import {
@@ -8,6 +10,7 @@ import {
   approvalOf,
   auditOf,
   config,
+  endless,
   refund,
   refundsNeedApproval,
   start,
@@ -200,12 +203,76 @@ test("a client's function is still asked for after a crash in another call", asy
   assert.equal(ok(await answer(server, run, { value: "Ann" })).value[0], "Ann");
 });
 
-test("cancelling a run takes its unknown outcome from the inbox", async (t) => {
+test("an unknown outcome outlasts its run, and can then be recorded but not retried", async (t) => {
   const { server, item, run } = await withDoubt(t);
   ok(await server.post(`/v1/runs/${run.id}/cancel`));
-  assert.equal(ok(await server.get(`/v1/approvals/${item.id}`)).status, "cancelled");
-  const types = (await auditOf(server, run.id)).map(({ type }) => type);
-  assert.ok(types.includes("action.outcome_unknown"), types.join());
+  const retried = await server.post(`/v1/approvals/${item.id}/resolve`, { outcome: "retry" });
+  assertRefused(retried, 409, "run.not_waiting");
+  assert.equal((await resolve(server, item, { outcome: "happened" })).status, "spent");
+});
+
+test("cancelling an abandoned run reports the call that was in flight", async (t) => {
+  const { bank, server } = await startWithBank(t);
+  const held = bank.hold("b");
+  const { id } = await begin(server, paying("payout", "a", "b"));
+  await held.arrived;
+  await server.kill();
+  assert.equal(server.cli(["runs", "cancel", id]).status, 0);
+  const events = await auditOf(await server.startAgain(), id);
+  assert.deepEqual(
+    events.filter(({ type }) => type === "action.outcome_unknown").map(({ actionId }) => actionId),
+    [bank.requestsFor("b")[0].key],
+  );
+});
+
+test("a run whose replay throws is kept, and goes on once its tool is back", async (t) => {
+  const { bank, server: first } = await startWithBank(t, { config });
+  const held = bank.hold("a");
+  const source = `const tools = shop; return await bank.payout({ref: "a", cents: 1})`;
+  const { id } = await begin(first, { source });
+  await held.arrived;
+  await first.kill();
+
+  const path = join(first.folder, "mantlet.yaml");
+  const whole = readFileSync(path);
+  writeFileSync(path, JSON.stringify(bank.config));
+  const second = await first.startAgain();
+  await eventually(() => second.log().includes("Has a tool gone?"));
+  await second.stop();
+  writeFileSync(path, whole);
+  assert.equal((await untilAsked(await second.startAgain(), id)).kind, "unknownOutcome");
+});
+
+test("a decision is followed although the server that had the run has stopped", async (t) => {
+  const rules = [{ ...refundsNeedApproval, when: { "arguments.ref": "held" } }];
+  const { bank, server: old } = await startWithBank(t, {
+    policy: { rules },
+    args: ["--drain", "4s"],
+  });
+  const next = await old.startAgain();
+  const slow = bank.hold("slow");
+  const source = `await Promise.all(["held", "slow"].map((ref) => bank.payout({ref, cents: 1})))`;
+  const { id } = await begin(old, { source });
+  await slow.arrived;
+  ok(await next.post(`/v1/approvals/${(await untilAsked(next, id)).id}/approve`));
+  const stopped = old.stop();
+  await eventually(() => old.log().includes("no more calls"));
+  slow.release();
+  await stopped;
+  await untilStatus(next, id, "completed");
+  onlyResult(bank, "held");
+});
+
+test("runs that go on by themselves do not wait for each other", async () => {
+  const server = await startServer({ config, policy: { rules: [refundsNeedApproval] } });
+  const limits = { ...endless.limits, memoryLimitBytes: 4 << 20 };
+  const slow = { source: `await shop.refund({amount: 1}); ${endless.source}`, limits };
+  let run;
+  for (const body of [...Array(20).fill(slow), refund]) {
+    run = await start(server, body);
+    ok(await server.post(`/v1/approvals/${approvalOf(run)}/approve`));
+  }
+  await untilStatus(server, run.id, "completed");
 });
 
 test("when an approval expires, the run goes on and the call is denied", async () => {

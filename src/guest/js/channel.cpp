@@ -13,6 +13,10 @@ namespace {
 // Waking a sleeping core costs more than most host functions take, so a worker looks for its reply
 // this many times, about 50 µs in all, before it sleeps.
 constexpr int kPollsBeforeSleeping = 60;
+// Replies that wait for a disk or a network never come that soon. After a few, it only tries now
+// and then.
+constexpr std::uint32_t kSlowRepliesBeforeResting = 3;
+constexpr std::uint32_t kSlowRepliesBetweenTries = 64;
 
 }  // namespace
 
@@ -27,12 +31,18 @@ void Channel::flush() {
   unsent_.clear();
 }
 
+int Channel::polls_worth_making() const {
+  const bool is_resting = slow_replies_ % kSlowRepliesBetweenTries >= kSlowRepliesBeforeResting;
+  return is_resting ? 0 : kPollsBeforeSleeping;
+}
+
 void Channel::receive(Wait expected) {
   flush();
   const std::span<char> space = reader_.space();
-  for (int polls = expected == Wait::Short ? kPollsBeforeSleeping : 0;; --polls) {
+  for (int polls = expected == Wait::Short ? polls_worth_making() : 0;; --polls) {
     const ssize_t count = ::recv(socket_, space.data(), space.size(), polls > 0 ? MSG_DONTWAIT : 0);
     if (count > 0) {
+      slow_replies_ = polls > 0 ? 0 : slow_replies_ + 1;
       reader_.commit(static_cast<std::size_t>(count));
       return;
     }

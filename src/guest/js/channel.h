@@ -31,6 +31,7 @@ class Channel {
   enum class Wait { Long, Short };
 
   void receive(Wait expected);
+  int polls_worth_making() const;
   void sort_arrivals();
 
   int socket_;
@@ -39,6 +40,8 @@ class Channel {
   std::deque<wire::ToGuest> events_;
   std::map<std::uint32_t, wire::Reply> replies_;
   std::uint32_t events_taken_ = 0;
+  // In a row.
+  std::uint32_t slow_replies_ = 0;
 };
 
 }  // namespace mantlet::guest

@@ -42,9 +42,29 @@ Tried try_work(Commit& commit) {
   }
 }
 
+std::vector<Done> give_up_some(std::deque<Commit>& waiting, const store::Unavailable& failure) {
+  const gate::Journal* journal = &waiting.front().lease->journal();
+  std::vector<Done> done;
+  std::deque<Commit> kept;
+  for (Commit& commit : waiting) {
+    const bool is_patient = commit.if_store_fails == Commit::IfStoreFails::TryAgain &&
+                            !commit.lease->was_given_up() &&
+                            base::now() - commit.queued_at < kPatience;
+    if (is_patient || &commit.lease->journal() != journal) {
+      kept.push_back(std::move(commit));
+      continue;
+    }
+    commit.lease->give_up();
+    done.push_back({commit.run, fail(commit, failure)});
+  }
+  waiting = std::move(kept);
+  if (done.empty()) std::this_thread::sleep_for(kPause);
+  return done;
+}
+
 }  // namespace
 
-std::vector<Done> Committer::commit_some(std::deque<Commit>& waiting) {
+std::vector<Done> commit_some(std::deque<Commit>& waiting) {
   const gate::Journal& journal = waiting.front().lease->journal();
   std::vector<Tried> tries;
   try {
@@ -61,37 +81,12 @@ std::vector<Done> Committer::commit_some(std::deque<Commit>& waiting) {
     return give_up_some(waiting, failure);
   }
 
-  last_failure_ = {};
   std::vector<Done> done;
   for (Tried& tried : tries) {
     if (tried.has_failed) waiting.front().lease->give_up();
     done.push_back({waiting.front().run, std::move(tried.sequel)});
     waiting.pop_front();
   }
-  return done;
-}
-
-std::vector<Done> Committer::give_up_some(std::deque<Commit>& waiting,
-                                          const store::Unavailable& failure) {
-  const base::Instant now = base::now();
-  if (now - last_failure_ > kPatience) first_failure_ = now;
-  last_failure_ = now;
-
-  const gate::Journal* journal = &waiting.front().lease->journal();
-  std::vector<Done> done;
-  std::deque<Commit> kept;
-  for (Commit& commit : waiting) {
-    const bool is_patient = commit.if_store_fails == Commit::IfStoreFails::TryAgain &&
-                            !commit.lease->was_given_up() && now - first_failure_ < kPatience;
-    if (is_patient || &commit.lease->journal() != journal) {
-      kept.push_back(std::move(commit));
-      continue;
-    }
-    commit.lease->give_up();
-    done.push_back({commit.run, fail(commit, failure)});
-  }
-  waiting = std::move(kept);
-  if (done.empty()) std::this_thread::sleep_for(kPause);
   return done;
 }
 

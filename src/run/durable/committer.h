@@ -32,21 +32,12 @@ struct Commit {
   std::shared_ptr<Lease> lease;
   IfStoreFails if_store_fails;
   Work work;
+  base::Instant queued_at = base::now();
 };
 
-// For one thread at a time.
-class Committer {
- public:
-  // Commits some from the front, and takes away those that are done or have failed for good.
-  // INVARIANT: a sequel is returned only once its work is on the disk.
-  std::vector<Done> commit_some(std::deque<Commit>& waiting);
-
- private:
-  std::vector<Done> give_up_some(std::deque<Commit>& waiting, const store::Unavailable& failure);
-
-  base::Instant first_failure_;
-  base::Instant last_failure_;
-};
+// Commits some from the front, and takes away those that are done or have failed for good.
+// INVARIANT: a sequel is returned only once its work is on the disk.
+std::vector<Done> commit_some(std::deque<Commit>& waiting);
 
 // What a run's caller is told.
 Error store_error(const std::string& run_id, const store::Unavailable& failure);

@@ -95,6 +95,8 @@ std::optional<Desk::OpenCall> Desk::take_open_call(std::uint32_t index) {
 }
 
 Desk::Reply Desk::conclude(const OpenCall& call, Answer answer) {
+  const auto* interrupt = std::get_if<answer::Interrupt>(&answer);
+  const bool needs_sign_in = interrupt != nullptr && interrupt->sign_in;
   gate::Outcome outcome = to_outcome(answer);
   outcome.duration_ms = milliseconds_since(call.started);
   gate::Delivery delivery = gate().conclude(*call.permit, outcome);
@@ -107,7 +109,7 @@ Desk::Reply Desk::conclude(const OpenCall& call, Answer answer) {
   }
   Reply reply{.answer = std::move(answer), .events = std::move(delivery.events)};
   // That the second try has failed says nothing of the first.
-  if (call.retry && !outcome.succeeded) ask_person(*call.retry, reply);
+  if (call.retry && (!outcome.succeeded || needs_sign_in)) ask_person(*call.retry, reply);
   return reply;
 }
 

@@ -61,10 +61,12 @@ void Passage::submit(Dispatch call) {
   const auto pending = std::make_shared<Case>(std::move(call), awaited_approval, entry.doubt);
   if (request_.settings->guard->source_of(pending->call.name) == nullptr) return judge(pending);
 
+  if (pending->doubt && !pending->call.resume) unheard_doubts_.insert(pending);
   // Not in the queue, where a source that hangs would hold up every run.
   auto errand = [this, desk = desk_, stop = stop_.get_token(), pending]() -> Sequel {
     pending->finding = desk->look_up(pending->call, pending->awaited_approval, stop);
     return [this, pending] {
+      unheard_doubts_.erase(pending);
       if (!stop_.stop_requested()) judge(pending);
     };
   };
@@ -76,7 +78,7 @@ void Passage::judge(const std::shared_ptr<Case>& pending) {
       [this, desk = desk_, stop = stop_.get_token(), pending](Json::Array* entries) -> Sequel {
         const auto& [call, awaited_approval, doubt, found] = *pending;
         // A doubt is recorded whatever becomes of the run.
-        if (stop.stop_requested() && !doubt) return {};
+        if (stop.stop_requested() && (!doubt || call.resume)) return {};
         Desk::Finding finding = found ? *found : desk->look_up(call, awaited_approval, stop);
         Desk::Reply reply = doubt ? desk->settle_doubt(call, *doubt, std::move(finding))
                                   : desk->authorize(call, awaited_approval, std::move(finding));
@@ -145,6 +147,9 @@ void Passage::print(ConsoleLine line) {
 
 void Passage::close(Ended ended, std::function<void(Ended)> then) {
   stop_.request_stop();
+  for (const auto& unheard : unheard_doubts_) {
+    judge(std::make_shared<Case>(unheard->call, false, unheard->doubt, answer::Crash{}));
+  }
   auto errand = [this, desk = desk_, ended = std::move(ended),
                  then = std::move(then)]() mutable -> Sequel {
     Json::Array events = desk->abandon_calls();

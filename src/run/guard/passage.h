@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <stop_token>
 
 #include "run/background.h"
@@ -61,6 +62,8 @@ class Passage {
   Settle settle_;
   std::shared_ptr<Desk> desk_;
   std::stop_source stop_;
+  // Those in doubt whose source has yet to answer.
+  std::set<std::shared_ptr<Case>> unheard_doubts_;
   std::size_t calls_under_way_ = 0;
   bool has_withheld_call_ = false;
 };

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "gate/events.h"
 #include "gate/inbox.h"
+#include "run/durable/in_flight.h"
 #include "run/durable/lease.h"
 #include "run/errors.h"
 #include "run/guard/run_records.h"
@@ -113,9 +114,13 @@ Json StoredRuns::cancel(const std::string& id) const {
     if (record.status != kWaiting && record.status != kRunning) {
       throw token_error("spent", "The run is " + record.status + " already.");
     }
-    end_run(transaction, record, Progress::of(nullptr, {}, {}));
     Json context = Json::Object{};
     if (!record.tenant.empty()) context.set("tenant", Json::Object{{"id", record.tenant}});
+    // Otherwise its process tells of them.
+    if (record.status == kRunning && is_abandoned(journal_->store(), transaction, id)) {
+      events.append_range(report_calls_in_flight(transaction, id, context));
+    }
+    end_run(transaction, record, Progress::of(nullptr, {}, {}));
     events.push_back(gate::action_event("run.cancelled", context, id));
     view = entry_of(transaction, record).view;
   };

@@ -73,14 +73,14 @@ class RemoteRun:
     async def _stream(self, path: str, body: dict[str, Any]) -> View:
         """A server's runs outlive it, so this waits for one that stops in mid-run."""
         request = Request("POST", path, _ENCODED, body, on_event=self._on_event)
+        # They are dropped once the run is seen not to wait for them.
+        self._unsent |= {each["interruptionId"]: each for each in body.get("resolutions", ())}
         try:
             view: View = await self._client.send(self._io, request)
         except MantletError as failure:
             self._lost_requests += 1
             if not self._id or not _is_away(failure) or self._lost_requests > _MAX_LOST_REQUESTS:
                 raise
-            # Those that did arrive are dropped once the run is seen not to wait for them.
-            self._unsent |= {each["interruptionId"]: each for each in body.get("resolutions", ())}
             view = await self._at_rest()
             if view["status"] == "cancelled":
                 # The server was there all along, and took the silence for a wish to cancel.
