@@ -8,6 +8,7 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { finished } from "node:stream/promises";
 import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -127,7 +128,10 @@ export async function startServer(options = {}) {
   running.add(control);
 
   const { value: line } = await createInterface(child.stdout)[Symbol.asyncIterator]().next();
-  if (line === undefined) assert.fail(`The server ended with ${await exited}: ${log}`);
+  if (line === undefined) {
+    await finished(child.stderr);
+    assert.fail(`The server ended with ${await exited}: ${log}`);
+  }
   const admin = client(JSON.parse(line).url, adminToken);
   return {
     ...admin,
