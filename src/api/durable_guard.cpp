@@ -3,7 +3,9 @@
 #include <filesystem>
 
 #include "api/guard.h"
+#include "api/mcp_servers.h"
 #include "api/state.h"
+#include "run/guard/implicit_policy.h"
 
 namespace mantlet::api {
 namespace {
@@ -34,7 +36,9 @@ OpenGuard open_implicit_guard(const std::string& location, const Node& options) 
   OpenGuard guard{.config = {.directory = fs::current_path()}, .is_implicit = true};
   guard.config.tools = options.find("tools");
   move_to(location, guard.config);
-  guard.for_runs = open_guard(guard.config);
+  Json policy = default_policy(guard.config).json();
+  policy.set("version", run::kImplicitPolicyVersion);
+  guard.for_runs = open_guard(guard.config, {.policy = Node::of(std::move(policy), "policy")});
   return guard;
 }
 

@@ -210,7 +210,7 @@ export type DurableRunResult<Output = unknown, Token = string> = RunResult<Outpu
   runId: string;
 };
 
-/** A run that is `skipped` has not ended here: another process has it, or it needs other functions. */
+/** A `skipped` run has not ended: another process has it, or it needs a guard or other functions. */
 export type Recovery =
   DurableRunResult | { status: "failed" | "skipped"; runId: string; error: unknown };
 

@@ -10,6 +10,7 @@
 #include "run/durable/steps.h"
 #include "run/errors.h"
 #include "run/guard/guard.h"
+#include "run/guard/implicit_policy.h"
 #include "run/limits.h"
 
 namespace mantlet::run {
@@ -31,6 +32,15 @@ Json finish_event(const Json& caller, const std::string& id, const Json& view) {
   if (!is_cancelled) event.set("status", view.at("status"));
   if (const Json* error = view.find("error")) event.set("errorCode", error->at("code"));
   return event;
+}
+
+bool has_real_guard(const Request& request) {
+  return request.settings->guard->gate->policy().version() != kImplicitPolicyVersion;
+}
+
+// For a runner with only a store, which would make the calls that the run's policy denies.
+void refuse_if_guarded(const Json& stored) {
+  if (stored.find("needsGuard") != nullptr) throw needs_guard_error();
 }
 
 }  // namespace
@@ -88,6 +98,7 @@ void Keeper::load(const Reference& reference, std::function<void(const Json&)> t
 // What the resumer says of the caller counts, so that one who names another principal is refused.
 void Keeper::complete_request(const Json& stored) {
   expect_member(stored, "version", kVersion);
+  if (!has_real_guard(request_)) refuse_if_guarded(stored);
   if (const Json* tools = stored.find("allowedTools")) {
     request_.allowed_tools = document::Node::of(*tools, "allowedTools").texts();
   }
@@ -130,15 +141,20 @@ void Keeper::claim(std::function<void()> then) {
   std::optional<Snapshot> newcomer;
   if (ledger_.times_stored == 0) newcomer = snapshot({.view = {{"status", kWaiting}}});
   opening_.push_back(new_entry("resumed"));
-  take_lease(Origin::Waiting,
-             [lease = lease_, times = ledger_.times_stored, newcomer = std::move(newcomer),
-              then = std::move(then)](store::Transaction& transaction, auto&) -> Sequel {
-               if (newcomer && !transaction.run(lease->run_id())) {
-                 admit_run(transaction, lease->run_id(), *newcomer);
-               }
-               claim_waiting(transaction, *lease, times);
-               return then;
-             });
+  // The state of a codec's token has not come through `load`.
+  const bool checks_guard = request_.settings->has_external_codec && !has_real_guard(request_);
+  take_lease(
+      Origin::Waiting,
+      [lease = lease_, times = ledger_.times_stored, newcomer = std::move(newcomer), checks_guard,
+       then = std::move(then)](store::Transaction& transaction, auto&) -> Sequel {
+        const auto record = checks_guard ? transaction.run(lease->run_id()) : std::nullopt;
+        if (record && !record->state.empty()) refuse_if_guarded(Json::parse(record->state));
+        if (newcomer && !transaction.run(lease->run_id())) {
+          admit_run(transaction, lease->run_id(), *newcomer);
+        }
+        claim_waiting(transaction, *lease, times);
+        return then;
+      });
 }
 
 std::shared_ptr<Lease> Keeper::new_lease() const {
@@ -181,6 +197,7 @@ Snapshot Keeper::snapshot(Progress progress) {
                              {"continuationContext", request_.context},
                              {"caller", request_.caller}};
   stored.set("state", write_state(ledger_, request_));
+  if (has_real_guard(request_)) stored.set("needsGuard", true);
   if (const auto& tools = request_.allowed_tools) {
     stored.set("allowedTools", Json::Array(tools->begin(), tools->end()));
   }
