@@ -74,13 +74,13 @@ export function durableParts(
   resume: Resume,
 ): Omit<DurableRunner<unknown>, "run"> {
   const runs = runsOf(guard);
-  const find = (runId: string) => runs.get(runId).catch(() => undefined);
 
   async function carryOn({ id: runId, limits }: StoredRun, input: ResumeInput): Promise<Recovery> {
     try {
       return { ...(await resume(runId, { ...input, limits }, true)), runId } as Recovery;
     } catch (error) {
-      const { status } = (await find(runId)) ?? {};
+      // The report has the attempt's own error, and the other runs must go on.
+      const { status } = (await runs.get(runId).catch(() => undefined)) ?? {};
       const hasEnded = status === "failed" || status === "cancelled";
       return { status: hasEnded ? "failed" : "skipped", runId, error };
     }
@@ -109,7 +109,11 @@ export function durableParts(
 
   async function resumeUnderOwnLimits(runId: string, input: ResumeInput) {
     const given = limitEntries(input.limits) ?? [];
-    const limits = { ...(await find(runId))?.limits, ...Object.fromEntries(given) };
+    const stored = await runs.get(runId).catch((error) => {
+      // The attempt has its own words for a run that is not there.
+      if (error?.code !== "RUN_PROTOCOL_ERROR") throw error;
+    });
+    const limits = { ...stored?.limits, ...Object.fromEntries(given) };
     return await resume(runId, { ...input, limits }, false);
   }
 

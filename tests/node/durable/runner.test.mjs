@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { createRunner, run } from "mantlet";
-import { createShop, newFolder, newGuard, REFUND } from "../support/guards.mjs";
+import { context, createShop, newFolder, newGuard, REFUND } from "../support/guards.mjs";
 
 const newStore = () => join(newFolder(), "runs.db");
 
@@ -84,6 +85,38 @@ test("a guard whose store is in memory can guard a file's runs, as can the next"
   );
 });
 
+test("a runner with no guard leaves a guarded run as it is", async () => {
+  const store = newStore();
+  const { calls, hostFunctions } = createShop();
+  const continuationCodec = { encode: JSON.stringify, decode: JSON.parse };
+  const guarded = createRunner({ guard: await newGuard(), store, continuationCodec });
+  const source = "await shop.refund({amount: 80}); return await shop.purge().catch((e) => e.code)";
+  const input = { source, hostFunctions };
+  const { runId, continuation, interruptions } = await guarded.run(input);
+  await guarded.approvals.approve(interruptions[0].payload.approvalId);
+  const before = await guarded.runs.get(runId);
+
+  const bare = createRunner({ store, context, continuationCodec });
+  const refusal = /only a runner with a guard resumes it/;
+  const [report] = await bare.recover({ hostFunctions });
+  assert.equal(report.status, "skipped");
+  assert.match(report.error.message, refusal);
+  await assert.rejects(bare.resume(runId, { hostFunctions }), refusal);
+  const resolutions = [{ interruptionId: interruptions[0].id, value: true }];
+  await assert.rejects(bare.run({ ...input, continuation, resolutions }), refusal);
+  assert.deepEqual([calls, await bare.runs.get(runId)], [[], before]);
+  assert.equal((await guarded.resume(runId, { hostFunctions })).value, "RUN_POLICY_DENIED");
+});
+
+test("a resume that cannot read the run's limits says so", async () => {
+  const store = newStore();
+  const runner = createRunner({ store });
+  const database = new DatabaseSync(store);
+  database.exec("ALTER TABLE runs RENAME TO lost");
+  database.close();
+  await assert.rejects(runner.resume("any"), { code: "runtime.store_unavailable" });
+});
+
 test("mistakes name their cause", async () => {
   const guard = await newGuard();
   const damaged = newStore();
@@ -108,5 +141,7 @@ test("mistakes name their cause", async () => {
   await assert.rejects(runner.run({ source: "", metadata: [] }), /must be an object/);
   await assert.rejects(runner.run({ source: "", metadata: { a: "x".repeat(17_000) } }), /16 KiB/);
   await assert.rejects(runner.resume("none"), { code: "RUN_PROTOCOL_ERROR" });
+  await assert.rejects(runner.approvals.resolve("id", "happened"), /takes {outcome}/);
+  await assert.rejects(runner.approvals.deny("id", "No."), /must be an object/);
   await assert.rejects(runner.recover({ hostFunction: {} }), /Did you mean hostFunctions/);
 });

@@ -1,10 +1,13 @@
 """Durable runs, whose processes are really killed."""
 
 import asyncio
+import contextlib
 import json
 import multiprocessing
 import os
 import signal
+import sqlite3
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -186,6 +189,69 @@ def test_an_exit_leaves_a_run_and_ctrl_c_cancels_it(tmp_path, why, recovered):
         bank.runner.run(PAYMENTS % "set", host_functions={"bank.pay": bank.pay, "bank.set": stop})
     reports = bank.runner.recover(host_functions=bank.functions)
     assert [report.result.value for report in reports] == [ALL_PAID] * recovered
+
+
+def test_asyncio_leaves_its_runs_but_not_one_that_it_has_cancelled(tmp_path):
+    async def main():
+        bank = Bank(tmp_path, mantlet.aio.Runner)
+        arrivals = asyncio.Queue()
+
+        async def hang(payee):
+            arrivals.put_nowait(payee)
+            await asyncio.Event().wait()
+
+        functions = {"bank.pay": bank.pay, "bank.set": hang}
+        tasks = []
+        for _ in range(2):
+            work = bank.runner.run(PAYMENTS % "set", host_functions=functions)
+            tasks.append(asyncio.create_task(work))
+            await arrivals.get()
+        tasks[0].cancel()
+        await bank.runner.leave()
+
+        assert tasks[0].cancelled()
+        assert tasks[1].exception().code == "RUN_LEASE_LOST"
+        with pytest.raises(mantlet.RunError, match="takes no more"):
+            await bank.runner.run("return 1")
+        return tasks[1].exception().run_id
+
+    left = asyncio.run(main())
+    bank = Bank(tmp_path)
+    [report] = bank.runner.recover(host_functions=bank.functions)
+    assert (report.run_id, report.result.value) == (left, ALL_PAID)
+    assert len(bank.runner.runs.list(status="cancelled")) == 1
+
+
+@pytest.mark.parametrize("kind", [mantlet.Runner, mantlet.aio.Runner])
+def test_an_error_of_on_console_stops_the_recovery_of_one_run(tmp_path, kind):
+    def on_console(line):
+        if line.text == "bad":
+            raise OSError("The log is full.")
+
+    bank = Bank(tmp_path)
+    for word in ("bad", "good"):
+        with pytest.raises(SystemExit):
+            bank.runner.run(
+                "await bank.set('ann'); console.log(input); return await bank.set('bob')",
+                input=word,
+                host_functions={"bank.set": sys.exit, "bank.pay": bank.pay},
+            )
+    runner = Bank(tmp_path, kind).runner
+    reports = runner.recover(host_functions=bank.functions, on_console=on_console)
+    bad, good = reports if kind is mantlet.Runner else asyncio.run(reports)
+    assert (bad.status, str(bad.error)) == ("failed", "The log is full.")
+    assert good.result.value == "paid bob"
+
+
+def test_a_resume_that_cannot_read_the_runs_limits_says_so(tmp_path):
+    bank = Bank(tmp_path)
+    with pytest.raises(mantlet.RunError, match="no run any"):
+        bank.resume("any")
+    with contextlib.closing(sqlite3.connect(tmp_path / "runs.db")) as database:
+        database.execute("ALTER TABLE runs RENAME TO lost")
+    with pytest.raises(mantlet.MantletError) as failure:
+        bank.resume("any")
+    assert failure.value.code == "store.unavailable"
 
 
 def test_a_guards_inbox_covers_its_runners_store(tmp_path):

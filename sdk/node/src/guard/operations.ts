@@ -1,16 +1,31 @@
 // The inbox and the runs of a store in this process.
 
+import { isObject } from "../options.ts";
 import type { GuardInternals } from "./internals.ts";
-import type { Approvals, StoredRuns } from "./records.ts";
+import type { Approval, Approvals, StoredRuns } from "./records.ts";
 import { operate } from "./steps.ts";
 
+/** A bare outcome or reason is the likely mistake, since Python's methods take one. */
+export function checkVerdict(verb: string, options: unknown): void {
+  if (isObject(options)) return;
+  if (verb === "resolve") {
+    throw new TypeError('resolve() takes {outcome}, as in resolve(id, {outcome: "happened"}).');
+  }
+  if (options != null) throw new TypeError(`The options of ${verb}() must be an object.`);
+}
+
 export function approvalsOf(guard: GuardInternals): Approvals {
+  async function decide(verb: string, id: string, options: object | undefined) {
+    checkVerdict(verb, options);
+    return await operate<Approval>(guard, `approvals.${verb}`, { ...options, id });
+  }
+
   return {
     list: (options = {}) => operate(guard, "approvals.list", options),
     get: (id) => operate(guard, "approvals.get", { id }),
-    approve: (id, options) => operate(guard, "approvals.approve", { ...options, id }),
-    deny: (id, options) => operate(guard, "approvals.deny", { ...options, id }),
-    resolve: (id, finding) => operate(guard, "approvals.resolve", { ...finding, id }),
+    approve: (id, options) => decide("approve", id, options),
+    deny: (id, options) => decide("deny", id, options),
+    resolve: (id, finding) => decide("resolve", id, finding),
   };
 }
 

@@ -40,6 +40,12 @@ class Runner(BaseRunner):
         """Resumes each run that is abandoned, or whose inbox items have been decided."""
         return await self._recover(options)
 
+    async def leave(self) -> None:
+        """Leaves the runs in progress for another process to recover, and takes no more.
+
+        Await it before an exit, which would cancel their tasks and so the runs, for good."""
+        await self._leave()
+
 
 async def run(source: str, **options: Unpack[OneOffOptions]) -> RunResult:
     """Runs a program in a jail. Takes the options of `Runner` and of its `run`."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, cast
@@ -12,12 +11,13 @@ from mantlet._functions import flatten
 from mantlet._http import Client
 from mantlet._options import check_names, to_wire
 from mantlet._values import encode
-from mantlet.errors import ConfigurationError, MantletError
+from mantlet.errors import ConfigurationError, RunError
 from mantlet.guard.base import gate_of
 from mantlet.guard.context import context_for, merged
 from mantlet.guard.gate import Gate
 from mantlet.guard.records import StoredRun
 from mantlet.guard.remote import RemoteGate
+from mantlet.runs.attendance import Attendance
 from mantlet.runs.options import (
     Job,
     Limits,
@@ -51,6 +51,7 @@ class BaseRunner(Bindable):
         guard = options.get("guard")
         self._gate = None if guard is None else gate_of(guard)
         self._is_durable = options.get("store") is not None
+        self._attendance = Attendance()
         self._client = self._choose_server()
         if self._client is not None:
             _refuse_on_server(options, *_TOKEN_OPTIONS, *_STORE_OPTIONS)
@@ -118,12 +119,22 @@ class BaseRunner(Bindable):
             raise TypeError("Give the run_id of the run's result.")
         job = self._job_of({"runId": run_id}, options)
         if self._is_durable:
-            # The attempt has its own words for a run that cannot be had.
-            with contextlib.suppress(MantletError):
-                view = await self._keeper().operate(self._io, "runs.get", {"id": run_id})
-                given = to_wire(options.get("limits") or {}, Limits)
-                job.request["limits"] |= view.get("limits", {}) | given
+            given = to_wire(options.get("limits") or {}, Limits)
+            job.request["limits"] |= await self._limits_of(run_id) | given
         return await self._attempt(job, options)
+
+    async def _limits_of(self, run_id: str) -> dict[str, Any]:
+        try:
+            view = await self._keeper().operate(self._io, "runs.get", {"id": run_id})
+        except RunError as error:
+            error.run_id = run_id
+            raise
+        return dict(view.get("limits", {}))
+
+    async def _leave(self) -> None:
+        if not self._is_durable:
+            raise ConfigurationError("leave is for a runner with a store.")
+        await self._attendance.leave()
 
     async def _recover(self, options: RecoveryOptions) -> list[Recovery]:
         check_names(options, RecoveryOptions)
@@ -157,7 +168,8 @@ class BaseRunner(Bindable):
         run = LocalRun(
             self._io, job, cast("LocalGate | None", self._gate), is_durable=self._is_durable
         )
-        return await run.finish(secret.encode() if isinstance(secret, str) else secret)
+        with self._attendance.during(self._io.loop(), run.leave):
+            return await run.finish(secret.encode() if isinstance(secret, str) else secret)
 
     def _job_of(self, request: dict[str, Any], options: ResumeOptions) -> Job:
         functions = flatten(self._io, options.get("host_functions"))

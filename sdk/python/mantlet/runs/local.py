@@ -22,6 +22,7 @@ from mantlet.runs.results import ConsoleLine, RunResult, read_error, read_result
 _NO_SECRET = (
     "A run can be interrupted only with a guard, a continuation_secret or RUN_CONTINUATION_SECRET."
 )
+_LEFT = "This runner has left the run to the next process."
 
 
 class _Mailbox:
@@ -60,6 +61,11 @@ class LocalRun:
         self._calls: set[asyncio.Task[None]] = set()
         self._raised: dict[int, Exception] = {}
         self._run_id: str | None = job.request.get("runId")
+        self._is_leaving = False
+
+    def leave(self) -> None:
+        """The run's own task acts on this, so a cancellation that came earlier still counts."""
+        self._mailbox.put("leave", None)
 
     async def finish(self, secret: bytes | None) -> RunResult:
         resolutions = {name: encode(value) for name, value in self._job.resolutions.items()}
@@ -69,7 +75,8 @@ class LocalRun:
         try:
             view = await self._follow(run)
         except (Exception, KeyboardInterrupt, SystemExit, asyncio.CancelledError) as why:
-            # An exit is how a deploy ends a process, and a durable run must outlive that.
+            # An exit is how a deploy ends a process, and a durable run must outlive that. A task's
+            # cancellation does not say whether an exit caused it, so asyncio needs `leave`.
             if self._is_durable:
                 await self._stop(run, hands_over=isinstance(why, SystemExit))
             raise
@@ -92,6 +99,10 @@ class LocalRun:
             kind, content = await self._mailbox.take()
             if kind == "raise":
                 raise content
+            if kind == "leave":
+                self._is_leaving = True
+                self._driver.stop(run, hands_over=True)
+                continue
             fields = json.loads(content)
             if kind == "end":
                 return dict(fields)
@@ -99,7 +110,7 @@ class LocalRun:
                 await self._announce(fields)
             elif kind == "console":
                 await self._print(ConsoleLine(*fields))
-            elif not self._mailbox.has_ended:
+            elif not (self._mailbox.has_ended or self._is_leaving):
                 await self._dispatch(run, fields)
 
     async def _announce(self, run_id: str) -> None:
@@ -140,6 +151,8 @@ class LocalRun:
     async def _error_of(self, view: dict[str, Any]) -> Exception:
         if view["error"]["code"] == "RUN_NO_CODEC":
             return ConfigurationError(_NO_SECRET)
+        if self._is_leaving and view["error"]["code"] == "RUN_LEASE_LOST":
+            view["error"] |= {"message": _LEFT, "details": {"runId": view["id"]}}
         error = read_error(view["error"], self._console)
         # A token names its run only to the core.
         error.run_id = (view["id"] or None) if "continuation" in self._job.request else self._run_id

@@ -2,6 +2,7 @@
 
 import type { AuditEntry } from "../../approvals/audit.ts";
 import { guardFailure } from "../../guard/failures.ts";
+import { checkVerdict } from "../../guard/operations.ts";
 import type { Approval, Approvals, Page, StoredRuns, VerdictOptions } from "../../guard/records.ts";
 import { checkKeys, positiveInteger } from "../../options.ts";
 import { ServerError } from "../errors.ts";
@@ -28,6 +29,7 @@ export function approvalsOf(transport: Transport): Approvals {
   const route = (id: string) => `/v1/approvals/${segment("An approval's id", id)}`;
 
   async function decide(verb: string, id: string, options: VerdictOptions = {}, ...keys: string[]) {
+    checkVerdict(verb, options);
     const refused = { approver: "Who decides is the token's principal." };
     checkServerKeys(`The options of ${verb}()`, options, ["reason", ...keys], refused);
     return await transport.request<Approval>("POST", `${route(id)}/${verb}`, { json: options });
