@@ -23,6 +23,7 @@ mantlet_module(cli
     policy_init.cpp
     policy_inputs.cpp
     records.cpp
+    repeated_names.cpp
     run_command.cpp
     run_report.cpp
     runs_command.cpp

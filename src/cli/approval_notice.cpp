@@ -21,10 +21,10 @@ void tell_of_unknown_outcome(const Json& interruption, const Invocation& invocat
                             interruption.at("payload").at("approvalId").as_string() + " --outcome ";
   tell_of_call(interruption);
   tell("  The run was cut off during this call, which may have taken effect. Find out, and say:");
-  tell("  It did (add --value JSON for its result): " +
-       invocation.next_command(start + "happened"));
-  tell("  It did not, so make the call again:       " + invocation.next_command(start + "retry"));
-  tell("  Let the call throw in the program:        " + invocation.next_command(start + "fail"));
+  tell("  It did, and JSON is its result:     " +
+       invocation.next_command(start + "happened --value JSON"));
+  tell("  It did not, so make the call again: " + invocation.next_command(start + "retry"));
+  tell("  Let the call throw in the program:  " + invocation.next_command(start + "fail"));
 }
 
 void tell_of_approval(const Json& interruption, const Invocation& invocation) {
@@ -75,7 +75,7 @@ gateway::InboxTerms inbox_terms(const Invocation& invocation) {
     if (approval.kind == gate::Approval::Kind::UnknownOutcome) {
       tell(tool + " may have taken effect: " +
            invocation.next_command("approvals resolve " + approval.id +
-                                   " --outcome happened|retry|fail"));
+                                   " --outcome happened|retry|fail [--value JSON]"));
     } else {
       tell(tool + " waits for an approval: " +
            invocation.next_command("approvals approve " + approval.id));

@@ -4,6 +4,7 @@
 #include "cli/client/destination.h"
 #include "cli/commands.h"
 #include "cli/records.h"
+#include "cli/repeated_names.h"
 #include "output/disguises.h"
 
 namespace mantlet::cli {
@@ -50,10 +51,10 @@ ExitCode show(const Invocation& invocation) {
 }
 
 ExitCode decide(const Invocation& invocation, std::string_view operation, Json input) {
-  const std::vector<std::string>& roles = invocation.values("--role");
+  const Json::Array roles = repeated_names(invocation, "--role");
   Json approver = api::with_default_context(Json::Object{}).take("principal");
   if (const auto name = invocation.value("--as")) approver.set("id", *name);
-  if (!roles.empty()) approver.set("roles", Json::Array(roles.begin(), roles.end()));
+  if (!roles.empty()) approver.set("roles", roles);
   const bool claims_identity = invocation.has("--as") || !roles.empty();
 
   if (!named_server(invocation)) {

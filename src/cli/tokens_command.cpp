@@ -2,14 +2,11 @@
 
 #include "cli/commands.h"
 #include "cli/records.h"
+#include "cli/repeated_names.h"
 #include "cli/units.h"
 
 namespace mantlet::cli {
 namespace {
-
-Json array_of(const std::vector<std::string>& texts) {
-  return Json::Array(texts.begin(), texts.end());
-}
 
 Json terms_of(const Invocation& invocation) {
   Json terms = Json::Object{};
@@ -17,14 +14,14 @@ Json terms_of(const Invocation& invocation) {
     if (const auto text = invocation.value("--" + key)) terms.set(key, *text);
   }
   if (const auto id = invocation.value("--principal")) {
-    const auto& roles = invocation.values("--principal-role");
+    const Json::Array roles = repeated_names(invocation, "--principal-role");
     Json principal = Json::Object{{"id", *id}};
-    if (!roles.empty()) principal.set("roles", array_of(roles));
+    if (!roles.empty()) principal.set("roles", roles);
     terms.set("principal", std::move(principal));
   } else if (invocation.has("--principal-role")) {
     throw std::invalid_argument("--principal-role needs --principal.");
   }
-  if (invocation.has("--tool")) terms.set("tools", array_of(invocation.values("--tool")));
+  if (invocation.has("--tool")) terms.set("tools", repeated_names(invocation, "--tool"));
   if (const auto count = invocation.value("--max-concurrent")) {
     terms.set("maxConcurrent", parse_count("--max-concurrent", *count));
   }

@@ -69,7 +69,7 @@ test("SIGTERM leaves a run for a resume, and Ctrl-C cancels it", async (t) => {
 });
 
 for (const [outcome, more, result, requestsForB] of [
-  ["happened", ["--value", '{"receipt": 7}'], /{"receipt":7}/, 1],
+  ["happened", [], /{"receipt":7}/, 1],
   ["retry", [], /{"receipt":\d{10}}/, 2],
   ["fail", ["--reason", "The bank cannot say."], /"RUN_OUTCOME_UNKNOWN"/, 1],
 ]) {
@@ -77,7 +77,8 @@ for (const [outcome, more, result, requestsForB] of [
     const { project, resume, requests } = await killedRun(t, "payout");
     const waiting = await resume();
     assertFails(waiting, 3, /bank\.payout \[{"ref":"b\\u{202e}".*\n.*may have taken effect/);
-    const command = suggested(waiting.stderr, `approvals resolve \\S+ --outcome ${outcome}`);
+    const words = suggested(waiting.stderr, `approvals resolve \\S+ --outcome ${outcome}`);
+    const command = words.map((word) => (word === "JSON" ? '{"receipt": 7}' : word));
     assert.match(project.succeed([...command, ...more]), new RegExp(`^${outcome}: bank.payout`));
 
     const { status, stdout } = await resume();
@@ -118,11 +119,8 @@ test("a server's unknown outcome is settled in the same way", async (t) => {
 
   const project = openProject(t, { env: { MANTLET_URL: next.url, MANTLET_TOKEN: adminToken } });
   const { stderr } = project.attempt(["runs", "resume", id]);
-  project.succeed([
-    ...suggested(stderr, "approvals resolve \\S+ --outcome happened"),
-    "--value",
-    "7",
-  ]);
+  const words = suggested(stderr, "approvals resolve \\S+ --outcome happened --value JSON");
+  project.succeed(words.map((word) => (word === "JSON" ? "7" : word)));
   assert.deepEqual(project.json(["runs", "resume", id]).value, [7]);
   assert.match(project.succeed(["runs", "timeline", id]), /waiting +unknownOutcome/);
 });

@@ -32,6 +32,9 @@ test("the command line makes, lists and revokes tokens for a running server", as
   assertRefused(await agent.get("/v1/runs"), 401, "auth.unauthenticated", /revoked/);
   assert.equal(server.cli(["tokens", "revoke", "tok_none"]).status, 1);
   assert.equal(server.cli(["tokens", "create", "--role", "root"]).status, 2);
+  const joined = server.cli(["tokens", "create", ...terms.replace("support", "a,b").split(" ")]);
+  assert.equal(joined.status, 2);
+  assert.match(joined.stderr, /--principal-role takes one name.*Repeat the option/);
 });
 
 test("a token can be revoked over HTTP, which is audited", async () => {
