@@ -52,6 +52,7 @@ mantlet_module(api
     sign_ins.cpp
     state.cpp
     tokens.cpp
+    tool_warnings.cpp
     upkeep/backups.cpp
     upkeep/checkup.cpp
     upkeep/pruning.cpp

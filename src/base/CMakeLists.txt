@@ -1,5 +1,6 @@
 mantlet_module(base
-  SOURCES base64.cpp clock.cpp descriptor.cpp process.cpp serial_queue.cpp shell.cpp spelling.cpp text.cpp
+  SOURCES base64.cpp clock.cpp descriptor.cpp process.cpp serial_queue.cpp shell.cpp slips.cpp
+    spelling.cpp text.cpp
           text_file.cpp uri.cpp)
 target_link_libraries(mantlet_base PUBLIC -pthread)
 

@@ -1,11 +1,11 @@
 #include "policy/misnamings.h"
 
 #include <algorithm>
-#include <cctype>
 #include <format>
 #include <ranges>
 #include <span>
 
+#include "base/slips.h"
 #include "policy/clause.h"
 
 namespace mantlet::policy {
@@ -39,26 +39,6 @@ std::vector<Node> operands_at(const Policy& policy, std::string_view path,
   return operands;
 }
 
-// Whether they differ only by case and in one short stretch, as after a slip of the fingers.
-bool is_close(std::string_view a, std::string_view b) {
-  constexpr std::size_t kLongestSlip = 2;
-  const auto is_same = [](char x, char y) {
-    return std::tolower(static_cast<unsigned char>(x)) ==
-           std::tolower(static_cast<unsigned char>(y));
-  };
-  std::size_t shared = 0;
-  for (; !a.empty() && !b.empty() && is_same(a.front(), b.front()); ++shared) {
-    a.remove_prefix(1);
-    b.remove_prefix(1);
-  }
-  for (; !a.empty() && !b.empty() && is_same(a.back(), b.back()); ++shared) {
-    a.remove_suffix(1);
-    b.remove_suffix(1);
-  }
-  const std::size_t slip = std::max(a.size(), b.size());
-  return slip <= kLongestSlip && (slip <= shared || std::ranges::is_permutation(a, b));
-}
-
 }  // namespace
 
 std::vector<Diagnostic> find_prefixed_names(const Policy& policy, const ServerPrefixes& servers) {
@@ -85,7 +65,7 @@ std::vector<Diagnostic> find_mistyped_servers(const Policy& policy, const Server
     for (const Node& operand : operands_at(policy, path, kOnWholeNames)) {
       const std::string& typed = operand.json().as_string();
       if (servers.contains(typed)) continue;
-      const auto meant = std::ranges::find_if(ids, std::bind_front(is_close, typed));
+      const auto meant = std::ranges::find_if(ids, std::bind_front(base::is_close, typed));
       if (meant == ids.end()) continue;
       warnings.push_back(operand.diagnostic(
           std::format("no server has this id; did you mean {}?", Json(*meant).dump())));

@@ -39,6 +39,7 @@ mantlet_module(server
     observation.cpp
     openapi.cpp
     policy_routes.cpp
+    policy_watch.cpp
     request.cpp
     response.cpp
     router.cpp

@@ -10,6 +10,7 @@
 #include "api/guard.h"
 #include "api/server_state.h"
 #include "api/state.h"
+#include "api/tool_warnings.h"
 #include "api/upkeep/pruning.h"
 #include "api/variables.h"
 #include "base/pause.h"
@@ -17,6 +18,7 @@
 #include "server/acceptor.h"
 #include "server/activity.h"
 #include "server/dispatcher.h"
+#include "server/policy_watch.h"
 #include "server/routes.h"
 #include "server/target.h"
 #include "server/webhook_routes.h"
@@ -225,6 +227,14 @@ void serve(const api::Config& config, const Options& options,
 
   store::refuse_if_damaged(api::database_location(config));
   Services services(config, options);
+  for (const document::Diagnostic& warning : api::tool_warnings(config, services.guard)) {
+    log_warning(warning.text());
+  }
+  std::jthread policy_watch;
+  if (config.policy_path) {
+    policy_watch =
+        std::jthread(watch_policy, *config.policy_path, services.guard.gate->policy().hash());
+  }
   const gate::Journal& journal = services.journal();
   Router router;
   services.add_routes(router);

@@ -85,7 +85,23 @@ test("the time limit covers a reply that trickles in", async (t) => {
     response.on("close", () => clearInterval(timer));
   };
   const { call } = await openRoutes(t, { drip }, { tool: { timeoutMs: 150 } });
-  assert.equal((await call("drip")).code, "http.timeout");
+  const { code, message } = await call("drip");
+  assert.equal(code, "http.timeout");
+  assert.match(message, /may have taken effect/);
+});
+
+test("an error says that the call may have taken effect, unless it is known", async (t) => {
+  let attempts = 0;
+  const routes = {
+    cut: (response) => response.destroy(),
+    refused: (response) => sendJson(response, "no", 400),
+    retried: (response) => (attempts++ ? sendJson(response, "no", 400) : response.destroy()),
+  };
+  const config = { tools: { retried: { idempotent: true } } };
+  const { call } = await openRoutes(t, routes, { tool: { method: "POST" }, config });
+  assert.match((await call("cut")).message, /may have taken effect/);
+  assert.match((await call("retried")).message, /status 400.*may have taken effect/);
+  assert.doesNotMatch((await call("refused")).message, /taken effect/);
 });
 
 test("cancelling a run closes its request", async (t) => {

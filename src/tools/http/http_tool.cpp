@@ -29,6 +29,9 @@ using namespace std::chrono_literals;
 
 constexpr int kMaxAttempts = 3;
 constexpr auto kFirstPause = 100ms;
+// A model that reads only of a failure makes the call again.
+constexpr std::string_view kDoubt =
+    " The call may have taken effect. If it changes anything, find out before making it again.";
 
 bool may_pass(int status) {
   return std::ranges::contains(std::array{408, 429, 500, 502, 503, 504}, status);
@@ -50,18 +53,27 @@ bool rest(base::Milliseconds pause, base::Instant deadline, const std::stop_toke
   return base::now() + pause < deadline && base::pause(pause, stop);
 }
 
+// Sets `is_in_doubt` if the service may have got a request that it did not answer in full.
 net::Reply fetch(net::Client& client, const net::Request& request, int attempts,
-                 const std::stop_token& stop) {
+                 const std::stop_token& stop, bool& is_in_doubt) {
+  const auto send = [&] {
+    try {
+      return client.fetch(request, stop);
+    } catch (const net::Failure& failure) {
+      if (failure.cause != net::Failure::Cause::Unreachable) is_in_doubt = true;
+      throw;
+    }
+  };
   for (base::Milliseconds pause = kFirstPause; attempts > 1; --attempts, pause *= 4) {
     try {
-      net::Reply reply = client.fetch(request, stop);
+      net::Reply reply = send();
       if (!may_pass(reply.status)) return reply;
       if (!rest(std::max(pause, pause_asked_by(reply)), request.deadline, stop)) return reply;
     } catch (const net::Failure& failure) {
       if (!may_pass(failure.cause) || !rest(pause, request.deadline, stop)) throw;
     }
   }
-  return client.fetch(request, stop);
+  return send();
 }
 
 // A run's call has the same id each time that it is replayed.
@@ -78,18 +90,27 @@ Json HttpTool::call(const gate::Permit& permit, const std::stop_token& stop) con
   telemetry::propagate_trace(action, permit.decision().id, request.headers);
   request.deadline = base::now() + recipe->timeout;
   request.max_bytes = recipe->max_bytes;
+  bool is_in_doubt = false;
+  const auto error_of = [&](const auto& cause) {
+    Error error = recipe->replies->to_error(cause);
+    return is_in_doubt ? Error(error.what() + std::string(kDoubt), error.code) : error;
+  };
   try {
     const net::Reply reply =
-        fetch(*recipe->client, request, is_idempotent ? kMaxAttempts : 1, stop);
-    if (reply.status / 100 != 2) throw recipe->replies->to_error(reply);
+        fetch(*recipe->client, request, is_idempotent ? kMaxAttempts : 1, stop, is_in_doubt);
+    if (reply.status / 100 != 2) throw error_of(reply);
     return recipe->replies->to_result(reply);
   } catch (const net::Failure& failure) {
-    throw recipe->replies->to_error(failure);
+    throw error_of(failure);
   }
 }
 
 Json HttpTool::implied_schema() const {
   return recipe->request.implied_schema();
+}
+
+bool HttpTool::acts_without_key() const {
+  return recipe->request.acts_without_key();
 }
 
 std::vector<HttpTool> read_http_tools(const Node& http, const std::vector<std::string>& secrets) {

@@ -19,6 +19,8 @@ struct HttpTool {
 
   // What its placeholders say of its arguments, for a model to read if it has no schema.
   Json implied_schema() const;
+  // Whether its service would take a retry for a new call, and act again.
+  bool acts_without_key() const;
 
   // Guest code calls it as `group.name`.
   std::string group;

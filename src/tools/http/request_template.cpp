@@ -263,6 +263,10 @@ std::optional<Json> RequestTemplate::fill_body(const Body& body, const Json& val
   return std::visit(base::Overloaded{as_it_is, fill_word, fill_items, fill_members}, body.content);
 }
 
+bool RequestTemplate::acts_without_key() const {
+  return (method_ == "POST" || method_ == "PATCH") && !placed_.contains(kKeyName);
+}
+
 Json RequestTemplate::implied_schema() const {
   Json::Object properties;
   Json::Array required;

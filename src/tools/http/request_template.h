@@ -29,6 +29,8 @@ class RequestTemplate {
   Json implied_schema() const;
   // The fixed text of the headers and the query's parameters, by name.
   net::Parameters constants() const;
+  // Whether it is a POST or a PATCH in which the call's idempotency key has no place.
+  bool acts_without_key() const;
 
  private:
   using Fields = std::vector<std::pair<std::string, Word>>;
