@@ -116,6 +116,12 @@ void seat_beside(Seating& seating, const api::Config& config, server::Options& o
   warn_of_no_seat(failure);
 }
 
+// Whoever reads text has the terminal, but a collector of JSON has only the log.
+void log_if_json(std::string_view message, const Json::Object& fields = {}) {
+  if (telemetry::log_format() != telemetry::LogFormat::Json) return;
+  telemetry::log_own_words(telemetry::Level::Info, message, fields);
+}
+
 ExitCode serve(const Invocation& invocation) {
   choose_log_format(invocation);
   server::Options options = options_of(invocation);
@@ -138,7 +144,12 @@ ExitCode serve(const Invocation& invocation) {
     return ExitCode::Done;
   }
   const StopSignal stop;
-  server::serve(config, options, announce, stop.token());
+  const auto on_ready = [&](const std::string& url) {
+    log_if_json("The server has started.", Json::Object{{"url", url}});
+    announce(url);
+  };
+  server::serve(config, options, on_ready, stop.token());
+  log_if_json("The server has stopped.");
   return ExitCode::Done;
 }
 

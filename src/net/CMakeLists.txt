@@ -1,5 +1,6 @@
 mantlet_module(net
-  SOURCES client.cpp connection.cpp gunzip.cpp reply_reader.cpp socket.cpp tls.cpp url.cpp
+  SOURCES client.cpp connection.cpp gunzip.cpp reply_reader.cpp retry_after.cpp socket.cpp tls.cpp
+    url.cpp
   USES base)
 target_link_libraries(mantlet_net PRIVATE openssl_ssl zlib)
 target_include_directories(mantlet_net SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
@@ -9,4 +10,4 @@ set_source_files_properties(reply_reader.cpp PROPERTIES COMPILE_DEFINITIONS http
 set_source_files_properties(client.cpp
   PROPERTIES COMPILE_DEFINITIONS MANTLET_VERSION="${PROJECT_VERSION}")
 
-mantlet_test(net SOURCES client_test.cpp url_test.cpp LIBRARIES mantlet_net)
+mantlet_test(net SOURCES client_test.cpp retry_after_test.cpp url_test.cpp LIBRARIES mantlet_net)

@@ -5,6 +5,7 @@
 #include <format>
 
 #include "base/pause.h"
+#include "net/retry_after.h"
 #include "telemetry/log.h"
 #include "telemetry/otlp.h"
 
@@ -19,6 +20,7 @@ constexpr auto kBatchDelay = 500ms;
 constexpr auto kRequestTimeout = 10s;
 constexpr auto kFlushTime = 2s;
 constexpr std::array kRetryPauses{500ms, 2000ms, 8000ms};
+constexpr base::Milliseconds kLongestAskedPause = 1min;
 // Those that OTLP says to retry.
 constexpr std::array kPassingStatuses{429, 502, 503, 504};
 
@@ -91,10 +93,18 @@ void Exporter::deliver(const std::vector<Span>& batch, const std::stop_token& ab
 
 std::optional<Exporter::Setback> Exporter::post(const net::Request& request,
                                                 const std::stop_token& abandon) try {
-  const int status = client_.fetch(request, abandon).status;
-  if (status / 100 == 2) return std::nullopt;
-  return Setback{std::format("The collector answered {}.", status),
-                 std::ranges::contains(kPassingStatuses, status)};
+  const net::Reply reply = client_.fetch(request, abandon);
+  if (reply.status / 100 == 2) return std::nullopt;
+  Setback setback{std::format("The collector answered {}.", reply.status),
+                  std::ranges::contains(kPassingStatuses, reply.status)};
+  if (setback.may_pass) {
+    // The wait is here so that it holds back the next batch too, if this one is given up.
+    report(setback);
+    const base::Milliseconds asked =
+        net::read_retry_after(reply.header("Retry-After").value_or(""), base::wall_time_ms());
+    base::pause(std::min(asked, kLongestAskedPause), closing_.get_token());
+  }
+  return setback;
 } catch (const std::exception& failure) {
   return Setback{failure.what(), true};
 }

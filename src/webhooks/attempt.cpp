@@ -1,13 +1,10 @@
 #include "webhooks/attempt.h"
 
-#include <algorithm>
-#include <charconv>
-#include <ctime>
 #include <format>
 
 #include "base/base64.h"
 #include "base/crypto.h"
-#include "webhooks/records.h"
+#include "net/retry_after.h"
 
 namespace mantlet::webhooks {
 namespace {
@@ -41,7 +38,8 @@ void judge(const net::Reply& reply, Attempt& attempt) {
   attempt.outcome = reply.status == kGoneStatus ? Gone : Failed;
   attempt.error = std::format("The endpoint answered {}.", reply.status);
   if (reply.status / 100 == 3) attempt.error += " No redirect is followed, so change the URL.";
-  attempt.pause = read_retry_after(reply.header("Retry-After").value_or(""), base::wall_time_ms());
+  attempt.pause =
+      net::read_retry_after(reply.header("Retry-After").value_or(""), base::wall_time_ms());
 }
 
 }  // namespace
@@ -68,19 +66,6 @@ std::string sign(const std::vector<std::string>& keys, std::string_view id,
     signatures += "v1," + base::to_base64(base::hmac_sha256(key, content), base::Base64::Standard);
   }
   return signatures;
-}
-
-base::Milliseconds read_retry_after(std::string_view text, std::int64_t now) {
-  const std::string whole(text);
-  const char* end = whole.data() + whole.size();
-  double wait_ms = 0;
-  if (std::tm date{}; ::strptime(whole.c_str(), "%a, %d %b %Y %H:%M:%S GMT", &date) == end) {
-    wait_ms = static_cast<double>(1000 * ::timegm(&date) - now);
-  } else if (double seconds = 0; std::from_chars(whole.data(), end, seconds).ptr == end) {
-    wait_ms = 1000 * seconds;
-  }
-  if (!(wait_ms > 0)) return {};
-  return base::Milliseconds(static_cast<std::int64_t>(std::min<double>(wait_ms, kDayMs)));
 }
 
 }  // namespace mantlet::webhooks

@@ -40,7 +40,4 @@ Attempt send(net::Client& client, const Endpoint& endpoint, const std::string& d
 std::string sign(const std::vector<std::string>& keys, std::string_view id,
                  std::string_view timestamp, std::string_view payload);
 
-// Takes seconds or a date. It gives at most a day, and 0 for anything else.
-base::Milliseconds read_retry_after(std::string_view text, std::int64_t now);
-
 }  // namespace mantlet::webhooks

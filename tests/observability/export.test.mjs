@@ -111,6 +111,18 @@ test("a collector's outage is reported once, and a short one loses nothing", asy
   });
 });
 
+test("a batch is not sent again before the time that the collector asks for", async () => {
+  const times = [];
+  const busy = await startService((_, response) => {
+    times.push(performance.now());
+    response.writeHead(times.length === 1 ? 429 : 200, { "retry-after": "2" }).end();
+  });
+  const server = await startServer({ env: { OTEL_EXPORTER_OTLP_ENDPOINT: busy.url } });
+  ok(await server.get("/v1/runs"));
+  await untilMetrics(server, { 'mantlet_spans_total{result="exported"}': 1 });
+  assert.ok(times[1] - times[0] >= 2000, String(times));
+});
+
 test("a collector that never answers fills a bounded queue, and holds up nothing", async () => {
   const silent = await startCollector();
   silent.status = 0;

@@ -47,6 +47,15 @@ test("each request is one object, which names its route, tenant, run and trace",
   assert.equal(cancel.runId, endless.id);
 });
 
+test("the start and the stop are logged, but not as text", async () => {
+  const [server, plain] = [await startServer({ args }), await startServer()];
+  await Promise.all([server.stop(), plain.stop()]);
+  const started = await lineWith(server, ({ message }) => message === "The server has started.");
+  const stopped = await lineWith(server, ({ message }) => message === "The server has stopped.");
+  assert.deepEqual([started.level, started.url, stopped.level], ["info", server.url, "info"]);
+  assert.doesNotMatch(plain.log(), /The server has/);
+});
+
 test("no token is logged, wherever a client puts it", async () => {
   const server = await startServer({ args });
   const { token } = await server.as({ role: "agent" });
