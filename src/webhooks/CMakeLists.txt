@@ -8,6 +8,7 @@ mantlet_module(webhooks
     follower.cpp
     queue.cpp
     records.cpp
+    repair.cpp
     service.cpp
   USES gate net)
 

@@ -5,6 +5,7 @@
 
 #include "gate/audit.h"
 #include "webhooks/announcement.h"
+#include "webhooks/repair.h"
 
 namespace mantlet::webhooks {
 namespace {
@@ -89,6 +90,7 @@ std::vector<Follower::Find> Follower::search(const std::vector<store::AuditRecor
 }
 
 void Follower::commit(const std::vector<Find>& finds, std::int64_t reached) {
+  restart_damaged(store_, endpoints_, seen_, log_);
   store_.write(store::Durability::Process, [&](store::Transaction& transaction) {
     std::vector<std::int64_t> cursors;
     for (const Endpoint& endpoint : endpoints_) {

@@ -39,9 +39,8 @@ std::optional<EndpointState> EndpointState::find(store::Reader& reader, const st
                          .cursor = whole(body, "cursor"),
                          .paused_until = whole(body, "pausedUntil"),
                          .is_disabled = body.at("isDisabled").as_bool()};
-  } catch (const std::invalid_argument& problem) {
-    throw store::Unavailable("The record of the webhook " + name + " is damaged (" +
-                             problem.what() + "). Give the webhook a new name.");
+  } catch (const std::invalid_argument&) {
+    return std::nullopt;
   }
 }
 

@@ -20,7 +20,7 @@ inline constexpr std::int64_t kDayMs = 24 * 60 * 60 * 1000;
 
 // How far an endpoint has come, and what it has asked for.
 struct EndpointState {
-  // Throws store::Unavailable if it is damaged.
+  // One that is damaged counts as absent, so that it holds up no other.
   static std::optional<EndpointState> find(store::Reader& reader, const std::string& name);
   // Also renews its record, which expires once no server has had the endpoint for a week.
   void save(store::Transaction& transaction) const;

@@ -4,6 +4,7 @@
 
 #include "base/pause.h"
 #include "webhooks/deliveries.h"
+#include "webhooks/repair.h"
 
 namespace mantlet::webhooks {
 namespace {
@@ -57,6 +58,8 @@ void Service::wake() {
 
 void Service::start() {
   enrol(journal_.store(), names_);
+  const std::int64_t end_of_log = gate::audit_head(journal_.store()).sequence;
+  restart_damaged(journal_.store(), endpoints_, end_of_log, observers_.log);
   journal_.store().read([this](store::Reader& reader) {
     for (const std::string& name : names_) {
       const auto state = EndpointState::find(reader, name);

@@ -25,6 +25,17 @@ Json body_or_apology(const RunRecord& record) try {
   return Json::Object{{"damaged", true}, {"error", error}, {"console", Json::Array{}}};
 }
 
+// If its state is damaged, only the tenant is known.
+Json caller_of(const RunRecord& record) {
+  Json caller = Json::Object{};
+  try {
+    caller = Json::parse(record.state).at("caller").as_object();
+  } catch (const std::invalid_argument&) {
+    if (!record.tenant.empty()) caller.set("tenant", Json::Object{{"id", record.tenant}});
+  }
+  return caller;
+}
+
 }  // namespace
 
 RunRecord StoredRuns::find(store::Reader& reader, const std::string& id) const {
@@ -114,8 +125,7 @@ Json StoredRuns::cancel(const std::string& id) const {
     if (record.status != kWaiting && record.status != kRunning) {
       throw token_error("spent", "The run is " + record.status + " already.");
     }
-    Json context = Json::Object{};
-    if (!record.tenant.empty()) context.set("tenant", Json::Object{{"id", record.tenant}});
+    const Json context = caller_of(record);
     // Otherwise its process tells of them.
     if (record.status == kRunning && is_abandoned(journal_->store(), transaction, id)) {
       events.append_range(report_calls_in_flight(transaction, id, context));

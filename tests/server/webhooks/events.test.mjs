@@ -74,6 +74,12 @@ test("a run that fails or is cancelled is announced, once", async () => {
   assert.deepEqual(endsOf(failed), [["failed", failed.error.code]]);
   assert.deepEqual(endsOf(waiting), [["cancelled", undefined]]);
   assert.deepEqual(endsOf(running), [["cancelled", undefined]]);
+  const [expected, ...callers] = [failed, waiting, running].map((run) => {
+    const { data } = thin.requests.find(about(run, "run.finished"));
+    return [data.principalId, data.agentId, data.environment];
+  });
+  assert.ok(expected.every(Boolean));
+  assert.deepEqual(callers, [expected, expected]);
 });
 
 test("each secret signs, no other does, and the configured headers are sent", async () => {

@@ -9,6 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { refund, start } from "../scene.mjs";
 import { cli, eventually, ok, program, startServer } from "../support.mjs";
+import { answerOf, sql } from "../upkeep/support.mjs";
 import {
   deliveries,
   projectWith,
@@ -62,6 +63,32 @@ describe("with servers that come and go", { concurrency: true }, () => {
       added.requests.map(({ data }) => data.runId),
       [run.id],
     );
+  });
+
+  test("an endpoint whose record is damaged starts anew, and holds up nothing", async () => {
+    const [hurt, whole] = [await startReceiver(), await startReceiver()];
+    const first = await serverWith([{ name: "hurt", ...hurt.hook }, whole.hook]);
+    const { folder } = first;
+    const damage = () => sql(folder, "UPDATE resources SET body = '{' WHERE id = 'hurt'");
+    const assertServesBoth = async (server, count) => {
+      await start(server, trivial);
+      await untilDeliveries(server, "delivered", 2 * count);
+      assert.deepEqual([hurt.requests.length, whole.requests.length], [count, count]);
+      await eventually(() => /webhook hurt was damaged/.test(server.log()));
+      await server.stop();
+    };
+    await start(first, trivial);
+    await untilDeliveries(first, "delivered", 2);
+    damage();
+    await assertServesBoth(first, 2);
+
+    damage();
+    const path = join(folder, "mantlet.yaml");
+    const retention = { runs: "1d", audit: "1d" };
+    writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path)), retention }));
+    answerOf(folder, "store prune");
+    await assertServesBoth(await first.startAgain(), 3);
+    assert.ok(answerOf(folder, "store check").ok);
   });
 
   test("through kills at any moment, each finished run gets exactly one id", async () => {
