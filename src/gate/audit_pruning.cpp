@@ -60,10 +60,10 @@ void prune_audit_log(store::Store& store, const AuditLog& log, const AuditPrunin
     for (const AuditRecord& record : due) {
       if (chain.extend(record)) continue;
       if (!pruning.is_dry_run && audit_start(store) != start) return;
-      throw store::Unavailable(
-          std::format("The audit log is not pruned past entry {}, since it does not verify there. "
-                      "Run `mantlet audit verify`.",
-                      start));
+      throw store::Unavailable(std::format(
+          "The audit log is no longer pruned, since it does not verify at entry {}. "
+          "Runs and approvals still are. Run `mantlet audit verify`, and see docs/audit.md.",
+          chain.head().sequence + 1));
     }
     if (!pruning.is_dry_run && !cut(store, log, start, chain.head())) return;
     start = chain.head().sequence;

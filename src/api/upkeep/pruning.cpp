@@ -11,6 +11,7 @@
 #include "gate/approval.h"
 #include "gate/audit_pruning.h"
 #include "gate/labels.h"
+#include "policy/conditions.h"
 #include "webhooks/records.h"
 
 namespace mantlet::api {
@@ -27,6 +28,8 @@ constexpr base::Milliseconds kRest = 4ms;
 constexpr base::Milliseconds kLongestInterval = 1min;
 // In each of the shortest retention times.
 constexpr int kPasses = 4;
+// A change and its audit entry are stamped apart, and entries commit slightly out of order.
+constexpr base::Milliseconds kStampSlack = 1min;
 
 // Every run that has been erased had ended by the time in this cell.
 constexpr std::string_view kRunsPrunedThrough = "runs-pruned-through";
@@ -43,7 +46,9 @@ bool had_ended(const RunRecord& run, std::int64_t time) {
   return run.status != "running" && run.expires_at <= time;
 }
 
+// A denial within a run or an execution is that one's alone, and nobody else can come for it.
 bool is_undelivered_denial(const ApprovalRecord& record) {
+  if (!record.run_id.empty()) return false;
   if (record.status != name_of(gate::Approval::Status::Denied)) return false;
   try {
     return !gate::Approval::from_record(record, 0).was_delivered;
@@ -67,13 +72,25 @@ std::int64_t read_by_webhooks(store::Store& store, std::int64_t now) {
   return last;
 }
 
+// A webhook's payload is filled from the run and the approval when its entry is read. What ended
+// by this time is in no entry that is still unread.
+std::int64_t announced_through(store::Store& store, std::int64_t last_read) {
+  std::optional<std::int64_t> oldest_unread;
+  gate::scan_audit_records(store, last_read, [&](const store::AuditRecord& record) {
+    const Json entry = gate::to_audit_entry(record);
+    oldest_unread = base::from_timestamp(policy::text_at(entry, "timestamp"));
+    return !oldest_unread;
+  });
+  return oldest_unread ? *oldest_unread - kStampSlack.count() : store::kForever;
+}
+
 class Pass {
  public:
   Pass(const gate::Journal& journal, Pruning mode, std::stop_token stop)
       : journal_(journal), mode_(mode), stop_(std::move(stop)) {}
 
   std::int64_t prune_runs(std::int64_t kept_for) const {
-    const std::int64_t time = now_ - kept_for;
+    const std::int64_t time = cut_off(kept_for);
     const auto is_due = [&](Reader& reader, const std::string& id) {
       const auto run = reader.run(id);
       return run && had_ended(*run, time);
@@ -88,7 +105,7 @@ class Pass {
   }
 
   std::int64_t prune_approvals(std::int64_t kept_for) const {
-    const std::int64_t time = now_ - kept_for;
+    const std::int64_t time = cut_off(kept_for);
     const auto is_due = [&](Reader& reader, const std::string& id) {
       const auto approval = reader.approval(id);
       if (!approval || approval->expires_at > time) return false;
@@ -115,6 +132,11 @@ class Pass {
  private:
   using IsDue = std::function<bool(Reader&, const std::string& id)>;
   using Erase = std::function<void(store::Transaction&, const std::string& id)>;
+
+  std::int64_t cut_off(std::int64_t kept_for) const {
+    store::Store& store = journal_.store();
+    return std::min(now_ - kept_for, announced_through(store, read_by_webhooks(store, now_)));
+  }
 
   std::int64_t prune(auto list, std::int64_t time, const IsDue& is_due, const Erase& erase) const {
     std::int64_t count = 0;
@@ -183,6 +205,7 @@ Pruned prune(const gate::Journal& journal, const Retention& retention, Pruning m
   // Approvals go first, while their runs still show that nobody waits for them.
   if (retention.approvals) pruned.approvals = pass.prune_approvals(*retention.approvals);
   if (retention.runs) pruned.runs = pass.prune_runs(*retention.runs);
+  // Last, so that a log which does not verify holds up nothing else.
   if (retention.audit) pruned.audit_entries = pass.prune_audit_log(*retention.audit);
   return pruned;
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
+import { execSync, spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -8,6 +8,7 @@ import { createGuard, createRunner } from "mantlet";
 import { hostFunctions } from "../../node/support/api.mjs";
 import { approvalOf, endless, refund, start, startEndless, untilStatus } from "../scene.mjs";
 import { assertRefused, cli, eventually, ok, startServer } from "../support.mjs";
+import { startReceiver } from "../webhooks/support.mjs";
 import { answerOf, assertFails, countOf, LOOK, newShop, sql } from "./support.mjs";
 
 const BRIEF = { runs: "1s", approvals: "1s", audit: "1s" };
@@ -122,12 +123,8 @@ test("a retry whose run was erased after a crash does not start it again", async
   await server.kill();
 });
 
-test("the audit log is kept until the webhooks have read it", async (t) => {
-  const receiver = createServer((_, response) => response.end()).listen(0, "127.0.0.1");
-  t.after(() => receiver.close().closeAllConnections());
-  await eventually(() => receiver.listening);
-  const url = `http://127.0.0.1:${receiver.address().port}/`;
-  const webhooks = [{ url, secret: `whsec_${Buffer.alloc(32, 1).toString("base64")}` }];
+test("the audit log is kept until the webhooks have read it", async () => {
+  const webhooks = [(await startReceiver()).hook];
   const server = await startServer({ folder: newShop({ webhooks }) });
   const { folder } = server;
   await start(server, LOOK);
@@ -141,6 +138,64 @@ test("the audit log is kept until the webhooks have read it", async (t) => {
   await outliveRetention();
   assert.equal(answerOf(folder, "store prune").auditEntries, read);
   assert.match(cli(folder, ["audit", "tail"]).stdout, /token\.created/);
+});
+
+test("a run and its approval are kept until the webhooks have announced them", async () => {
+  const receiver = await startReceiver();
+  const folder = newShop({ webhooks: [receiver.hook], retention: BRIEF });
+  writeFileSync(join(folder, "refund.js"), refund.source);
+  const run = JSON.parse(cli(folder, ["run", "--json", "refund.js"]).stdout);
+  answerOf(folder, `runs cancel ${run.id}`);
+  await outliveRetention();
+  const { runs, approvals } = answerOf(folder, "store prune");
+  assert.deepEqual([runs, approvals], [0, 0]);
+
+  // The entry that records a cut would stay unread for a minute.
+  setRetention(folder, { ...BRIEF, audit: "forever" });
+  const server = await startServer({ folder });
+  assert.equal(
+    (await receiver.find(({ type }) => type === "approval.pending")).data.tool,
+    "shop.refund",
+  );
+  assert.ok((await receiver.find(({ type }) => type === "run.finished")).data.createdAt);
+  await eventually(() => countOf(folder, "runs") + countOf(folder, "approvals") === 0);
+  await server.kill();
+});
+
+test("a denial that its run never came for is erased after that run", async () => {
+  const folder = newShop({ retention: { runs: "1s" } });
+  writeFileSync(join(folder, "refund.js"), refund.source);
+  const run = JSON.parse(cli(folder, ["run", "--json", "refund.js"]).stdout);
+  answerOf(folder, `approvals deny ${approvalOf(run)}`);
+  answerOf(folder, `runs cancel ${run.id}`);
+  await outliveRetention();
+  assert.equal(answerOf(folder, "store prune").runs, 1);
+  setRetention(folder, BRIEF);
+  assert.equal(answerOf(folder, "store prune").approvals, 1);
+});
+
+const lacksShell = spawnSync("sqlite3", ["-version"]).status !== 0;
+
+test("a gap holds up only the audit log, until a new one is started", {
+  skip: lacksShell,
+}, async () => {
+  const server = await startServer({ folder: newShop() });
+  const { folder } = server;
+  await approvedRefund(server);
+  await server.stop();
+  sql(folder, "DELETE FROM audit WHERE sequence = 3");
+  setRetention(folder, BRIEF);
+  await outliveRetention();
+  assertFails(folder, "store prune", /does not verify at entry 3\./);
+  assert.deepEqual([countOf(folder, "runs"), countOf(folder, "approvals")], [0, 0]);
+
+  const manual = readFileSync(join(import.meta.dirname, "../../../docs/audit.md"), "utf8");
+  const [, command] = /### After a fault\n.*?evidence\.db\n(.*?)```/s.exec(manual);
+  execSync(command, { env: { ...process.env, MANTLET_STATE_DIR: join(folder, "state") } });
+  answerOf(folder, "tokens create --role agent");
+  await outliveRetention();
+  assert.equal(answerOf(folder, "store prune").auditEntries, 1);
+  assert.ok(answerOf(folder, "audit verify").ok);
 });
 
 test("a time that could be misread is refused with its line", () => {
