@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
+#include <fstream>
 
 #include "api/guard.h"
 #include "api/state.h"
@@ -13,6 +15,7 @@
 #include "base/clock.h"
 #include "base/descriptor.h"
 #include "gate/events.h"
+#include "run/durable/restore_mark.h"
 #include "run/guard/stored_runs.h"
 #include "store/failures.h"
 #include "store/vacancy.h"
@@ -84,12 +87,19 @@ std::shared_ptr<store::Store> open_copy(const std::string& backup, const std::st
 Keys keys_for(const Config& config, store::Store& backup) {
   const std::string file = key_file_of(database_location(config));
   const bool has_key = config.secret_key || config.secret_key_problem || fs::exists(file);
-  if (!has_key && gate::audit_head(backup).sequence > 0) {
+  const gate::AuditHead head = gate::audit_head(backup);
+  if (!has_key && head.sequence > 0) {
     throw store::Unavailable("The backup's key is missing. Put it in " + file +
                              ", or set `secretKey`.");
   }
   if (!has_key) create_key_file(file);
-  return store_keys(config);
+  Keys keys = store_keys(config);
+  if (!gate::AuditLog(keys.current, keys.previous).is_of_another_key(head.mac)) return keys;
+  const std::string remedy =
+      config.secret_key ? "Give that one as `secretKey` or in `previousSecretKeys`."
+                        : "Replace " + file + " with a copy that is no older than the backup.";
+  throw store::Unavailable("The backup is sealed with another key, " +
+                           std::string(gate::key_id_of(head.mac)) + ". " + remedy);
 }
 
 void cancel_runs(const gate::Journal& journal, Restoration& restoration) {
@@ -113,6 +123,10 @@ void cancel_approvals(store::Transaction& transaction, Restoration& restoration)
     const store::Query query{
         .status = std::string(name_of(status)), .expires_after = now, .limit = SIZE_MAX};
     for (store::ApprovalRecord& approval : transaction.approvals(query)) {
+      // The call may have had an effect, whatever becomes of its run.
+      const bool is_doubt =
+          gate::Approval::as_listed(approval, now).kind == gate::Approval::Kind::UnknownOutcome;
+      if (is_doubt && status == Status::Pending) continue;
       gate::cancel_approval(transaction, std::move(approval), now);
       ++restoration.cancelled_approvals;
     }
@@ -129,6 +143,7 @@ Restoration make_safe(const gate::Journal& journal, Unfinished unfinished) {
     if (unfinished == Unfinished::Cancel) {
       cancel_approvals(in, restoration);
       cancel_runs(journal, restoration);
+      in.put_cell(run::kRestoredAt, base::to_timestamp(base::wall_time_ms()), store::kForever);
     }
     Json event = gate::action_event("store.restored", Json::Object{}, {});
     event.set("keptUnfinished", unfinished == Unfinished::Keep);
@@ -161,6 +176,32 @@ std::optional<std::string> set_aside(const fs::path& database) {
     sync(changed);
   }
   return folder.string();
+}
+
+// A database and its log cannot be replaced in one step. The old one would open without its log,
+// and lack its last commits; the new one would take that log for its own. So while the log goes,
+// the name belongs to a file that nothing opens.
+void replace_database(const fs::path& database, const std::string& successor) {
+  const auto install = [&](const std::string& file) {
+    fs::rename(file, database);
+    sync(database.parent_path());
+  };
+  const auto is_present = [&](const char* suffix) {
+    return fs::exists(database.string() + suffix);
+  };
+  if (std::ranges::any_of(kSideFiles, is_present)) {
+    const std::string placeholder = successor + ".placeholder";
+    std::ofstream file(placeholder);
+    file << "A restore was cut short. Run `mantlet store restore` again.\n" << std::flush;
+    if (!file) base::throw_errno("Cannot write " + placeholder);
+    sync(placeholder);
+    install(placeholder);
+    for (const char* suffix : kSideFiles) {
+      fs::remove(database.string() + suffix);
+    }
+    sync(database.parent_path());
+  }
+  install(successor);
 }
 
 }  // namespace
@@ -216,11 +257,7 @@ Restoration restore(const Config& config, const std::string& backup, Unfinished 
   sync(draft.path());
 
   restoration.replaced = set_aside(database);
-  for (const char* suffix : kSideFiles) {
-    fs::remove(database.string() + suffix);
-  }
-  fs::rename(draft.path(), database);
-  sync(database.parent_path());
+  replace_database(database, draft.path());
   return restoration;
 }
 

@@ -1,4 +1,4 @@
-// Both functions throw store::Unavailable or std::system_error, and then the store is as it was.
+// Both functions throw store::Unavailable or std::system_error, and then nothing is lost.
 
 #pragma once
 

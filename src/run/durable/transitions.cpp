@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "run/continuation/fields.h"
+#include "run/durable/restore_mark.h"
 #include "run/durable/steps.h"
 #include "run/errors.h"
 
@@ -44,6 +45,14 @@ void put_snapshot(store::Transaction& transaction, RunRecord record, const Snaps
 void set_status(store::Transaction& transaction, RunRecord record, std::string_view status) {
   record.status = status;
   transaction.put(record);
+}
+
+bool began_before_restore(store::Reader& reader, const Snapshot& snapshot) {
+  const std::optional<std::string> restored_at = reader.cell(kRestoredAt, 0);
+  if (!restored_at) return false;
+  const Json stored = Json::parse(snapshot.stored);
+  return integer_member(stored.at("state").at("determinism"), "dateNowMs") <=
+         base::from_timestamp(*restored_at).value_or(store::kForever);
 }
 
 }  // namespace
@@ -114,6 +123,11 @@ void admit_run(store::Transaction& transaction, const std::string& id, const Sna
   // Its token would be good again once retention had erased the run.
   const std::string mark = "admitted-run:" + id;
   if (transaction.cell(mark, 0)) throw token_error("spent", "The run has been resumed already.");
+  if (began_before_restore(transaction, snapshot)) {
+    throw token_error(kCancelled,
+                      "The run began before the store was restored from a backup, so it may have "
+                      "been resumed already.");
+  }
   transaction.put_cell(mark, "", store::kForever);
   save_run(transaction, id, snapshot, base::wall_time_ms() + kDefaultLifeMs);
 }

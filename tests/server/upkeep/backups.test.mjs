@@ -1,10 +1,14 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { test } from "node:test";
+import { createGuard, createRunner } from "mantlet";
+import { begin, paying, resolve, startWithBank, untilAsked } from "../../crash/scene.mjs";
+import { hostFunctions } from "../../node/support/api.mjs";
 import { attach, newSandbox } from "../sandboxes/support.mjs";
 import { approvalOf, refund, start, startEndless, untilStatus } from "../scene.mjs";
-import { ok, startServer } from "../support.mjs";
+import { cli, ok, program, startServer, surroundings } from "../support.mjs";
 import { answerOf, assertFails, auditTypes, databaseOf, LOOK, newShop } from "./support.mjs";
 
 test("a restored run that has in truth paid does not pay again", async () => {
@@ -91,4 +95,100 @@ test("a backup overwrites nothing, and a bad one replaces nothing", () => {
   assertFails(folder, "store restore absent.db", /There is no backup at absent\.db/);
   assertFails(folder, `store restore ${other}/b.db`, /sealed with another key/);
   assert.deepEqual(state(), before);
+});
+
+test("a restore keeps an unknown outcome for a person to settle", async (t) => {
+  const { bank, server: first } = await startWithBank(t);
+  const held = bank.hold("a");
+  const { id } = await begin(first, paying("payout", "a"));
+  await held.arrived;
+  await first.kill();
+  held.release();
+  const second = await first.startAgain();
+  const item = await untilAsked(second, id);
+  await second.stop();
+  answerOf(first.folder, "store backup backup.db");
+  const { cancelledRuns, cancelledApprovals } = answerOf(first.folder, "store restore backup.db");
+  assert.deepEqual([cancelledRuns, cancelledApprovals], [1, 0]);
+  const settled = await resolve(await first.startAgain(), item, { outcome: "happened" });
+  assert.equal(settled.outcome, "happened");
+});
+
+test("a storeless runner's token from before a restore is refused, and a later one is not", async () => {
+  const continuationSecret = "s".repeat(32);
+  const asking = { source: "return await api.ask()", hostFunctions };
+  const suspend = () => createRunner({ continuationSecret }).run(asking);
+  const resume = async (folder, { continuation, interruptions }) => {
+    const guard = await createGuard({
+      configPath: join(folder, "mantlet.yaml"),
+      stateDir: join(folder, "state"),
+      context: { principal: { id: "ann", type: "user" }, agent: { id: "a" }, environment: "test" },
+    });
+    const resolutions = [{ interruptionId: interruptions[0].id, value: "yes" }];
+    return createRunner({ guard, continuationSecret }).run({
+      ...asking,
+      continuation,
+      resolutions,
+    });
+  };
+  // This process keeps a store open, so each restore has a folder of its own.
+  const [first, restored, moved] = [1, 2, 3].map(() =>
+    newShop({ commands: undefined, secretKey: "k".repeat(32) }),
+  );
+  answerOf(first, "tokens create --role agent");
+  answerOf(first, "store backup backup.db");
+  const early = await suspend();
+  assert.equal((await resume(first, early)).value, "yes");
+
+  answerOf(restored, `store restore ${first}/backup.db`);
+  await assert.rejects(resume(restored, early), /before the store was restored/);
+  assert.equal((await resume(restored, await suspend())).value, "yes");
+  answerOf(moved, `store restore ${first}/backup.db --keep-unfinished`);
+  assert.equal((await resume(moved, early)).value, "yes");
+});
+
+test("a key file from before a rotation is named as the one to replace", () => {
+  const folder = newShop();
+  const keyFile = `${databaseOf(folder)}.key`;
+  answerOf(folder, "tokens create --role agent");
+  const oldKeys = readFileSync(keyFile);
+  answerOf(folder, "store rotate-key");
+  const newKeys = readFileSync(keyFile);
+  answerOf(folder, "store backup backup.db");
+  writeFileSync(keyFile, oldKeys);
+  assertFails(folder, "store restore backup.db", /Replace \S+mantlet\.db\.key with a copy/);
+  writeFileSync(keyFile, newKeys);
+  answerOf(folder, "store restore backup.db");
+});
+
+const lacksStrace = spawnSync("strace", ["true"]).status !== 0;
+
+test("a killed restore leaves no store that opens without its last commits", {
+  skip: lacksStrace,
+}, async () => {
+  const server = await startServer({ folder: newShop() });
+  await start(server, LOOK);
+  await server.stop();
+  const again = await server.startAgain();
+  answerOf(server.folder, "store backup backup.db");
+  await start(again, LOOK);
+  await again.kill();
+  assert.ok(statSync(`${databaseOf(server.folder)}-wal`).size > 0);
+
+  const words = ["store", "restore", join(server.folder, "backup.db")];
+  const findings = [];
+  for (let status, nth = 1; status !== 0; nth++) {
+    const folder = newShop();
+    for (const suffix of ["", "-wal", ".key"]) {
+      cpSync(databaseOf(server.folder) + suffix, databaseOf(folder) + suffix);
+    }
+    const kill = `--inject=/^rename:signal=KILL:when=${nth}`;
+    ({ status } = spawnSync("strace", [kill, program, ...words], surroundings(folder, {})));
+    const { stdout, stderr } = cli(folder, ["runs", "list", "--json"]);
+    const isRefused = /is damaged.*store restore/.test(stdout + stderr);
+    findings.push(isRefused ? "refused" : JSON.parse(stdout).items.length);
+    assert.ok(findings.length <= 3, String(findings));
+    answerOf(folder, words.join(" "));
+  }
+  assert.deepEqual(findings, [2, "refused", 1]);
 });
