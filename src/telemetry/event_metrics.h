@@ -22,7 +22,7 @@ class EventMetrics {
 
   Vocabulary tools_;
   Counter runs_{{"mantlet_runs_total", "Runs that have ended, by status."}};
-  Counter recoveries_{{"mantlet_runs_recovered_total", "Runs taken over after a crash."}};
+  Counter recoveries_{{"mantlet_runs_recovered_total", "Runs taken over after a crash or a stop."}};
   Counter decisions_{{"mantlet_tool_decisions_total", "Tool calls, by the gate's decision."}};
   Counter calls_{{"mantlet_tool_calls_total", "Permitted tool calls, by how they ended."}};
   Histogram durations_{{"mantlet_tool_call_duration_seconds", "How long tools took."}};

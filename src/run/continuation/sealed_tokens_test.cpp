@@ -77,7 +77,8 @@ TEST(SealedTokens, OneOfVersion1StillResumes) {
   EXPECT_EQ(ledger.calls.at(1).value, R"(["why"])");
   EXPECT_EQ(ledger.pending_timers.size(), 1);
   EXPECT_EQ(ledger.console_lines, 1);
-  EXPECT_EQ(idempotency_key(ledger, 2), ledger.logical_run_id + ":2:f787d830ab417c7e");
+  EXPECT_EQ(idempotency_key(ledger.logical_run_id, 2, ledger.calls.at(1)),
+            ledger.logical_run_id + ":2:f787d830ab417c7e");
 }
 
 }  // namespace
