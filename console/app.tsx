@@ -1,8 +1,8 @@
 import { useEffect, useErrorBoundary } from "preact/hooks";
-import { ApiError, get } from "./api/client.ts";
+import { ApiError } from "./api/client.ts";
 import { follow } from "./api/live.ts";
+import { identify } from "./api/me.ts";
 import { session, signOut } from "./api/session.ts";
-import type { Me } from "./api/types.ts";
 import { Empty } from "./components/empty.tsx";
 import { Heading } from "./components/heading.tsx";
 import { Loaded } from "./components/loaded.tsx";
@@ -64,7 +64,7 @@ function Shell() {
 }
 
 function SignedIn() {
-  const me = useResource("me", () => get<Me>("me"));
+  const me = useResource("me", () => identify());
   useEffect(() => {
     if (me.error instanceof ApiError && me.error.status === 403) signOut(me.error.message);
   }, [me.error]);

@@ -52,6 +52,8 @@ export interface Approval {
   labels?: string[];
   risk?: Risk;
   scope?: string;
+  /** The paths in which the calls that it covers must agree. */
+  bind?: string[];
   uses?: number;
   maxUses?: number;
   ruleId: string;
@@ -89,6 +91,7 @@ export interface Run {
   id: string;
   status: "running" | "completed" | "interrupted" | "failed" | "cancelled" | "expired";
   abandoned?: boolean;
+  damaged?: boolean;
   value?: unknown;
   error?: Failure;
   interruptions?: Interruption[];
@@ -154,6 +157,8 @@ export interface Change {
 
 export interface Sandbox {
   id: string;
+  /** Only `id` and `createdAt` could be read. */
+  damaged?: boolean;
   name?: string;
   language: "python" | "javascript";
   runtime: string;

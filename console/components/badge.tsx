@@ -38,6 +38,7 @@ const outcomeLooks: Record<Outcome, Look> = {
 };
 
 export function lookOfRun(run: Run): Look {
+  if (run.damaged) return ["Damaged", "bad"];
   return run.abandoned ? ["Abandoned", "bad"] : runLooks[run.status];
 }
 

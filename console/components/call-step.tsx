@@ -2,7 +2,8 @@ import type { Approval, CallItem, DecisionItem, Effect, ResultItem } from "../ap
 import { linkTo } from "../location.ts";
 import { count, duration } from "../text/format.ts";
 import { Answer } from "./answer.tsx";
-import { Badge, type Tone } from "./badge.tsx";
+import { Badge, type Look, type Tone } from "./badge.tsx";
+import { Copyable } from "./copyable.tsx";
 import { FailureBlock } from "./failure-block.tsx";
 import { Plain } from "./plain.tsx";
 import { ShortValue } from "./short-value.tsx";
@@ -32,12 +33,22 @@ export function toneOf({ result }: CallStory): Tone {
   return result.error ? "bad" : "good";
 }
 
-/** The gate's decisions and people's answers, in the order in which they came. */
-function remarksOn({ call, decisions }: CallStory, approvals: Approval[]) {
-  const questions = approvals.filter(
+function questionsOn({ call, decisions }: CallStory, approvals: Approval[]): Approval[] {
+  return approvals.filter(
     ({ id, actionId }) =>
       actionId === call.idempotencyKey || decisions.some(({ approvalId }) => approvalId === id),
   );
+}
+
+/** Of a call that has no result. Unless the gate still held it, it may have reached its tool. */
+function wasHeldBack({ decisions }: CallStory, questions: Approval[]): boolean {
+  const effect = decisions.at(-1)?.effect ?? "allow";
+  const wasSent = ({ kind, uses }: Approval) => kind === "unknownOutcome" || !!uses;
+  return effect !== "allow" && !questions.some(wasSent);
+}
+
+/** The gate's decisions and people's answers, in the order in which they came. */
+function remarksOn({ decisions }: CallStory, questions: Approval[]) {
   const timed = [
     ...decisions.map((remark) => ({ remark, at: remark.at })),
     ...questions.map((remark) => ({ remark, at: remark.decidedAt ?? remark.expiresAt ?? "" })),
@@ -70,6 +81,20 @@ function Result({ result }: { result: ResultItem }) {
   return <ShortValue label="Returned" value={result.value} isTruncated={result.truncated} />;
 }
 
+function Doubt({ call: { idempotencyKey } }: { call: CallItem }) {
+  return (
+    <>
+      <p class="small">The run ended before a reply came. Look in the tool's own records.</p>
+      {idempotencyKey && (
+        <p class="said">
+          <span>Key</span>
+          <Copyable text={idempotencyKey} what="the call's key" />
+        </p>
+      )}
+    </>
+  );
+}
+
 interface Props {
   story: CallStory;
   approvals: Approval[];
@@ -79,7 +104,10 @@ interface Props {
 /** One call: what was asked, what the gate and people said of it, and what came back. */
 export function CallStep({ story, approvals, isOver }: Props) {
   const { call, waitsFor, result } = story;
-  const remarks = remarksOn(story, approvals);
+  const questions = questionsOn(story, approvals);
+  const remarks = remarksOn(story, questions);
+  const isInDoubt = isOver && !result && !wasHeldBack(story, questions);
+  const ending: Look = isInDoubt ? ["May have taken effect", "bad"] : ["Not made", "neutral"];
   const state = waitsFor ? (waits[waitsFor] ?? "Waiting") : "In progress";
   const { arguments: args } = call;
   return (
@@ -92,7 +120,7 @@ export function CallStep({ story, approvals, isOver }: Props) {
         {result?.durationMs !== undefined && (
           <span class="muted small">{duration(result.durationMs)}</span>
         )}
-        {!result && <Badge look={isOver ? ["No result", "neutral"] : [state, "waiting"]} />}
+        {!result && <Badge look={isOver ? ending : [state, "waiting"]} />}
         {!!result?.redactions && <Badge look={[count(result.redactions, "redaction"), "busy"]} />}
       </p>
       <ShortValue
@@ -100,6 +128,7 @@ export function CallStep({ story, approvals, isOver }: Props) {
         value={Array.isArray(args) && args.length === 1 ? args[0] : args}
         isTruncated={call.truncated}
       />
+      {isInDoubt && <Doubt call={call} />}
       {remarks.map((remark) =>
         "effect" in remark ? <GateRemark decision={remark} /> : <InboxRemark approval={remark} />,
       )}

@@ -11,6 +11,7 @@ const strokes = {
   lock: "M5 11h14v10H5zM8 11V7a4 4 0 018 0v4",
   search: "M10.5 4a6.5 6.5 0 100 13 6.5 6.5 0 000-13zM15.5 15.5L20 20",
   back: "M14 6l-6 6 6 6",
+  copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   download: "M12 4v11M7 11l5 5 5-5M5 20h14",
   terminal: "M5 7l5 5-5 5M12 17h7",
   again: "M19 12a7 7 0 11-2.5-5.4M17 3v4h-4",

@@ -5,6 +5,12 @@ import { Code } from "./code.tsx";
 const linesAround = 12;
 const linesPerUnfolding = 2000;
 
+/** As the guests count them, or the mark would be on the wrong line. */
+function linesOf(source: string): string[] {
+  const lines = source.split(/\r\n?|\n/);
+  return lines.at(-1) === "" ? lines.slice(0, -1) : lines;
+}
+
 interface Props {
   source: string;
   /** Lines from 1, each with what to say of it. */
@@ -13,7 +19,7 @@ interface Props {
 
 /** A program, folded around its first marked line. */
 export function Program({ source, marks }: Props) {
-  const lines = useMemo(() => source.replace(/\r?\n$/, "").split(/\r?\n/), [source]);
+  const lines = useMemo(() => linesOf(source), [source]);
   const [centre = linesAround] = marks.keys();
   const [reach, setReach] = useState(linesAround);
   const start = Math.max(centre - 1 - reach, 0);

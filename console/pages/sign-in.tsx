@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { ApiError, send } from "../api/client.ts";
+import { ApiError } from "../api/client.ts";
+import { identify } from "../api/me.ts";
 import { signIn } from "../api/session.ts";
 import { ErrorNotice, Notice } from "../components/notice.tsx";
 import { useAction } from "../hooks/use-action.ts";
@@ -9,7 +10,7 @@ async function tryToken(token: string): Promise<void> {
     throw new Error("A token has only letters, digits and punctuation. Copy it again.");
   }
   try {
-    await send("me", { token });
+    await identify(token);
   } catch (error) {
     if (!(error instanceof ApiError) || error.status !== 401) throw error;
     throw new Error("The server does not accept this token. It is unknown, expired or revoked.");

@@ -2,9 +2,11 @@
 // can say one thing to a program and another to the person who approves it.
 
 const hidden = String.raw`[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufffc\u{1d159}]`;
+// More than a few marks on one letter pile up, and paint over the lines around them.
+const pile = String.raw`\p{M}{5,64}`;
 // A run is bounded, so that no input can exhaust the matcher's stack.
-const inLine = new RegExp(`((?:(?! )${hidden}){1,64})`, "u");
-const inBlock = new RegExp(String.raw`((?:(?![ \t\n]|\r\n)${hidden}){1,64})`, "u");
+const inLine = new RegExp(`(${pile}|(?:(?! )${hidden}){1,64})`, "u");
+const inBlock = new RegExp(String.raw`(${pile}|(?:(?![ \t\n]|\r\n)${hidden}){1,64})`, "u");
 
 export function hasHiddenCharacters(block: string): boolean {
   return inBlock.test(block);

@@ -53,6 +53,11 @@ Json subject_of(const Json& action, const policy::Decision& decision) {
   subject.emplace_back("message", decision.message);
   subject.emplace_back("risk", decision.risk);
   subject.emplace_back("scope", policy::text_at(decision.details, "approvalRequest.scope"));
+  // A yes covers every call that agrees in these paths, so whoever answers must see them.
+  const auto bind = policy::value_at(decision.details, "approvalRequest.bind");
+  if (bind && decision.approval != nullptr && decision.approval->scope != "once") {
+    subject.emplace_back("bind", *bind);
+  }
   return subject;
 }
 

@@ -28,6 +28,7 @@ Approval:
     kind: {enum: [approval, unknownOutcome]}
     outcome: {enum: [happened, retry, fail], description: Of an unknown outcome that is settled}
     status: {enum: [pending, approved, denied, spent, cancelled, expired]}
+    damaged: {const: true, description: Its record cannot be read}
     runId: {type: string}
     sandboxId: {type: string}
     tool: {type: string}
@@ -48,6 +49,10 @@ Approval:
     labels: {type: array, items: {type: string}}
     risk: {type: object}
     scope: {type: string}
+    bind:
+      type: array
+      items: {type: string}
+      description: Unless the scope is `once`, the paths in which the calls that it covers must agree
     uses: {type: integer}
     maxUses: {type: integer}
     ruleId: {type: string}

@@ -57,6 +57,7 @@ Run:
     id: {type: string}
     status: {enum: [running, completed, interrupted, failed, cancelled, expired]}
     abandoned: {const: true, description: "It is running, but no process is at work on it"}
+    damaged: {const: true, description: Its record cannot be read}
     value: {}
     error:
       type: object

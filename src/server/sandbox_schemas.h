@@ -49,6 +49,13 @@ Sandbox:
     expiresAt: {type: string, format: date-time}
     limits: {$ref: SandboxLimits}
     metadata: {type: object}
+DamagedSandbox:
+  type: object
+  required: [id, createdAt, damaged]
+  properties:
+    id: {type: string}
+    createdAt: {type: string, format: date-time}
+    damaged: {const: true, description: Its record cannot be read}
 SandboxTimeline:
   type: object
   required: [items]
@@ -76,7 +83,9 @@ FilePage:
 SandboxPage:
   type: object
   required: [items]
-  properties: {items: {type: array, items: {$ref: Sandbox}}, nextPageToken: {type: string}}
+  properties:
+    items: {type: array, items: {anyOf: [{$ref: Sandbox}, {$ref: DamagedSandbox}]}}
+    nextPageToken: {type: string}
 File:
   type: object
   required: [path, base64]

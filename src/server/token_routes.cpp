@@ -25,7 +25,8 @@ Token:
     id: {type: string}
     token: {type: string, description: Only in the reply that creates it}
     status: {enum: [active, expired, revoked]}
-    role: {enum: [agent, approver, admin, monitor]}
+    damaged: {const: true, description: Its record cannot be read}
+    role: {enum: [agent, approver, admin, monitor, null], description: Null if it is damaged}
     name: {type: string}
     tenant: {type: string}
     principal: {type: object}

@@ -107,3 +107,25 @@ test("a tenant sees its own items and runs, and an agent cannot answer them", as
   await shows(agentsPage.card("Decision"), "An agent token cannot answer");
   assert.equal(await agentsPage.button("Approve").count(), 0);
 });
+
+test("an empty inbox says whose items this token sees", async (t) => {
+  await askToMail(await shop.as({ role: "agent", tenant: "acme" }), "waits@example.com");
+  const cases = [
+    [{ role: "approver" }, /Nothing is waiting.*sees only items that have none/],
+    [{ role: "approver", tenant: "idle" }, /Nothing is waiting.*items of the tenant idle/],
+    [{ role: "admin" }, "waits@example.com"],
+  ];
+  for (const [terms, words] of cases) {
+    await shows((await tabFor(t, await shop.as(terms))).locator("main"), words);
+  }
+});
+
+test("a monitor token is told what it is, in a link or typed", async (t) => {
+  const monitor = await shop.as({ role: "monitor" });
+  const page = await tabFor(t, monitor);
+  await shows(page.getByRole("alert"), "reads only /metrics");
+  await page.reload();
+  await page.getByLabel("Token", { exact: true }).fill(monitor.token);
+  await page.keyboard.press("Enter");
+  await shows(page.getByRole("alert"), "reads only /metrics");
+});

@@ -57,7 +57,7 @@ test("a denial carries its reason, and the tool is not called", async (t) => {
   await page.button("Deny").dblclick();
   await shows(page.card("Decision"), "Denied by kim");
   assert.equal((await itemOf(run)).reason, "Wrong address");
-  await untilStatus(shop, run.id, "failed");
+  await shows(page.card("Decision"), /Its run Failed.+/);
   assert.ok(!shop.ledger.some(({ body }) => body.to === "denied@example.com"));
 });
 

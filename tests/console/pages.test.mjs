@@ -98,6 +98,8 @@ test("a cell goes on after its call is approved, and can be interrupted", async 
 test("the policy starts from an example, and explains whatever is tried", async (t) => {
   const page = await tabFor(t, shop, "/policy");
   const explanation = page.card("Explanation");
+  await shows(explanation, "choose Explain");
+  await page.button("Explain").click();
   await shows(explanation, /would wait for a person.*greaterThan 100: it is 101/);
   const editor = page.getByRole("textbox", { name: "Action" });
   await editor.fill((await editor.inputValue()).replace("101", "99"));
@@ -117,7 +119,7 @@ test("a server with no configuration has something to say on every page", async 
   const words = {
     inbox: "Nothing is waiting",
     sandboxes: "No sandboxes yet",
-    policy: "would go ahead",
+    policy: "choose Explain",
     audit: "The log is empty",
     elsewhere: "No such page",
   };

@@ -58,7 +58,7 @@ async function startService() {
   return { ledger, url: `http://127.0.0.1:${service.address().port}` };
 }
 
-export async function startShop() {
+export async function startShop(moreRules = []) {
   const { ledger, url } = await startService();
   const tool = (name) => ({ method: "POST", url: `${url}/${name}` });
   const config = {
@@ -74,7 +74,8 @@ export async function startShop() {
     },
     output: { redact: [{ id: "email", field: "email" }] },
   };
-  const server = await startServer({ config, policy: { defaultEffect: "deny", rules } });
+  const policy = { defaultEffect: "deny", rules: [...rules, ...moreRules] };
+  const server = await startServer({ config, policy });
   return {
     ...server,
     ledger,

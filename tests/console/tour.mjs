@@ -36,7 +36,6 @@ export async function* walk(page, { unknown, finished, disguised, refund, sandbo
     ["hidden-characters", `/inbox/${disguised.itemId}`, "Calls so far"],
     ["unknown-outcome", `/inbox/${unknown.id}`, /Settle.*Calls so far/s],
     ["run", `/runs/${finished.id}`, "Checked it"],
-    ["policy", "/policy", "would wait for a person"],
     ["audit", "/audit", /The chain holds.*action\.allowed/s],
   ];
   for (const [name, place, sign] of views) {
@@ -44,6 +43,10 @@ export async function* walk(page, { unknown, finished, disguised, refund, sandbo
     await shows(page.locator("main"), sign);
     yield name;
   }
+  await page.visit("/policy");
+  await page.button("Explain").click();
+  await shows(page.locator("main"), "would wait for a person");
+  yield "policy";
   await page.visit(`/sandboxes/${sandbox.id}`);
   await runCell(page, analysis);
   await shows(page.card("Files"), "refunds.csv");

@@ -8,6 +8,7 @@ import { z } from "zod";
 import { codeChunk, fileChunk, idOf } from "./agent-engine/support.mjs";
 import { approvalOf, config, refund, refundsNeedApproval } from "./scene.mjs";
 import { client, ok, startServer } from "./support.mjs";
+import { sql } from "./upkeep/support.mjs";
 import { startReceiver } from "./webhooks/support.mjs";
 
 const receiver = await startReceiver(() => 500);
@@ -213,5 +214,28 @@ test("the document has exactly the routes of the manual, with its roles", () => 
   assert.deepEqual(Object.fromEntries(documented), Object.fromEntries(manual));
   for (const operation of operations.filter((each) => !isNative(each))) {
     assert.deepEqual(rolesOf(operation), roles.agent, operation.operationId);
+  }
+});
+
+test("lists fit their schemas with bound paths and with damaged records", async () => {
+  const rule = { ...refundsNeedApproval, approval: { scope: "session", maxUses: 2 } };
+  const own = await startServer({ config, policy: { rules: [rule] } });
+  ok(await own.post("/v1/runs", { ...refund, context: { session: { id: "s" } } }));
+  const token = await own.as({ role: "agent" });
+  const sandbox = ok(await own.post("/v1/sandboxes", { language: "javascript" }));
+  const list = async (name) => {
+    const page = ok(await own.get(`/v1/${name}`));
+    check(document.paths[`/v1/${name}`].get.responses[200].content, page);
+    return page.items;
+  };
+  assert.ok((await list("approvals"))[0].bind.includes("session.id"));
+
+  sql(own.folder, "UPDATE resources SET body = '{' WHERE id IN (?, ?)", token.id, sandbox.id);
+  for (const table of ["runs", "approvals"]) sql(own.folder, `UPDATE ${table} SET body = '{'`);
+  for (const name of ["runs", "approvals", "tokens", "sandboxes"]) {
+    assert.ok(
+      (await list(name)).some(({ damaged }) => damaged),
+      name,
+    );
   }
 });

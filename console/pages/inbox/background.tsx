@@ -23,7 +23,12 @@ function Absent({ why }: { why: string }) {
   );
 }
 
-function ProgramAndCalls({ approval }: { approval: Approval }) {
+interface Props {
+  approval: Approval;
+  isRunOver: boolean;
+}
+
+function ProgramAndCalls({ approval, isRunOver }: Props) {
   const isPending = approval.status === "pending";
   const { data: history, error } = useTimeline(approval, isPending ? whileWaitingMs : undefined);
   const call = history && callOf(history, approval);
@@ -32,7 +37,8 @@ function ProgramAndCalls({ approval }: { approval: Approval }) {
     return <Absent why="A sandbox keeps its code and calls only while the execution lasts." />;
   }
   if (!history) return <ErrorNotice error={error} />;
-  const marks = new Map(call?.line ? [[call.line, isPending ? "Waiting here" : "This call"]] : []);
+  const waits = isPending && !isRunOver;
+  const marks = new Map(call?.line ? [[call.line, waits ? "Waiting here" : "This call"]] : []);
   return (
     <>
       {history.source === undefined ? (
@@ -43,18 +49,18 @@ function ProgramAndCalls({ approval }: { approval: Approval }) {
         </Card>
       )}
       <Card title="Calls so far">
-        <Timeline history={history} isOver={approval.status === "cancelled"} />
+        <Timeline history={history} isOver={isRunOver || approval.status === "cancelled"} />
       </Card>
     </>
   );
 }
 
 /** The program behind a call, and what it has done. */
-export function Background({ approval }: { approval: Approval }) {
+export function Background({ approval, isRunOver }: Props) {
   return (
     <div class="stack">
       {approval.runId || approval.sandboxId ? (
-        <ProgramAndCalls approval={approval} />
+        <ProgramAndCalls approval={approval} isRunOver={isRunOver} />
       ) : (
         <Absent why="There is none. An application or an MCP client made this call directly." />
       )}

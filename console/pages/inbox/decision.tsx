@@ -1,9 +1,10 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { post, route } from "../../api/client.ts";
-import type { Approval, Me } from "../../api/types.ts";
+import type { Approval, Me, Run } from "../../api/types.ts";
 import { Answer } from "../../components/answer.tsx";
 import { lookOfApproval } from "../../components/badge.tsx";
 import { Card } from "../../components/card.tsx";
+import { Copyable } from "../../components/copyable.tsx";
 import { ErrorNotice, Notice } from "../../components/notice.tsx";
 import { Plain } from "../../components/plain.tsx";
 import { useAction } from "../../hooks/use-action.ts";
@@ -11,6 +12,8 @@ import { useDraft } from "../../hooks/use-draft.ts";
 import { useMe } from "../../hooks/use-me.ts";
 import type { Resource } from "../../hooks/use-resource.ts";
 import { linkTo } from "../../location.ts";
+import { Cautions } from "./cautions.tsx";
+import { Sequel } from "./sequel.tsx";
 import { SettleForm } from "./settle-form.tsx";
 
 /** Why the server is likely to refuse this person's answer. */
@@ -35,12 +38,17 @@ interface Props {
   approval: Approval;
   next?: Approval;
   resource: Resource<Approval>;
+  run?: Run;
+  isRunOver: boolean;
+  /** How many characters of the arguments are out of sight. */
+  folded: number;
 }
 
-export function Decision({ approval, next, resource }: Props) {
+export function Decision({ approval, next, resource, run, isRunOver, folded }: Props) {
   const me = useMe();
   const action = useAction();
   const [reason, setReason] = useDraft(`reason ${approval.id}`);
+  const isUnknown = approval.kind === "unknownOutcome";
   const isPending = approval.status === "pending";
   // The form stays, with what was typed, if someone else answers first.
   const [showsForm, setShowsForm] = useState(isPending && me.can.review);
@@ -63,17 +71,24 @@ export function Decision({ approval, next, resource }: Props) {
       }
     });
 
-  const reasonField = (
-    <label>
-      <span>
-        Reason <span class="muted">(optional)</span>
-      </span>
-      <textarea rows={2} value={reason} onInput={(event) => setReason(event.currentTarget.value)} />
-    </label>
+  const beforeButtons = (
+    <>
+      <label>
+        <span>
+          Reason <span class="muted">(optional)</span>
+        </span>
+        <textarea
+          rows={isUnknown ? 1 : 2}
+          value={reason}
+          onInput={(event) => setReason(event.currentTarget.value)}
+        />
+      </label>
+      <Cautions approval={approval} folded={folded} />
+    </>
   );
   const approveOrDeny = (
     <>
-      {reasonField}
+      {beforeButtons}
       <div class="buttons">
         <button type="button" class="danger" disabled={!isPending} onClick={() => answer("deny")}>
           Deny
@@ -90,8 +105,12 @@ export function Decision({ approval, next, resource }: Props) {
     </>
   );
   const settle = (
-    <SettleForm approval={approval} onSettle={(details) => answer("resolve", details)}>
-      {reasonField}
+    <SettleForm
+      approval={approval}
+      isRunOver={isRunOver}
+      onSettle={(details) => answer("resolve", details)}
+    >
+      {beforeButtons}
     </SettleForm>
   );
   const obstacle = me.can.review ? obstacleOf(approval, me) : "An agent token cannot answer.";
@@ -100,7 +119,13 @@ export function Decision({ approval, next, resource }: Props) {
   return (
     <Card title="Decision">
       <div class="stack padded" ref={body} tabIndex={-1}>
-        {showsForm && (approval.kind === "unknownOutcome" ? settle : approveOrDeny)}
+        {isUnknown && approval.actionId && (
+          <div>
+            <span class="muted small">Look for this key in the tool's own records</span>
+            <Copyable text={approval.actionId} what="the call's key" />
+          </div>
+        )}
+        {showsForm && (isUnknown ? settle : approveOrDeny)}
         <ErrorNotice error={action.error} />
         {isPending && obstacle && !action.error && (
           <Notice tone="neutral">
@@ -108,6 +133,7 @@ export function Decision({ approval, next, resource }: Props) {
           </Notice>
         )}
         {!isPending && !action.isBusy && <Verdict approval={approval} isNews={isOvertaken} />}
+        {!isPending && run && <Sequel run={run} />}
         {!isPending && next && <a href={linkTo("inbox", next.id)}>Open the next waiting item</a>}
       </div>
     </Card>

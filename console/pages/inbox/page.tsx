@@ -3,7 +3,8 @@ import type { Approval } from "../../api/types.ts";
 import { type Look, lookOfApproval, lookOfRisk } from "../../components/badge.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { Plain } from "../../components/plain.tsx";
-import { Row, rowCharacters } from "../../components/row.tsx";
+import { Reach } from "../../components/reach.tsx";
+import { DamagedRow, Row, rowCharacters } from "../../components/row.tsx";
 import { Split } from "../../components/split.tsx";
 import { SteadyList } from "../../components/steady-list.tsx";
 import { type List, useList } from "../../hooks/use-list.ts";
@@ -20,16 +21,14 @@ function lookOfRow(approval: Approval, hasLeft: boolean): Look {
 }
 
 function row(approval: Approval, hasLeft: boolean) {
-  if (approval.damaged) {
-    const { id, createdAt } = approval;
-    return <Row title="Unreadable item" look={["Damaged", "bad"]} summary={id} at={createdAt} />;
-  }
+  if (approval.damaged) return <DamagedRow what="item" of={approval} />;
   const args = argumentsOf(approval);
   return (
     <Row
       title={approval.tool}
       look={lookOfRow(approval, hasLeft)}
       summary={toOneLineJson(args.length === 1 ? args[0] : args, rowCharacters)}
+      isJson
       note={<Plain text={approval.principal?.id ?? approval.agent?.id ?? "Unknown caller"} />}
       at={approval.createdAt}
     />
@@ -41,7 +40,7 @@ function Decided({ openId }: { openId?: string }) {
   const list = useList("approvals?status=all", inboxFreshness, isDecided);
   const empty = (
     <Empty icon="check" title="Nothing decided yet">
-      Items that were answered, cancelled or left to expire are kept here.
+      Items that were answered, cancelled or left to expire are kept here. <Reach things="items" />
     </Empty>
   );
   return <SteadyList page="inbox" list={list} openId={openId} row={row} empty={empty} />;
@@ -62,7 +61,8 @@ export function InboxPage({ id }: { id?: string }) {
   );
   const empty = (
     <Empty icon="check" title="Nothing is waiting">
-      When a <code>require_approval</code> rule holds a call, it appears here by itself.
+      When a <code>require_approval</code> rule holds a call, it appears here by itself.{" "}
+      <Reach things="items" />
     </Empty>
   );
   const list = showsDecided ? (
@@ -73,7 +73,7 @@ export function InboxPage({ id }: { id?: string }) {
   return (
     <Split page="inbox" title="Inbox" controls={controls} list={list} openId={id}>
       {id ? (
-        <Item id={id} next={pending.data?.items.find((each) => each.id !== id)} />
+        <Item id={id} next={pending.data?.items.find((each) => each.id !== id && !each.damaged)} />
       ) : (
         <Empty icon="inbox" title="See what you are agreeing to">
           Open an item for its exact arguments, who asked, the program that waits, and what that has

@@ -1,6 +1,7 @@
 import type { Approval } from "../../api/types.ts";
 import { Badge, lookOfRisk } from "../../components/badge.tsx";
 import { Card } from "../../components/card.tsx";
+import { JsonLine } from "../../components/code.tsx";
 import { Facts } from "../../components/facts.tsx";
 import { Plain } from "../../components/plain.tsx";
 import { Time } from "../../components/time.tsx";
@@ -15,7 +16,24 @@ function coverageOf({ kind, scope = "once", maxUses = 1 }: Approval): string | u
 }
 
 function json(value: unknown) {
-  return value !== undefined && <Plain text={toOneLineJson(value)} isCode />;
+  return value !== undefined && <JsonLine json={toOneLineJson(value)} />;
+}
+
+/** Such as "120 EUR · retry 1". What has another shape stays JSON. */
+function usageOf(usage: unknown) {
+  const { currency = "", ...amounts } = Object(usage);
+  const entries = Object.entries(amounts);
+  const isAmount = ([name, amount]: [string, unknown]) =>
+    ["monetaryValue", "cost", "retry"].includes(name) && typeof amount === "number";
+  if (typeof currency !== "string" || entries.length === 0 || !entries.every(isAmount)) {
+    return json(usage);
+  }
+  const phrases = entries.map(([name, amount]) => {
+    if (name === "retry") return `retry ${amount}`;
+    const money = `${amount} ${currency}`.trim();
+    return name === "cost" ? `cost ${money}` : money;
+  });
+  return phrases.join(" · ");
 }
 
 function Origin({ approval: { runId, sandboxId } }: { approval: Approval }) {
@@ -45,10 +63,10 @@ export function RequestFacts({ approval }: { approval: Approval }) {
     Labels: approval.labels?.join(", "),
     Resources: json(approval.resources),
     Destination: json(approval.destination),
-    Usage: json(approval.usage),
+    Usage: usageOf(approval.usage),
     Approvers: approval.approvers?.join(", "),
     Covers: coverageOf(approval),
-    "Call's key": !isQuestion && approval.actionId && <Plain text={approval.actionId} isCode />,
+    "Same in each": isQuestion && approval.bind && <Plain text={approval.bind.join(", ")} isCode />,
     Expiry: isQuestion && expiresAt && <Time at={expiresAt} />,
   };
   return (

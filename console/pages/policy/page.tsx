@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { get, post } from "../../api/client.ts";
 import type { Explanation, Policy } from "../../api/types.ts";
 import { Card } from "../../components/card.tsx";
@@ -34,7 +34,6 @@ function Workbench({ policy }: { policy: Policy }) {
     explain(asText(action));
     top.current?.scrollIntoView({ block: "nearest" });
   };
-  useEffect(() => void explain(text), []);
 
   const tools = policy.tools.length > 0 && (
     <select
@@ -67,6 +66,11 @@ function Workbench({ policy }: { policy: Policy }) {
         <Card title="Explanation">
           <div aria-live="polite">
             <ErrorNotice error={request.error} />
+            {!explanation && !request.error && !request.isBusy && (
+              <p class="muted padded">
+                Give the action the arguments that its tool requires, and choose Explain.
+              </p>
+            )}
             {explanation && <ExplanationView explanation={explanation} />}
           </div>
         </Card>

@@ -1,9 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
-import { get, post, route } from "../../api/client.ts";
-import type { Change, Run } from "../../api/types.ts";
+import { post, route } from "../../api/client.ts";
+import type { Run } from "../../api/types.ts";
 import { Badge, lookOfRun } from "../../components/badge.tsx";
 import { Card } from "../../components/card.tsx";
 import { ConfirmButton } from "../../components/confirm-button.tsx";
+import { Copyable } from "../../components/copyable.tsx";
 import { Facts } from "../../components/facts.tsx";
 import { FailureBlock } from "../../components/failure-block.tsx";
 import { Heading } from "../../components/heading.tsx";
@@ -14,7 +15,7 @@ import { JsonBlock } from "../../components/text-block.tsx";
 import { Time } from "../../components/time.tsx";
 import { Waits } from "../../components/waits.tsx";
 import { useMe } from "../../hooks/use-me.ts";
-import { useResource } from "../../hooks/use-resource.ts";
+import { hasEnded, useRun } from "../../hooks/use-run.ts";
 import { linkTo } from "../../location.ts";
 import { count, dateAndTime, duration, shortId } from "../../text/format.ts";
 import { ConsoleOutput, RunHistory } from "./history.tsx";
@@ -32,11 +33,20 @@ export function usageOf({ usage: { calls, durationMs } = {} }: Run): string {
   return `${count(calls, "call")} · ${duration(durationMs)}`;
 }
 
+export function Metadata({ run: { metadata = {} } }: { run: Run }) {
+  if (Object.keys(metadata).length === 0) return null;
+  return (
+    <Card title="Run's metadata">
+      <JsonBlock value={metadata} />
+    </Card>
+  );
+}
+
 function About({ run }: { run: Run }) {
   const { can } = useMe();
-  const { expiresAt, updatedAt, metadata = {} } = run;
+  const { expiresAt, updatedAt } = run;
   const facts = {
-    Id: <Plain text={run.id} isCode />,
+    Id: <Copyable text={run.id} what="the run's id" />,
     Started: dateAndTime(run.createdAt),
     Updated: updatedAt && <Time at={updatedAt} />,
     Expiry: run.status === "interrupted" && expiresAt && <Time at={expiresAt} />,
@@ -48,11 +58,7 @@ function About({ run }: { run: Run }) {
       <Card title="About">
         <Facts of={facts} />
       </Card>
-      {Object.keys(metadata).length > 0 && (
-        <Card title="Metadata">
-          <JsonBlock value={metadata} />
-        </Card>
-      )}
+      <Metadata run={run} />
     </div>
   );
 }
@@ -76,9 +82,8 @@ function Ending({ run }: { run: Run }) {
 export function RunDetail({ id }: { id: string }) {
   const { can } = useMe();
   const [everyMs, setEveryMs] = useState<number>();
-  const on = (change: Change) => change.runId === id;
-  const resource = useResource(id, () => get<Run>(route`runs/${id}`), { on, everyMs });
-  const isOpen = resource.data?.status === "running" || resource.data?.status === "interrupted";
+  const resource = useRun(id, everyMs);
+  const isOpen = resource.data !== undefined && !hasEnded(resource.data);
   useEffect(() => setEveryMs(isOpen ? whileOpenMs : undefined), [isOpen]);
 
   const view = (run: Run) => (
@@ -93,7 +98,7 @@ export function RunDetail({ id }: { id: string }) {
             <ConfirmButton
               label="Cancel run"
               question="Cancel this run?"
-              consequence="It stops for good, and its items leave the inbox. Its calls are not undone."
+              consequence="It stops for good, and its approvals leave the inbox. Its calls are not undone."
               act={() => post(route`runs/${id}/cancel`).finally(resource.reload)}
             />
           )}

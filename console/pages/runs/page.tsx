@@ -2,7 +2,8 @@ import { withQuery } from "../../api/client.ts";
 import type { Run } from "../../api/types.ts";
 import { lookOfRun, runLooks } from "../../components/badge.tsx";
 import { Empty } from "../../components/empty.tsx";
-import { Row, rowCharacters } from "../../components/row.tsx";
+import { Reach } from "../../components/reach.tsx";
+import { DamagedRow, Row, rowCharacters } from "../../components/row.tsx";
 import { Split } from "../../components/split.tsx";
 import { SteadyList } from "../../components/steady-list.tsx";
 import { useDraft } from "../../hooks/use-draft.ts";
@@ -21,9 +22,17 @@ function summaryOf({ status, interruptions = [], error, value }: Run): string {
 }
 
 function row(run: Run) {
+  if (run.damaged) return <DamagedRow what="run" of={run} />;
   const [title, summary, note] = [titleOf(run), summaryOf(run), usageOf(run)];
   return (
-    <Row title={title} look={lookOfRun(run)} summary={summary} note={note} at={run.createdAt} />
+    <Row
+      title={title}
+      look={lookOfRun(run)}
+      summary={summary}
+      isJson={!run.error && run.value !== undefined}
+      note={note}
+      at={run.createdAt}
+    />
   );
 }
 
@@ -48,7 +57,7 @@ export function RunsPage({ id }: { id?: string }) {
     status === "all" ? (
       <Empty icon="runs" title="No runs yet">
         Start one with <code>POST /v1/runs</code>, or with <code>mantlet run FILE</code> beside the
-        server's configuration.
+        server's configuration. <Reach things="runs" />
       </Empty>
     ) : (
       <Empty icon="search" title="No run has this status">

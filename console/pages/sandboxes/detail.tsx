@@ -3,6 +3,7 @@ import type { Sandbox } from "../../api/types.ts";
 import { Badge, type Look } from "../../components/badge.tsx";
 import { Card } from "../../components/card.tsx";
 import { ConfirmButton } from "../../components/confirm-button.tsx";
+import { Copyable } from "../../components/copyable.tsx";
 import { Facts } from "../../components/facts.tsx";
 import { Heading } from "../../components/heading.tsx";
 import { Loaded } from "../../components/loaded.tsx";
@@ -31,7 +32,7 @@ export function titleOf({ id, name }: Sandbox): string {
 function About({ sandbox }: { sandbox: Sandbox }) {
   const { memoryBytes, diskBytes, cpus } = sandbox.limits;
   const facts = {
-    Id: <Plain text={sandbox.id} isCode />,
+    Id: <Copyable text={sandbox.id} what="the sandbox's id" />,
     Runtime: `${sandbox.language} · ${sandbox.runtime}`,
     Executions: sandbox.executions,
     Limits: `${byteSize(memoryBytes)} memory, ${byteSize(diskBytes)} disk, ${count(cpus, "CPU")}`,

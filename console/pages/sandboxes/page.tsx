@@ -1,6 +1,6 @@
 import type { Sandbox } from "../../api/types.ts";
 import { Empty } from "../../components/empty.tsx";
-import { Row } from "../../components/row.tsx";
+import { DamagedRow, Row } from "../../components/row.tsx";
 import { Split } from "../../components/split.tsx";
 import { SteadyList } from "../../components/steady-list.tsx";
 import { useList } from "../../hooks/use-list.ts";
@@ -9,6 +9,7 @@ import { CreateButton } from "./create-button.tsx";
 import { SandboxDetail, sandboxFreshness, stateLooks, titleOf } from "./detail.tsx";
 
 function row(sandbox: Sandbox) {
+  if (sandbox.damaged) return <DamagedRow what="sandbox" of={sandbox} />;
   return (
     <Row
       title={titleOf(sandbox)}

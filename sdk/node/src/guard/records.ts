@@ -30,6 +30,8 @@ export interface Approval extends ActionContext {
   scope: "once" | "session" | "task";
   uses: number;
   maxUses: number;
+  /** Unless it is for one call, the paths in which the calls that it covers must agree. */
+  bind?: string[];
   createdAt: string;
   expiresAt: string;
   decidedAt?: string;
