@@ -118,7 +118,7 @@ bench-mcp: build
 
 bench-durable: build $(VENVS)/dbos/.ready $(RUNTIMES)/strace
 	@echo
-	PYTHONPATH=sdk/python:bench/sandboxes $(VENVS)/dbos/bin/python bench/durable/main.py
+	PYTHONPATH=sdk/python:bench/sandboxes $(VENVS)/dbos/bin/python bench/durable/compare.py
 
 install: build
 	cmake --install build/release --prefix "$(PREFIX)"
