@@ -5,6 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <format>
+
 #include "base/descriptor.h"
 #include "guest/js/realm.h"
 #include "guest/js/session.h"
@@ -118,7 +120,7 @@ TEST(CallLine, IsZeroWithNoFrameOfTheProgram) {
 
 TEST(CallLine, IsTheSameForAnyLineEndingAndWithAByteOrderMark) {
   for (const std::string end : {"\n", "\r\n", "\r"}) {
-    const std::string rest = end + end + "await api.f();" + end + "sync.f();" + end;
+    const std::string rest = std::format("{0}{0}await api.f();{0}sync.f();{0}", end);
     EXPECT_THAT(lines_of("\xEF\xBB\xBF#!/bin/mantlet" + rest), ElementsAre(3, 4));
     EXPECT_THAT(lines_of("enum E { A, B }" + rest), ElementsAre(3, 4));
   }
