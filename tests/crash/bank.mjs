@@ -2,7 +2,7 @@
 // `bank.transfer` pays once for each idempotency key. `bank.payout` pays whenever it is asked.
 
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, get } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Random } from "../node/support/random.mjs";
@@ -56,8 +56,9 @@ export class Bank {
     return this.requestsFor(ref).filter(({ receipt }) => receipt !== undefined);
   }
 
-  /** The payment of `ref`, if any, once no request that has arrived can still make one. */
+  /** The payment of `ref`, if any, once no request that has been sent can still make one. */
   async lookUp(ref) {
+    await this.#readBacklog();
     await this.#inProgress.get(ref);
     return this.paymentsFor(ref)[0];
   }
@@ -74,7 +75,15 @@ export class Bank {
     return { arrived: arrival.promise, release: release.resolve };
   }
 
+  /** A dead sender's request may still wait to be accepted. A new connection queues behind it. */
+  async #readBacklog() {
+    const { port } = this.#server.address();
+    const [reply] = await once(get({ host: "127.0.0.1", port, agent: false }), "response");
+    await once(reply.resume(), "end");
+  }
+
   async #receive(request, response) {
+    if (request.method === "GET") return response.end();
     // A sender that dies in mid-request has asked for nothing.
     const order = await json(request).catch(() => undefined);
     if (!order) return;
