@@ -23,8 +23,8 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 enable_testing()
 
-foreach(folder base value wire jail guest document pattern schema lockfile policy output store gate
-               mcp net telemetry webhooks tools run sandbox api gateway server cli)
+foreach(folder base value wire jail guest document pattern schema lockfile policy output store cluster
+               gate mcp net telemetry webhooks tools run sandbox api gateway server cli)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(tests/support)

@@ -172,6 +172,8 @@ $(TOOLCHAIN)/.ready: environment.yml
 	$(CONDA) create --quiet --yes --prefix $(TOOLCHAIN)/sqlite $(CONDA_FORGE) 'libsqlite=3.54=*_100'
 	@# Static OpenSSL would hold back the shared one that the tools use.
 	$(CONDA) create --quiet --yes --prefix $(TOOLCHAIN)/openssl $(CONDA_FORGE) libopenssl-static=3.6
+	@# Only its archive is used, and the rest would bring Kerberos and ICU.
+	$(CONDA) create --quiet --yes --prefix $(TOOLCHAIN)/libpq $(CONDA_FORGE) --no-deps libpq=18
 	@touch $@
 
 node_modules/.ready: package-lock.json | $(TOOLCHAIN)/.ready

@@ -30,6 +30,12 @@ import_archive(openssl_ssl libssl.a openssl/ssl.h ${in_openssl})
 target_link_libraries(openssl_crypto INTERFACE dl -pthread)
 target_link_libraries(openssl_ssl INTERFACE openssl_crypto)
 
+set(in_libpq PATHS ${CMAKE_PREFIX_PATH}/libpq PATH_SUFFIXES lib NO_DEFAULT_PATH)
+foreach(name pq pgcommon_shlib pgport_shlib)
+  find_library(${name}_ARCHIVE lib${name}.a ${in_libpq} REQUIRED)
+  list(APPEND MANTLET_LIBPQ ${${name}_ARCHIVE})
+endforeach()
+
 # What is packaged only as a shared library travels as a copy, beside the worker.
 function(import_shared name stem prefix)
   file(REAL_PATH ${prefix}/lib/lib${stem}.so file)

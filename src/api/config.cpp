@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "output/secrets/names.h"
 #include "run/limits.h"
+#include "store/location.h"
 #include "tools/mcp/settings.h"
 #include "tools/reading.h"
 
@@ -83,10 +84,16 @@ void collect_secrets_of_tools(Config& config) {
   }
 }
 
+std::string read_bucket(const Node& node) {
+  if (!node.text().starts_with("s3://")) node.fail("Give a URL of the form s3://BUCKET/PREFIX.");
+  return node.text();
+}
+
 void read_keys(const Node& root, Config& config) {
   root.allow_keys({"policy", "lockfile", "context", "output", "limits", "supervisor", "commands",
                    "http", "mcpServers", "tools", "sandbox", "store", "secretKey",
-                   "previousSecretKeys", "leaseSeconds", "webhooks", "retention", "telemetry"});
+                   "previousSecretKeys", "leaseSeconds", "webhooks", "retention", "telemetry",
+                   "snapshots"});
   const auto find = [&](std::string_view key, std::vector<std::string>& values) {
     return root.find(key).transform(
         [&](const Node& node) { return with_variables(node, &values); });
@@ -103,7 +110,9 @@ void read_keys(const Node& root, Config& config) {
   config.sandbox = find("sandbox", public_values);
   if (const auto store = find("store", public_values)) {
     config.store = store_location(*store, config.directory);
+    add_secret(config.secrets, store::password_in(config.store));
   }
+  if (const auto bucket = find("snapshots", public_values)) config.snapshots = read_bucket(*bucket);
 
   if (const auto limits = root.find("limits")) config.limits = read_limits(*limits);
   config.output = find("output", config.secrets);
@@ -173,7 +182,13 @@ Limits read_limits(const Node& node) {
 
 std::string store_location(const Node& node, const std::string& directory) {
   const std::string& text = node.text();
-  if (text.empty() || text.contains("://")) node.fail("Give the path of an SQLite file.");
+  if (store::is_database_url(text)) {
+    if (const auto mistake = store::mistake_in_url(text)) node.fail(*mistake);
+    return text;
+  }
+  if (text.empty() || text.contains("://")) {
+    node.fail("Give the path of an SQLite file, or a postgresql:// URL.");
+  }
   return text == ":memory:" ? text : resolved(directory, node.file_path());
 }
 

@@ -42,6 +42,8 @@ struct Config {
   std::optional<document::Node> telemetry;
   // What store::open takes, or empty for the default in the state folder.
   std::string store;
+  // s3://BUCKET/PREFIX, or empty for the state folder.
+  std::string snapshots;
   // Absent for the default.
   std::optional<std::int64_t> lease_ms;
   std::optional<std::string> secret_key;

@@ -5,20 +5,15 @@
 #include "api/guard.h"
 #include "api/mcp_servers.h"
 #include "api/state.h"
+#include "api/variables.h"
 #include "run/guard/implicit_policy.h"
+#include "store/location.h"
 
 namespace mantlet::api {
 namespace {
 
 namespace fs = std::filesystem;
 using document::Node;
-
-std::string read_location(const Node& node) {
-  if (node.text().starts_with("postgres://") || node.text().starts_with("postgresql://")) {
-    node.fail("PostgreSQL is not supported. Give the path of an SQLite file.");
-  }
-  return store_location(node, fs::current_path());
-}
 
 bool is_same_database(const std::string& one, const std::string& other) {
   std::error_code missing;
@@ -29,6 +24,7 @@ void move_to(const std::string& location, Config& config) {
   // Such a store's key was made up by this process, and no other could open a file with it.
   if (config.store == store::kInMemory) config.secret_key.reset();
   config.store = location;
+  add_secret(config.secrets, store::password_in(location));
   if (location == store::kInMemory) config.secret_key = secret_key(config);
 }
 
@@ -67,7 +63,7 @@ void OpenGuard::complete_caller(run::Request& request) const {
 
 OpenGuard on_store(const OpenGuard* guard, const Node& options) {
   options.allow_keys({"store", "leaseSeconds", "tools"});
-  const std::string location = read_location(options.at("store"));
+  const std::string location = store_location(options.at("store"), fs::current_path());
   const auto lease_ms = options.find("leaseSeconds").transform(read_lease_ms);
   OpenGuard durable =
       guard != nullptr ? reopen(*guard, location, options) : open_implicit_guard(location, options);

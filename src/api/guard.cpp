@@ -12,6 +12,7 @@
 #include "api/policy_files.h"
 #include "api/state.h"
 #include "api/variables.h"
+#include "store/location.h"
 
 namespace mantlet::api {
 namespace {
@@ -38,18 +39,19 @@ output::Filter read_filter(const Config& config) {
   return output::Filter(config.output.value_or(lenient), config.secrets);
 }
 
-void check_store_suffices(const Node& document, const policy::Policy& policy,
+void check_store_suffices(const Node& document, const policy::Policy& policy, const Config& config,
                           const GuardExtras& extras) {
+  if (store::is_database_url(config.store)) return;
   if (policy.runtime().requires_distributed_store) {
     document.at("runtime")
         .at("requireDistributedStore")
-        .fail("SQLite is shared on one machine only.");
+        .fail("SQLite is shared on one machine only. Set `store` to a postgresql:// URL.");
   }
   if (extras.deployment_instances > 1 &&
       !gate::Controls(policy.runtime(), "", "").stateful().empty()) {
     document.at("runtime").fail(
         "With deploymentInstances above 1 these limits need a distributed store, and SQLite is "
-        "shared on one machine only.");
+        "shared on one machine only. Set `store` to a postgresql:// URL.");
   }
 }
 
@@ -58,7 +60,7 @@ gate::Parts read_parts(const Config& config, const GuardExtras& extras) {
   gate::Parts parts{.policy = std::make_shared<policy::Policy>(document),
                     .signer = extras.signer,
                     .provider = extras.provider};
-  check_store_suffices(document, *parts.policy, extras);
+  check_store_suffices(document, *parts.policy, config, extras);
   parts.lockfile = read_lockfile(*parts.policy, config, extras);
   if (config.tools) parts.catalog = gate::Catalog(*config.tools);
   if (extras.filters_output) parts.filter = read_filter(config);

@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/descriptor.h"
 #include "store/failures.h"
+#include "store/location.h"
 
 namespace mantlet::api {
 namespace {
@@ -69,9 +70,21 @@ bool has_audit_entries(const Config& config) {
          gate::audit_head(*open_store(config)).sequence > 0;
 }
 
+// A key that was made up here would be known to no other machine.
+std::string key_from_environment() {
+  const char* key = std::getenv("MANTLET_SECRET_KEY");
+  if (key == nullptr || *key == '\0') {
+    throw std::invalid_argument(
+        "A PostgreSQL store needs one key for all who use it. Set `secretKey`, or the variable "
+        "MANTLET_SECRET_KEY. `openssl rand -hex 32` makes one.");
+  }
+  return read_secret_key(document::Node::of(key, "MANTLET_SECRET_KEY"));
+}
+
 Keys own_keys(const Config& config) {
   const std::string location = database_location(config);
   if (location == store::kInMemory) return {new_key()};
+  if (store::is_database_url(location)) return {key_from_environment()};
 
   const std::string path = key_file_of(location);
   if (!is_present(path) && !has_audit_entries(config)) {
@@ -106,7 +119,7 @@ void prepare_state_directory(const Config& config) {
 
 std::shared_ptr<store::Store> open_store(const Config& config) {
   const std::string location = database_location(config);
-  if (location != store::kInMemory) {
+  if (location != store::kInMemory && !store::is_database_url(location)) {
     prepare_directory(config, location);
     refuse_if_emptied(location);
   }

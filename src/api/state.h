@@ -14,7 +14,7 @@
 
 namespace mantlet::api {
 
-// The database's path, or store::kInMemory.
+// The database's path or URL, or store::kInMemory. Messages show store::displayed of it.
 std::string database_location(const Config& config);
 
 // These create the folder, if it is missing.
@@ -26,7 +26,7 @@ std::shared_ptr<store::Store> open_store(const Config& config);
 
 // The configured key, or else those in the file beside the database. That is made if it is missing,
 // unless the audit log has entries, which no new key could verify. A store in memory gets a new key
-// from every call.
+// from every call, and PostgreSQL that of MANTLET_SECRET_KEY.
 Keys store_keys(const Config& config);
 // The current one.
 std::string secret_key(const Config& config);

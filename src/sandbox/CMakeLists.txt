@@ -14,7 +14,7 @@ mantlet_module(sandbox
     shelf.cpp
     snapshot.cpp
     transcript.cpp
-  USES crypto document gate jail store value)
+  USES cluster crypto document gate jail store value)
 
 mantlet_test(sandbox
   SOURCES channel_test.cpp folder_test.cpp snapshot_test.cpp transcript_test.cpp

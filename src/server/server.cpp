@@ -14,6 +14,7 @@
 #include "api/upkeep/pruning.h"
 #include "api/variables.h"
 #include "base/pause.h"
+#include "cluster/membership.h"
 #include "gateway/code_mode/code_mode.h"
 #include "server/acceptor.h"
 #include "server/activity.h"
@@ -22,7 +23,8 @@
 #include "server/routes.h"
 #include "server/target.h"
 #include "server/webhook_routes.h"
-#include "store/damage.h"
+#include "store/location.h"
+#include "store/sqlite/damage.h"
 #include "telemetry/telemetry.h"
 
 namespace mantlet::server {
@@ -44,10 +46,21 @@ std::shared_ptr<telemetry::Telemetry> open_telemetry(const api::Config& config,
   return std::make_shared<telemetry::Telemetry>(std::move(settings), guard.gate->store());
 }
 
+// Null unless the store is one that replicas share.
+std::shared_ptr<cluster::Membership> join_replicas(const api::Config& config,
+                                                   const std::shared_ptr<const gate::Gate>& gate,
+                                                   const std::string& url) {
+  if (!store::is_database_url(config.store)) return nullptr;
+  const base::Milliseconds life(config.lease_ms.value_or(run::Settings().lease_ms));
+  return std::make_shared<cluster::Membership>(std::shared_ptr<store::Store>(gate, &gate->store()),
+                                               url, life);
+}
+
 // What the routes call.
 struct Services {
-  Services(const api::Config& config, const Options& options)
+  Services(const api::Config& config, const Options& options, const std::string& url)
       : toolkit(api::open_toolkit(config)),
+        membership(join_replicas(config, guard.gate, url)),
         observer(open_telemetry(config, options, guard)),
         hearing(journal().listen(std::bind_front(&telemetry::Telemetry::hear, observer))),
         hooks(api::read_webhooks(config), journal(), config.secrets,
@@ -108,6 +121,7 @@ struct Services {
 
   api::Toolkit toolkit;
   const run::Guard& guard = toolkit.guard;
+  std::shared_ptr<cluster::Membership> membership;
   // It outlives the rest, so that their last spans are exported.
   std::shared_ptr<telemetry::Telemetry> observer;
   std::shared_ptr<const gate::Journal::Listener> hearing;
@@ -225,8 +239,10 @@ void serve(const api::Config& config, const Options& options,
   if (options.open_side_door) side_door = options.open_side_door();
   const Room room = claim_room(options.max_requests);
 
-  store::refuse_if_damaged(api::database_location(config));
-  Services services(config, options);
+  if (!store::is_database_url(config.store)) {
+    store::refuse_if_damaged(api::database_location(config));
+  }
+  Services services(config, options, url_of(listener, options));
   for (const document::Diagnostic& warning : api::tool_warnings(config, services.guard)) {
     log_warning(warning.text());
   }

@@ -1,10 +1,18 @@
 mantlet_module(store
   SOURCES
-    connection.cpp damage.cpp holds.cpp listing.cpp schema.cpp store.cpp tables.cpp vacancy.cpp
-    write_queue.cpp
+    location.cpp store.cpp write_queue.cpp
+    postgres/url.cpp
+    sql/listing.cpp sql/tables.cpp
+    sqlite/connection.cpp sqlite/damage.cpp sqlite/holds.cpp sqlite/schema.cpp sqlite/vacancy.cpp
   USES base crypto)
-target_link_libraries(mantlet_store PRIVATE sqlite3)
+target_include_directories(mantlet_store SYSTEM PRIVATE ${CMAKE_PREFIX_PATH}/libpq/include)
+
+# It must follow libpq on the linker's command line.
+add_library(mantlet_absent_libraries STATIC postgres/absent_libraries.cpp)
+mantlet_strict(mantlet_absent_libraries)
+target_link_libraries(mantlet_store PRIVATE
+  sqlite3 ${MANTLET_LIBPQ} mantlet_absent_libraries openssl_ssl)
 
 mantlet_test(store
-  SOURCES connection_test.cpp schema_test.cpp sharing_test.cpp store_test.cpp
+  SOURCES sharing_test.cpp store_test.cpp sqlite/connection_test.cpp sqlite/schema_test.cpp
   LIBRARIES mantlet_store mantlet_test_scratch)

@@ -23,6 +23,16 @@ struct DatabaseFailure : Unavailable {
   std::string cause;
 };
 
+// The connection broke during a commit, and the database could not be asked how that ended.
+struct InDoubt : DatabaseFailure {
+  using DatabaseFailure::DatabaseFailure;
+};
+
+// Waiting will not help: the database refuses the password, say, or is a later Mantlet's.
+struct Misconfigured : DatabaseFailure {
+  using DatabaseFailure::DatabaseFailure;
+};
+
 struct Damaged : DatabaseFailure {
   Damaged(const std::string& path, const std::string& what_was_found)
       : DatabaseFailure("The database " + path + " is damaged: " + what_was_found +

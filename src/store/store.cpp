@@ -10,11 +10,11 @@
 #include <thread>
 #include <utility>
 
-#include "store/connection.h"
 #include "store/fork.h"
-#include "store/holds.h"
-#include "store/schema.h"
-#include "store/tables.h"
+#include "store/sql/tables.h"
+#include "store/sqlite/connection.h"
+#include "store/sqlite/holds.h"
+#include "store/sqlite/schema.h"
 #include "store/write_queue.h"
 
 namespace mantlet::store {

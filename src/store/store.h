@@ -185,23 +185,26 @@ class Store {
 
   // Commits all that `work` did, or nothing if it throws. Writers that come together share one
   // commit, so `work` may run on another's thread. A read or write within `work` is part of its
-  // transaction, and as durable as that is.
+  // transaction, and as durable as that is. Only InDoubt (failures.h) leaves the outcome open.
   virtual void write(Durability durability, const std::function<void(Transaction&)>& work) = 0;
 
-  // `token` is positive, and random. These two may be called within a read or write.
+  // `token` is positive, and random. These two may be called within a read or write. PostgreSQL
+  // cannot tell a dead process from a broken connection, so there every token counts as held.
   virtual std::unique_ptr<Hold> hold(std::int64_t token) = 0;
   virtual bool is_held(std::int64_t token) = 0;
 
-  // Writes all that is committed to a new file, for its owner alone. Writers go on meanwhile.
+  // Writes all that is committed to a new SQLite file, for its owner alone. Writers go on
+  // meanwhile.
   virtual void back_up(const std::string& path) = 0;
   // Reads the whole database, and returns the damage that it finds.
   virtual std::vector<std::string> check() = 0;
 
-  // "sqlite" or "memory".
+  // "sqlite", "postgresql" or "memory".
   virtual std::string_view kind() const = 0;
 };
 
-// `location` is the path of an SQLite file, which is created or migrated, or kInMemory.
+// `location` is the path of an SQLite file, a PostgreSQL URL or kInMemory. Its tables are created
+// or migrated.
 std::shared_ptr<Store> open(const std::string& location);
 
 }  // namespace mantlet::store

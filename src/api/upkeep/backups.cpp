@@ -18,7 +18,7 @@
 #include "run/durable/restore_mark.h"
 #include "run/guard/stored_runs.h"
 #include "store/failures.h"
-#include "store/vacancy.h"
+#include "store/sqlite/vacancy.h"
 
 namespace mantlet::api {
 namespace {

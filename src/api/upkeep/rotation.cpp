@@ -3,7 +3,7 @@
 #include "api/guard.h"
 #include "api/state.h"
 #include "api/upkeep/checkup.h"
-#include "store/vacancy.h"
+#include "store/sqlite/vacancy.h"
 
 namespace mantlet::api {
 

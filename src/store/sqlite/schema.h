@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/connection.h"
+#include "store/sqlite/connection.h"
 
 namespace mantlet::store {
 

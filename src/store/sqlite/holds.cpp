@@ -1,4 +1,4 @@
-#include "store/holds.h"
+#include "store/sqlite/holds.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,6 +1,6 @@
 // In write-ahead mode, each connection keeps a read lock on the database and on its `-shm` file.
 
-#include "store/vacancy.h"
+#include "store/sqlite/vacancy.h"
 
 #include <fcntl.h>
 

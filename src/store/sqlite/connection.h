@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "base/clock.h"
-#include "store/damage.h"
+#include "store/sqlite/damage.h"
 
 struct sqlite3;
 struct sqlite3_stmt;

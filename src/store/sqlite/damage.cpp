@@ -1,4 +1,4 @@
-#include "store/damage.h"
+#include "store/sqlite/damage.h"
 
 #include <sqlite3.h>
 
@@ -8,7 +8,7 @@
 #include <format>
 #include <span>
 
-#include "store/connection.h"
+#include "store/sqlite/connection.h"
 #include "store/store.h"
 
 namespace mantlet::store {

@@ -1,7 +1,7 @@
 // The index is named in every statement. SQLite's planner cannot know that nearly all records have
 // expired, and would often read them all.
 
-#include "store/listing.h"
+#include "store/sql/listing.h"
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,8 @@
-#include "store/tables.h"
+#include "store/sql/tables.h"
 
 #include <algorithm>
 
-#include "store/listing.h"
+#include "store/sql/listing.h"
 
 namespace mantlet::store {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string_view>
 
-#include "store/connection.h"
+#include "store/sqlite/connection.h"
 #include "store/store.h"
 
 namespace mantlet::store {

@@ -1,6 +1,6 @@
 // What an SQLite file adds: permissions, other processes, locks and full disks.
 
-#include "store/connection.h"
+#include "store/sqlite/connection.h"
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>

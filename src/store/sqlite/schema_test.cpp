@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "scratch_folder.h"
-#include "store/connection.h"
+#include "store/sqlite/connection.h"
 #include "store/store.h"
 
 namespace mantlet::store {

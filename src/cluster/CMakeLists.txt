@@ -1,0 +1,1 @@
+mantlet_module(cluster SOURCES membership.cpp USES base crypto store value)

@@ -1,0 +1,77 @@
+#include "cluster/membership.h"
+
+#include <functional>
+
+#include "base/crypto.h"
+#include "base/pause.h"
+#include "base/text.h"
+#include "mantlet/json.h"
+
+namespace mantlet::cluster {
+namespace {
+
+constexpr int kFormatVersion = 1;
+// So that two renewals may fail.
+constexpr int kRenewalsInLife = 4;
+constexpr base::Milliseconds kRetryPause{250};
+
+void erase_lapsed(store::Transaction& transaction) {
+  const store::ResourceQuery lapsed{.kind = kReplicaKind, .expires_by = base::wall_time_ms()};
+  for (const store::Resource& record : transaction.resources(lapsed)) {
+    transaction.erase_resource(kReplicaKind, record.id);
+  }
+}
+
+}  // namespace
+
+std::optional<Replica> find_replica(store::Reader& reader, const std::string& id) {
+  const auto record = reader.resource(kReplicaKind, id);
+  if (!record || record->expires_at <= base::wall_time_ms()) return std::nullopt;
+  return Replica{id, Json::parse(record->body).at("url").as_string()};
+}
+
+Membership::Membership(std::shared_ptr<store::Store> store, std::string url,
+                       base::Milliseconds life)
+    : store_(std::move(store)),
+      self_{base::to_hex(base::random_bytes(8)), std::move(url)},
+      life_(life) {
+  store_->write(store::Durability::Process, [this](store::Transaction& transaction) {
+    erase_lapsed(transaction);
+    renew();
+  });
+  renewer_ = std::jthread(std::bind_front(&Membership::keep_renewing, this));
+}
+
+void Membership::leave() try {
+  if (!renewer_.joinable()) return;
+  renewer_ = {};
+  store_->write(store::Durability::Process, [this](store::Transaction& transaction) {
+    transaction.erase_resource(kReplicaKind, self_.id);
+  });
+} catch (const store::Unavailable&) {  // NOLINT(bugprone-empty-catch): see the header.
+}
+
+void Membership::renew() const {
+  const Json body = Json::Object{{"version", kFormatVersion}, {"url", self_.url}};
+  store_->write(store::Durability::Process, [&](store::Transaction& transaction) {
+    transaction.put(store::Resource{.kind = kReplicaKind,
+                                    .id = self_.id,
+                                    .created_at = joined_at_,
+                                    .expires_at = base::wall_time_ms() + life_.count(),
+                                    .body = body.dump()});
+  });
+}
+
+void Membership::keep_renewing(const std::stop_token& stop) const {
+  base::Milliseconds wait = life_ / kRenewalsInLife;
+  while (base::pause(wait, stop)) {
+    try {
+      renew();
+      wait = life_ / kRenewalsInLife;
+    } catch (const store::Unavailable&) {
+      wait = kRetryPause;
+    }
+  }
+}
+
+}  // namespace mantlet::cluster

@@ -1,0 +1,31 @@
+#include "store/location.h"
+
+#include "store/postgres/url.h"
+
+namespace mantlet::store {
+
+bool is_database_url(std::string_view location) {
+  return location.starts_with("postgresql://") || location.starts_with("postgres://");
+}
+
+std::optional<std::string> mistake_in_url(const std::string& url) {
+  const auto settings = postgres::parse_url(url);
+  return settings ? std::nullopt : std::optional(settings.error());
+}
+
+std::string displayed(const std::string& location) {
+  if (!is_database_url(location)) return location;
+  auto settings = postgres::parse_url(location).value_or(postgres::Settings());
+  std::string text = "postgresql://";
+  if (settings.contains("user")) text += settings["user"] + '@';
+  text += settings["host"];
+  if (settings.contains("port")) text += ':' + settings["port"];
+  return text + '/' + settings["dbname"];
+}
+
+std::string password_in(const std::string& location) {
+  if (!is_database_url(location)) return {};
+  return postgres::parse_url(location).value_or(postgres::Settings())["password"];
+}
+
+}  // namespace mantlet::store
