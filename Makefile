@@ -19,7 +19,7 @@ SHELL := bash
 .NOTPARALLEL:
 .PHONY: build demo test test-cpp test-sanitized test-node test-mcp test-python test-google test-package \
         test-console test-crash crash-test lint format bench bench-sandboxes bench-mcp bench-durable \
-        test-observability demo-analysis install dist clean
+        test-cluster test-observability demo-analysis install dist clean
 
 # Two builds in one tree would corrupt it.
 BUILD := flock build/.lock cmake --build
@@ -40,7 +40,7 @@ demo: build
 demo-analysis: build
 	@PYTHONPATH=sdk/python python examples/analysis/main.py --out build
 
-test: test-cpp test-node test-console test-crash test-observability test-mcp test-python test-google test-package test-sanitized
+test: test-cpp test-node test-console test-crash test-cluster test-observability test-mcp test-python test-google test-package test-sanitized
 
 test-cpp: build
 	$(BUILD) build/release -j $(JOBS) --target tests
@@ -62,6 +62,9 @@ test-crash: build $(RUNTIMES)/strace
 
 crash-test: build
 	KILLS=$(or $(KILLS),1000) $(NODE_TEST) tests/crash/kills.test.mjs
+
+test-cluster: build $(RUNTIMES)/postgresql $(RUNTIMES)/seaweedfs
+	$(NODE_TEST) 'tests/cluster/**/*.test.mjs'
 
 test-observability: build $(VENVS)/otlp/.ready $(RUNTIMES)/prometheus/.ready
 	$(NODE_TEST) 'tests/observability/*.test.mjs'
@@ -199,6 +202,9 @@ $(RUNTIMES)/python3.11: PACKAGES = python=3.11
 $(RUNTIMES)/patchelf: PACKAGES = patchelf=0.17
 # It shows when the store syncs.
 $(RUNTIMES)/strace: PACKAGES = strace=7
+# What replicas share: the database, and an S3 server.
+$(RUNTIMES)/postgresql: PACKAGES = postgresql=18
+$(RUNTIMES)/seaweedfs: PACKAGES = seaweedfs=4.18
 $(RUNTIMES)/%: | $(TOOLCHAIN)/.ready
 	$(CONDA) create --quiet --yes --prefix $@ $(CONDA_FORGE) $(PACKAGES)
 
