@@ -64,7 +64,7 @@ crash-test: build
 	KILLS=$(or $(KILLS),1000) $(NODE_TEST) tests/crash/kills.test.mjs
 
 test-cluster: build $(RUNTIMES)/postgresql $(RUNTIMES)/seaweedfs
-	$(NODE_TEST) 'tests/cluster/**/*.test.mjs'
+	$(NODE_TEST) --test-global-setup=tests/cluster/services/setup.mjs 'tests/cluster/**/*.test.mjs'
 
 test-observability: build $(VENVS)/otlp/.ready $(RUNTIMES)/prometheus/.ready
 	$(NODE_TEST) 'tests/observability/*.test.mjs'

@@ -9,7 +9,7 @@ import { createInterface } from "node:readline";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../server/support.mjs";
-import { startProxy } from "./services.mjs";
+import { startProxy, startS3 } from "./services.mjs";
 
 const withPostgres = join(import.meta.dirname, "../support/with-postgres");
 
@@ -56,4 +56,17 @@ test("PostgreSQL does not outlive a process that is killed", async () => {
   assert.equal(await isListening(port), true);
   child.kill("SIGKILL");
   await eventually(async () => !(await isListening(port)));
+});
+
+test("the S3 port refuses what is not signed, and objects outlast its stop", async (t) => {
+  const s3 = await startS3();
+  t.after(() => s3.close());
+  const url = `${await s3.newBucket()}/a/b`;
+  await s3.write(url, "kept");
+  await s3.stop();
+  assert.equal(await isListening(s3.port), false);
+  await s3.start();
+  const unsigned = await fetch(url.replace("s3:/", s3.env.AWS_ENDPOINT_URL));
+  assert.equal(unsigned.status, 403);
+  assert.equal(String(await s3.read(url)), "kept");
 });

@@ -16,12 +16,12 @@ const PATIENCE_MS = 90_000;
 /** The words that make a command get `signal` when this process ends. */
 export const dyingWithUs = (signal) => ["setpriv", "--pdeathsig", signal];
 
-/** A temporary folder, and the function that removes it. */
-export function newFolder(name) {
+/** A temporary folder, and the function that removes it, along with the files `strays`. */
+export function newFolder(name, strays = []) {
   const path = mkdtempSync(join(tmpdir(), `mantlet-${name}-`));
   // Its input ends when we do. A program that is still dying may write once more.
-  const script = 'read -r _; rm -rf "$0" || { sleep 2; rm -rf "$0"; }';
-  const janitor = spawn("bash", ["-c", script, path], {
+  const script = 'read -r _; rm -rf "$@" || { sleep 2; rm -rf "$@"; }';
+  const janitor = spawn("bash", ["-c", script, "janitor", path, ...strays], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
