@@ -46,6 +46,9 @@ export async function startPostgres({ tls = false, settings = {} } = {}) {
     port,
     url: urlOf("postgres"),
     certificate: all.ssl_cert_file,
+    get pid() {
+      return daemon.pid;
+    },
     sql,
     log: () => daemon.log(),
     async newDatabase() {
