@@ -119,9 +119,13 @@ bench-mcp: build
 	@echo
 	node bench/mcp/main.ts $(TOPICS)
 
-bench-durable: build $(VENVS)/dbos/.ready $(RUNTIMES)/strace
+# /tmp may be in memory, where a sync costs nothing.
+ON_DISK = TMPDIR=$(CURDIR)/build
+
+bench-durable: build $(VENVS)/dbos/.ready $(RUNTIMES)/strace $(RUNTIMES)/postgresql
 	@echo
-	PYTHONPATH=sdk/python:bench/sandboxes $(VENVS)/dbos/bin/python bench/durable/compare.py
+	$(ON_DISK) PYTHONPATH=sdk/python:bench/sandboxes tests/support/with-postgres \
+	  $(VENVS)/dbos/bin/python bench/durable/compare.py $(TOPICS)
 
 install: build
 	cmake --install build/release --prefix "$(PREFIX)"
