@@ -26,7 +26,7 @@ BUILD := flock build/.lock cmake --build
 CONFIGURE := cmake -S . -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH=$(TOOLCHAIN) \
   -DCMAKE_C_COMPILER=x86_64-conda-linux-gnu-gcc -DCMAKE_CXX_COMPILER=$(COMPILER) \
   -DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
-CTEST := ctest --output-on-failure --no-tests=error --progress -j $(JOBS) --test-dir
+CTEST := tests/support/with-postgres ctest --output-on-failure --no-tests=error --progress -j $(JOBS) --test-dir
 # One file at a time, since some tests count processes or wait for deadlines.
 NODE_TEST := node --test --test-concurrency=1
 CPP_FILES = $(shell find src include sdk/*/binding tests examples -name '*.cpp' -o -name '*.h')
@@ -42,11 +42,11 @@ demo-analysis: build
 
 test: test-cpp test-node test-console test-crash test-cluster test-observability test-mcp test-python test-google test-package test-sanitized
 
-test-cpp: build
+test-cpp: build $(RUNTIMES)/postgresql
 	$(BUILD) build/release -j $(JOBS) --target tests
 	$(CTEST) build/release
 
-test-sanitized: build build/sanitized/build.ninja
+test-sanitized: build build/sanitized/build.ninja $(RUNTIMES)/postgresql
 	$(BUILD) build/sanitized -j $(JOBS) --target tests
 	$(CTEST) build/sanitized
 

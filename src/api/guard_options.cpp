@@ -55,14 +55,15 @@ Json diagnostics_of(const gate::Gate& gate, const GuardExtras& extras) {
   const std::vector<std::string> stateful = gate.controls().stateful();
   const policy::RuntimeSettings& runtime = gate.policy().runtime();
   Json::Array warnings;
-  if (gate.store().kind() == "memory") {
+  const std::string_view kind = gate.store().kind();
+  if (kind == "memory") {
     warnings.emplace_back(
         "The store is in memory: other processes do not share it, and it ends with this one.");
   }
   return Json::Object{
       {"enabled", !stateful.empty() || runtime.max_depth || runtime.max_retries},
       {"statefulControls", Json::Array(stateful.begin(), stateful.end())},
-      {"store", Json::Object{{"kind", gate.store().kind()}, {"distributed", false}}},
+      {"store", Json::Object{{"kind", kind}, {"distributed", store::is_distributed(kind)}}},
       {"deploymentInstances", extras.deployment_instances},
       {"distributedRequired", runtime.requires_distributed_store},
       {"warnings", std::move(warnings)},

@@ -1,6 +1,7 @@
 #include "cluster/membership.h"
 
 #include <functional>
+#include <ranges>
 
 #include "base/crypto.h"
 #include "base/pause.h"
@@ -14,6 +15,11 @@ constexpr int kFormatVersion = 1;
 // So that two renewals may fail.
 constexpr int kRenewalsInLife = 4;
 constexpr base::Milliseconds kRetryPause{250};
+constexpr std::size_t kMaxReplicas = 1000;
+
+Replica to_replica(const store::Resource& record) {
+  return {record.id, Json::parse(record.body).at("url").as_string()};
+}
 
 void erase_lapsed(store::Transaction& transaction) {
   const store::ResourceQuery lapsed{.kind = kReplicaKind, .expires_by = base::wall_time_ms()};
@@ -27,7 +33,13 @@ void erase_lapsed(store::Transaction& transaction) {
 std::optional<Replica> find_replica(store::Reader& reader, const std::string& id) {
   const auto record = reader.resource(kReplicaKind, id);
   if (!record || record->expires_at <= base::wall_time_ms()) return std::nullopt;
-  return Replica{id, Json::parse(record->body).at("url").as_string()};
+  return to_replica(*record);
+}
+
+std::vector<Replica> list_replicas(store::Reader& reader) {
+  const auto records = reader.resources(
+      {.kind = kReplicaKind, .expires_after = base::wall_time_ms(), .limit = kMaxReplicas});
+  return std::ranges::to<std::vector>(records | std::views::transform(to_replica));
 }
 
 Membership::Membership(std::shared_ptr<store::Store> store, std::string url,

@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "base/clock.h"
 #include "store/store.h"
@@ -35,6 +36,9 @@ struct Elsewhere : std::runtime_error {
 // Absent once it has left or its record has lapsed. One that lapsed may only have stalled, and then
 // returns under the same id: it must look whether it still owns what it did.
 std::optional<Replica> find_replica(store::Reader& reader, const std::string& id);
+
+// Those that `find_replica` would find.
+std::vector<Replica> list_replicas(store::Reader& reader);
 
 // This server's record. Safe to share between threads.
 class Membership {

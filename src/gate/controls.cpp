@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "gate/control_checks.h"
+#include "store/location.h"
 
 namespace mantlet::gate {
 namespace {
@@ -12,7 +13,7 @@ Json to_safety_report(const std::optional<Breach>& breach, std::string_view stor
   Json report = Json::Object{{"status", breach ? "denied" : "allowed"},
                              {"control", breach ? breach->control : "runtimeGuard"},
                              {"store", store_kind},
-                             {"distributed", false}};
+                             {"distributed", store::is_distributed(store_kind)}};
   if (!breach) return report;
   if (breach->current) report.set("current", *breach->current);
   if (breach->limit) report.set("limit", *breach->limit);

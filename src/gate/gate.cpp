@@ -7,6 +7,7 @@
 #include "gate/hearing.h"
 #include "gate/labels.h"
 #include "policy/prospects.h"
+#include "store/location.h"
 
 namespace mantlet::gate {
 namespace {
@@ -240,7 +241,7 @@ void Gate::do_without_store(const Proposal& proposal, policy::Decision& decision
   const Json::Object safety{{"status", "store_error"},
                             {"control", "runtimeStore"},
                             {"store", store().kind()},
-                            {"distributed", false}};
+                            {"distributed", store::is_distributed(store().kind())}};
   decision.details = Json::Object{{"runtimeSafety", safety}};
 }
 

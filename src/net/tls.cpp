@@ -5,11 +5,10 @@
 #include <openssl/x509v3.h>
 
 #include <array>
-#include <cstdlib>
-#include <filesystem>
 #include <map>
 #include <mutex>
 
+#include "base/authorities.h"
 #include "net/setback.h"
 
 namespace mantlet::net {
@@ -59,20 +58,9 @@ void expect_host(SSL* session, const std::string& host) {
 
 }  // namespace
 
-// OpenSSL's own default is a folder of the machine that built it.
-std::string certificate_authorities() {
-  const char* chosen = std::getenv("SSL_CERT_FILE");
-  if (chosen != nullptr && *chosen != '\0') return chosen;
-  for (const char* bundle : {"/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
-    std::error_code ignored;
-    if (std::filesystem::exists(bundle, ignored)) return bundle;
-  }
-  return "/etc/ssl/certs/ca-certificates.crt";
-}
-
 TlsSession::TlsSession(Socket& socket, const std::string& host, const Patience& patience)
     : socket_(socket),
-      session_(::SSL_new(context_trusting(certificate_authorities())), ::SSL_free) {
+      session_(::SSL_new(context_trusting(base::certificate_authorities())), ::SSL_free) {
   SSL* session = session_.get();
   if (session == nullptr) throw Setback(Unreachable, last_reason());
   ::SSL_set_bio(session, ::BIO_new(::BIO_s_mem()), ::BIO_new(::BIO_s_mem()));

@@ -13,9 +13,6 @@ struct ssl_st;
 
 namespace mantlet::net {
 
-// The PEM file of those that are trusted: SSL_CERT_FILE, or else the system's.
-std::string certificate_authorities();
-
 // Throws Setback.
 class TlsSession {
  public:

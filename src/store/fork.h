@@ -1,6 +1,7 @@
 // SQLite keeps count of its file locks in memory. A child that inherited an open database would
-// believe that it held them, even through a new connection, and could corrupt the file. So a front
-// end whose application forks has every database closed meanwhile. Each reopens at its next use.
+// believe that it held them, even through a new connection, and could corrupt the file. Nor can two
+// processes share a connection to PostgreSQL. So a front end whose application forks has every
+// database closed meanwhile. Each reopens at its next use.
 
 #pragma once
 

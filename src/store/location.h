@@ -10,6 +10,11 @@ namespace mantlet::store {
 
 bool is_database_url(std::string_view location);
 
+// Whether a store of this `Store::kind` is shared among machines.
+inline bool is_distributed(std::string_view kind) {
+  return kind == "postgresql";
+}
+
 // Why a PostgreSQL URL cannot be read. It quotes nothing that may be a password.
 std::optional<std::string> mistake_in_url(const std::string& url);
 

@@ -8,7 +8,7 @@
 #include <ranges>
 #include <thread>
 
-#include "scratch_folder.h"
+#include "store/test_support.h"
 
 namespace mantlet::store {
 namespace {
@@ -22,7 +22,7 @@ Ids ids_of(const std::vector<Record>& records) {
   return records | std::views::transform(&Record::id) | std::ranges::to<Ids>();
 }
 
-class AnyStore : public ::testing::TestWithParam<std::string> {
+class AnyStore : public EveryKindOfStore {
  protected:
   void write(const std::function<void(Transaction&)>& work) {
     store->write(Durability::Process, work);
@@ -33,13 +33,9 @@ class AnyStore : public ::testing::TestWithParam<std::string> {
     store->read([&](Reader& reader) { value = reader.cell(key, now); });
     return value;
   }
-
-  testing::ScratchFolder folder;
-  std::shared_ptr<Store> store =
-      open(GetParam() == "memory" ? std::string(kInMemory) : folder / "state.db");
 };
 
-INSTANTIATE_TEST_SUITE_P(Kinds, AnyStore, ::testing::Values("memory", "sqlite"),
+INSTANTIATE_TEST_SUITE_P(Kinds, AnyStore, EveryKindOfStore::kinds(),
                          [](const auto& kind) { return kind.param; });
 
 TEST_P(AnyStore, SelectsResourcesOfOneKind) {

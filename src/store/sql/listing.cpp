@@ -1,4 +1,4 @@
-// The index is named in every statement. SQLite's planner cannot know that nearly all records have
+// The index is named in every statement. A planner cannot know that nearly all records have
 // expired, and would often read them all.
 
 #include "store/sql/listing.h"
@@ -56,29 +56,27 @@ Filter filter_of(const ResourceQuery& query) {
   return filter;
 }
 
-std::int64_t count_rows(Connection& connection, std::string_view table, std::string_view index,
+std::int64_t count_rows(Session& session, std::string_view table, std::string_view index,
                         const Filter& filter) {
-  const std::string select = std::format("SELECT count(*) FROM {0} INDEXED BY {0}_by_{1} WHERE {2}",
-                                         table, index, filter.sql);
-  return connection.integer(select, filter.parameters);
+  const std::string select =
+      std::format("SELECT count(*) FROM {} {}", session.through(table, index), filter.sql);
+  return session.integer(select, filter.parameters);
 }
 
-std::string best_index(Connection& connection, std::string_view table, const Query& query,
+std::string best_index(Session& session, std::string_view table, const Query& query,
                        const Filter& filter) {
   for (const auto& [column, wanted] : text_columns(query)) {
-    if (column != "status" && !wanted.empty()) return std::format("{}_by_{}", table, column);
+    if (column != "status" && !wanted.empty()) return std::string(column);
   }
-  if (query.tenant) {
-    return std::format("{}_by_tenant_{}age", table, query.status.empty() ? "" : "status_");
-  }
-  const std::string stem = std::format("{}_by_{}", table, query.status.empty() ? "" : "status_");
+  const std::string stem = query.status.empty() ? "" : "status_";
+  if (query.tenant) return "tenant_" + stem + "age";
   if (query.expires_after == 0 && query.expires_by == kForever) return stem + "age";
 
   // A few rows are best found by their expiry and sorted. Many are soon met in order of age.
   const std::string count =
-      std::format("SELECT count(*) FROM (SELECT 1 FROM {} INDEXED BY {}expiry WHERE {} LIMIT {})",
-                  table, stem, filter.sql, kFewRows);
-  return stem + (connection.integer(count, filter.parameters) < kFewRows ? "expiry" : "age");
+      std::format("SELECT count(*) FROM (SELECT 1 FROM {} {} LIMIT {}) AS few",
+                  session.through(table, stem + "expiry"), filter.sql, kFewRows);
+  return stem + (session.integer(count, filter.parameters) < kFewRows ? "expiry" : "age");
 }
 
 std::string_view best_index(const ResourceQuery& query) {
@@ -91,53 +89,55 @@ std::string_view best_index(const ResourceQuery& query) {
 
 }  // namespace
 
-void list(Connection& connection, std::string_view table, std::string_view columns,
-          const Query& query, const std::function<void(const Row&)>& visit) {
+std::int64_t as_limit(std::size_t limit) {
+  return static_cast<std::int64_t>(std::min<std::size_t>(limit, kForever));
+}
+
+void list(Session& session, std::string_view table, std::string_view columns, const Query& query,
+          const Visit& visit) {
   Filter filter = filter_of(query);
-  const std::string index = best_index(connection, table, query, filter);
+  const std::string index = best_index(session, table, query, filter);
   if (!query.after_id.empty()) {
     filter.require(
         std::format("(created_at, position) < (SELECT created_at, position FROM {} WHERE id = ?)",
                     table),
         query.after_id);
   }
-  // SQLite takes a limit that has wrapped below zero as none. The `+` keeps it from preparing the
-  // statement again for each value.
-  filter.parameters.emplace_back(static_cast<std::int64_t>(query.limit));
-  const std::string select = std::format(
-      "SELECT {} FROM {} INDEXED BY {} WHERE {} ORDER BY created_at DESC, position DESC LIMIT +?",
-      columns, table, index, filter.sql);
-  connection.run(select, filter.parameters, visit);
+  filter.parameters.emplace_back(as_limit(query.limit));
+  const std::string select =
+      std::format("SELECT {} FROM {} {} ORDER BY created_at DESC, position DESC LIMIT +?", columns,
+                  session.through(table, index), filter.sql);
+  session.query(select, filter.parameters, visit);
 }
 
-void list_resources(Connection& connection, std::string_view columns, const ResourceQuery& query,
-                    const std::function<void(const Row&)>& visit) {
+void list_resources(Session& session, std::string_view columns, const ResourceQuery& query,
+                    const Visit& visit) {
   Filter filter = filter_of(query);
   if (query.after_position) filter.require("position < ?", *query.after_position);
   if (!query.after_id.empty()) {
     filter.require("position < (SELECT position FROM resources WHERE kind = ?1 AND id = ?)",
                    query.after_id);
   }
-  filter.parameters.emplace_back(static_cast<std::int64_t>(query.limit));
+  filter.parameters.emplace_back(as_limit(query.limit));
   const std::string_view order = query.is_soonest_first ? "expires_at, position" : "position DESC";
-  const std::string select = std::format(
-      "SELECT {} FROM resources INDEXED BY resources_by_{} WHERE {} ORDER BY {} LIMIT +?", columns,
-      best_index(query), filter.sql, order);
-  connection.run(select, filter.parameters, visit);
+  const std::string select =
+      std::format("SELECT {} FROM {} {} ORDER BY {} LIMIT +?", columns,
+                  session.through("resources", best_index(query)), filter.sql, order);
+  session.query(select, filter.parameters, visit);
 }
 
 // Each of these indexes ends with the expiry, so no row is read.
-std::int64_t count(Connection& connection, std::string_view table, const Query& query) {
+std::int64_t count(Session& session, std::string_view table, const Query& query) {
   const auto columns = text_columns(query);
   const auto* first =
       std::ranges::find_if(columns, [](const auto& each) { return !each.second.empty(); });
   const std::string_view column = first == columns.end() ? "expiry" : first->first;
-  return count_rows(connection, table, column == "status" ? "status_expiry" : column,
+  return count_rows(session, table, column == "status" ? "status_expiry" : column,
                     filter_of(query));
 }
 
-std::int64_t count(Connection& connection, const ResourceQuery& query) {
-  return count_rows(connection, "resources", best_index(query), filter_of(query));
+std::int64_t count(Session& session, const ResourceQuery& query) {
+  return count_rows(session, "resources", best_index(query), filter_of(query));
 }
 
 }  // namespace mantlet::store

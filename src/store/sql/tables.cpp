@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/clock.h"
 #include "store/sql/listing.h"
 
 namespace mantlet::store {
@@ -55,34 +56,34 @@ AuditRecord to_audit_record(const Row& row) {
 }  // namespace
 
 std::optional<std::string> Tables::cell(std::string_view key, std::int64_t now) {
-  now_ = now;
+  note_cell_read(now);
   std::optional<std::string> value;
-  connection_.run("SELECT value FROM cells WHERE key = ? AND expires_at > ?", {key, now},
-                  [&](const Row& row) { value = row.text(0); });
+  session_.query("SELECT value FROM cells WHERE key = ? AND expires_at > ?", {key, now},
+                 [&](const Row& row) { value = row.text(0); });
   return value;
 }
 
 std::optional<ApprovalRecord> Tables::approval(std::string_view id) {
   std::optional<ApprovalRecord> found;
-  connection_.run("SELECT " + std::string(kApprovalColumns) + " FROM approvals WHERE id = ?", {id},
-                  [&](const Row& row) { found = to_approval(row); });
+  session_.query("SELECT " + std::string(kApprovalColumns) + " FROM approvals WHERE id = ?", {id},
+                 [&](const Row& row) { found = to_approval(row); });
   return found;
 }
 
 std::vector<ApprovalRecord> Tables::approvals(const Query& query) {
   std::vector<ApprovalRecord> found;
-  list(connection_, "approvals", kApprovalColumns, query,
+  list(session_, "approvals", kApprovalColumns, query,
        [&](const Row& row) { found.push_back(to_approval(row)); });
   return found;
 }
 
 std::optional<RunRecord> Tables::run(std::string_view id) {
   std::optional<RunRecord> found;
-  connection_.run("SELECT " + std::string(kListedRunColumns) + ", state FROM runs WHERE id = ?",
-                  {id}, [&](const Row& row) {
-                    found = to_listed_run(row);
-                    found->state = row.text(7);
-                  });
+  session_.query("SELECT " + std::string(kListedRunColumns) + ", state FROM runs WHERE id = ?",
+                 {id}, [&](const Row& row) {
+                   found = to_listed_run(row);
+                   found->state = row.text(7);
+                 });
   return found;
 }
 
@@ -90,7 +91,7 @@ std::vector<RunRecord> Tables::runs(const Query& query) {
   Query for_runs = query;
   for_runs.run_id = for_runs.call_key = for_runs.scope_key = "";
   std::vector<RunRecord> found;
-  list(connection_, "runs", kListedRunColumns, for_runs,
+  list(session_, "runs", kListedRunColumns, for_runs,
        [&](const Row& row) { found.push_back(to_listed_run(row)); });
   return found;
 }
@@ -98,21 +99,20 @@ std::vector<RunRecord> Tables::runs(const Query& query) {
 std::vector<StepRecord> Tables::steps(std::string_view run_id, std::int64_t after,
                                       std::size_t limit) {
   std::vector<StepRecord> found;
-  connection_.run(
-      "SELECT position, body FROM steps INDEXED BY steps_by_run "
-      "WHERE run_id = ? AND position > ? ORDER BY position LIMIT +?",
-      {run_id, after, static_cast<std::int64_t>(limit)},
-      [&](const Row& row) { found.push_back({row.integer(0), row.text(1)}); });
+  session_.query("SELECT position, body FROM " + session_.through("steps", "run") +
+                     " run_id = ? AND position > ? ORDER BY position LIMIT +?",
+                 {run_id, after, as_limit(limit)},
+                 [&](const Row& row) { found.push_back({row.integer(0), row.text(1)}); });
   return found;
 }
 
 std::int64_t Tables::last_step(std::string_view run_id) {
-  return connection_.integer("SELECT max(position) FROM steps WHERE run_id = ?", {run_id});
+  return session_.integer("SELECT max(position) FROM steps WHERE run_id = ?", {run_id});
 }
 
 std::optional<Resource> Tables::resource(std::string_view kind, std::string_view id) {
   std::optional<Resource> found;
-  connection_.run(
+  session_.query(
       "SELECT " + std::string(kResourceColumns) + " FROM resources WHERE kind = ? AND id = ?",
       {kind, id}, [&](const Row& row) { found = to_resource(row); });
   return found;
@@ -120,53 +120,52 @@ std::optional<Resource> Tables::resource(std::string_view kind, std::string_view
 
 std::vector<Resource> Tables::resources(const ResourceQuery& query) {
   std::vector<Resource> found;
-  list_resources(connection_, kResourceColumns, query,
+  list_resources(session_, kResourceColumns, query,
                  [&](const Row& row) { found.push_back(to_resource(row)); });
   return found;
 }
 
 std::int64_t Tables::count_approvals(const Query& query) {
-  return count(connection_, "approvals", query);
+  return count(session_, "approvals", query);
 }
 
 std::int64_t Tables::count_runs(const Query& query) {
-  return count(connection_, "runs", query);
+  return count(session_, "runs", query);
 }
 
 std::int64_t Tables::count_resources(const ResourceQuery& query) {
-  return count(connection_, query);
+  return count(session_, query);
 }
 
 std::optional<AuditRecord> Tables::last_audit_record() {
   std::optional<AuditRecord> found;
-  connection_.run("SELECT sequence, entry, mac FROM audit ORDER BY sequence DESC LIMIT 1", {},
-                  [&](const Row& row) { found = to_audit_record(row); });
+  session_.query("SELECT sequence, entry, mac FROM audit ORDER BY sequence DESC LIMIT 1", {},
+                 [&](const Row& row) { found = to_audit_record(row); });
   return found;
 }
 
 std::vector<AuditRecord> Tables::audit_records(std::int64_t after, std::size_t limit) {
   std::vector<AuditRecord> found;
-  connection_.run(
+  session_.query(
       "SELECT sequence, entry, mac FROM audit WHERE sequence > ? ORDER BY sequence LIMIT +?",
-      {after, static_cast<std::int64_t>(limit)},
-      [&](const Row& row) { found.push_back(to_audit_record(row)); });
+      {after, as_limit(limit)}, [&](const Row& row) { found.push_back(to_audit_record(row)); });
   return found;
 }
 
 void Tables::put_cell(std::string_view key, std::string_view value, std::int64_t expires_at) {
-  change(
+  session_.change(
       "INSERT INTO cells (key, value, expires_at) VALUES (?1, ?2, ?3) "
       "ON CONFLICT (key) DO UPDATE SET value = ?2, expires_at = ?3",
       {key, value, expires_at});
-  ++cells_written_;
+  note_cell_written();
 }
 
 void Tables::erase_cell(std::string_view key) {
-  change("DELETE FROM cells WHERE key = ?", {key});
+  session_.change("DELETE FROM cells WHERE key = ?", {key});
 }
 
 void Tables::put(const ApprovalRecord& approval) {
-  change(
+  session_.change(
       "INSERT INTO approvals (id, call_key, scope_key, run_id, status, created_at, expires_at, "
       "body, tenant) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) "
       "ON CONFLICT (id) DO UPDATE SET call_key = ?2, scope_key = ?3, run_id = ?4, status = ?5, "
@@ -176,11 +175,11 @@ void Tables::put(const ApprovalRecord& approval) {
 }
 
 void Tables::erase_approval(std::string_view id) {
-  change("DELETE FROM approvals WHERE id = ?", {id});
+  session_.change("DELETE FROM approvals WHERE id = ?", {id});
 }
 
 void Tables::put(const RunRecord& run) {
-  change(
+  session_.change(
       "INSERT INTO runs (id, status, attempt, created_at, expires_at, body, state, tenant) "
       "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) "
       "ON CONFLICT (id) DO UPDATE SET status = ?2, attempt = ?3, created_at = ?4, "
@@ -190,16 +189,16 @@ void Tables::put(const RunRecord& run) {
 }
 
 void Tables::append_step(std::string_view run_id, std::string_view body) {
-  change("INSERT INTO steps (run_id, body) VALUES (?, ?)", {run_id, body});
+  session_.change("INSERT INTO steps (run_id, body) VALUES (?, ?)", {run_id, body});
 }
 
 void Tables::erase_run(std::string_view id) {
-  change("DELETE FROM steps WHERE run_id = ?", {id});
-  change("DELETE FROM runs WHERE id = ?", {id});
+  session_.change("DELETE FROM steps WHERE run_id = ?", {id});
+  session_.change("DELETE FROM runs WHERE id = ?", {id});
 }
 
 void Tables::put(const Resource& resource) {
-  change(
+  session_.change(
       "INSERT INTO resources (kind, id, tenant, name, status, created_at, expires_at, body) "
       "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) "
       "ON CONFLICT (kind, id) DO UPDATE SET tenant = ?3, name = ?4, status = ?5, "
@@ -209,28 +208,23 @@ void Tables::put(const Resource& resource) {
 }
 
 void Tables::erase_resource(std::string_view kind, std::string_view id) {
-  change("DELETE FROM resources WHERE kind = ? AND id = ?", {kind, id});
+  session_.change("DELETE FROM resources WHERE kind = ? AND id = ?", {kind, id});
 }
 
 void Tables::append(const AuditRecord& record) {
-  change("INSERT INTO audit (sequence, entry, mac) VALUES (?, ?, ?)",
-         {record.sequence, record.entry, record.mac});
+  session_.change("INSERT INTO audit (sequence, entry, mac) VALUES (?, ?, ?)",
+                  {record.sequence, record.entry, record.mac});
 }
 
 void Tables::erase_audit_records(std::int64_t last) {
-  change("DELETE FROM audit WHERE sequence <= ?", {last});
+  session_.change("DELETE FROM audit WHERE sequence <= ?", {last});
 }
 
 // An application may bring a clock of its own, so both clocks must agree that a cell has expired.
 void Tables::erase_expired_cells(std::int64_t at_most) {
-  change(
-      "DELETE FROM cells WHERE rowid IN (SELECT rowid FROM cells WHERE expires_at <= ? LIMIT +?)",
+  session_.change(
+      "DELETE FROM cells WHERE key IN (SELECT key FROM cells WHERE expires_at <= ? LIMIT +?)",
       {std::min(now_, base::wall_time_ms()), at_most});
-}
-
-void Tables::change(std::string_view sql, const Parameters& parameters) {
-  connection_.check_is_in_transaction();
-  connection_.run(sql, parameters);
 }
 
 }  // namespace mantlet::store

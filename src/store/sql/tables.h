@@ -1,14 +1,14 @@
 #pragma once
 
-#include "store/sqlite/connection.h"
+#include "store/sql/session.h"
 #include "store/store.h"
 
 namespace mantlet::store {
 
-// The records in SQLite's tables, for the length of one transaction.
-class Tables final : public Transaction {
+// The records in SQL tables, for the length of one transaction.
+class Tables : public Transaction {
  public:
-  explicit Tables(Connection& connection) : connection_(connection) {}
+  explicit Tables(Session& session) : session_(session) {}
 
   std::optional<std::string> cell(std::string_view key, std::int64_t now) override;
   std::optional<ApprovalRecord> approval(std::string_view id) override;
@@ -41,10 +41,13 @@ class Tables final : public Transaction {
   std::int64_t cells_written() const { return cells_written_; }
   void erase_expired_cells(std::int64_t at_most);
 
- private:
-  void change(std::string_view sql, const Parameters& parameters);
+ protected:
+  // The sweep of expired cells goes by these.
+  void note_cell_read(std::int64_t now) { now_ = now; }
+  void note_cell_written() { ++cells_written_; }
 
-  Connection& connection_;
+ private:
+  Session& session_;
   std::int64_t cells_written_ = 0;
   // By the caller's clock, when it last read a cell.
   std::int64_t now_ = 0;

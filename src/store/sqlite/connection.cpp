@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <format>
 #include <mutex>
 #include <sstream>
 #include <system_error>
@@ -69,16 +70,24 @@ int bind(sqlite3_stmt* statement, int position, const Parameters::value_type& pa
   return std::visit(binder, parameter);
 }
 
+class CurrentRow final : public Row {
+ public:
+  explicit CurrentRow(sqlite3_stmt* statement) : statement_(statement) {}
+
+  std::int64_t integer(int column) const override {
+    return sqlite3_column_int64(statement_, column);
+  }
+
+  std::string_view bytes(int column) const override {
+    const auto* start = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+    return {start, start + sqlite3_column_bytes(statement_, column)};
+  }
+
+ private:
+  sqlite3_stmt* statement_;
+};
+
 }  // namespace
-
-std::int64_t Row::integer(int column) const {
-  return sqlite3_column_int64(statement_, column);
-}
-
-std::string Row::text(int column) const {
-  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_, column));
-  return {bytes, bytes + sqlite3_column_bytes(statement_, column)};
-}
 
 void Connection::Release::operator()(sqlite3* database) const {
   sqlite3_close(database);
@@ -110,8 +119,7 @@ Connection::~Connection() {
   if (damage_->cause() || (watch_ && watch_->look())) keep_log();
 }
 
-void Connection::run(std::string_view sql, const Parameters& parameters,
-                     const std::function<void(const Row&)>& visit) {
+void Connection::query(std::string_view sql, const Parameters& parameters, const Visit& visit) {
   const auto rewind = [](sqlite3_stmt* used) {
     sqlite3_reset(used);
     sqlite3_clear_bindings(used);
@@ -123,15 +131,18 @@ void Connection::run(std::string_view sql, const Parameters& parameters,
   }
   int result = SQLITE_OK;
   while ((result = sqlite3_step(statement.get())) == SQLITE_ROW) {
-    if (visit) visit(Row(statement.get()));
+    if (visit) visit(CurrentRow(statement.get()));
   }
   check(result);
 }
 
-std::int64_t Connection::integer(std::string_view sql, const Parameters& parameters) {
-  std::int64_t number = 0;
-  run(sql, parameters, [&](const Row& row) { number = row.integer(0); });
-  return number;
+void Connection::change(std::string_view sql, const Parameters& parameters) {
+  check_is_in_transaction();
+  run(sql, parameters);
+}
+
+std::string Connection::through(std::string_view table, std::string_view index) const {
+  return std::format("{0} INDEXED BY {0}_by_{1} WHERE", table, index);
 }
 
 void Connection::run_script(const char* sql) {
@@ -182,7 +193,7 @@ void Connection::check_pages_if_few() {
 
 std::vector<std::string> Connection::faults_from(std::string_view pragma) {
   std::vector<std::string> faults;
-  run(pragma, {}, [&](const Row& row) {
+  query(pragma, {}, [&](const Row& row) {
     std::istringstream lines(row.text(0));
     for (std::string line; std::getline(lines, line);) {
       if (line == "ok" || line.starts_with("***")) continue;

@@ -9,10 +9,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
 #include "base/clock.h"
+#include "store/sql/session.h"
 #include "store/sqlite/damage.h"
 
 struct sqlite3;
@@ -20,22 +20,8 @@ struct sqlite3_stmt;
 
 namespace mantlet::store {
 
-// Text is borrowed for as long as its statement runs.
-using Parameters = std::vector<std::variant<std::int64_t, std::string_view>>;
-
-class Row {
- public:
-  explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
-
-  std::int64_t integer(int column) const;
-  std::string text(int column) const;
-
- private:
-  sqlite3_stmt* statement_;
-};
-
 // For one thread at a time.
-class Connection {
+class Connection final : public Session {
  public:
   // `location` is an absolute path, or kInMemory. A missing file is created for its owner alone.
   // The connections to one file share `damage`.
@@ -43,13 +29,14 @@ class Connection {
                       std::shared_ptr<Damage> damage = std::make_shared<Damage>());
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
-  ~Connection();
+  ~Connection() override;
+
+  void query(std::string_view sql, const Parameters& parameters, const Visit& visit) override;
+  void change(std::string_view sql, const Parameters& parameters) override;
+  std::string through(std::string_view table, std::string_view index) const override;
 
   // Runs one statement, which is prepared only the first time.
-  void run(std::string_view sql, const Parameters& parameters = {},
-           const std::function<void(const Row&)>& visit = {});
-  // The first column of the only row.
-  std::int64_t integer(std::string_view sql, const Parameters& parameters = {});
+  void run(std::string_view sql, const Parameters& parameters = {}) { query(sql, parameters, {}); }
   // Runs any number of statements, and keeps none.
   void run_script(const char* sql);
 
@@ -58,9 +45,6 @@ class Connection {
   void writing(const std::function<void()>& work);
   // Within `writing`. If `work` throws, only what it did is undone.
   void writing_part(const std::function<void()>& work);
-  // A full disk makes SQLite roll back by itself. If the caller carried on regardless, each of its
-  // changes would be committed alone.
-  void check_is_in_transaction() const;
 
   // Reads every page, and compares each index with its table.
   std::vector<std::string> find_faults();
@@ -82,6 +66,9 @@ class Connection {
     void operator()(sqlite3_stmt* statement) const;
   };
 
+  // A full disk makes SQLite roll back by itself. If the caller carried on regardless, each of its
+  // changes would be committed alone.
+  void check_is_in_transaction() const;
   sqlite3_stmt* prepared(std::string_view sql);
   void finish_transaction(const std::function<void()>& work);
   // Pauses, unless it is time to give up on a lock.
