@@ -1,4 +1,5 @@
 #include "api/guard_options.h"
+#include "store/location.h"
 
 #include <filesystem>
 

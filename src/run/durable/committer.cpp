@@ -1,8 +1,11 @@
 #include "run/durable/committer.h"
 
+#include <algorithm>
 #include <thread>
 
 #include "run/errors.h"
+#include "store/failures.h"
+#include "store/location.h"
 
 namespace mantlet::run {
 namespace {
@@ -12,7 +15,7 @@ using store::Durability;
 
 // Other writers wait meanwhile, and so do the runs whose work is done.
 constexpr auto kLongestGroup = 10ms;
-constexpr auto kPatience = 5s;
+constexpr base::Milliseconds kPatience = 5s;
 constexpr auto kPause = 100ms;
 
 Sequel throwing(std::exception_ptr failure) {
@@ -42,6 +45,12 @@ Tried try_work(Commit& commit) {
   }
 }
 
+// A database server takes longer to restart, and nobody takes the run before its lease ends.
+base::Milliseconds patience_of(const Lease& lease) {
+  if (!store::is_distributed(lease.journal().store().kind())) return kPatience;
+  return std::max(kPatience, base::Milliseconds(lease.life_ms()));
+}
+
 std::vector<Done> give_up_some(std::deque<Commit>& waiting, const store::Unavailable& failure) {
   const gate::Journal* journal = &waiting.front().lease->journal();
   std::vector<Done> done;
@@ -49,7 +58,7 @@ std::vector<Done> give_up_some(std::deque<Commit>& waiting, const store::Unavail
   for (Commit& commit : waiting) {
     const bool is_patient = commit.if_store_fails == Commit::IfStoreFails::TryAgain &&
                             !commit.lease->was_given_up() &&
-                            base::now() - commit.queued_at < kPatience;
+                            base::now() - commit.queued_at < patience_of(*commit.lease);
     if (is_patient || &commit.lease->journal() != journal) {
       kept.push_back(std::move(commit));
       continue;
@@ -77,6 +86,11 @@ std::vector<Done> commit_some(std::deque<Commit>& waiting) {
         if (tries.back().has_failed || base::now() >= deadline) break;
       }
     });
+  } catch (const store::InDoubt& failure) {
+    // A second try could store a step twice. These runs are recovered from whatever was stored.
+    for (std::size_t place = 0; place < tries.size(); ++place) {
+      tries[place] = {fail(waiting[place], failure), true};
+    }
   } catch (const store::Unavailable& failure) {
     return give_up_some(waiting, failure);
   }
