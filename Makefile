@@ -19,7 +19,7 @@ SHELL := bash
 .NOTPARALLEL:
 .PHONY: build demo test test-cpp test-sanitized test-node test-mcp test-python test-google test-package \
         test-console test-crash crash-test lint format bench bench-sandboxes bench-mcp bench-durable \
-        test-cluster test-observability demo-analysis install dist clean
+        test-cluster test-deploy test-image test-observability demo-analysis install dist clean
 
 # Two builds in one tree would corrupt it.
 BUILD := flock build/.lock cmake --build
@@ -40,7 +40,7 @@ demo: build
 demo-analysis: build
 	@PYTHONPATH=sdk/python python examples/analysis/main.py --out build
 
-test: test-cpp test-node test-console test-crash test-cluster test-observability test-mcp test-python test-google test-package test-sanitized
+test: test-cpp test-node test-console test-crash test-cluster test-deploy test-observability test-mcp test-python test-google test-package test-sanitized
 
 test-cpp: build $(RUNTIMES)/postgresql
 	$(BUILD) build/release -j $(JOBS) --target tests
@@ -65,6 +65,21 @@ crash-test: build
 
 test-cluster: build $(RUNTIMES)/postgresql $(RUNTIMES)/seaweedfs
 	$(NODE_TEST) --test-global-setup=tests/cluster/services/setup.mjs 'tests/cluster/**/*.test.mjs'
+
+DEPLOY_TOOLS := $(addprefix $(RUNTIMES)/,kubernetes containers profiles/.ready postgresql seaweedfs)
+
+test-deploy: build $(DEPLOY_TOOLS)
+	$(NODE_TEST) tests/deploy/chart.test.mjs
+ifeq ($(shell id -u),0)
+	node tests/deploy/build-image.mjs --quick build/image-quick
+	IMAGE=build/image-quick tests/deploy/isolated tests/deploy/containers/*.test.mjs
+else
+	@echo "Skipped tests/deploy/containers, since only root can make containers." >&2
+endif
+
+test-image: build $(DEPLOY_TOOLS)
+	node tests/deploy/build-image.mjs build/image
+	IMAGE=build/image tests/deploy/isolated tests/deploy/containers/*.test.mjs
 
 test-observability: build $(VENVS)/otlp/.ready $(RUNTIMES)/prometheus/.ready
 	$(NODE_TEST) 'tests/observability/*.test.mjs'
@@ -209,6 +224,9 @@ $(RUNTIMES)/strace: PACKAGES = strace=7
 # What replicas share: the database, and an S3 server.
 $(RUNTIMES)/postgresql: PACKAGES = postgresql=18
 $(RUNTIMES)/seaweedfs: PACKAGES = seaweedfs=4.18
+# What judges the chart and the Compose file, and what runs their containers.
+$(RUNTIMES)/kubernetes: PACKAGES = kubernetes-server=1.34 kubernetes-client=1.34 kubernetes-helm=4 etcd=3 docker-compose=5
+$(RUNTIMES)/containers: PACKAGES = libseccomp=2 tini=0.19 traefik=3.7
 $(RUNTIMES)/%: | $(TOOLCHAIN)/.ready
 	$(CONDA) create --quiet --yes --prefix $@ $(CONDA_FORGE) $(PACKAGES)
 
@@ -220,6 +238,13 @@ $(RUNTIMES)/prometheus/.ready: | $(TOOLCHAIN)/.ready
 	else \
 	  apt-get download prometheus && dpkg-deb --extract prometheus_*.deb . && rm prometheus_*.deb; \
 	fi
+	@touch $@
+
+# Docker's default seccomp profile and AppArmor's parser, from Debian's packages.
+$(RUNTIMES)/profiles/.ready: | $(TOOLCHAIN)/.ready
+	rm -rf $(@D) && mkdir -p $(@D)
+	cd $(@D) && apt-get download golang-github-docker-docker-dev apparmor && \
+	  for package in *.deb; do dpkg-deb --extract $$package . && rm $$package; done
 	@touch $@
 
 # Packages from PyPI. Each set has an environment of its own, since some exclude each other.

@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "mantlet.metadata" . | nindent 2 }}
+data: {{ include "mantlet.files" . }}

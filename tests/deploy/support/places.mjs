@@ -1,0 +1,13 @@
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { newFolder } from "../../cluster/services/daemon.mjs";
+
+export const checkout = join(import.meta.dirname, "../../..");
+
+/** A file of what the Makefile has installed. */
+export const runtime = (path) => join(checkout, ".toolchain/runtimes", path);
+
+const scratch = newFolder("deploy").path;
+
+/** An empty folder, which ends with this process. */
+export const scratchFolder = (name) => mkdtempSync(join(scratch, `${name}-`));
