@@ -5,7 +5,7 @@ import { auditOf } from "./approvals/audit.ts";
 import { raisingGuardErrors } from "./guard/failures.ts";
 import type { GuardInternals } from "./guard/internals.ts";
 import { core, type GuardHandle } from "./guard/native.ts";
-import { toPath } from "./guard/open.ts";
+import { toLocation } from "./guard/open.ts";
 import { approvalsOf, runsOf } from "./guard/operations.ts";
 import type { StoredRun } from "./guard/records.ts";
 import { operate } from "./guard/steps.ts";
@@ -51,9 +51,9 @@ function onStore(guard: GuardHandle | undefined, terms: object): GuardHandle {
 
 /** A guard opens each store once, however many runners use it. */
 function sharedHandle(guard: GuardInternals, store: string): GuardHandle {
-  const path = resolve(store);
-  const handle = guard.runnerStores.get(path) ?? onStore(guard.handle, { store });
-  guard.runnerStores.set(path, handle);
+  const location = store.includes("://") ? store : resolve(store);
+  const handle = guard.runnerStores.get(location) ?? onStore(guard.handle, { store });
+  guard.runnerStores.set(location, handle);
   return handle;
 }
 
@@ -62,8 +62,10 @@ export function durableGuard(
   guard: GuardInternals | undefined,
   { store: given, leaseSeconds, tools }: RunnerOptions<unknown>,
 ): GuardInternals {
-  const store = toPath(given);
-  if (typeof store !== "string") throw new TypeError("store must be the path of an SQLite file.");
+  const store = toLocation(given);
+  if (typeof store !== "string") {
+    throw new TypeError("store must be the path of an SQLite file, or a postgresql:// URL.");
+  }
   const handle = onStore(guard && sharedHandle(guard, store), { store, leaseSeconds, tools });
   return { ...(guard ?? NO_GUARD), handle, runnerStores: new Map() };
 }

@@ -180,7 +180,10 @@ export interface RunnerOptions<Token = string> {
   guard?: Guard | undefined;
   /** For the guard: who is calling. */
   context?: ActionContext | undefined;
-  /** The path of an SQLite file. With it, runs outlive a crash and repeat no finished call. */
+  /**
+   * The path of an SQLite file, or a postgresql:// URL. With it, runs outlive a crash and repeat no
+   * finished call. PostgreSQL needs the guard's `secretKey`, or the variable MANTLET_SECRET_KEY.
+   */
   store?: string | URL | undefined;
   /** With a store: how long this process may stall before it loses its runs. Default 15. */
   leaseSeconds?: number | undefined;

@@ -53,8 +53,11 @@ export interface GuardOptions {
   /** It is awaited before the call goes ahead. */
   eventSink?: ((event: GuardEvent) => unknown) | undefined;
   stateDir?: string | undefined;
-  /** The path of an SQLite file, or ":memory:". By default, one in the state folder. */
-  store?: string | undefined;
+  /**
+   * The path of an SQLite file, a postgresql:// URL, or ":memory:". By default, a file in the state
+   * folder. PostgreSQL needs `secretKey`, or the variable MANTLET_SECRET_KEY.
+   */
+  store?: string | URL | undefined;
   /** Seals the audit log. By default, one is made on first use. */
   secretKey?: string | undefined;
   /** The keys from before a rotation, which only open and verify. */

@@ -8,7 +8,7 @@ export type { GuardHandle };
 export interface GuardInternals {
   /** It holds a GuardState of binding/guard.h. */
   handle: GuardHandle;
-  /** The same guard on the store of each of its durable runners, by path. */
+  /** The same guard on the store of each of its durable runners, by path or URL. */
   runnerStores: Map<string, GuardHandle>;
   /** Tells the application's event sink. Resolves to false if the call must not go ahead. */
   publish(events: GuardEvent[]): Promise<boolean>;

@@ -24,7 +24,7 @@ function checkCode({ policy, approval = {}, runtimeSafety = {}, eventSink }: Gua
   }
   if ("useStore" in approval || "store" in runtimeSafety) {
     throw new DvarConfigurationError(
-      "Stores are not pluggable. Leave out approval.useStore and runtimeSafety.store: uses and quotas are counted in the SQLite file that the option `store` names.",
+      "Stores are not pluggable. Leave out approval.useStore and runtimeSafety.store: uses and quotas are counted in the SQLite file or the PostgreSQL database that the option `store` names.",
     );
   }
   checkKeys("approval", approval, ["signer", "provider", "autoRequest"]);
@@ -38,8 +38,13 @@ function checkCode({ policy, approval = {}, runtimeSafety = {}, eventSink }: Gua
   }
 }
 
-export function toPath(given: string | URL | undefined): string | undefined {
+function toPath(given: string | URL | undefined): string | undefined {
   return given instanceof URL ? fileURLToPath(given) : given;
+}
+
+/** A store is a file or a database server. */
+export function toLocation(given: string | URL | undefined): string | undefined {
+  return given instanceof URL && given.protocol !== "file:" ? given.href : toPath(given);
 }
 
 /** JSON would silently drop these, or write them as {}. */
@@ -73,6 +78,7 @@ export async function open(
     policyPath: toPath(data.policyPath),
     configPath: toPath(data.configPath),
     lockfilePath: toPath(data.lockfilePath),
+    store: toLocation(data.store),
     runtimeSafety: safety,
     approval: { provider: approval.provider?.name },
   };

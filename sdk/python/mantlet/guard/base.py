@@ -37,6 +37,7 @@ class GuardOptions(TypedDict, total=False):
     tools: Mapping[str, Any] | None
     output: Mapping[str, Any] | Literal[False] | None
     state_dir: Path | None
+    # The path of an SQLite file, a postgresql:// URL, or ":memory:".
     store: Path | None
     secret_key: str | None
     previous_secret_keys: list[str] | None

@@ -21,7 +21,7 @@ class LocalGate:
     def __init__(self, opened: core.Guard, *, filters: bool = True) -> None:
         self.core = opened
         self._filters = filters
-        # The same guard on the store of each of its durable runners, by path.
+        # The same guard on the store of each of its durable runners, by path or URL.
         self._runner_stores: dict[str, core.Guard] = {}
 
     @classmethod

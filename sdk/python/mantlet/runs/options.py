@@ -39,7 +39,8 @@ class _RunnersOwn(TypedDict, total=False):
     continuation_secret: str | bytes | None
     continuation_max_age_ms: int | None
     continuation_audience: str | None
-    # The path of an SQLite file. With it, runs outlive a crash and repeat no finished call.
+    # The path of an SQLite file, or a postgresql:// URL. With it, runs outlive a crash and repeat
+    # no finished call. PostgreSQL needs the guard's secret_key, or the variable MANTLET_SECRET_KEY.
     store: str | os.PathLike[str] | None
     lease_seconds: int | None
     # With a store and no guard: the guard's option of this name.
