@@ -19,7 +19,7 @@ SHELL := bash
 .NOTPARALLEL:
 .PHONY: build demo test test-cpp test-sanitized test-node test-mcp test-python test-google test-package \
         test-console test-crash crash-test lint format bench bench-sandboxes bench-mcp bench-durable \
-        test-cluster test-deploy test-image test-observability demo-analysis install dist clean
+        test-cluster test-postgresql test-deploy test-image test-observability demo-analysis install dist clean
 
 # Two builds in one tree would corrupt it.
 BUILD := flock build/.lock cmake --build
@@ -40,7 +40,7 @@ demo: build
 demo-analysis: build
 	@PYTHONPATH=sdk/python python examples/analysis/main.py --out build
 
-test: test-cpp test-node test-console test-crash test-cluster test-deploy test-observability test-mcp test-python test-google test-package test-sanitized
+test: test-cpp test-node test-console test-crash test-cluster test-postgresql test-deploy test-observability test-mcp test-python test-google test-package test-sanitized
 
 test-cpp: build $(RUNTIMES)/postgresql
 	$(BUILD) build/release -j $(JOBS) --target tests
@@ -65,6 +65,12 @@ crash-test: build
 
 test-cluster: build $(RUNTIMES)/postgresql $(RUNTIMES)/seaweedfs
 	$(NODE_TEST) --test-global-setup=tests/cluster/services/setup.mjs 'tests/cluster/**/*.test.mjs'
+
+# The suites whose behaviour rests on the store, again on PostgreSQL.
+test-postgresql: build $(RUNTIMES)/postgresql
+	MANTLET_TEST_STORE=postgresql tests/support/with-postgres $(NODE_TEST) \
+	  tests/server/{runs,approvals,tokens,idempotency,decisions,durability}.test.mjs \
+	  tests/node/durable/*.test.mjs
 
 DEPLOY_TOOLS := $(addprefix $(RUNTIMES)/,kubernetes containers profiles/.ready postgresql seaweedfs)
 

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
+import { onlyOnSqlite } from "../support/stores.mjs";
 import {
   answer,
   approvalOf,
@@ -131,16 +132,20 @@ test("approvals survive kill -9, and one decided meanwhile is acted on", async (
   await untilStatus(second, late.id, "completed");
 });
 
-test("a locked store is a 503, and an approved run goes on once it is free", async () => {
-  const first = await startServer(project);
-  const run = await start(first, refund);
-  await first.stop();
-  assert.equal(first.cli(["approvals", "approve", approvalOf(run)]).status, 0);
-  const database = new DatabaseSync(join(first.folder, "state/mantlet.db"));
-  database.exec("BEGIN IMMEDIATE");
-  const second = await first.startAgain();
-  await eventually(() => second.log().includes("could not go on"));
-  assertRefused(await second.post("/v1/runs", refund), 503, "store.unavailable", /log/);
-  database.close();
-  await untilStatus(second, run.id, "completed");
-});
+test(
+  "a locked store is a 503, and an approved run goes on once it is free",
+  onlyOnSqlite,
+  async () => {
+    const first = await startServer(project);
+    const run = await start(first, refund);
+    await first.stop();
+    assert.equal(first.cli(["approvals", "approve", approvalOf(run)]).status, 0);
+    const database = new DatabaseSync(join(first.folder, "state/mantlet.db"));
+    database.exec("BEGIN IMMEDIATE");
+    const second = await first.startAgain();
+    await eventually(() => second.log().includes("could not go on"));
+    assertRefused(await second.post("/v1/runs", refund), 503, "store.unavailable", /log/);
+    database.close();
+    await untilStatus(second, run.id, "completed");
+  },
+);

@@ -11,6 +11,7 @@ import { createInterface } from "node:readline";
 import { finished } from "node:stream/promises";
 import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { storeSettings } from "../support/stores.mjs";
 
 export const program = join(import.meta.dirname, "../../build/release/bin/mantlet");
 const openssl = join(import.meta.dirname, "../../.toolchain/bin/openssl");
@@ -24,8 +25,9 @@ after(async () => {
 });
 
 /** A folder with `config` as its mantlet.yaml, `policy` as that one's policy, and `files`. */
-export function newProject({ config = {}, policy, files = {} } = {}) {
+export function newProject({ config: given = {}, policy, files = {} } = {}) {
   const folder = mkdtempSync(join(scratch, "project-"));
+  const config = given.store ? given : { ...storeSettings(folder), ...given };
   const all = { ...files, "mantlet.yaml": JSON.stringify(config) };
   if (policy) {
     const defaults = { schemaVersion: "1", mode: "enforce", defaultEffect: "allow" };

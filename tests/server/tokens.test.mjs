@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { onlyOnSqlite } from "../support/stores.mjs";
 import { assertRefused, client, eventually, ok, startServer } from "./support.mjs";
 
 const server = await startServer();
@@ -70,17 +71,21 @@ test("bad terms are refused", async () => {
   }
 });
 
-test("the state folder holds no token, even in a reply that is kept for a retry", async () => {
-  const headers = { "idempotency-key": "new-token" };
-  const { id, token } = ok(await server.post("/v1/tokens", { role: "agent" }, { headers }));
-  const state = join(server.folder, "state");
-  const all = readdirSync(state, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => readFileSync(join(entry.parentPath, entry.name), "latin1"))
-    .join("");
-  assert.ok(all.includes(id));
-  assert.ok(!all.includes(token) && !all.includes(server.token));
-});
+test(
+  "the state folder holds no token, even in a reply that is kept for a retry",
+  onlyOnSqlite,
+  async () => {
+    const headers = { "idempotency-key": "new-token" };
+    const { id, token } = ok(await server.post("/v1/tokens", { role: "agent" }, { headers }));
+    const state = join(server.folder, "state");
+    const all = readdirSync(state, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map((entry) => readFileSync(join(entry.parentPath, entry.name), "latin1"))
+      .join("");
+    assert.ok(all.includes(id));
+    assert.ok(!all.includes(token) && !all.includes(server.token));
+  },
+);
 
 test("without MANTLET_TOKEN the first start makes an admin token, and the second none", async () => {
   const first = await startServer({ env: { MANTLET_TOKEN: "" } });

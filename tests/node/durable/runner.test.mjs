@@ -6,12 +6,14 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { createRunner, run } from "mantlet";
+import { isOnPostgres, onlyOnSqlite, storeIn } from "../../support/stores.mjs";
 import { context, createShop, newFolder, newGuard, REFUND } from "../support/guards.mjs";
 
-const newStore = () => join(newFolder(), "runs.db");
+const newStore = () => storeIn(newFolder(), "runs.db");
 
 test("the id comes before any call, and with every ending", async () => {
-  const runner = createRunner({ store: pathToFileURL(newStore()) });
+  const store = isOnPostgres ? new URL(newStore()) : pathToFileURL(newStore());
+  const runner = createRunner({ store });
   const heard = [];
   const onStart = async (id) => heard.push(await sleep(20, id));
   const hostFunctions = { shop: { list: () => heard.length } };
@@ -108,7 +110,7 @@ test("a runner with no guard leaves a guarded run as it is", async () => {
   assert.equal((await guarded.resume(runId, { hostFunctions })).value, "RUN_POLICY_DENIED");
 });
 
-test("a resume that cannot read the run's limits says so", async () => {
+test("a resume that cannot read the run's limits says so", onlyOnSqlite, async () => {
   const store = newStore();
   const runner = createRunner({ store });
   const database = new DatabaseSync(store);
@@ -119,13 +121,10 @@ test("a resume that cannot read the run's limits says so", async () => {
 
 test("mistakes name their cause", async () => {
   const guard = await newGuard();
-  const damaged = newStore();
+  const damaged = join(newFolder(), "runs.db");
   writeFileSync(damaged, "not a database, but long enough to be taken for one".repeat(40));
   for (const [options, message] of [
-    [
-      { store: "postgresql://kim:hunter2@db.invalid/runs" },
-      /^(?!.*hunter2).*PostgreSQL is not supported/,
-    ],
+    [{ store: "mysql://kim:hunter2@127.0.0.1/runs" }, /^(?!.*hunter2).*a postgresql:\/\/ URL/],
     [{ store: 7 }, /path of an SQLite file/],
     [{ store: "" }, /path of an SQLite file/],
     [{ store: damaged }, /runs\.db/],

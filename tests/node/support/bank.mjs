@@ -3,6 +3,7 @@
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createRunner, getHostFunctionContext } from "mantlet";
+import { storeIn } from "../../support/stores.mjs";
 
 export function ledgerOf(folder) {
   const path = join(folder, "ledger.jsonl");
@@ -34,7 +35,7 @@ export function openBank(folder, { after = () => {}, modules = false, ...options
   }
 
   const runner = createRunner({
-    store: join(folder, "runs.db"),
+    store: options.store ?? storeIn(folder, "runs.db"),
     syncHostFunctions: { till: { pay: payAtOnce } },
     ...(options.guard === undefined && { tools: { "bank.set": { idempotent: true } } }),
     ...options,
