@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <format>
 
+#include "base/authorities.h"
 #include "base/text.h"
 #include "cli/pages.h"
 #include "mantlet/error.h"
-#include "net/tls.h"
 
 namespace mantlet::cli {
 namespace {
@@ -139,7 +139,7 @@ Client::Client(Address address) : address_(std::move(address)) {
                                 "\" is not a server's URL. Give http://HOST:PORT, "
                                 "https://HOST:PORT or unix:PATH.");
   }
-  if (url.starts_with("https://")) http_->set_ca_cert_path(net::certificate_authorities());
+  if (url.starts_with("https://")) http_->set_ca_cert_path(base::certificate_authorities());
   http_->set_bearer_token_auth(address_.token);
   http_->set_keep_alive(true);
   http_->set_tcp_nodelay(!url.starts_with(kUnix));

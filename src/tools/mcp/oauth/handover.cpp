@@ -8,9 +8,9 @@
 #include <filesystem>
 #include <system_error>
 
+#include "base/authorities.h"
 #include "base/base64.h"
 #include "base/process.h"
-#include "net/tls.h"
 #include "tools/mcp/oauth/answers.h"
 
 namespace mantlet::tools::oauth {
@@ -46,7 +46,7 @@ void hand_over(const SignIn& sign_in, const base::Descriptor& listener) {
     const auto [own, other] = base::socket_pair(SOCK_SEQPACKET);
     const base::Descriptor terms = base::memory_file(terms_of(sign_in).dump());
     base::send_packet(own.get(), "wait", std::array{terms.get(), listener.get()});
-    const std::string authorities = std::filesystem::absolute(net::certificate_authorities());
+    const std::string authorities = std::filesystem::absolute(base::certificate_authorities());
     const base::Child starter(sign_in.home().program, other.get(),
                               {"mcp", "login", kHandoverOption, "--", sign_in.settings().server_id},
                               {"SSL_CERT_FILE=" + authorities});
