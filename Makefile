@@ -18,7 +18,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
 .PHONY: build demo test test-cpp test-sanitized test-node test-mcp test-python test-google test-package \
-        test-console test-crash crash-test lint format bench bench-sandboxes bench-mcp bench-durable \
+        test-console test-crash crash-test chaos-test lint format bench bench-sandboxes bench-mcp bench-durable \
         test-cluster test-postgresql test-deploy test-image test-observability demo-analysis install dist clean
 
 # Two builds in one tree would corrupt it.
@@ -86,6 +86,9 @@ endif
 test-image: build $(DEPLOY_TOOLS)
 	node tests/deploy/build-image.mjs build/image
 	IMAGE=build/image tests/deploy/isolated tests/deploy/containers/*.test.mjs
+
+chaos-test: build $(RUNTIMES)/postgresql $(RUNTIMES)/seaweedfs
+	ROUNDS=$(or $(ROUNDS),10) $(NODE_TEST) tests/cluster/chaos.test.mjs
 
 test-observability: build $(VENVS)/otlp/.ready $(RUNTIMES)/prometheus/.ready
 	$(NODE_TEST) 'tests/observability/*.test.mjs'

@@ -9,17 +9,47 @@ import { Random } from "../node/support/random.mjs";
 
 export const isDeclined = (cents) => cents % 17 === 0;
 
-export class Bank {
-  /** Each `{tool, key, order, receipt?}`, by the order's `ref`. A receipt means that it paid. */
-  #requests = new Map();
+export class Ledger {
+  /** Each `{tool, key, order, sender, at, receipt?}`, oldest first. A receipt means that it paid. */
+  entries = [];
+  #byRef = new Map();
+
+  constructor(entries = []) {
+    for (const entry of entries) this.add(entry);
+  }
+
+  add(entry) {
+    this.entries.push(entry);
+    this.#byRef.set(entry.order.ref, [...this.requestsFor(entry.order.ref), entry]);
+  }
+
+  get refs() {
+    return [...this.#byRef.keys()];
+  }
+
+  requestsFor(ref) {
+    return this.#byRef.get(ref) ?? [];
+  }
+
+  paymentsFor(ref) {
+    return this.requestsFor(ref).filter(({ receipt }) => receipt !== undefined);
+  }
+}
+
+export class Bank extends Ledger {
+  #name;
   #inProgress = new Map();
   #holds = new Map();
   #random;
   #longestDelayMs;
-  #server = createServer((request, response) => this.#receive(request, response));
+  // It closes no idle connection, which a frozen sender may be about to use.
+  #server = createServer({ keepAliveTimeout: 0 }, (request, response) =>
+    this.#receive(request, response),
+  );
 
-  static async open({ seed = "bank", longestDelayMs = 0 } = {}) {
+  static async open({ name = "bank", seed = "bank", longestDelayMs = 0 } = {}) {
     const bank = new Bank();
+    bank.#name = name;
     bank.#random = new Random(seed);
     bank.#longestDelayMs = longestDelayMs;
     await once(bank.#server.listen(0, "127.0.0.1"), "listening");
@@ -33,27 +63,20 @@ export class Bank {
 
   /** The part of a mantlet.yaml that makes tools of it. */
   get config() {
+    return this.configFor("server");
+  }
+
+  /** The same, for a process that the ledger is to know as `sender`. */
+  configFor(sender) {
     const tool = (name) => ({
       method: "POST",
       url: `http://127.0.0.1:${this.#server.address().port}/${name}`,
-      headers: { "Idempotency-Key": "{idempotencyKey}" },
+      headers: { "Idempotency-Key": "{idempotencyKey}", Sender: sender },
     });
     return {
-      http: { bank: { transfer: tool("transfer"), payout: tool("payout") } },
-      tools: { "bank.transfer": { idempotent: true } },
+      http: { [this.#name]: { transfer: tool("transfer"), payout: tool("payout") } },
+      tools: { [`${this.#name}.transfer`]: { idempotent: true } },
     };
-  }
-
-  get refs() {
-    return [...this.#requests.keys()];
-  }
-
-  requestsFor(ref) {
-    return this.#requests.get(ref) ?? [];
-  }
-
-  paymentsFor(ref) {
-    return this.requestsFor(ref).filter(({ receipt }) => receipt !== undefined);
   }
 
   /** The payment of `ref`, if any, once no request that has been sent can still make one. */
@@ -87,8 +110,9 @@ export class Bank {
     // A sender that dies in mid-request has asked for nothing.
     const order = await json(request).catch(() => undefined);
     if (!order) return;
-    const entry = { tool: request.url.slice(1), key: request.headers["idempotency-key"], order };
-    this.#requests.set(order.ref, [...this.requestsFor(order.ref), entry]);
+    const { "idempotency-key": key, sender } = request.headers;
+    const entry = { tool: request.url.slice(1), key, order, sender, at: Date.now() };
+    this.add(entry);
 
     const processing = this.#process(entry, () => request.socket.destroyed);
     this.#inProgress.set(order.ref, Promise.all([this.#inProgress.get(order.ref), processing]));

@@ -20,15 +20,17 @@ const MANNERS = {
       }
     }),
 
-  /** Asks until it has a reply. */
-  async retrying(job, service) {
-    const headers = { "idempotency-key": job.name };
-    const ask = async (server) => {
-      job.told.push(ok(await server.post("/v1/runs", job.program, { headers })));
-    };
-    while (!(await service.attempt(ask))) job.wasRetried = true;
-  },
+  retrying: askUntilAnswered,
 };
+
+/** Asks until it has a reply. */
+export async function askUntilAnswered(job, service) {
+  const headers = { "idempotency-key": job.name };
+  const ask = async (server) => {
+    job.told.push(ok(await server.post("/v1/runs", job.program, { headers })));
+  };
+  while (!(await service.attempt(ask))) job.wasRetried = true;
+}
 
 /** Starts one run after another until `signal`, and adds each to `jobs` with what it was `told`. */
 export async function keepSubmitting(name, { jobs, service, random, signal }) {

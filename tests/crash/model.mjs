@@ -40,6 +40,8 @@ function outcomeOf(tool, order, requests, decisions, demand) {
     demand(requests.length === 0 && doubts.length === 0, "a denied call was started");
     return { code: "RUN_POLICY_DENIED" };
   }
+  // Which orders a quota refuses is a matter of timing. How many is checked for the whole pool.
+  if (order.pool && requests.length === 0) return { code: "RUN_POLICY_DENIED" };
   if (tool === "payout") checkDoubts(requests, doubts, demand);
   // Only a retry that has failed is put to a person.
   else demand(doubts.length === 0 || isDeclined(order.cents), "an idempotent call was not retried");

@@ -31,24 +31,26 @@ export class Operator {
 
   async #answer(server, item) {
     // A decision that a crash cut off is sent again as it was.
-    if (!this.decisions.has(item.id)) this.decisions.set(item.id, await this.#decide(item));
+    if (!this.decisions.has(item.id))
+      this.decisions.set(item.id, await decide(item, this.#bank, this.#seed));
     const decision = this.decisions.get(item.id);
     if (decision.isAcknowledged) this.forgotten.add(item.id);
     ok(await server.post(`/v1/approvals/${item.id}/${decision.verb}`, decision.body));
     decision.isAcknowledged = true;
   }
+}
 
-  async #decide({ id, kind, actionId, arguments: order }) {
-    const { ref } = order;
-    const payment = await this.#bank.lookUp(ref);
-    const requestsBefore = this.#bank.requestsFor(ref).length;
-    const about = { id, kind, ref, order, key: actionId, requestsBefore };
-    const isWilling = new Random(`${this.#seed} ${kind} ${ref}`).below(3) > 0;
-    if (kind === "approval") return { ...about, verb: isWilling ? "approve" : "deny", body: {} };
+/** What to answer to an item of the inbox. */
+export async function decide({ id, kind, actionId, arguments: order }, bank, seed) {
+  const { ref } = order;
+  const payment = await bank.lookUp(ref);
+  const requestsBefore = bank.requestsFor(ref).length;
+  const about = { id, kind, ref, order, key: actionId, requestsBefore };
+  const isWilling = new Random(`${seed} ${kind} ${ref}`).below(3) > 0;
+  if (kind === "approval") return { ...about, verb: isWilling ? "approve" : "deny", body: {} };
 
-    const body = payment
-      ? { outcome: "happened", value: { receipt: payment.receipt, isFromLedger: true } }
-      : { outcome: isWilling ? "retry" : "fail" };
-    return { ...about, verb: "resolve", body };
-  }
+  const body = payment
+    ? { outcome: "happened", value: { receipt: payment.receipt, isFromLedger: true } }
+    : { outcome: isWilling ? "retry" : "fail" };
+  return { ...about, verb: "resolve", body };
 }

@@ -1,18 +1,16 @@
 // Clients pay, an operator decides, and the server is killed again and again.
 
-import { setTimeout as sleep } from "node:timers/promises";
 import { Random } from "../node/support/random.mjs";
-import { cli, newProject, ok } from "../server/support.mjs";
+import { cli, newProject } from "../server/support.mjs";
 import { Bank } from "./bank.mjs";
 import { keepSubmitting } from "./clients.mjs";
 import { Operator } from "./operator.mjs";
 import { policy } from "./programs.mjs";
 import { Service } from "./service.mjs";
+import { countCases, hasFinished, listAll, waitUntil } from "./survey.mjs";
 import { findFaults, findUnannounced } from "./verdict.mjs";
 
 const CLIENTS = ["ann", "bob", "cat", "dan", "eve", "fay"];
-// Runs that are still unfinished after so long are reported as such.
-const PATIENCE_MS = 30_000;
 
 /**
  * Kills until `isEnough({kills, tally, bank})`, lets a last server finish the work, and gives the `faults`
@@ -27,7 +25,11 @@ export async function ordeal({ seed, isEnough, config, receiver }) {
   const [submitting, deciding] = [new AbortController(), new AbortController()];
   const jobs = [];
   let kills = 0;
-  const tally = () => ({ kills, ...count({ service, jobs, bank, operator }) });
+  const tally = () => ({
+    kills,
+    killsInStartUp: service.killsInStartUp,
+    ...countCases({ jobs, bank, operator }),
+  });
 
   const clients = CLIENTS.map((name) => {
     const random = new Random(`${seed} ${name}`);
@@ -70,42 +72,4 @@ export async function ordeal({ seed, isEnough, config, receiver }) {
     bank.close();
     await service.kill();
   }
-}
-
-function count({ service, jobs, bank, operator }) {
-  const decisions = [...operator.decisions.values()];
-  const decided = (word) => decisions.filter(({ verb, body }) => (body.outcome ?? verb) === word);
-  const requests = bank.refs.map((ref) => bank.requestsFor(ref));
-  return {
-    killsInStartUp: service.killsInStartUp,
-    requestsRetried: jobs.filter((job) => job.wasRetried).length,
-    payments: bank.refs.flatMap((ref) => bank.paymentsFor(ref)).length,
-    transfersRetried: requests.filter((each) => each[1]?.tool === "transfer").length,
-    approved: decided("approve").length,
-    denied: decided("deny").length,
-    unknownHappened: decided("happened").length,
-    unknownRetried: decided("retry").length,
-    unknownFailed: decided("fail").length,
-  };
-}
-
-async function hasFinished(server) {
-  const runs = await listAll(server, "/v1/runs?");
-  return runs.every(({ status }) => status !== "running" && status !== "interrupted");
-}
-
-async function waitUntil(isDone) {
-  const deadline = performance.now() + PATIENCE_MS;
-  while (!(await isDone()) && performance.now() < deadline) await sleep(200);
-}
-
-async function listAll(server, path) {
-  const all = [];
-  let next = "";
-  do {
-    const { items, nextPageToken } = ok(await server.get(`${path}pageSize=1000${next}`));
-    all.push(...items);
-    next = nextPageToken && `&pageToken=${encodeURIComponent(nextPageToken)}`;
-  } while (next);
-  return all;
 }

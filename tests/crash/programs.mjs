@@ -2,6 +2,8 @@
 
 export const NEEDS_APPROVAL_ABOVE = 8000;
 export const DENIED_ABOVE = 9400;
+/** How many of the orders that name one `pool` are let through. */
+export const RATION = 5;
 
 const above = (cents) => ({ "arguments.cents": { greaterThan: cents } });
 
@@ -10,6 +12,18 @@ export const policy = {
     { id: "too-large", effect: "deny", when: above(DENIED_ABOVE) },
     { id: "large", effect: "require_approval", when: above(NEEDS_APPROVAL_ABOVE), approval: {} },
   ],
+  runtime: {
+    quotas: [
+      {
+        id: "ration",
+        metric: "calls",
+        limit: RATION,
+        windowSeconds: 86_400,
+        scope: ["session"],
+        when: { "arguments.pool": { exists: true } },
+      },
+    ],
+  },
 };
 
 // `chance` notes what no model could predict. The model is given those notes, so a replay that
@@ -68,5 +82,16 @@ export function newProgram(job, random) {
     source: `${PRELUDE}${SHAPES[shape]}\nreturn {chances, outcomes};`,
     input: { job, steps },
     metadata: { job, shape },
+  };
+}
+
+/** One whose three transfers draw on the quota of `pool`. */
+export function newRationedProgram(job, pool) {
+  const body = "await Promise.all(input.steps.map((_, step) => pay(step, {pool: input.pool})));";
+  return {
+    source: `${PRELUDE}\n${body}\nreturn {chances, outcomes};`,
+    input: { job, pool, steps: Array(3).fill({ tool: "transfer", cents: 100 }) },
+    context: { session: { id: pool } },
+    metadata: { job, shape: "rationed" },
   };
 }
