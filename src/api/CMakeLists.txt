@@ -37,6 +37,7 @@ mantlet_module(api
     proxy/target.cpp
     private_sandboxes.cpp
     program_names.cpp
+    replica_patrol.cpp
     replies.cpp
     run_bodies.cpp
     run_patrol.cpp

@@ -32,7 +32,7 @@ Json view_of(const Json& entry) {
 ChangeFeed::Subscription::Subscription(ChangeFeed& feed, Caller caller)
     : feed_(feed), caller_(std::move(caller)) {
   feed_.add(*this);
-  if (caller_.token_id == environment_administrator(nullptr).token_id) return;
+  if (is_environment_administrator(caller_)) return;
   try {
     // After joining, so that a revocation is found either here or in the log.
     const Json token = Tokens(feed_.journal_).get(caller_.token_id);

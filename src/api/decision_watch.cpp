@@ -16,6 +16,20 @@ constexpr auto kDecisions = std::to_array<std::string_view>(
 
 }  // namespace
 
+RunNews news_in(const store::AuditRecord& record) {
+  using enum RunNews::Kind;
+  // Most entries are of calls, and need no parsing.
+  if (!record.entry.contains("\"approval.") && !record.entry.contains("\"run.")) return {};
+  const Json event = Json::parse(record.entry);
+  const std::string_view type = policy::text_at(event, "type");
+  std::string run_id(policy::text_at(event, "runId"));
+  if (run_id.empty()) return {};
+  if (std::ranges::contains(kDecisions, type)) return {Decided, std::move(run_id)};
+  if (type == "run.cancelled") return {Cancelled, std::move(run_id)};
+  if (type == "run.finished") return {Finished, std::move(run_id)};
+  return {};
+}
+
 DecisionWatch::DecisionWatch(store::Store& store, Listener on_decision, Listener on_cancel)
     : store_(store),
       on_decision_(std::move(on_decision)),
@@ -35,15 +49,9 @@ void DecisionWatch::work(const std::stop_token& stop) {
 void DecisionWatch::read_new_entries() {
   gate::scan_audit_records(store_, seen_, [this](const store::AuditRecord& record) {
     seen_ = record.sequence;
-    const bool may_matter =
-        record.entry.contains("\"approval.") || record.entry.contains("\"run.cancelled");
-    if (!may_matter) return true;
-    const Json event = Json::parse(record.entry);
-    const std::string_view type = policy::text_at(event, "type");
-    const std::string run_id(policy::text_at(event, "runId"));
-    const bool is_decision = std::ranges::contains(kDecisions, type);
-    if (is_decision && !run_id.empty()) on_decision_(run_id);
-    if (type == "run.cancelled") on_cancel_(run_id);
+    const RunNews news = news_in(record);
+    if (news.kind == RunNews::Kind::Decided) on_decision_(news.run_id);
+    if (news.kind == RunNews::Kind::Cancelled) on_cancel_(news.run_id);
     return true;
   });
 }

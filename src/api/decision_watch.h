@@ -9,6 +9,16 @@
 
 namespace mantlet::api {
 
+// What an entry of the audit log says of a run.
+struct RunNews {
+  enum class Kind { None, Decided, Cancelled, Finished };
+
+  Kind kind = Kind::None;
+  std::string run_id;
+};
+
+RunNews news_in(const store::AuditRecord& record);
+
 // Follows the audit log, to learn of the approvals that any process decides from now on, and of the
 // runs that it cancels.
 class DecisionWatch {

@@ -5,7 +5,9 @@
 #include "base/clock.h"
 #include "base/crypto.h"
 #include "base/text.h"
+#include "cluster/membership.h"
 #include "mantlet/error.h"
+#include "policy/conditions.h"
 #include "value/canonical.h"
 
 namespace mantlet::api {
@@ -14,14 +16,14 @@ namespace {
 constexpr std::int64_t kLifeMs = 24 * 60 * 60 * 1000;
 constexpr std::size_t kMaxKeptBytes = 8 << 20;
 
+Json parse(const std::string& text) {
+  return Json::parse(text);
+}
+
 // To take it up would then do it all again.
-bool is_work_forgotten(store::Store& store, const Json& record) {
+bool is_work_forgotten(store::Reader& reader, const Json& record) {
   const auto began_at = static_cast<std::int64_t>(record.at("beganAt").as_number());
-  bool is_forgotten = false;
-  store.read([&](store::Reader& reader) {
-    is_forgotten = may_have_been_pruned(reader, record.at("workId").as_string(), began_at);
-  });
-  return is_forgotten;
+  return may_have_been_pruned(reader, record.at("workId").as_string(), began_at);
 }
 
 }  // namespace
@@ -46,22 +48,34 @@ Replies::Claim::~Claim() {
 
 std::optional<Reply> Replies::Claim::begin(bool can_take_up) {
   work_id_ = base::to_hex(base::random_bytes(16));
-  std::optional<std::string> earlier;
+  std::optional<Json> earlier;
   replies_.store_.write(store::Durability::Process, [&](store::Transaction& transaction) {
-    earlier = transaction.cell(cell_, base::wall_time_ms());
-    if (!earlier)
-      write(transaction, Json::Object{{"workId", work_id_}, {"beganAt", base::wall_time_ms()}});
+    earlier = transaction.cell(cell_, base::wall_time_ms()).transform(parse);
+    if (!earlier) {
+      return write_unfinished(
+          transaction, Json::Object{{"workId", work_id_}, {"beganAt", base::wall_time_ms()}});
+    }
+    if (earlier->find("workId") == nullptr || earlier->at("fingerprint") != fingerprint_) return;
+    defer_to_its_replica(transaction, *earlier);
+    takes_up_ = can_take_up && !is_work_forgotten(transaction, *earlier);
+    if (takes_up_ && !replies_.replica_id_.empty()) write_unfinished(transaction, *earlier);
   });
   if (!earlier) return std::nullopt;
-  const Json record = Json::parse(*earlier);
-  const Json* unfinished = record.find("workId");
-  if (!can_take_up || unfinished == nullptr || record.at("fingerprint") != fingerprint_ ||
-      is_work_forgotten(replies_.store_, record)) {
-    return read(record);
-  }
-  work_id_ = unfinished->as_string();
-  takes_up_ = true;
+  if (!takes_up_) return read(*earlier);
+  work_id_ = earlier->at("workId").as_string();
   return std::nullopt;
+}
+
+void Replies::Claim::defer_to_its_replica(store::Reader& reader, const Json& record) const {
+  const std::string id(policy::text_at(record, "replica"));
+  if (replies_.replica_id_.empty() || id == replies_.replica_id_) return;
+  if (auto replica = cluster::find_replica(reader, id))
+    throw cluster::Elsewhere(std::move(*replica));
+}
+
+void Replies::Claim::write_unfinished(store::Transaction& transaction, Json record) const {
+  if (!replies_.replica_id_.empty()) record.set("replica", replies_.replica_id_);
+  write(transaction, std::move(record));
 }
 
 Reply Replies::Claim::read(const Json& record) const {
@@ -107,8 +121,13 @@ void Replies::Claim::keep(const Reply& reply) try {
 void Replies::Claim::forget() try {
   // The earlier try may have had an effect.
   if (takes_up_) return;
-  replies_.store_.write(store::Durability::Process,
-                        [&](store::Transaction& transaction) { transaction.erase_cell(cell_); });
+  replies_.store_.write(store::Durability::Process, [&](store::Transaction& transaction) {
+    // While this replica stalled, another may have taken the request up.
+    const auto record = transaction.cell(cell_, base::wall_time_ms()).transform(parse);
+    if (record && policy::text_at(*record, "replica") == replies_.replica_id_) {
+      transaction.erase_cell(cell_);
+    }
+  });
 } catch (const store::Unavailable&) {  // NOLINT(bugprone-empty-catch): see the header.
 }
 

@@ -1,5 +1,7 @@
 // The replies to requests that had an Idempotency-Key, so that a retry does nothing twice. They are
 // stored encrypted, since one may hold a new token.
+//
+// A retry waits for the first try in that one's process, so among replicas it is forwarded there.
 
 #pragma once
 
@@ -34,7 +36,7 @@ class Replies {
 
     // The earlier reply. If there is none, the request is noted as begun, and the caller must
     // `keep` its reply or `forget` it. With `can_take_up`, that goes also for a request that began
-    // before and did not end.
+    // before and did not end. Throws cluster::Elsewhere if it began on another live replica.
     std::optional<Reply> begin(bool can_take_up);
     // The same for each try of one request: 32 hexadecimal digits.
     const std::string& work_id() const { return work_id_; }
@@ -44,6 +46,8 @@ class Replies {
 
    private:
     Reply read(const Json& record) const;
+    void write_unfinished(store::Transaction& transaction, Json record) const;
+    void defer_to_its_replica(store::Reader& reader, const Json& record) const;
     void write(store::Transaction& transaction, Json record) const;
 
     Replies& replies_;
@@ -53,8 +57,10 @@ class Replies {
     bool takes_up_ = false;
   };
 
-  explicit Replies(const gate::Journal& journal)
+  // `replica_id` is empty unless this is a replica.
+  Replies(const gate::Journal& journal, std::string replica_id)
       : store_(journal.store()),
+        replica_id_(std::move(replica_id)),
         key_(journal.derive_key(kPurpose)),
         previous_keys_(journal.derive_previous_keys(kPurpose)) {}
 
@@ -62,6 +68,7 @@ class Replies {
   static constexpr std::string_view kPurpose = "mantlet.replies.v1";
 
   store::Store& store_;
+  std::string replica_id_;
   std::string key_;
   std::vector<std::string> previous_keys_;
   std::mutex mutex_;

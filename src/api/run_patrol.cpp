@@ -28,6 +28,12 @@ bool goes_on_by_itself(const StoredRuns::Entry& entry) {
   return entry.is_served() && entry.notes.find("awaitsResume") == nullptr;
 }
 
+bool may_have_decision(const StoredRuns& runs, const StoredRuns::Entry& entry) try {
+  return runs.has_decision(entry);
+} catch (const std::exception&) {
+  return true;
+}
+
 RunPatrol::RunPatrol(const gate::Journal& journal, RunTurns& turns)
     : journal_(journal), turns_(turns), thread_(std::bind_front(&RunPatrol::work, this)) {}
 
@@ -58,12 +64,7 @@ void RunPatrol::find_abandoned() {
 bool RunPatrol::find_decided() {
   const StoredRuns runs(journal_);
   return visit_page(runs, run::kWaiting, last_waiting_, [&](const auto& entry) {
-    try {
-      if (runs.has_decision(entry)) turns_.remind(entry.id());
-    } catch (const std::exception&) {
-      // Its turn reports the cause, and tries again.
-      turns_.remind(entry.id());
-    }
+    if (may_have_decision(runs, entry)) turns_.remind(entry.id());
   });
 }
 

@@ -11,6 +11,9 @@ namespace mantlet::api {
 // Whether it is a server's run, and not one that goes on only by a resume.
 bool goes_on_by_itself(const run::StoredRuns::Entry& entry);
 
+// True also if that cannot be told. The run's turn then reports the cause, and tries again.
+bool may_have_decision(const run::StoredRuns& runs, const run::StoredRuns::Entry& entry);
+
 // Looks for a server's runs that should go on although no request says so: those whose process has
 // died, and those whose approval has expired or was decided while no server ran.
 class RunPatrol {

@@ -7,8 +7,6 @@
 namespace mantlet::api {
 namespace {
 
-// As many runs as the engine has active at once.
-constexpr std::size_t kMaxThreads = 64;
 constexpr base::Milliseconds kShortestRest{500};
 constexpr base::Milliseconds kLongestRest{30'000};
 
@@ -90,9 +88,9 @@ bool RunTurns::is_taken(const std::string& id) const {
   return holders_.contains(id);
 }
 
-bool RunTurns::is_idle() const {
+std::size_t RunTurns::count() const {
   const std::lock_guard lock(mutex_);
-  return holders_.empty();
+  return holders_.size();
 }
 
 void RunTurns::drain(base::Instant deadline) {

@@ -21,6 +21,8 @@ class RunTurns {
  public:
   // After the last two, the run is looked at again, at growing intervals.
   enum class Outcome { Done, InOthersHands, Failed };
+  // As many runs as the engine has active at once.
+  static constexpr std::size_t kMaxThreads = 64;
   // It must not throw.
   using CarryOn = std::function<Outcome(const std::string& id, const std::stop_token&)>;
 
@@ -53,7 +55,8 @@ class RunTurns {
   void wake_rested();
   void cancel(const std::string& id);
   bool is_taken(const std::string& id) const;
-  bool is_idle() const;
+  // Of the runs that are in a turn, or queued for one.
+  std::size_t count() const;
 
   // Begins no more, and stops what has not ended by `deadline`.
   void drain(base::Instant deadline);

@@ -4,9 +4,11 @@
 #include <format>
 
 #include "api/guard.h"
+#include "api/host.h"
 #include "api/paging.h"
 #include "api/run_views.h"
 #include "base/crypto.h"
+#include "base/pause.h"
 #include "base/text.h"
 #include "run/errors.h"
 #include "value/convert.h"
@@ -20,6 +22,7 @@ using Client = ServedRuns::Client;
 using Outcome = RunTurns::Outcome;
 
 constexpr int kNotesVersion = 1;
+constexpr base::Milliseconds kPollInterval{100};
 
 std::shared_ptr<const run::Settings> durable_settings(run::Guard guard, const Config& config) {
   auto settings = std::make_shared<run::Settings>(run::Settings{.is_durable = true});
@@ -61,6 +64,16 @@ Client during(const RunTurns::Turn& turn, Client client) {
   throw Error(error.message, error.code);
 }
 
+[[noreturn]] void refuse_results() {
+  throw Error("The server stopped before it had stored these results. Send them again.",
+              std::string(run::kLeaseLostCode));
+}
+
+bool another_was_quicker(const std::exception& failure) {
+  const auto* refusal = dynamic_cast<const Error*>(&failure);
+  return refusal != nullptr && refusal->code == "run.not_waiting";
+}
+
 }  // namespace
 
 ServedRuns::ServedRuns(run::Guard guard, const Config& config, Warn warn)
@@ -68,6 +81,37 @@ ServedRuns::ServedRuns(run::Guard guard, const Config& config, Warn warn)
       operators_limits_(config.limits),
       warn_(std::move(warn)),
       turns_(std::bind_front(&ServedRuns::carry_on, this)) {}
+
+void ServedRuns::patrol(const cluster::Membership* membership) {
+  if (membership != nullptr) {
+    const std::size_t fitting = memory_budget() / operators_limits_.memory_limit_bytes;
+    replica_.emplace(journal(), *membership, turns_,
+                     std::clamp<std::size_t>(fitting, 1, RunTurns::kMaxThreads));
+    return;
+  }
+  watch_.emplace(journal().store(), std::bind_front(&RunTurns::nudge, &turns_),
+                 std::bind_front(&RunTurns::cancel, &turns_));
+  patrol_.emplace(journal(), turns_);
+}
+
+void ServedRuns::nudge(const std::string& id) {
+  if (!replica_ || replica_->has_room()) turns_.nudge(id);
+}
+
+void ServedRuns::hand_over() {
+  if (!replica_) return;
+  replica_->leave_runs_to_others();
+  wind_down_unattended_.request_stop();
+}
+
+void ServedRuns::wind_down() {
+  wind_down_unattended_.request_stop();
+  wind_down_.request_stop();
+}
+
+std::stop_token ServedRuns::wind_down_of(const Client& client) const {
+  return (client.is_unattended ? wind_down_unattended_ : wind_down_).get_token();
+}
 
 Json ServedRuns::create(const Client& client, Json body) {
   run::Request request =
@@ -90,31 +134,53 @@ Json ServedRuns::resume(const Client& client, const std::string& id, Json body) 
   }
   const RunTurns::Turn turn(turns_, id, client.stop);
   const Client owner = during(turn, client);
-  Entry entry = find(client.caller, id);
-  if (entry.status() != "interrupted" && !entry.is_abandoned()) {
-    throw Error("The run is " + entry.status() + ".", "run.not_waiting");
+  while (true) {
+    Entry entry = await_other_replicas(find(client.caller, id), owner);
+    if (replica_ && entry.status() == "running" && !can_recover(entry)) refuse_results();
+    if (entry.status() != "interrupted" && !entry.is_abandoned()) {
+      throw Error("The run is " + entry.status() + ".", "run.not_waiting");
+    }
+    // The results that an abandoned run had been given are stored, or it waits for them again.
+    entry = entry.is_abandoned() ? follow(std::move(entry), owner) : std::move(entry);
+    if (entry.status() != "interrupted") return show(std::move(entry), client.encoding);
+    if (!replica_) return reply_with(take_results(std::move(entry), std::move(body), owner), owner);
+    try {
+      return reply_with(take_results(std::move(entry), body, owner), owner);
+    } catch (const Error& error) {
+      if (!another_was_quicker(error) || !base::pause(kPollInterval, owner.stop)) throw;
+    }
   }
-  // The results that an abandoned run had been given are stored, or it waits for them again.
-  entry = entry.is_abandoned() ? follow(std::move(entry), owner) : std::move(entry);
-  if (entry.status() != "interrupted") return show(std::move(entry), client.encoding);
+}
 
+StoredRuns::Entry ServedRuns::take_results(Entry entry, Json body, const Client& client) {
   CallResults results =
       read_resolutions(std::move(body), client.encoding, entry.view.at("interruptions").as_array());
-  announce(client, id);
-  if (!results.empty() || awaits_sign_in(entry)) {
-    run::Request request = request_to_resume(entry, results);
-    entry = attempt(std::move(request), std::move(results), owner);
+  announce(client, entry.id());
+  if (results.empty() && !awaits_sign_in(entry)) return entry;
+  run::Request request = request_to_resume(entry, results);
+  return attempt(std::move(request), std::move(results), client);
+}
+
+bool ServedRuns::can_recover(const Entry& entry) const {
+  return entry.is_abandoned() && (!replica_ || replica_->trusts_leases());
+}
+
+// As a client of one server waits for its turn.
+StoredRuns::Entry ServedRuns::await_other_replicas(Entry entry, const Client& client) const {
+  if (!replica_ || client.is_unattended) return entry;
+  while (entry.status() == "running" && !can_recover(entry) && !wind_down_.stop_requested() &&
+         base::pause(kPollInterval, client.stop)) {
+    entry = StoredRuns(journal()).get(entry.id());
   }
-  return reply_with(std::move(entry), owner);
+  return entry;
 }
 
 // Until its attempt has claimed it, the store says that a run which is going on still waits.
 Json ServedRuns::get(const Client& client, const std::string& id) const {
   const bool is_taken = turns_.is_taken(id);
   Entry entry = find(client.caller, id);
-  if (is_taken && entry.is_served() && StoredRuns(journal()).has_decision(entry)) {
-    show_as_running(entry);
-  }
+  const bool goes_on = (is_taken && entry.is_served()) || (replica_ && goes_on_by_itself(entry));
+  if (goes_on && StoredRuns(journal()).has_decision(entry)) show_as_running(entry);
   return show(std::move(entry), client.encoding);
 }
 
@@ -160,7 +226,7 @@ StoredRuns::Entry ServedRuns::find_own(const Caller& caller, const std::string& 
 StoredRuns::Entry ServedRuns::attempt(run::Request request, CallResults results,
                                       const Client& client) {
   const std::string id = request.served_id.value();
-  request.wind_down = wind_down_.get_token();
+  request.wind_down = wind_down_of(client);
   const bool brings_results = !results.empty();
   bool is_stored = request.stored_id.has_value();
   const auto on_enrolled = [&] {
@@ -182,16 +248,15 @@ StoredRuns::Entry ServedRuns::attempt(run::Request request, CallResults results,
   }
   const Error& error = failed->error;
   if (error.code == run::kStoreCode) report_store_failure(error, is_stored);
-  if (!is_stored) refuse(error);
+  // If another process claimed the run first, its end is not the answer to these results.
+  const bool came_late = brings_results && policy::text_at(error.details, "reason") == "spent";
+  if (!is_stored || came_late) refuse(error);
   Entry entry = StoredRuns(journal()).get(id);
   const bool is_over = entry.status() == "failed" || entry.status() == "cancelled";
   const bool was_stopped = error.code == run::kLeaseLostCode || error.code == run::kAbortedCode;
   if (!is_over && !was_stopped) refuse(error);
   // As a plain reply, it would ask for the same calls to be made again.
-  if (brings_results && entry.status() == "interrupted") {
-    throw Error("The server stopped before it had stored these results. Send them again.",
-                std::string(run::kLeaseLostCode));
-  }
+  if (brings_results && entry.status() == "interrupted") refuse_results();
   return entry;
 }
 
@@ -221,9 +286,17 @@ run::Request ServedRuns::request_to_resume(const Entry& entry, const CallResults
 
 // Takes the run as far as it goes with no more from a client or a person.
 StoredRuns::Entry ServedRuns::follow(Entry entry, const Client& client) {
-  while (!client.stop.stop_requested() && !wind_down_.stop_requested() && entry.is_served() &&
-         (entry.is_abandoned() || StoredRuns(journal()).has_decision(entry))) {
-    entry = attempt(request_to_resume(entry, {}), {}, client);
+  while (!client.stop.stop_requested() && !wind_down_of(client).stop_requested() &&
+         entry.is_served()) {
+    entry = await_other_replicas(std::move(entry), client);
+    if (!can_recover(entry) && !StoredRuns(journal()).has_decision(entry)) break;
+    try {
+      entry = attempt(request_to_resume(entry, {}), {}, client);
+    } catch (const Error& error) {
+      if (!replica_ || client.is_unattended || !another_was_quicker(error)) throw;
+      base::pause(kPollInterval, client.stop);
+      entry = StoredRuns(journal()).get(entry.id());
+    }
   }
   return entry;
 }
@@ -247,15 +320,16 @@ Outcome ServedRuns::carry_on(const std::string& id, const std::stop_token& stop)
 
   // A cancellation is in the store before it stops this turn.
   const Caller nobody;
-  const Client server{
-      .caller = nobody, .on_event = [](auto, const auto&) {}, .stop = stop, .server_stop = stop};
+  const Client server{.caller = nobody,
+                      .on_event = [](auto, const auto&) {},
+                      .stop = stop,
+                      .server_stop = stop,
+                      .is_unattended = true};
   // Another server that has the run may stop before it gets to the decision.
   const bool is_running = follow(std::move(entry), server).status() == "running";
   return is_running ? Outcome::InOthersHands : Outcome::Done;
 } catch (const std::exception& failure) {
-  const auto* refusal = dynamic_cast<const Error*>(&failure);
-  const bool another_was_quicker = refusal != nullptr && refusal->code == "run.not_waiting";
-  if (another_was_quicker) return Outcome::InOthersHands;
+  if (another_was_quicker(failure)) return Outcome::InOthersHands;
   warn_(std::format("The run {} could not go on, and will be tried again: {}", id, failure.what()));
   return Outcome::Failed;
 }

@@ -10,6 +10,8 @@
 #include <string>
 
 #include "api/config.h"
+#include "api/decision_watch.h"
+#include "api/replica_patrol.h"
 #include "api/run_bodies.h"
 #include "api/run_patrol.h"
 #include "api/run_turns.h"
@@ -39,9 +41,13 @@ class ServedRuns {
     // Whether a new run goes on only by a resume. Another process that took it up after a decision
     // would call other instances of its MCP servers.
     bool resumes_it = false;
+    // Whether it is the server itself, for which nobody waits.
+    bool is_unattended = false;
   };
 
   ServedRuns(run::Guard guard, const Config& config, Warn warn);
+  // The turns use the patrol.
+  ~ServedRuns() { drain(base::now()); }
 
   // These two return once the run has ended or waits.
   Json create(const Client& client, Json body);
@@ -55,16 +61,17 @@ class ServedRuns {
 
   // Carries the run on in the background, if it is a server's and one of its approvals has been
   // decided. It never blocks or throws.
-  void nudge(const std::string& id) { turns_.nudge(id); }
-  // For a run that another process has cancelled.
-  void stop(const std::string& id) { turns_.cancel(id); }
+  void nudge(const std::string& id);
 
-  // From now on, it finds by itself the runs that should go on.
-  void patrol() { patrol_.emplace(journal(), turns_); }
+  // From now on, it finds by itself the runs that should go on, and stops those that another
+  // process cancels. `membership` is null unless this is a replica, and must outlive this.
+  void patrol(const cluster::Membership* membership);
 
-  bool is_idle() const { return turns_.is_idle(); }
+  bool is_idle() const { return turns_.count() == 0; }
+  // A replica takes no more runs by itself, and winds down those for which no client waits.
+  void hand_over();
   // See run::Request.
-  void wind_down() { wind_down_.request_stop(); }
+  void wind_down();
   void drain(base::Instant deadline) { turns_.drain(deadline); }
 
  private:
@@ -74,6 +81,10 @@ class ServedRuns {
   Entry find(const Caller& caller, const std::string& id) const;
   Entry find_own(const Caller& caller, const std::string& id) const;
 
+  Entry take_results(Entry entry, Json body, const Client& client);
+  std::stop_token wind_down_of(const Client& client) const;
+  bool can_recover(const Entry& entry) const;
+  Entry await_other_replicas(Entry entry, const Client& client) const;
   Entry attempt(run::Request request, CallResults results, const Client& client);
   [[noreturn]] void report_store_failure(const Error& error, bool is_kept) const;
   run::Request request_to_resume(const Entry& entry, const CallResults& results) const;
@@ -85,9 +96,13 @@ class ServedRuns {
   Limits operators_limits_;
   Warn warn_;
   std::stop_source wind_down_;
+  std::stop_source wind_down_unattended_;
   SharedEngine engine_;
   RunTurns turns_;
+  // A replica has the first, and another server the other two.
+  std::optional<ReplicaPatrol> replica_;
   std::optional<RunPatrol> patrol_;
+  std::optional<DecisionWatch> watch_;
 };
 
 }  // namespace mantlet::api

@@ -19,6 +19,7 @@ using store::Resource;
 
 constexpr const char* kKind = "token";
 constexpr const char* kActive = "active";
+constexpr const char* kEnvironmentTokenId = "MANTLET_TOKEN";
 constexpr std::string_view kPrefix = "mantlet_";
 constexpr int kVersion = 1;
 constexpr std::size_t kSecretBytes = 32;
@@ -255,10 +256,14 @@ Caller Tokens::authenticate(std::string_view token, const Json& configured) cons
 }
 
 Caller environment_administrator(const Json& configured) {
-  return {.token_id = "MANTLET_TOKEN",
+  return {.token_id = kEnvironmentTokenId,
           .role = Role::Admin,
           .principal = principal_named("admin", Role::Admin),
           .context = configured};
+}
+
+bool is_environment_administrator(const Caller& caller) {
+  return caller.token_id == kEnvironmentTokenId;
 }
 
 }  // namespace mantlet::api

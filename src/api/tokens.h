@@ -47,5 +47,6 @@ class Tokens {
 
 // Whoever holds the server's MANTLET_TOKEN.
 Caller environment_administrator(const Json& configured);
+bool is_environment_administrator(const Caller& caller);
 
 }  // namespace mantlet::api

@@ -44,6 +44,22 @@ telemetry::Level access_log_of(const Invocation& invocation) {
   return telemetry::log_format() == telemetry::LogFormat::Json ? Level::Info : Level::Off;
 }
 
+// A bare number is of seconds, as Kubernetes counts its grace period.
+base::Milliseconds drain_delay_of(std::string text) {
+  if (text.find_first_not_of("0123456789.") == std::string::npos) text += 's';
+  if (parse_milliseconds("--drain-delay", text) == 0) return {};
+  return base::Milliseconds(parse_whole_milliseconds("--drain-delay", text));
+}
+
+std::optional<std::string> advertised_url(const Invocation& invocation) {
+  if (auto given = invocation.value("--advertise")) return given;
+  // A server on demand may have the environment of a replica, whose address is not its own.
+  const char* given =
+      invocation.has("--on-demand") ? nullptr : std::getenv("MANTLET_ADVERTISE_URL");
+  if (given == nullptr || *given == '\0') return std::nullopt;
+  return given;
+}
+
 server::Options options_of(const Invocation& invocation) {
   server::Options options{.allowed_hosts = invocation.values("--allow-host"),
                           .admin_token = token_in_environment(),
@@ -62,6 +78,8 @@ server::Options options_of(const Invocation& invocation) {
   if (invocation.has("--on-demand") && (invocation.has("--listen") || options.tls)) {
     throw std::invalid_argument("--on-demand has a socket of its own, and no TLS.");
   }
+  options.advertise = advertised_url(invocation);
+  options.drain_delay = drain_delay_of(invocation.value("--drain-delay").value_or("0"));
   if (invocation.has("--drain")) options.drain_time = time_of(invocation, "--drain");
   if (invocation.has("--idle-timeout"))
     options.patience.idle = time_of(invocation, "--idle-timeout");
@@ -163,6 +181,7 @@ Command serve_command() {
       .options =
           {
               {"--listen", Optional, "ADDRESS", "HOST:PORT or unix:PATH (default 127.0.0.1:7420)"},
+              {"--advertise", Optional, "URL", "Where other replicas reach this one"},
               {"--tls-cert", Optional, "FILE", "The certificate and its chain, as PEM"},
               {"--tls-key", Optional, "FILE", "Its private key, as PEM"},
               {"--allow-host", Repeated, "NAME", "A name by which clients reach this server"},
@@ -170,6 +189,8 @@ Command serve_command() {
               {"--idle-timeout", Optional, "TIME", "For a client's next request (default 2m)"},
               {"--stall-timeout", Optional, "TIME", "For a client in mid-request (default 30s)"},
               {"--drain", Optional, "TIME", "How long SIGTERM lets requests finish (default 10s)"},
+              {"--drain-delay", Optional, "TIME",
+               "Before that, to serve while unready (default 0)"},
               approval_wait_option(),
               {"--log-format", Optional, "FORMAT", "text or json (default text)"},
               {"--access-log", Optional, "LEVEL",

@@ -9,6 +9,8 @@
 
 namespace mantlet::gateway {
 
+struct Call;
+
 // The way back to a client, as its transport offers it.
 struct Channel {
   // Safe to call from any thread. It blocks while the client is slow, and never throws.
@@ -21,6 +23,10 @@ struct Channel {
   std::stop_token hung_up;
   // Fires when the work is to be given up.
   std::stop_token stop;
+  // For a legacy session on a replica, and otherwise null. It gives the result of `here`, or that
+  // of the replica to which `here` defers.
+  std::function<Json(const Call&, const mcp::Message& request, const std::function<Json()>& here)>
+      anywhere;
 };
 
 inline void await_stop(const std::stop_token& stop) {

@@ -1,5 +1,6 @@
 #include "gateway/conversation.h"
 
+#include "cluster/membership.h"
 #include "gateway/modern_request.h"
 #include "store/store.h"
 
@@ -22,6 +23,12 @@ std::function<void(Json)> progress_reporter(const Channel& channel, const Json& 
     progress.set("progressToken", token);
     channel.send(mcp::Message::notification("notifications/progress", std::move(progress)));
   };
+}
+
+Json answer_legacy(LegacySession& session, const Call& call, const mcp::Message& request,
+                   const Channel& channel) {
+  const auto here = [&] { return session.answer(call, request); };
+  return channel.anywhere ? channel.anywhere(call, request, here) : here();
 }
 
 }  // namespace
@@ -120,8 +127,11 @@ std::optional<mcp::Message> Conversation::answer(const mcp::Message& request,
     call.peer.id = terms_.client_id;
     call.peer.on_progress = progress_reporter(channel, request.body);
     response = mcp::Message::result(
-        id, session != nullptr ? session->answer(call, request)
+        id, session != nullptr ? answer_legacy(*session, call, request, channel)
                                : answer_modern(gateway_, std::move(call), request, channel));
+  } catch (const cluster::Elsewhere&) {
+    // A modern request is forwarded whole, and its conversation ends here.
+    throw;
   } catch (const mcp::Fault& fault) {
     response = mcp::Message::error(id, fault);
   } catch (const store::Unavailable&) {

@@ -140,7 +140,7 @@ Json Rounds::attend(const Call& call, std::string subject, std::unique_ptr<Task>
   if (!questions) return task->take_result();
 
   make_room(call.caller.token_id);
-  std::string state = base::to_base64(base::random_bytes(24), base::Base64::Url);
+  std::string state = prefix_ + base::to_base64(base::random_bytes(24), base::Base64::Url);
   const std::lock_guard lock(mutex_);
   parked_[state] = {call.caller.token_id, std::move(subject), base::now() + kTimeToAnswer,
                     std::move(task)};

@@ -24,6 +24,9 @@ class Rounds {
   Rounds();
   ~Rounds();
 
+  // Before its first use. Each `requestState` then starts with this.
+  void set_prefix(std::string prefix) { prefix_ = std::move(prefix); }
+
   // `subject` names the request. Only the same caller, with the same one, can resume it.
   Json begin(const Call& call, std::string subject, Work work);
   Json resume(const Call& call, const std::string& subject, const std::string& state, Json answers);
@@ -40,6 +43,7 @@ class Rounds {
   Json attend(const Call& call, std::string subject, std::unique_ptr<Task> task);
   void make_room(const std::string& caller_id);
 
+  std::string prefix_;
   std::mutex mutex_;
   std::map<std::string, Parked> parked_;
 };

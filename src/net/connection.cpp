@@ -2,8 +2,9 @@
 
 namespace mantlet::net {
 
-Connection::Connection(const Url& peer, const Patience& patience) : socket_(peer, patience) {
-  if (peer.is_secure) tls_.emplace(socket_, peer.host, patience);
+Connection::Connection(const Url& peer, const Patience& patience, Trust trust)
+    : socket_(peer, patience) {
+  if (peer.is_secure) tls_.emplace(socket_, peer.host, patience, trust);
 }
 
 void Connection::send(std::string_view bytes, const Patience& patience) {

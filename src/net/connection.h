@@ -12,8 +12,11 @@ namespace mantlet::net {
 // Buffered bytes to and from one origin, plain or encrypted. Throws Setback.
 class Connection {
  public:
-  Connection(const Url& peer, const Patience& patience);
+  Connection(const Url& peer, const Patience& patience, Trust trust = Trust::Authorities);
   Connection(const Connection&) = delete;
+
+  // Empty without TLS.
+  std::string certificate_digest() const { return tls_ ? tls_->certificate_digest() : ""; }
 
   void send(std::string_view bytes, const Patience& patience);
   // At most `max_bytes`, which last until the next call. They are empty at the end.

@@ -72,6 +72,14 @@ void read_status_line(Source& source, httplib::Response& head) {
   head.version = line.substr(0, kStart - 1);
 }
 
+void read_any_head(Source& source, httplib::Response& head) {
+  head.headers.clear();
+  read_status_line(source, head);
+  if (!httplib::detail::read_headers(source, head.headers)) {
+    throw Setback(Broken, "its reply's headers are malformed, too long or too many");
+  }
+}
+
 }  // namespace
 
 struct ReplyReader::State {
@@ -84,15 +92,17 @@ ReplyReader::ReplyReader(Connection& connection, const Patience& patience)
 
 ReplyReader::~ReplyReader() = default;
 
+std::optional<Reply> ReplyReader::await_continue() {
+  read_any_head(state_->source, state_->head);
+  if (state_->head.status == 100) return std::nullopt;
+  return read_head();
+}
+
 Reply ReplyReader::read_head() {
   auto& [source, head] = *state_;
   // Interim replies, such as 103 Early Hints, say nothing that is needed.
   while (head.status < 200) {
-    head.headers.clear();
-    read_status_line(source, head);
-    if (!httplib::detail::read_headers(source, head.headers)) {
-      throw Setback(Broken, "its reply's headers are malformed, too long or too many");
-    }
+    read_any_head(source, head);
   }
   source.end_head();
 

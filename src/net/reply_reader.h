@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "net/client.h"
@@ -19,6 +20,8 @@ class ReplyReader {
   ReplyReader(Connection& connection, const Patience& patience);
   ~ReplyReader();
 
+  // After a head with `Expect: 100-continue`. Gives the reply, unless the body is wanted first.
+  std::optional<Reply> await_continue();
   Reply read_head();
   // Gives it without its framing and compression.
   void read_body(const std::function<void(std::string_view)>& on_piece);

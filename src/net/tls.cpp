@@ -25,7 +25,9 @@ std::string last_reason() {
 
 // Reading the authorities takes milliseconds, so it is done once. Contexts are never freed, since
 // other threads may still use them while the process exits.
-SSL_CTX* context_trusting(const std::string& authorities) {
+SSL_CTX* context_for(Trust trust) {
+  const bool verifies = trust == Trust::Authorities;
+  const std::string authorities = verifies ? base::certificate_authorities() : "";
   static std::mutex mutex;
   static auto& contexts = *new std::map<std::string, SSL_CTX*>;
   const std::lock_guard lock(mutex);
@@ -35,14 +37,14 @@ SSL_CTX* context_trusting(const std::string& authorities) {
   ::OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr);
   SSL_CTX* context = ::SSL_CTX_new(::TLS_client_method());
   if (context == nullptr) throw Setback(Unreachable, last_reason());
-  if (::SSL_CTX_load_verify_file(context, authorities.c_str()) != 1) {
+  if (verifies && ::SSL_CTX_load_verify_file(context, authorities.c_str()) != 1) {
     ::SSL_CTX_free(context);
     throw Setback(Unreachable, "no certificate authority could be read from " + authorities +
                                    ". Install ca-certificates, or set SSL_CERT_FILE");
   }
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   ::SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION);
-  ::SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
+  ::SSL_CTX_set_verify(context, verifies ? SSL_VERIFY_PEER : SSL_VERIFY_NONE, nullptr);
   return contexts[authorities] = context;
 }
 
@@ -58,9 +60,19 @@ void expect_host(SSL* session, const std::string& host) {
 
 }  // namespace
 
-TlsSession::TlsSession(Socket& socket, const std::string& host, const Patience& patience)
-    : socket_(socket),
-      session_(::SSL_new(context_trusting(base::certificate_authorities())), ::SSL_free) {
+std::string digest_of(const x509_st* certificate) {
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  unsigned int size = 0;
+  if (certificate == nullptr ||
+      ::X509_digest(certificate, ::EVP_sha256(), digest.data(), &size) != 1) {
+    throw Setback(Unreachable, last_reason());
+  }
+  return {digest.begin(), digest.begin() + size};
+}
+
+TlsSession::TlsSession(Socket& socket, const std::string& host, const Patience& patience,
+                       Trust trust)
+    : socket_(socket), session_(::SSL_new(context_for(trust)), ::SSL_free) {
   SSL* session = session_.get();
   if (session == nullptr) throw Setback(Unreachable, last_reason());
   ::SSL_set_bio(session, ::BIO_new(::BIO_s_mem()), ::BIO_new(::BIO_s_mem()));
@@ -69,12 +81,17 @@ TlsSession::TlsSession(Socket& socket, const std::string& host, const Patience& 
     ::ERR_clear_error();
     const int result = ::SSL_connect(session);
     if (result == 1) return;
-    if (const long verdict = ::SSL_get_verify_result(session); verdict != X509_V_OK) {
+    const long verdict = ::SSL_get_verify_result(session);
+    if (verdict != X509_V_OK && trust == Trust::Authorities) {
       const std::string reason = ::X509_verify_cert_error_string(verdict);
       throw Setback(Unreachable, "its certificate is not trusted: " + reason);
     }
     if (!feed(result, patience)) throw Setback(Unreachable, "it hung up during the TLS handshake");
   }
+}
+
+std::string TlsSession::certificate_digest() const {
+  return digest_of(::SSL_get0_peer_certificate(session_.get()));
 }
 
 void TlsSession::send(std::string_view bytes, const Patience& patience) {

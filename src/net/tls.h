@@ -10,14 +10,28 @@
 #include "net/socket.h"
 
 struct ssl_st;
+struct x509_st;
 
 namespace mantlet::net {
+
+enum class Trust {
+  // The certificate must be the host's, by the word of an authority.
+  Authorities,
+  // Any certificate passes. The caller must have the peer vouch for its digest before it sends
+  // anything of value.
+  CallerVerifies,
+};
+
+// SHA-256, as raw bytes.
+std::string digest_of(const x509_st* certificate);
 
 // Throws Setback.
 class TlsSession {
  public:
-  // Makes the handshake, and verifies that the certificate is `host`'s. `socket` must outlive it.
-  TlsSession(Socket& socket, const std::string& host, const Patience& patience);
+  // Makes the handshake. `socket` must outlive it.
+  TlsSession(Socket& socket, const std::string& host, const Patience& patience, Trust trust);
+
+  std::string certificate_digest() const;
 
   void send(std::string_view bytes, const Patience& patience);
   // Returns 0 at the end.

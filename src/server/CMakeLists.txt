@@ -30,16 +30,23 @@ mantlet_module(server
     decision_routes.cpp
     dispatcher.cpp
     door.cpp
+    entrance.cpp
     event_routes.cpp
     failure.cpp
+    forwarding.cpp
     listener.cpp
     mcp_endpoint.cpp
+    mcp_relay.cpp
     mcp_routes.cpp
     metrics_routes.cpp
     observation.cpp
     openapi.cpp
+    peer_links.cpp
+    peer_marks.cpp
+    peers.cpp
     policy_routes.cpp
     policy_watch.cpp
+    readiness.cpp
     request.cpp
     response.cpp
     router.cpp
@@ -47,6 +54,7 @@ mantlet_module(server
     sandbox_routes.cpp
     server.cpp
     service_routes.cpp
+    startup.cpp
     stream.cpp
     target.cpp
     token_routes.cpp

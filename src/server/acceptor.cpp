@@ -63,8 +63,13 @@ void Acceptor::serve_until(const std::stop_token& stop) {
   }
 }
 
+void Acceptor::stop_keeping_alive() {
+  Line::Stage serving = Line::Stage::Serving;
+  stage_.compare_exchange_strong(serving, Line::Stage::LastRequests);
+}
+
 void Acceptor::drain(base::Instant deadline) {
-  is_draining_ = true;
+  stage_ = Line::Stage::Draining;
   listener_.close();
   const auto lines = connections_ | std::views::values | std::views::transform(&Connection::line);
   for (const auto& line : lines) {
@@ -99,7 +104,7 @@ void Acceptor::take_events(base::Instant deadline) {
   for (const epoll_event& event : events | std::views::take(std::max(count, 0))) {
     const std::uint64_t key = event.data.u64;
     if (key == kListenerKey) {
-      if (!is_draining_) accept();
+      if (stage_ != Line::Stage::Draining) accept();
     } else if (key == kDoorbellKey) {
       reap();
     } else if (const auto found = connections_.find(key); found != connections_.end()) {
@@ -125,7 +130,7 @@ void Acceptor::accept() {
   if (connections_.size() >= max_connections_ && !make_room()) return;
 
   const std::uint64_t key = ++last_key_;
-  auto line = std::make_unique<Line>(std::move(socket), server_stop_.get_token(), is_draining_);
+  auto line = std::make_unique<Line>(std::move(socket), server_stop_.get_token(), stage_);
   try {
     watch(line->socket(), EPOLLRDHUP | EPOLLONESHOT, key);
     std::jthread thread([this, key, &own = *line] {

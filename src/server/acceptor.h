@@ -25,6 +25,10 @@ class Acceptor {
 
   void serve_until(const std::stop_token& stop);
 
+  // From any thread. Each reply then closes its connection, so that no request crosses the drain's
+  // closing of an idle one.
+  void stop_keeping_alive();
+
   // Closes the listener, and lets the requests in progress finish. At `deadline` their stop tokens
   // fire. Returns when every handler has.
   void drain(base::Instant deadline);
@@ -49,7 +53,7 @@ class Acceptor {
   std::size_t max_connections_;
   base::Descriptor poller_;
   base::Descriptor doorbell_;
-  std::atomic<bool> is_draining_ = false;
+  std::atomic<Line::Stage> stage_ = Line::Stage::Serving;
   std::stop_source server_stop_;
   std::uint64_t last_key_;
   std::mutex mutex_;

@@ -53,6 +53,7 @@ class HttpExchange final : public Exchange {
   }
 
   bool leaves_connection_usable() const { return has_ended_ && keeps_alive_; }
+  bool expects_another() const { return expects_another_; }
 
   std::string_view method() const override { return parser_.get().method_string(); }
   std::string_view target() const override { return parser_.get().target(); }
@@ -61,6 +62,14 @@ class HttpExchange final : public Exchange {
     const auto found = parser_.get().find(name);
     if (found == parser_.get().end()) return std::nullopt;
     return std::string_view(found->value());
+  }
+
+  Headers headers() const override {
+    Headers all;
+    for (const auto& field : parser_.get()) {
+      all.emplace_back(field.name_string(), field.value());
+    }
+    return all;
   }
 
   std::optional<std::uint64_t> content_length() const override {
@@ -81,9 +90,10 @@ class HttpExchange final : public Exchange {
 
   void begin_reply(int status, const Headers& headers,
                    std::optional<std::uint64_t> length) override {
-    keeps_alive_ = is_sound_ && parser_.is_done() && parser_.get().version() == 11 &&
-                   parser_.keep_alive() && !line_.is_draining();
-    sends_chunks_ = !length && keeps_alive_;
+    const bool client_stays = is_sound_ && parser_.get().version() == 11 && parser_.keep_alive();
+    keeps_alive_ = client_stays && parser_.is_done() && (expects_another_ || line_.keeps_alive());
+    // Also in a drain, so that a stream that breaks off cannot pass for a whole one.
+    sends_chunks_ = !length && client_stays && parser_.is_done();
     omits_body_ = is_sound_ && method() == "HEAD";
     const std::string_view reason = http::obsolete_reason(static_cast<http::status>(status));
     unsent_ = std::format("HTTP/1.1 {} {}\r\n", status, reason);
@@ -110,12 +120,14 @@ class HttpExchange final : public Exchange {
 
   void end_reply() override {
     send(sends_chunks_ && !omits_body_ ? "0\r\n\r\n" : "");
-    has_ended_ = bytes_due_.value_or(0) == 0;
+    has_ended_ = omits_body_ || bytes_due_.value_or(0) == 0;
   }
 
   void note_authenticated() override {
     if (!line_.enter(Phase::Authenticated)) throw ClientGone("the server hung up");
   }
+
+  void expect_another() override { expects_another_ = true; }
 
   std::stop_token server_stop() const override { return line_.server_stop(); }
   std::stop_token stop() const override { return line_.stop(); }
@@ -181,6 +193,7 @@ class HttpExchange final : public Exchange {
 
   std::string unsent_;
   std::optional<std::uint64_t> bytes_due_;
+  bool expects_another_ = false;
   bool keeps_alive_ = false;
   bool sends_chunks_ = false;
   bool omits_body_ = false;
@@ -204,8 +217,8 @@ bool take_request(Line& line, HttpExchange& exchange, const Responder& respond) 
   }
   if (!line.enter(Phase::Anonymous)) return false;
   respond(exchange);
-  return exchange.leaves_connection_usable() && line.enter(Phase::BetweenRequests) &&
-         !line.is_draining();
+  if (!exchange.leaves_connection_usable()) return false;
+  return exchange.expects_another() || (line.enter(Phase::BetweenRequests) && !line.is_draining());
 }
 
 }  // namespace
@@ -213,9 +226,10 @@ bool take_request(Line& line, HttpExchange& exchange, const Responder& respond) 
 void converse(Line& line, const Transport& transport, const Responder& respond) try {
   Stream stream(line.socket(), transport.tls);
   boost::beast::flat_buffer input;
-  while (true) {
-    HttpExchange exchange(line, stream, input, transport.patience);
+  for (Patience patience = transport.patience;;) {
+    HttpExchange exchange(line, stream, input, patience);
     if (!take_request(line, exchange, respond)) break;
+    patience.idle = exchange.expects_another() ? patience.stall : transport.patience.idle;
   }
   // A server that is stopping waits only briefly for its clients to close.
   line.enter(Phase::BetweenRequests);

@@ -8,6 +8,7 @@
 #include "base/spelling.h"
 #include "base/text.h"
 #include "mantlet/error.h"
+#include "server/forwarding.h"
 #include "server/target.h"
 
 namespace mantlet::server {
@@ -75,6 +76,7 @@ void check_is_uncompressed(const Exchange& exchange) {
 }  // namespace
 
 void Dispatcher::respond(Exchange& exchange) {
+  if (peers_ != nullptr && peers_->marks().answer_greeting(exchange)) return;
   Response response(exchange);
   std::optional<Capacity::Share> place;
   if (!answer(exchange, response, place)) return;
@@ -111,12 +113,12 @@ void Dispatcher::admit(Exchange& exchange, const Dialect& dialect, Response& res
   Router::Match match = router_.match(exchange.method(), path);
   observation.note_route(match);
   const bool is_public = match.route != nullptr && match.route->access == Access::Public;
+  const Sender sender = peers_ != nullptr ? peers_->marks().sender_of(exchange) : Sender::Client;
   // A load balancer asks for health under whatever address it has.
-  if (!is_public || match.route->is_console_file) door_.check_host_and_origin(exchange);
-  const bool is_scrape = match.route != nullptr && match.route->access == Access::Monitors;
-  api::Caller caller = is_public   ? api::Caller{}
-                       : is_scrape ? door_.identify_scraper(exchange, dialect)
-                                   : door_.identify(exchange, dialect);
+  if (sender == Sender::Client && (!is_public || match.route->is_console_file)) {
+    door_.check_host_and_origin(exchange);
+  }
+  api::Caller caller = is_public ? api::Caller{} : identify(exchange, dialect, match.route, sender);
   observation.note_caller(caller);
   if (match.route == nullptr) refuse_path(exchange, match, response);
   const Route& route = *match.route;
@@ -139,12 +141,33 @@ void Dispatcher::admit(Exchange& exchange, const Dialect& dialect, Response& res
                              .path = std::move(match.parameters),
                              .query = std::move(query),
                              .max_body_bytes = route.max_body_bytes,
-                             .stop = has_key ? exchange.server_stop() : exchange.stop()});
-  if (has_key) {
-    handle_once(route, exchange.target(), request, response);
-  } else {
+                             .stop = has_key ? exchange.server_stop() : exchange.stop(),
+                             .keeps_body = peers_ != nullptr});
+  const auto here = [&] {
+    if (has_key) return handle_once(route, exchange.target(), request, response);
     route.handler(request, response);
+  };
+  // Only the replica that has the client forwards, so no request goes in a circle.
+  if (peers_ == nullptr || sender != Sender::Client) return here();
+  const auto there = [&](const cluster::Replica& owner) {
+    if (!response.is_empty()) throw std::logic_error("A handler replied, and then gave way.");
+    forward(*peers_, owner, route, exchange, request, response);
+  };
+  peers_->route(here, there, exchange.stop());
+}
+
+api::Caller Dispatcher::identify(const Exchange& exchange, const Dialect& dialect,
+                                 const Route* route, Sender sender) {
+  if (sender == Sender::ReplicaForAdministrator) return door_.administrator();
+  if (route != nullptr && route->access == Access::Monitors) {
+    return door_.identify_scraper(exchange, dialect);
   }
+  api::Caller caller = door_.identify(exchange, dialect);
+  // Any other token is looked up, so that an outage is a 503 on every route. This makes it so here.
+  if (peers_ != nullptr && api::is_environment_administrator(caller)) {
+    peers_->find(peers_->membership().self().id);
+  }
+  return caller;
 }
 
 void Dispatcher::handle_once(const Route& route, std::string_view target, Request& request,

@@ -50,7 +50,7 @@ api::Caller Door::identify(const Exchange& exchange, const Dialect& dialect) con
   // As digests, so that the time taken does not tell its length.
   if (rules_.admin_token &&
       base::equal_secrets(base::sha256(token), base::sha256(*rules_.admin_token))) {
-    return api::environment_administrator(rules_.context);
+    return administrator();
   }
   return tokens_.authenticate(token, rules_.context);
 }

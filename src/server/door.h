@@ -30,7 +30,8 @@ class Door {
   // Keeps out the web pages that a browser on this machine has open.
   void check_host_and_origin(const Exchange& exchange) const;
   api::Caller identify(const Exchange& exchange, const Dialect& dialect) const;
-  // The same, but while the store cannot be read, a token that it accepted at its last scrape
+  api::Caller administrator() const { return api::environment_administrator(rules_.context); }
+  // As `identify`, but while the store cannot be read, a token that it accepted at its last scrape
   // counts.
   api::Caller identify_scraper(const Exchange& exchange, const Dialect& dialect);
 

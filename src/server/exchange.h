@@ -30,6 +30,7 @@ class Exchange {
   // The path and the query, as they were sent.
   virtual std::string_view target() const = 0;
   virtual std::optional<std::string_view> header(std::string_view name) const = 0;
+  virtual Headers headers() const = 0;
   // Absent if the body comes in chunks.
   virtual std::optional<std::uint64_t> content_length() const = 0;
   // Returns 0 at the end of the body. Throws Error if that is malformed.
@@ -44,6 +45,8 @@ class Exchange {
 
   // From here on the connection is not closed to make room for another.
   virtual void note_authenticated() = 0;
+  // Before the reply. Another request follows at once, and is taken even if the server is stopping.
+  virtual void expect_another() = 0;
 
   // Fires when the server will wait no longer for the requests in progress.
   virtual std::stop_token server_stop() const = 0;

@@ -4,7 +4,7 @@
 
 #include "base/crypto.h"
 #include "base/text.h"
-#include "mantlet/error.h"
+#include "cluster/membership.h"
 #include "store/failures.h"
 #include "telemetry/log.h"
 
@@ -32,6 +32,9 @@ int status_of(std::string_view code) {
       {"engine.not_found", 404},
 
       {"operation.not_found", 404},
+
+      {"replica.lost", 503},
+      {"replica.unreachable", 503},
 
       {"request.foreign_host", 403},
       {"request.foreign_origin", 403},
@@ -72,8 +75,11 @@ int status_of(std::string_view code) {
       {"sandbox.unavailable", 503},
 
       {"server.overloaded", 429},
+      {"server.stopping", 503},
 
       {"session.not_found", 404},
+
+      {"store.unavailable", 503},
 
       {"token.not_found", 404},
       {"token.too_many_requests", 429},
@@ -110,8 +116,15 @@ Failure to_failure(const std::exception_ptr& thrown) {
             base::to_bounded_utf8(error.message, kMaxMessageBytes)};
   } catch (const std::invalid_argument& mistake) {
     return {400, "request.invalid", base::to_bounded_utf8(mistake.what(), kMaxMessageBytes)};
+  } catch (const cluster::Elsewhere& elsewhere) {
+    return {kMisdirected, "replica.not_owner", elsewhere.what()};
+  } catch (const store::InDoubt& failure) {
+    return logged(
+        503, "store.unavailable",
+        store_is_unavailable(failure.cause).message + " The request may have taken effect.",
+        failure.what());
   } catch (const store::DatabaseFailure& failure) {
-    return logged(503, "store.unavailable", "The store is unavailable: " + failure.cause + ".",
+    return logged(503, "store.unavailable", store_is_unavailable(failure.cause).message,
                   failure.what());
   } catch (const store::Unavailable& failure) {
     return logged(503, "store.unavailable", "The store is unavailable.", failure.what());
@@ -125,9 +138,15 @@ bool is_refusal(const std::exception_ptr& thrown) {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
     return status_of(error.code) < 500;
+  } catch (const cluster::Elsewhere&) {
+    return true;
   } catch (const std::exception& other) {
     return dynamic_cast<const std::invalid_argument*>(&other) != nullptr;
   }
+}
+
+Error store_is_unavailable(const std::string& cause) {
+  return Error("The store is unavailable: " + cause + ".", "store.unavailable");
 }
 
 Json error_body(const Failure& failure) {

@@ -3,9 +3,13 @@
 #include <exception>
 #include <string>
 
+#include "mantlet/error.h"
 #include "mantlet/json.h"
 
 namespace mantlet::server {
+
+// What a replica answers to a forwarded request for something that it does not have.
+inline constexpr int kMisdirected = 421;
 
 // What a client is told when its request fails.
 struct Failure {
@@ -18,8 +22,11 @@ struct Failure {
 // written to standard error, and the client gets a reference to it.
 Failure to_failure(const std::exception_ptr& thrown);
 
-// Whether it blames the request, which has then had no effect.
+// Whether it blames the request or sends it elsewhere. It has then had no effect.
 bool is_refusal(const std::exception_ptr& thrown);
+
+// `cause` is such as "the disk is full".
+Error store_is_unavailable(const std::string& cause);
 
 // {error: {code, message}}
 Json error_body(const Failure& failure);

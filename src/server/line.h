@@ -16,13 +16,15 @@ class Line {
   // From the cheapest to hang up on.
   enum class Phase { BetweenRequests, Anonymous, Authenticated, HungUp };
 
-  Line(base::Descriptor socket, std::stop_token server_stop, const std::atomic<bool>& is_draining)
-      : socket_(std::move(socket)),
-        server_stop_(std::move(server_stop)),
-        is_draining_(is_draining) {}
+  // The acceptor's.
+  enum class Stage { Serving, LastRequests, Draining };
+
+  Line(base::Descriptor socket, std::stop_token server_stop, const std::atomic<Stage>& stage)
+      : socket_(std::move(socket)), server_stop_(std::move(server_stop)), stage_(stage) {}
 
   int socket() const { return socket_.get(); }
-  bool is_draining() const { return is_draining_; }
+  bool keeps_alive() const { return stage_ == Stage::Serving; }
+  bool is_draining() const { return stage_ == Stage::Draining; }
   std::stop_token server_stop() const { return server_stop_; }
   std::stop_token stop() const { return stop_.get_token(); }
   void request_stop() { stop_.request_stop(); }
@@ -54,7 +56,7 @@ class Line {
 
   base::Descriptor socket_;
   std::stop_token server_stop_;
-  const std::atomic<bool>& is_draining_;
+  const std::atomic<Stage>& stage_;
   std::stop_source stop_;
   std::atomic<Phase> phase_ = Phase::BetweenRequests;
   std::atomic<base::Instant> since_ = base::now();

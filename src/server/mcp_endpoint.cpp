@@ -8,6 +8,7 @@
 #include "gateway/modern_request.h"
 #include "mantlet/error.h"
 #include "mcp/revisions.h"
+#include "server/mcp_relay.h"
 
 namespace mantlet::server {
 namespace {
@@ -18,13 +19,17 @@ constexpr std::size_t kMaxSessionsForToken = 1000;
 // A reply is plain JSON unless something has to be said before it.
 class Reply {
  public:
-  Reply(const Request& request, Response& response, const std::stop_token& stop)
+  // `peers` may be null.
+  Reply(const Request& request, Response& response, const std::stop_token& stop, Peers* peers)
       : response_(response),
         channel_{.send = [this](const mcp::Message& message) { write(as_event(message)); },
                  .keep_alive = [this] { write(":\n\n"); },
                  .header = [&request](std::string_view name) { return request.header(name); },
                  .hung_up = request.stop(),
-                 .stop = stop} {}
+                 .stop = stop} {
+    if (peers == nullptr) return;
+    channel_.anywhere = std::bind_front(answer_anywhere, std::ref(*peers), std::cref(request));
+  }
 
   const gateway::Channel& channel() const { return channel_; }
 
@@ -45,7 +50,7 @@ class Reply {
   }
 
   Response& response_;
-  const gateway::Channel channel_;
+  gateway::Channel channel_;
   std::mutex mutex_;
   bool is_streaming_ = false;
 };
@@ -73,20 +78,36 @@ void check_names_session(const Request& request, Response& response) {
 
 }  // namespace
 
+McpEndpoint::McpEndpoint(gateway::Gateway& gateway, Peers* peers)
+    : gateway_(gateway),
+      peers_(peers),
+      prefix_(peers != nullptr ? peers->membership().self().id + '.' : "") {
+  gateway_.rounds().set_prefix(prefix_);
+}
+
+// What a replica that has gone knew is unknown here, like any other name.
+void McpEndpoint::defer_to_replica_in(std::string_view name) const {
+  if (peers_ == nullptr || name.starts_with(prefix_)) return;
+  const std::string id(name.substr(0, name.find('.')));
+  if (id.size() + 1 != prefix_.size() || id == name || !base::is_header_name(id)) return;
+  if (auto replica = peers_->find(id)) throw cluster::Elsewhere(std::move(*replica));
+}
+
 void McpEndpoint::post(Request& request, Response& response) try {
   const mcp::HeaderLookup header = std::bind_front(&Request::header, &request);
   mcp::Message message = mcp::Message::parse(request.json_text());
   const bool is_modern = gateway::is_modern(message, header);
+  if (is_modern) defer_to_replica_in(mcp::text_member(message.body, "requestState"));
   const bool opens_session =
       !is_modern && message.method == "initialize" && message.kind == mcp::Message::Kind::Request;
-  const std::string new_id = opens_session ? base::to_hex(base::random_bytes(16)) : "";
+  const std::string new_id = opens_session ? prefix_ + base::to_hex(base::random_bytes(16)) : "";
   const std::shared_ptr<Session> session = is_modern
                                                ? new_session(request, request.caller().token_id)
                                            : opens_session ? new_session(request, new_id)
                                                            : find_session(request);
 
   // A legacy client cancels with a notification. Its connection may break without meaning that.
-  Reply reply(request, response, is_modern ? request.stop() : request.server_stop());
+  Reply reply(request, response, is_modern ? request.stop() : request.server_stop(), peers_);
   auto work = session->conversation.accept(std::move(message), request.caller(), reply.channel());
   if (!work) return response.acknowledge();
   if (opens_session) {
@@ -102,7 +123,7 @@ void McpEndpoint::post(Request& request, Response& response) try {
 void McpEndpoint::listen(Request& request, Response& response) {
   check_names_session(request, response);
   const std::shared_ptr<Session> session = find_session(request);
-  Reply reply(request, response, request.stop());
+  Reply reply(request, response, request.stop(), nullptr);
   session->conversation.session()->relay(reply.channel(), session->ended.get_token());
   reply.finish(std::nullopt, 200);
 }
@@ -131,6 +152,7 @@ std::shared_ptr<McpEndpoint::Session> McpEndpoint::find_session(const Request& r
                                  "`_meta`.",
                                  mcp::kSessionHeader));
   }
+  defer_to_replica_in(*id);
   const std::lock_guard lock(mutex_);
   const auto& own = sessions_[request.caller().token_id];
   const auto found = own.find(*id);

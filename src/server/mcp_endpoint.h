@@ -1,4 +1,5 @@
-// The gateway over Streamable HTTP.
+// The gateway over Streamable HTTP. A session and a parked request live in one process, so on a
+// replica their names start with its id, and the others forward to it.
 
 #pragma once
 
@@ -8,6 +9,7 @@
 #include <string>
 
 #include "gateway/conversation.h"
+#include "server/peers.h"
 #include "server/request.h"
 #include "server/response.h"
 
@@ -16,7 +18,8 @@ namespace mantlet::server {
 // Its functions are handlers.
 class McpEndpoint {
  public:
-  explicit McpEndpoint(gateway::Gateway& gateway) : gateway_(gateway) {}
+  // `peers` is null unless this is a replica.
+  McpEndpoint(gateway::Gateway& gateway, Peers* peers);
 
   void post(Request& request, Response& response);
   // These two are for a legacy client's session.
@@ -33,11 +36,14 @@ class McpEndpoint {
     base::Instant used_at = base::now();
   };
 
+  void defer_to_replica_in(std::string_view name) const;
   std::shared_ptr<Session> new_session(const Request& request, std::string client_id);
   std::shared_ptr<Session> find_session(const Request& request);
   void keep(const Request& request, const std::string& id, std::shared_ptr<Session> session);
 
   gateway::Gateway& gateway_;
+  Peers* peers_;
+  std::string prefix_;
   std::mutex mutex_;
   // By token, and then by id.
   std::map<std::string, std::map<std::string, std::shared_ptr<Session>, std::less<>>> sessions_;

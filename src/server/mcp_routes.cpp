@@ -43,6 +43,7 @@ void add_mcp_routes(Router& router, McpEndpoint& endpoint) {
               .summary = "Stream the notifications of a session",
               .query = {code_mode},
               .reply = "McpMessage",
+              .never_finishes = true,
               .handler = std::bind_front(&McpEndpoint::listen, &endpoint)});
   router.add({.method = "DELETE",
               .pattern = "/mcp",

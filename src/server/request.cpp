@@ -70,7 +70,8 @@ std::optional<std::string_view> Request::header(std::string_view name) const {
 
 Json Request::json() {
   json_text();
-  const std::string whole = std::exchange(*text_, {});
+  const std::string taken = facts_.keeps_body ? std::string() : std::exchange(*text_, {});
+  const std::string& whole = facts_.keeps_body ? *text_ : taken;
   if (whole.empty()) return Json::Object{};
   if (!base::is_utf8(whole)) throw std::invalid_argument("The body is not UTF-8.");
 
@@ -85,6 +86,7 @@ Json Request::json() {
 }
 
 const std::string& Request::json_text() {
+  if (std::exchange(has_counted_values_, true)) return text();
   const std::size_t values = value::count_values(text());
   if (values > kMaxValues) {
     throw Error("The body holds more than a million JSON values.", "request.too_large");

@@ -25,6 +25,8 @@ class Request {
     Parameters query;
     std::uint64_t max_body_bytes = 0;
     std::stop_token stop;
+    // So that it can be forwarded, or handled again.
+    bool keeps_body = false;
   };
 
   Request(Exchange& exchange, Facts facts);
@@ -42,11 +44,12 @@ class Request {
   bool flag(std::string_view name) const;
   std::optional<std::string_view> header(std::string_view name) const;
 
-  // The body, which must be a JSON object. An empty one counts as `{}`. Call it once.
+  // The body, which must be a JSON object. An empty one counts as `{}`. Call it once,
+  // unless it `keeps_body`.
   Json json();
   // The whole body, which stays for `json`.
   const std::string& text();
-  // The same, for a handler that parses it itself. Call it once.
+  // The same, for a handler that parses it itself.
   const std::string& json_text();
   // The body's next piece, or 0 at its end.
   std::size_t read(std::span<char> buffer);
@@ -72,6 +75,7 @@ class Request {
   Exchange& exchange_;
   Facts facts_;
   std::optional<std::string> text_;
+  bool has_counted_values_ = false;
   std::uint64_t bytes_read_ = 0;
   std::uint64_t bytes_held_ = 0;
   Capacity::Share memory_;

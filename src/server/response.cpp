@@ -52,6 +52,20 @@ void Response::write(std::string_view piece) {
   exchange_.write(piece);
 }
 
+void Response::begin_relay(int status, const Headers& headers,
+                           std::optional<std::uint64_t> length) {
+  status_ = status;
+  state_ = State::Bytes;
+  relays_events_ = !length;
+  exchange_.begin_reply(status, headers, length);
+}
+
+// An `error` event can follow only a whole one.
+void Response::relay(std::string_view piece) {
+  exchange_.write(piece);
+  state_ = relays_events_ && piece.ends_with("\n\n") ? State::Events : State::Bytes;
+}
+
 void Response::finish() {
   const bool is_error = status_ >= 400;
   if (json_text_.empty()) {

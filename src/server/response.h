@@ -47,6 +47,10 @@ class Response {
 
   // The rest is for the dispatcher.
 
+  // For the reply of another replica, with that one's headers alone. These throw ClientGone.
+  void begin_relay(int status, const Headers& headers, std::optional<std::uint64_t> length);
+  void relay(std::string_view piece);
+
   void use_events() { wants_events_ = true; }
   bool can_send_json() const { return state_ != State::Bytes; }
   int status() const { return status_; }
@@ -62,6 +66,7 @@ class Response {
 
   Exchange& exchange_;
   bool wants_events_ = false;
+  bool relays_events_ = false;
   State state_ = State::Fresh;
   Headers headers_;
   int status_ = 200;

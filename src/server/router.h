@@ -79,6 +79,8 @@ struct Route {
   // It stays open, and does no work meanwhile. So it takes no request's place, and its handler
   // bounds how many there are.
   bool is_standing = false;
+  // Its reply is a stream that only the client or a stop of the server ends.
+  bool never_finishes = false;
   // A file of the console. Though public, it is held to the check of Host, and it is no part of the
   // OpenAPI document.
   bool is_console_file = false;

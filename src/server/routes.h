@@ -8,6 +8,7 @@
 #include "api/served_runs.h"
 #include "server/agent_engine/service.h"
 #include "server/mcp_endpoint.h"
+#include "server/readiness.h"
 #include "server/router.h"
 
 namespace mantlet::telemetry {
@@ -21,7 +22,7 @@ using OnDecision = std::function<void(const std::string& run_id)>;
 
 inline constexpr std::string_view kEventsPath = "/v1/events";
 
-void add_service_routes(Router& router);
+void add_service_routes(Router& router, Readiness& readiness);
 void add_console_routes(Router& router);
 void add_metrics_routes(Router& router, telemetry::Telemetry& telemetry);
 void add_run_routes(Router& router, api::ServedRuns& runs);

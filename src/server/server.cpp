@@ -2,11 +2,10 @@
 
 #include "server/server.h"
 
+#include <atomic>
 #include <filesystem>
-#include <format>
 
 #include "api/configured_webhooks.h"
-#include "api/decision_watch.h"
 #include "api/guard.h"
 #include "api/server_state.h"
 #include "api/state.h"
@@ -16,12 +15,10 @@
 #include "base/pause.h"
 #include "cluster/membership.h"
 #include "gateway/code_mode/code_mode.h"
-#include "server/acceptor.h"
-#include "server/activity.h"
-#include "server/dispatcher.h"
+#include "server/entrance.h"
 #include "server/policy_watch.h"
 #include "server/routes.h"
-#include "server/target.h"
+#include "server/startup.h"
 #include "server/webhook_routes.h"
 #include "store/location.h"
 #include "store/sqlite/damage.h"
@@ -30,7 +27,6 @@
 namespace mantlet::server {
 namespace {
 
-constexpr std::size_t kUsualConnections = 2048;
 // So that event streams leave most connections to requests.
 constexpr std::size_t kConnectionsForStream = 8;
 constexpr base::Milliseconds kSideDoorInterval{100};
@@ -56,11 +52,22 @@ std::shared_ptr<cluster::Membership> join_replicas(const api::Config& config,
                                                url, life);
 }
 
+std::unique_ptr<Peers> meet_peers(const cluster::Membership* membership,
+                                  const gate::Journal& journal, const Options& options,
+                                  const Tls* tls) {
+  if (membership == nullptr) return nullptr;
+  return std::make_unique<Peers>(
+      journal, *membership, tls != nullptr ? tls->certificate_digest() : "", options.drain_time);
+}
+
 // What the routes call.
 struct Services {
-  Services(const api::Config& config, const Options& options, const std::string& url)
+  Services(const api::Config& config, const Options& options, const std::string& url,
+           const Tls* tls)
       : toolkit(api::open_toolkit(config)),
         membership(join_replicas(config, guard.gate, url)),
+        peers(meet_peers(membership.get(), journal(), options, tls)),
+        readiness(journal().store(), membership.get()),
         observer(open_telemetry(config, options, guard)),
         hearing(journal().listen(std::bind_front(&telemetry::Telemetry::hear, observer))),
         hooks(api::read_webhooks(config), journal(), config.secrets,
@@ -71,25 +78,20 @@ struct Services {
         decisions(config, guard.gate),
         gateway(toolkit, gateway::code_mode_tools(config, toolkit, runs, sandboxes),
                 options.mcp_inbox, log_warning),
-        mcp(gateway),
+        mcp(gateway, peers.get()),
         changes(journal()),
-        pruner(journal(), api::Retention::of(config), log_line),
-        watch(journal().store(), std::bind_front(&Services::on_decision, this),
-              std::bind_front(&api::ServedRuns::stop, &runs)) {
-    runs.patrol();
+        pruner(journal(), api::Retention::of(config), log_line) {
+    runs.patrol(membership.get());
   }
 
   const gate::Journal& journal() const { return guard.gate->journal(); }
 
-  // It can be called twice for one decision.
-  void on_decision(const std::string& run_id) { runs.nudge(run_id); }
-
   void add_routes(Router& router) {
-    add_service_routes(router);
+    add_service_routes(router, readiness);
     add_console_routes(router);
     add_metrics_routes(router, *observer);
     add_run_routes(router, runs);
-    add_approval_routes(router, journal(), std::bind_front(&Services::on_decision, this));
+    add_approval_routes(router, journal(), std::bind_front(&api::ServedRuns::nudge, &runs));
     add_sandbox_routes(router, sandboxes);
     add_agent_engine_routes(router, engines);
     add_decision_routes(router, decisions);
@@ -113,15 +115,25 @@ struct Services {
     }
   }
 
+  // Streams of notifications never finish by themselves, so the drain would wait for them in vain.
+  void end_streams() {
+    gateway.notices().close();
+    changes.close();
+    if (peers) peers->end_streams();
+  }
+
   // Every handler has returned. `deadline` may have passed.
   void drain(base::Instant deadline) {
     sandboxes.close();
     runs.drain(deadline);
+    if (membership) membership->leave();
   }
 
   api::Toolkit toolkit;
   const run::Guard& guard = toolkit.guard;
   std::shared_ptr<cluster::Membership> membership;
+  std::unique_ptr<Peers> peers;
+  Readiness readiness;
   // It outlives the rest, so that their last spans are exported.
   std::shared_ptr<telemetry::Telemetry> observer;
   std::shared_ptr<const gate::Journal::Listener> hearing;
@@ -134,8 +146,6 @@ struct Services {
   McpEndpoint mcp;
   api::ChangeFeed changes;
   api::Pruner pruner;
-  // It calls those above.
-  api::DecisionWatch watch;
 };
 
 // A client's token may have been left in MANTLET_TOKEN, and must not become an admin's.
@@ -160,57 +170,10 @@ DoorRules door_rules(const api::Config& config, const Options& options, const Li
           .context = config.context};
 }
 
-// How much each address takes at once.
-struct Room {
-  std::size_t connections = 0;
-  std::uint32_t requests = 0;
-};
-
-Room claim_room(std::uint32_t requests) {
-  // For a request, for one of relief, and for a client that is to be told 429.
-  constexpr std::size_t kConnectionsForEach = 3;
-  const std::size_t connections =
-      claim_connections(std::max(kUsualConnections, kConnectionsForEach * requests));
-  const auto possible = static_cast<std::uint32_t>(connections / kConnectionsForEach);
-  if (possible < requests) {
-    log_line(std::format("warning: The limit on open files leaves room for {} requests at once.",
-                         possible));
-  }
-  return {connections, std::min(requests, possible)};
-}
-
 std::string url_of(const Listener& listener, const Options& options) {
   if (listener.is_unix()) return listener.address();
   return (options.tls ? "https://" : "http://") + listener.address();
 }
-
-// One address's share of the server.
-struct Entrance {
-  Entrance(Listener& listener, Transport transport, Room room, const Router& router,
-           DoorRules rules, const Services& services)
-      : dispatcher(router, std::move(rules), room.requests, services.journal(), *services.observer),
-        acceptor(listener, transport, room.connections, std::bind_front(&Entrance::respond, this)) {
-  }
-
-  void respond(Exchange& exchange) {
-    // A page that was left open must not keep an on-demand server alive.
-    std::optional<Activity::Spell> spell;
-    if (path_of(exchange.target()) != kEventsPath) spell.emplace(activity);
-    dispatcher.respond(exchange);
-  }
-
-  // Returns when the time for draining ends, which may have passed.
-  base::Instant serve(const std::stop_token& stop, base::Milliseconds drain_time) {
-    acceptor.serve_until(stop);
-    const base::Instant deadline = base::now() + drain_time;
-    acceptor.drain(deadline);
-    return deadline;
-  }
-
-  Activity activity;
-  Dispatcher dispatcher;
-  Acceptor acceptor;
-};
 
 // Returns when `stop` fires, too.
 void await_idleness(Services& services, Activity& activity, const std::string& socket,
@@ -222,6 +185,52 @@ void await_idleness(Services& services, Activity& activity, const std::string& s
   }
 }
 
+// The steps of a stop, from `begin` until the listeners are to close.
+class Shutdown {
+ public:
+  Shutdown(Services& services, Acceptor& acceptor, const Options& options)
+      : services_(services),
+        acceptor_(acceptor),
+        options_(options),
+        thread_(std::bind_front(&Shutdown::carry_out, this)) {}
+
+  void begin() { begun_.request_stop(); }
+  std::stop_token closing() const { return closing_.get_token(); }
+  // Of the drain. It is known once `closing` has fired.
+  base::Instant deadline() const { return deadline_; }
+
+ private:
+  void carry_out(const std::stop_token& ended) {
+    gateway::await_stop(gateway::EitherStop(begun_.get_token(), ended).token());
+    if (ended.stop_requested()) return;
+    services_.readiness.note_stopping();
+    acceptor_.stop_keeping_alive();
+    services_.runs.hand_over();
+    base::pause(options_.drain_delay, ended);
+
+    deadline_ = base::now() + options_.drain_time;
+    services_.end_streams();
+    wind_down_ = std::jthread(std::bind_front(&Shutdown::wind_down, this));
+    closing_.request_stop();
+  }
+
+  // The second half of the drain is for the calls in flight, so that none is cut off.
+  void wind_down(const std::stop_token& ended) {
+    if (!base::pause(options_.drain_time / 2, ended)) return;
+    services_.runs.wind_down();
+    log_line("Runs start no more calls here, and are left to the next server.");
+  }
+
+  Services& services_;
+  Acceptor& acceptor_;
+  const Options& options_;
+  std::stop_source begun_;
+  std::stop_source closing_;
+  std::atomic<base::Instant> deadline_;
+  std::jthread wind_down_;
+  std::jthread thread_;
+};
+
 }  // namespace
 
 void serve(const api::Config& config, const Options& options,
@@ -230,6 +239,10 @@ void serve(const api::Config& config, const Options& options,
   std::optional<Tls> tls;
   if (options.tls) tls.emplace(options.tls->certificate_chain, options.tls->private_key);
   Listener listener(options.listen);
+  const Transport transport{tls ? &*tls : nullptr, options.patience};
+  const bool is_replica = store::is_database_url(config.store);
+  const std::string url = url_of(listener, options);
+  const std::string own_url = is_replica ? url_for_replicas(options.advertise, url) : url;
   if (!listener.is_local() && !tls) {
     log_line(
         "warning: Other machines can reach this address, and without --tls-cert tokens cross "
@@ -239,10 +252,19 @@ void serve(const api::Config& config, const Options& options,
   if (options.open_side_door) side_door = options.open_side_door();
   const Room room = claim_room(options.max_requests);
 
-  if (!store::is_database_url(config.store)) {
+  std::optional<Services> opened;
+  DoorRules rules;
+  const auto open = [&] {
+    if (!opened) opened.emplace(config, options, own_url, transport.tls);
+    rules = door_rules(config, options, listener, opened->journal());
+  };
+  if (!is_replica) {
     store::refuse_if_damaged(api::database_location(config));
+    open();
+  } else if (!await_database(listener, transport, open, stop)) {
+    return;
   }
-  Services services(config, options, url_of(listener, options));
+  Services& services = opened.value();
   for (const document::Diagnostic& warning : api::tool_warnings(config, services.guard)) {
     log_warning(warning.text());
   }
@@ -251,49 +273,39 @@ void serve(const api::Config& config, const Options& options,
     policy_watch =
         std::jthread(watch_policy, *config.policy_path, services.guard.gate->policy().hash());
   }
-  const gate::Journal& journal = services.journal();
   Router router;
   services.add_routes(router);
   add_event_routes(router, services.changes, room.connections / kConnectionsForStream);
-  Entrance entrance(listener, {tls ? &*tls : nullptr, options.patience}, room, router,
-                    door_rules(config, options, listener, journal), services);
-  on_ready(url_of(listener, options));
+  const Entrance::House house{router, services.journal(), *services.observer, services.peers.get(),
+                              room};
+  Entrance entrance(listener, transport, std::move(rules), house);
+  on_ready(url);
 
+  Shutdown shutdown(services, entrance.acceptor, options);
   std::jthread side([&](const std::stop_token& ending) {
     while (!side_door && options.open_side_door && base::pause(kSideDoorInterval, ending)) {
       side_door = options.open_side_door();
     }
     if (!side_door) return;
-    const DoorRules rules{
+    const DoorRules own_rules{
         .checks_host = false, .admin_token = side_door->admin_token, .context = config.context};
-    Entrance(*side_door->listener, {.patience = options.patience}, room, router, rules, services)
-        .serve(ending, options.drain_time);
+    Entrance local(*side_door->listener, {.patience = options.patience}, own_rules, house);
+    local.acceptor.serve_until(ending);
+    local.acceptor.drain(shutdown.deadline());
   });
-  std::stop_source ending = side.get_stop_source();
-  const std::stop_callback relay(stop, [&] { ending.request_stop(); });
-  // Streams of notifications never finish by themselves, so the drain would wait for them in vain.
-  const std::stop_callback end_streams(ending.get_token(), [&] {
-    services.gateway.notices().close();
-    services.changes.close();
-  });
-  // The second half of the drain is for the calls in flight, so that none is cut off.
-  std::jthread wind_down;
-  const std::stop_callback start_wind_down(ending.get_token(), [&] {
-    wind_down = std::jthread([&](const std::stop_token& ended) {
-      if (!base::pause(options.drain_time / 2, ended)) return;
-      services.runs.wind_down();
-      log_line("Runs start no more calls here, and are left to the next server.");
-    });
-  });
+  std::stop_source side_ending = side.get_stop_source();
+  const std::stop_callback close_side(shutdown.closing(), [&] { side_ending.request_stop(); });
+  const std::stop_callback on_stop(stop, [&] { shutdown.begin(); });
   std::jthread idleness([&](const std::stop_token& ended) {
     if (!options.idle_time) return;
     await_idleness(services, entrance.activity, listener.socket_path(), *options.idle_time, ended);
-    ending.request_stop();
+    shutdown.begin();
   });
-  const base::Instant deadline = entrance.serve(ending.get_token(), options.drain_time);
+  entrance.acceptor.serve_until(shutdown.closing());
+  entrance.acceptor.drain(shutdown.deadline());
   idleness = {};
   side.join();
-  services.drain(deadline);
+  services.drain(shutdown.deadline());
 }
 
 }  // namespace mantlet::server

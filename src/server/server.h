@@ -31,11 +31,15 @@ struct Options {
 
   // HOST:PORT or unix:PATH.
   std::string listen = "127.0.0.1:7420";
+  // Where other replicas reach it, if that is not the address that it listens on.
+  std::optional<std::string> advertise;
   std::optional<TlsFiles> tls;
   std::vector<std::string> allowed_hosts;
   // Without it, and with none in the store, one is made.
   std::optional<std::string> admin_token;
   std::uint32_t max_requests = 512;
+  // After the stop, it is unready for so long, and still serves.
+  base::Milliseconds drain_delay{0};
   base::Milliseconds drain_time{10'000};
   Patience patience;
   // The least level of a request that is logged.

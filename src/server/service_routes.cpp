@@ -30,7 +30,7 @@ void describe_caller(Request& request, Response& response) {
 
 }  // namespace
 
-void add_service_routes(Router& router) {
+void add_service_routes(Router& router, Readiness& readiness) {
   router.add_schemas(kSchemas);
   router.add({.method = "GET",
               .pattern = "/healthz",
@@ -39,6 +39,16 @@ void add_service_routes(Router& router) {
               .summary = "See whether the server is taking requests",
               .reply = "Health",
               .handler = [](Request&, Response& response) {
+                response.json(Json::Object{{"status", "ok"}});
+              }});
+  router.add({.method = "GET",
+              .pattern = "/readyz",
+              .access = Access::Public,
+              .operation_id = "checkReadiness",
+              .summary = "See whether the store works, and the server is not stopping",
+              .reply = "Health",
+              .handler = [&readiness](Request&, Response& response) {
+                readiness.check();
                 response.json(Json::Object{{"status", "ok"}});
               }});
   router.add({.method = "GET",

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "net/tls.h"
 #include "server/exchange.h"
 
 namespace mantlet::server {
@@ -57,6 +58,10 @@ Tls::Tls(const std::string& certificate_chain, const std::string& private_key) {
   const std::string key = "the unencrypted PEM key " + private_key;
   check_loaded(::SSL_CTX_use_PrivateKey_file(context, private_key.c_str(), SSL_FILETYPE_PEM), key);
   check_loaded(::SSL_CTX_check_private_key(context), key);
+}
+
+std::string Tls::certificate_digest() const {
+  return net::digest_of(::SSL_CTX_get0_certificate(context_.get()));
 }
 
 Stream::Stream(int socket, const Tls* tls) : socket_(socket) {

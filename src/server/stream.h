@@ -24,6 +24,8 @@ class Tls {
   // Takes the paths of two PEM files. Throws std::invalid_argument.
   Tls(const std::string& certificate_chain, const std::string& private_key);
 
+  std::string certificate_digest() const;
+
  private:
   friend class Stream;
   std::unique_ptr<ssl_ctx_st, ReleaseTls> context_;

@@ -1,6 +1,7 @@
 #include <format>
 
 #include "base/pause.h"
+#include "cluster/membership.h"
 #include "gateway/code_mode/execution_report.h"
 #include "gateway/code_mode/session.h"
 #include "gateway/code_mode/tools.h"
@@ -89,7 +90,7 @@ class Turn {
     return sandboxes_.resume(caller_, id_, number.dump(), body, {}, stop);
   }
 
-  Json follow(Json execution) {
+  Json follow(Json execution) try {
     int approvals = 0;
     while (execution.at("status") == "interrupted") {
       const Json number = execution.at("number");
@@ -105,6 +106,11 @@ class Turn {
       execution = resume(number, call_.stop);
     }
     return report_execution(services_.gate(), call_.context, id_, execution);
+  } catch (const cluster::Elsewhere&) {
+    // If the call were forwarded now, its code would run twice.
+    return error_result(
+        "The sandbox has moved to another server, and this execution is lost. Its calls of tools "
+        "are not undone.");
   }
 
   const Services& services_;

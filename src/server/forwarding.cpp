@@ -1,0 +1,68 @@
+#include "server/forwarding.h"
+
+#include <charconv>
+
+#include "api/tokens.h"
+#include "gateway/channel.h"
+#include "mantlet/error.h"
+
+namespace mantlet::server {
+namespace {
+
+constexpr std::size_t kPieceBytes = 256 << 10;
+
+std::optional<std::uint64_t> length_of(const net::Reply& head) {
+  const auto text = head.header("Content-Length");
+  if (!text) return std::nullopt;
+  std::uint64_t length = 0;
+  std::from_chars(text->begin(), text->end(), length);
+  return length;
+}
+
+void begin_reply(const net::Reply& head, Response& response) {
+  Headers headers = head.headers;
+  std::erase_if(headers, [](const auto& header) { return net::is_reserved_header(header.first); });
+  const bool is_bodiless = head.status == 204 || head.status == 304;
+  response.begin_relay(head.status, headers, is_bodiless ? 0 : length_of(head));
+}
+
+}  // namespace
+
+Sender sender_for(const api::Caller& caller) {
+  return api::is_environment_administrator(caller) ? Sender::ReplicaForAdministrator
+                                                   : Sender::Replica;
+}
+
+void forward(Peers& peers, const cluster::Replica& owner, const Route& route, Exchange& exchange,
+             Request& request, Response& response) {
+  Parcel parcel{.sender = sender_for(request.caller()),
+                .method = exchange.method(),
+                .target = exchange.target(),
+                .headers = exchange.headers()};
+  std::string buffer;
+  if (route.body == kRawBytes && request.content_length() != 0) {
+    buffer.resize(kPieceBytes);
+    parcel.length = request.content_length();
+    parcel.next_piece = [&] { return std::string_view(buffer.data(), request.read(buffer)); };
+  } else {
+    parcel.body = request.text();
+  }
+
+  const std::stop_token ended = route.never_finishes ? peers.end_of_streams() : std::stop_token();
+  const gateway::EitherStop stop(exchange.stop(), ended);
+  // The head waits for the first piece, so that a failure before that can still be told.
+  const auto pass_on = [&](const net::Reply& head, std::string_view piece) {
+    if (response.is_empty()) begin_reply(head, response);
+    response.relay(piece);
+  };
+  try {
+    const net::Reply head = peers.send(owner, parcel, pass_on, stop.token());
+    if (response.is_empty()) begin_reply(head, response);
+  } catch (const Error&) {
+    if (ended.stop_requested() && !response.is_empty()) return;
+    if (!exchange.stop().stop_requested() || exchange.server_stop().stop_requested()) throw;
+    throw ClientGone("the client left");
+  }
+}
+
+}  // namespace mantlet::server
