@@ -7,6 +7,7 @@
 #include "api/state.h"
 #include "api/variables.h"
 #include "base/crypto.h"
+#include "store/location.h"
 #include "tools/mcp/oauth/tokens.h"
 
 namespace mantlet::api {
@@ -16,7 +17,7 @@ namespace fs = std::filesystem;
 namespace oauth = tools::oauth;
 
 Keys keys_of(const Config& config) try {
-  prepare_state_directory(config);
+  if (!store::is_database_url(config.store)) prepare_state_directory(config);
   Keys keys = store_keys(config);
   const auto derive = [](std::string& key) { key = base::hmac_sha256(key, "mantlet.sign-ins.v1"); };
   derive(keys.current);
@@ -26,14 +27,19 @@ Keys keys_of(const Config& config) try {
   throw Error(failure.what(), "mcp.sign_in_failed");
 }
 
+std::string folder_of(const Config& config) {
+  return fs::path(config.state_directory) / "sign-ins";
+}
+
 oauth::Home home_of(Config config, const std::string& chosen_jailer) {
   const fs::path jailer = chosen_jailer.empty() ? installed_jailer() : chosen_jailer;
   // A sign-in outlives a store in memory, and so must its key.
   if (config.store == store::kInMemory) config.store.clear();
-  return {.folder = fs::path(config.state_directory) / "sign-ins",
+  return {.folder = folder_of(config),
           .key = [config] { return keys_of(config).current; },
           .program = jailer.parent_path() / "../../bin/mantlet",
-          .previous_keys = [config] { return keys_of(config).previous; }};
+          .previous_keys = [config] { return keys_of(config).previous; },
+          .database = store::is_database_url(config.store) ? config.store : ""};
 }
 
 std::optional<oauth::Settings> settings_of(const Config& config, const tools::McpSettings& server) {
@@ -56,6 +62,10 @@ void add_credentials(const Config& config, const std::string& jailer, tools::Mcp
     std::get<tools::McpEndpoint>(server.place).credentials =
         oauth::open_tokens(std::move(*settings), home_of(config, jailer));
   }
+}
+
+std::size_t copy_sign_ins(const Config& from, store::Store& to) {
+  return oauth::copy_entries(folder_of(from), to);
 }
 
 ServerSignIn open_sign_in(const Config& config, const std::string& server_id) {

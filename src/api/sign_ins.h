@@ -15,6 +15,10 @@ namespace mantlet::api {
 // `jailer` is empty for the installed one.
 void add_credentials(const Config& config, const std::string& jailer, tools::McpSettings& server);
 
+// From the state folder to where replicas look for them, still sealed under the key that they have.
+// Returns how many. Throws Error or store::Unavailable.
+std::size_t copy_sign_ins(const Config& from, store::Store& to);
+
 struct ServerSignIn {
   std::unique_ptr<tools::oauth::SignIn> sign_in;
   // What else the server is sent.

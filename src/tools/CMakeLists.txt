@@ -21,7 +21,9 @@ mantlet_module(tools
     mcp/letter_case.cpp
     mcp/oauth/answers.cpp
     mcp/oauth/challenge.cpp
+    mcp/oauth/database_drawer.cpp
     mcp/oauth/discovery.cpp
+    mcp/oauth/folder_drawer.cpp
     mcp/oauth/grants.cpp
     mcp/oauth/handover.cpp
     mcp/oauth/record.cpp

@@ -148,6 +148,7 @@ test("real requests and replies of every native route fit their schemas", async 
   await call("listWebhookDeliveries");
   await call("verifyAuditLog");
   await call("checkHealth");
+  await call("checkReadiness");
   await call("getOpenApi");
   // These give no JSON, take a crash or a session's header, or never end. Other tests call them.
   const calledElsewhere = [

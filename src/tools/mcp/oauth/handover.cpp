@@ -26,6 +26,7 @@ Json terms_of(const SignIn& sign_in) {
                       {"clientId", settings.client_id},
                       {"clientSecret", settings.client_secret},
                       {"folder", sign_in.home().folder},
+                      {"database", sign_in.home().database},
                       {"key", base::to_base64(sign_in.home().key(), base::Base64::Url)}};
 }
 
@@ -36,7 +37,21 @@ std::unique_ptr<SignIn> sign_in_of(const Json& terms) {
                     .client_id = text("clientId"),
                     .client_secret = text("clientSecret")};
   std::string key = base::from_base64(text("key"), base::Base64::Url).value();
-  return std::make_unique<SignIn>(std::move(settings), Home{text("folder"), [key] { return key; }});
+  Home home{.folder = text("folder"), .key = [key] { return key; }, .database = text("database")};
+  return std::make_unique<SignIn>(std::move(settings), std::move(home));
+}
+
+std::vector<std::string> environment_for(const Home& home) {
+  const std::string authorities = std::filesystem::absolute(base::certificate_authorities());
+  std::vector<std::string> variables{"SSL_CERT_FILE=" + authorities};
+  if (home.database.empty()) return variables;
+  // Those that libpq reads.
+  for (char** each = environ; *each != nullptr; ++each) {
+    const std::string_view variable(*each);
+    if (variable.starts_with("PG") || variable.starts_with("HOME="))
+      variables.emplace_back(variable);
+  }
+  return variables;
 }
 
 }  // namespace
@@ -46,10 +61,9 @@ void hand_over(const SignIn& sign_in, const base::Descriptor& listener) {
     const auto [own, other] = base::socket_pair(SOCK_SEQPACKET);
     const base::Descriptor terms = base::memory_file(terms_of(sign_in).dump());
     base::send_packet(own.get(), "wait", std::array{terms.get(), listener.get()});
-    const std::string authorities = std::filesystem::absolute(base::certificate_authorities());
     const base::Child starter(sign_in.home().program, other.get(),
                               {"mcp", "login", kHandoverOption, "--", sign_in.settings().server_id},
-                              {"SSL_CERT_FILE=" + authorities});
+                              environment_for(sign_in.home()));
     pollfd answer{own.get(), POLLIN};
     if (TEMP_FAILURE_RETRY(::poll(&answer, 1, kPatienceMs)) != 1) {
       throw std::system_error(std::make_error_code(std::errc::timed_out));

@@ -26,6 +26,8 @@ struct Home {
   std::string program;
   // Those from before a rotation, if this is set.
   std::function<std::vector<std::string>()> previous_keys;
+  // The URL of a store that replicas share. Unless it is empty, it takes the folder's place.
+  std::string database;
 };
 
 struct Settings {

@@ -6,6 +6,7 @@
 #include <stop_token>
 #include <string>
 
+#include "base/descriptor.h"
 #include "net/client.h"
 #include "tools/mcp/oauth/challenge.h"
 #include "tools/mcp/oauth/vault.h"

@@ -1,5 +1,5 @@
-// One server's record, in an encrypted file. It is not in the store, because its lock is held while
-// a token is refreshed, and that must hold up no other call.
+// One server's record, encrypted. One machine keeps it in a file, whose lock can be held while a
+// token is refreshed, and ends with its process.
 
 #pragma once
 
@@ -7,7 +7,7 @@
 #include <stop_token>
 #include <string>
 
-#include "base/descriptor.h"
+#include "tools/mcp/oauth/drawer.h"
 #include "tools/mcp/oauth/record.h"
 
 namespace mantlet::tools::oauth {
@@ -16,15 +16,11 @@ namespace mantlet::tools::oauth {
 class Vault {
  public:
   // INVARIANT: whoever saves has held this since they loaded, so a refresh token is spent once.
-  struct Lock {
-    ~Lock();
-
-    base::Descriptor file;
-  };
+  using Lock = std::unique_ptr<Drawer::Hold>;
 
   Vault(Home home, const Settings& settings);
 
-  // Needs no lock, since the file is replaced whole.
+  // Needs no lock, since it is replaced whole.
   Record load() const;
   // Waits for every other thread and process.
   Lock lock(const std::stop_token& stop) const;
@@ -37,11 +33,12 @@ class Vault {
   void move_to(const Vault& successor) const;
 
   Home home_;
+  std::shared_ptr<const Drawer> drawer_;
   // The server's name and URL, which the encryption authenticates.
   std::string subject_;
   mutable std::mutex mutex_;
   mutable std::string key_;
-  mutable std::string path_;
+  mutable std::string name_;
 };
 
 }  // namespace mantlet::tools::oauth
