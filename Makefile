@@ -19,7 +19,8 @@ SHELL := bash
 .NOTPARALLEL:
 .PHONY: build demo test test-cpp test-sanitized test-node test-mcp test-python test-google test-package \
         test-console test-crash crash-test chaos-test lint format bench bench-sandboxes bench-mcp bench-durable \
-        test-cluster test-postgresql test-deploy test-image test-observability demo-analysis install dist clean
+        test-cluster test-postgresql test-deploy test-image test-observability demo-analysis install dist clean \
+        bench-waiting bench-replicas
 
 # Two builds in one tree would corrupt it.
 BUILD := flock build/.lock cmake --build
@@ -128,7 +129,7 @@ format: node_modules/.ready
 	ruff format
 	@clang-format -i $(CPP_FILES)
 
-bench: build bench-sandboxes bench-mcp bench-durable
+bench: build bench-sandboxes bench-mcp bench-durable bench-waiting bench-replicas
 	@echo
 	node bench/main.ts
 	@echo
@@ -150,6 +151,12 @@ bench-durable: build $(VENVS)/dbos/.ready $(RUNTIMES)/strace $(RUNTIMES)/postgre
 	@echo
 	$(ON_DISK) PYTHONPATH=sdk/python:bench/sandboxes tests/support/with-postgres \
 	  $(VENVS)/dbos/bin/python bench/durable/compare.py $(TOPICS)
+
+bench-waiting: build $(RUNTIMES)/postgresql
+	$(ON_DISK) node bench/waiting/main.ts $(TOPICS)
+
+bench-replicas: build $(RUNTIMES)/postgresql $(RUNTIMES)/seaweedfs
+	$(ON_DISK) node bench/replicas/main.ts $(TOPICS)
 
 install: build
 	cmake --install build/release --prefix "$(PREFIX)"

@@ -5,3 +5,11 @@ export function rounded(figure: number): string {
 export function printCells(...cells: string[]): void {
   console.log(`| ${cells.join(" | ")} |`);
 }
+
+/** After an empty line. Columns after those of text are aligned as figures. */
+export function printTable(headings: string[], rows: string[][], textColumns = 1): void {
+  console.log();
+  printCells(...headings);
+  printCells(...headings.map((_, column) => (column < textColumns ? "---" : "---:")));
+  for (const row of rows) printCells(...row);
+}

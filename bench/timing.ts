@@ -47,3 +47,9 @@ export async function repetitionsPerSecond(
   const seconds = (performance.now() - start) / 1000;
   return counts.reduce((sum, count) => sum + count) / seconds;
 }
+
+export async function milliseconds(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import type * as Mantlet from "mantlet";
-import { processTreeMiB } from "./memory.ts";
+import { processTreeMiB } from "./processes.ts";
 import type { RowName } from "./rows.ts";
 import { repetitionsPerSecond, timePerRepetition } from "./timing.ts";
 

@@ -133,7 +133,7 @@ def _print_contenders(databases: Databases, rates: dict[Load, Rates]) -> None:
         for measure in ("Steps/s", "Syncs a step")
         for load in rates
     ]
-    print_cells("Side", "Style", *headings)
+    print_cells(f"Each side on {databases.title}", "Style", *headings)
     print_cells("---", "---", *["---:"] * len(headings))
     for contender in rates[_LOADS[0]]:
         speeds = [rounded(figures[contender]) for figures in rates.values()]

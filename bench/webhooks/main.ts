@@ -3,16 +3,16 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import { processCpuMs } from "../processes.ts";
 import { printCells, rounded } from "../table.ts";
 
 const MANTLET = join(import.meta.dirname, "../../build/release/bin/mantlet");
-const MICROSECONDS_IN_TICK = 10_000;
 
 async function serve(folder: string) {
   const words = ["serve", "--state-dir=.", "--listen=127.0.0.1:0"];
@@ -20,10 +20,7 @@ async function serve(folder: string) {
   const child = spawn(MANTLET, words, { cwd: folder, env, stdio: ["ignore", "pipe", "inherit"] });
   await once(child.stdout, "data");
   return {
-    cpuMicroseconds(): number {
-      const [user, system] = readFileSync(`/proc/${child.pid}/stat`, "utf8").split(" ").slice(13);
-      return (Number(user) + Number(system)) * MICROSECONDS_IN_TICK;
-    },
+    cpuMicroseconds: () => 1000 * processCpuMs(Number(child.pid)),
     async stop(): Promise<void> {
       child.kill();
       await once(child, "exit");

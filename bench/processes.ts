@@ -1,6 +1,8 @@
-// Proportional set size shares each page among the processes that map it, so it can be summed.
+// The memory and CPU time of processes, as /proc has them.
 
 import { readdirSync, readFileSync } from "node:fs";
+
+const MILLISECONDS_IN_TICK = 10;
 
 /** A field of a file in /proc, or 0 if the process has ended meanwhile. */
 function readField(pid: number, file: string, field: string): number {
@@ -14,8 +16,11 @@ function readField(pid: number, file: string, field: string): number {
   }
 }
 
-/** The PSS of this process and all its descendants. */
-export function processTreeMiB(): number {
+/**
+ * The PSS of a process and all its descendants. Proportional set size shares each page among the
+ * processes that map it, so it can be summed.
+ */
+export function processTreeMiB(ancestor = process.pid): number {
   const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
   const parents = new Map(pids.map((pid) => [pid, readField(pid, "status", "PPid")]));
 
@@ -26,5 +31,17 @@ export function processTreeMiB(): number {
       readField(root, "smaps_rollup", "Pss"),
     );
   }
-  return treeKiB(process.pid) / 1024;
+  return treeKiB(ancestor) / 1024;
+}
+
+/** Of all its threads, in steps of 10 ms. */
+export function processCpuMs(pid: number): number {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13);
+  return (Number(user) + Number(system)) * MILLISECONDS_IN_TICK;
+}
+
+/** Exact, but of one thread. */
+export function threadCpuMs(pid: number): number {
+  const [nanoseconds] = readFileSync(`/proc/${pid}/schedstat`, "utf8").split(" ");
+  return Number(nanoseconds) / 1e6;
 }
