@@ -24,7 +24,7 @@ include(cmake/targets.cmake)
 enable_testing()
 
 foreach(folder base value wire jail guest document pattern schema lockfile policy output store cluster
-               gate mcp net telemetry webhooks tools run sandbox api gateway server cli)
+               gate mcp net objects telemetry webhooks tools run sandbox api gateway server cli)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(tests/support)

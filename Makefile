@@ -210,6 +210,8 @@ $(TOOLCHAIN)/.ready: environment.yml
 	$(CONDA) create --quiet --yes --prefix $(TOOLCHAIN)/sqlite $(CONDA_FORGE) 'libsqlite=3.54=*_100'
 	@# Static OpenSSL would hold back the shared one that the tools use.
 	$(CONDA) create --quiet --yes --prefix $(TOOLCHAIN)/openssl $(CONDA_FORGE) libopenssl-static=3.6
+	@# And so would static zstd.
+	$(CONDA) create --quiet --yes --prefix $(TOOLCHAIN)/zstd $(CONDA_FORGE) zstd-static=1.5
 	@# Only its archive is used, and the rest would bring Kerberos and ICU.
 	$(CONDA) create --quiet --yes --prefix $(TOOLCHAIN)/libpq $(CONDA_FORGE) --no-deps libpq=18
 	@touch $@

@@ -25,7 +25,7 @@ dependencies:
   - nodejs=24
   # The server
   - libboost-headers=1.91
-  # HTTP clients. The Makefile adds OpenSSL, SQLite and libpq.
+  # HTTP clients. The Makefile adds OpenSSL, SQLite, libpq and zstd.
   - cpp-httplib=0.43
   - zlib=1.3
   # The Python package, and the installer of the PyPI packages that it is tested with.

@@ -24,6 +24,8 @@ import_archive(yaml_cpp libyaml-cpp.a yaml-cpp/yaml.h)
 # Node exports its own zlib and OpenSSL, and Python loads the system's. Archives, whose symbols stay
 # hidden, can clash with neither.
 import_archive(zlib libz.a zlib.h)
+import_archive(zstd libzstd.a zstd.h
+  PATHS ${CMAKE_PREFIX_PATH}/zstd PATH_SUFFIXES lib include NO_DEFAULT_PATH)
 set(in_openssl PATHS ${CMAKE_PREFIX_PATH}/openssl PATH_SUFFIXES lib include NO_DEFAULT_PATH)
 import_archive(openssl_crypto libcrypto.a openssl/crypto.h ${in_openssl})
 import_archive(openssl_ssl libssl.a openssl/ssl.h ${in_openssl})

@@ -51,6 +51,7 @@ mantlet_module(api
     server_state.cpp
     shared_engine.cpp
     sign_ins.cpp
+    snapshots.cpp
     state.cpp
     tokens.cpp
     tool_warnings.cpp

@@ -69,8 +69,11 @@ std::string installed_jailer() {
 }
 
 tools::Surroundings surroundings_of(const Config& config, std::string jailer) {
+  std::vector<std::string> hidden_variables;
+  if (!config.snapshots.empty()) hidden_variables.emplace_back("AWS_");
   return {.directory = config.directory,
           .hidden_paths = config.private_paths(),
+          .hidden_variables = std::move(hidden_variables),
           .jailer = jailer,
           .spares = std::make_shared<jail::Spares>(std::move(jailer))};
 }

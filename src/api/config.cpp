@@ -112,7 +112,12 @@ void read_keys(const Node& root, Config& config) {
     config.store = store_location(*store, config.directory);
     add_secret(config.secrets, store::password_in(config.store));
   }
-  if (const auto bucket = find("snapshots", public_values)) config.snapshots = read_bucket(*bucket);
+  if (const auto bucket = find("snapshots", public_values)) {
+    config.snapshots = read_bucket(*bucket);
+    for (const char* name : {"AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}) {
+      add_secret(config.secrets, variable(name).value_or(""));
+    }
+  }
 
   if (const auto limits = root.find("limits")) config.limits = read_limits(*limits);
   config.output = find("output", config.secrets);
@@ -218,6 +223,12 @@ std::vector<std::string> Config::private_paths() const {
       paths.push_back(store + suffix);
     }
     if (jail::follow(store + ".replaced").exists) paths.push_back(store + ".replaced");
+  }
+  if (const auto token = variable("AWS_WEB_IDENTITY_TOKEN_FILE"); token && !snapshots.empty()) {
+    // Its folder, if Kubernetes has projected it, since the file is replaced within that.
+    const fs::path folder = fs::path(*token).parent_path();
+    const bool is_projected = jail::follow(folder / "..data").exists;
+    if (!token->empty()) paths.push_back(fs::absolute(is_projected ? folder : fs::path(*token)));
   }
   std::erase(paths, "");
   return paths;

@@ -80,8 +80,8 @@ SandboxService::SandboxService(const Config& config, const run::Guard& guard, Ho
                                std::function<void(const std::string&)> report)
     : tools_(guarded_settings(guard)),
       limits_(config.limits),
-      sandboxes_(read_sandbox_settings(config), sandbox_installation(config), std::move(home.store),
-                 std::move(home.folder), std::move(report)) {}
+      sandboxes_(sandbox_settings_for(config, *home.store), sandbox_installation(config),
+                 home.store, std::move(home.folder), std::move(report)) {}
 
 std::shared_ptr<sandbox::Sandbox> SandboxService::find(const Caller& caller,
                                                        const std::string& kind,

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "api/host.h"
+#include "api/snapshots.h"
 #include "mantlet/error.h"
 #include "tools/executable.h"
 #include "tools/reading.h"
@@ -78,7 +79,7 @@ sandbox::Settings read_sandbox_settings(const Config& config) {
 
   const Node& node = *config.sandbox;
   node.allow_keys({"python", "preload", "runtimes", "limits", "ttlSeconds", "timeoutMs",
-                   "idleSeconds", "maxAwake"});
+                   "idleSeconds", "maxAwake", "snapshotGraceSeconds"});
   read_runtime(node, config, usual);
   if (const auto runtimes = node.find("runtimes")) read_named_runtimes(*runtimes, config, settings);
   if (const auto limits = node.find("limits")) settings.limits = read_sandbox_limits(*limits, {});
@@ -89,6 +90,14 @@ sandbox::Settings read_sandbox_settings(const Config& config) {
     settings.idle_time = std::chrono::seconds(read_ttl_seconds(*idle));
   if (const auto most = node.find("maxAwake"))
     settings.max_awake = static_cast<std::size_t>(most->integer(1, 100'000));
+  if (const auto grace = node.find("snapshotGraceSeconds"))
+    settings.grace = std::chrono::seconds(read_ttl_seconds(*grace));
+  return settings;
+}
+
+sandbox::Settings sandbox_settings_for(const Config& config, const store::Store& store) {
+  sandbox::Settings settings = read_sandbox_settings(config);
+  if (store.kind() != "memory") settings.vault = open_vault(config);
   return settings;
 }
 

@@ -11,6 +11,8 @@ inline constexpr std::int64_t kLeastSandboxMemoryBytes = 64 << 20;
 inline constexpr std::int64_t kLeastSandboxDiskBytes = 1 << 20;
 
 sandbox::Settings read_sandbox_settings(const Config& config);
+// With the bucket of `snapshots`, if sandboxes whose records are in `store` are saved there.
+sandbox::Settings sandbox_settings_for(const Config& config, const store::Store& store);
 
 sandbox::Installation sandbox_installation(const Config& config);
 

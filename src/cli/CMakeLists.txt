@@ -37,6 +37,7 @@ mantlet_module(cli
     sandbox/transfers.cpp
     sandbox_command.cpp
     serve_command.cpp
+    snapshot_commands.cpp
     store_command.cpp
     tokens_command.cpp
     units.cpp

@@ -6,6 +6,7 @@
 #include "api/upkeep/pruning.h"
 #include "api/upkeep/rotation.h"
 #include "cli/commands.h"
+#include "cli/snapshot_commands.h"
 
 namespace mantlet::cli {
 namespace {
@@ -120,6 +121,8 @@ Command store_command() {
            .summary = "Erase what has outlived its `retention`",
            .options = {{"--dry-run", Flag, "", "Only count it"}},
            .run = prune},
+          collect_command(),
+          move_snapshots_command(),
           {.name = "backup",
            .summary = "Copy the database, even while it is in use",
            .options = {{"DEST", Required, "", "A new file"}},

@@ -1,12 +1,18 @@
 mantlet_module(sandbox
   SOURCES
+    bucket_shelf.cpp
     channel.cpp
+    collection.cpp
+    collector.cpp
     execution.cpp
     folder.cpp
+    folder_shelf.cpp
     interpreter.cpp
     keeping.cpp
+    object_names.cpp
     pressure.cpp
     record.cpp
+    references.cpp
     runtime.cpp
     runtimes.cpp
     sandbox.cpp
@@ -14,7 +20,8 @@ mantlet_module(sandbox
     shelf.cpp
     snapshot.cpp
     transcript.cpp
-  USES cluster crypto document gate jail store value)
+    uploads.cpp
+  USES cluster crypto document gate jail objects store value)
 
 mantlet_test(sandbox
   SOURCES channel_test.cpp folder_test.cpp snapshot_test.cpp transcript_test.cpp

@@ -85,7 +85,7 @@ jail::Enclosure enclose(Runtime& runtime, const jail::SandboxLimits& limits) {
 
 Blob Saving::finish(Shelf& shelf, std::uint64_t max_bytes, const std::stop_token& stop,
                     std::vector<std::string>& lost) {
-  const base::Instant deadline = base::now() + kPicklingTime;
+  base::Instant deadline = base::now() + kPicklingTime;
   Shelf::Writer writer(shelf);
   std::array<char, kReadBytes> buffer;
   std::uint64_t total = 0;
@@ -99,7 +99,10 @@ Blob Saving::finish(Shelf& shelf, std::uint64_t max_bytes, const std::stop_token
     }
     total += static_cast<std::uint64_t>(got);
     if (total > max_bytes) throw Broken("they take more than twice the sandbox's memory");
+    // A slow shelf is not the interpreter's fault.
+    const base::Instant paused = base::now();
     writer.write({buffer.data(), static_cast<std::size_t>(got)});
+    deadline += base::now() - paused;
   }
   lost = lost_in(report.expect("saved", deadline, stop));
   return std::move(writer).finish();

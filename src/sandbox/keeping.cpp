@@ -53,12 +53,8 @@ void Sandbox::copy_state_to(Record& copy, const std::stop_token& stop) {
   copy.python_from_path = own.python_from_path;
   copy.executions = own.executions;
   copy.revision = own.revision;
-  copy.manifest = own.manifest;
   copy.notices = own.notices;
-
-  Shelf theirs = grounds_->shelf_of(copy);
-  shelf_.share(Snapshot::read(shelf_, own.manifest).chunks(), theirs);
-  theirs.sync();
+  copy.manifest = grounds_->shelf_of(copy)->adopt(own.id, own.manifest);
 }
 
 void Sandbox::save() {
@@ -82,6 +78,7 @@ std::optional<Sandbox::PendingSave> Sandbox::begin_save() {
   if (last.revision == pending.record.revision && has_variables && has_files) return std::nullopt;
   // What a loss of power left there may be cut short, and must not be taken for a chunk.
   forget_unsaved_chunks();
+  shelf_->build_on(last.chunks());
 
   pending.temporary_files = interpreter.temporary_files();
   try {
@@ -102,7 +99,7 @@ void Sandbox::finish_save(PendingSave pending) {
     if (pending.variables) save_variables(*pending.variables, next);
     pending.variables.reset();
     const bool has_files =
-        next.take_files(*pending.folder, pending.listing, then.limits.disk_bytes, shelf_);
+        next.take_files(*pending.folder, pending.listing, then.limits.disk_bytes, *shelf_);
     next.lost_files.append_range(pending.temporary_files);
     const bool is_whole = has_files && next.variables_after == then.executions;
     // If a later execution got in the way, the next pause will do.
@@ -118,7 +115,7 @@ void Sandbox::finish_save(PendingSave pending) {
 void Sandbox::save_variables(Saving& saving, Snapshot& next) {
   try {
     const std::uint64_t max_bytes = 2 * record().limits.memory_bytes;
-    next.variables = saving.finish(shelf_, max_bytes, ending_.get_token(), next.lost_variables);
+    next.variables = saving.finish(*shelf_, max_bytes, ending_.get_token(), next.lost_variables);
     next.variables_after = next.executions;
   } catch (const Broken& failure) {
     next.lost_variables = {std::format(
@@ -127,8 +124,8 @@ void Sandbox::save_variables(Saving& saving, Snapshot& next) {
 }
 
 void Sandbox::commit(const std::shared_ptr<const Snapshot>& last, Snapshot next) {
-  next.write(shelf_);
-  shelf_.sync();
+  next.write(*shelf_);
+  shelf_->sync();
   // If the interpreter has been lost meanwhile, the sandbox goes on from the last one.
   const std::lock_guard reading(reading_shelf_);
   if (last_snapshot() != last) return;
@@ -141,7 +138,7 @@ void Sandbox::commit(const std::shared_ptr<const Snapshot>& last, Snapshot next)
 void Sandbox::forget_unsaved_chunks() {
   const std::unique_lock reading(reading_shelf_, std::try_to_lock);
   const std::shared_ptr<const Snapshot> snapshot = last_snapshot();
-  if (reading && snapshot) shelf_.keep_only(snapshot->chunks());
+  if (reading && snapshot) shelf_->keep_only(snapshot->chunks());
 }
 
 void Sandbox::tend() {

@@ -5,6 +5,7 @@
 #include <thread>
 #include <unordered_set>
 
+#include "sandbox/collection.h"
 #include "sandbox/errors.h"
 
 namespace mantlet::sandbox {
@@ -66,6 +67,7 @@ void Sandbox::write_record(Durability durability, const std::function<void(Recor
   change(next);
   grounds_->store->write(durability, [&](store::Transaction& transaction) {
     if (next.name != record_.name) claim_name(transaction, next);
+    if (next.manifest != record_.manifest) vouch_for(transaction, next);
     transaction.put(next.to_resource());
   });
   record_ = std::move(next);
@@ -141,9 +143,9 @@ void Sandbox::start() {
 void Sandbox::restore(Runtime& runtime) {
   const std::lock_guard reading(reading_shelf_);
   const Record stored = record();
-  const auto snapshot = std::make_shared<Snapshot>(Snapshot::read(shelf_, stored.manifest));
+  const auto snapshot = std::make_shared<Snapshot>(Snapshot::read(*shelf_, stored.manifest));
   interpreter_ = std::make_unique<Interpreter>(runtime, stored.limits);
-  snapshot->restore_files(*interpreter_->folder(), shelf_);
+  snapshot->restore_files(*interpreter_->folder(), *shelf_);
   load_variables(*snapshot);
 
   if (snapshot->revision < stored.revision) {
@@ -171,7 +173,7 @@ void Sandbox::load_variables(const Snapshot& snapshot) {
   std::vector<std::string> lost = snapshot.lost_variables;
   try {
     std::unordered_set<std::string> named(lost.begin(), lost.end());
-    for (std::string& loss : interpreter_->load(shelf_, snapshot.variables, ending_.get_token())) {
+    for (std::string& loss : interpreter_->load(*shelf_, snapshot.variables, ending_.get_token())) {
       if (named.insert(loss).second) lost.push_back(std::move(loss));
     }
   } catch (const Broken& failure) {
@@ -331,7 +333,7 @@ Listing Sandbox::list_files() {
   Listing listing;
   try {
     const std::lock_guard reading(reading_shelf_);
-    for (auto& [path, saved] : Snapshot::read(shelf_, record().manifest).files) {
+    for (auto& [path, saved] : Snapshot::read(*shelf_, record().manifest).files) {
       listing.entries.emplace_hint(listing.entries.end(), path, std::move(saved.entry));
     }
   } catch (const Error&) {
@@ -379,7 +381,7 @@ void Sandbox::remove_file(const std::string& path, const std::stop_token& stop) 
 }
 
 void Sandbox::destroy() {
-  shelf_.cast_doubt();
+  shelf_->cast_doubt();
   {
     const std::lock_guard lock(mutex_);
     grounds_->store->write(Durability::Power, [&](store::Transaction& transaction) {
@@ -395,7 +397,7 @@ void Sandbox::destroy() {
   }
   fall_asleep();
   changed_.notify_all();
-  shelf_.remove();
+  shelf_->remove();
 }
 
 void Sandbox::destroy_or_renew() {

@@ -16,6 +16,10 @@
 #include "sandbox/runtimes.h"
 #include "sandbox/snapshot.h"
 
+namespace mantlet::objects {
+struct Vault;
+}
+
 namespace mantlet::sandbox {
 
 // One of the places for sandboxes that are awake or waking. Dropping it frees the place.
@@ -23,10 +27,12 @@ using Berth = std::shared_ptr<void>;
 
 // What the sandboxes of one server share.
 struct Grounds {
-  Shelf shelf_of(const Record& record) const { return Shelf(folder / record.id); }
+  std::unique_ptr<Shelf> shelf_of(const Record& record) const;
 
   std::shared_ptr<store::Store> store;
   std::filesystem::path folder;
+  // Null if snapshots are kept in the folder.
+  std::shared_ptr<objects::Vault> vault;
   Runtimes runtimes;
   base::Milliseconds idle_time;
   // Called before a sandbox wakes. It throws Error if there is no room for another.
@@ -141,7 +147,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   std::mutex saving_;
   // Held while an interpreter is filled from the shelf, so that its snapshot stays as it is.
   std::mutex reading_shelf_;
-  Shelf shelf_;
+  const std::unique_ptr<Shelf> shelf_;
 
   // The turn guards these.
   Berth berth_;

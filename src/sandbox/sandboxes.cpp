@@ -11,7 +11,10 @@
 #include "gate/approval.h"
 #include "gate/labels.h"
 #include "policy/conditions.h"
+#include "sandbox/bucket_shelf.h"
+#include "sandbox/collection.h"
 #include "sandbox/errors.h"
+#include "sandbox/folder_shelf.h"
 #include "sandbox/pressure.h"
 
 namespace mantlet::sandbox {
@@ -38,12 +41,18 @@ void mark_all_hibernated(store::Transaction& transaction) {
 
 }  // namespace
 
+std::unique_ptr<Shelf> Grounds::shelf_of(const Record& record) const {
+  if (vault) return std::make_unique<BucketShelf>(vault, store, folder / record.id);
+  return std::make_unique<FolderShelf>(folder / record.id);
+}
+
 Sandboxes::Sandboxes(Settings settings, const Installation& installation,
                      std::shared_ptr<store::Store> store, std::filesystem::path folder,
                      std::function<void(const std::string&)> report)
     : settings_(std::move(settings)),
       grounds_(new Grounds{.store = std::move(store),
                            .folder = std::move(folder),
+                           .vault = settings_.vault,
                            .runtimes = {settings_.runtimes, installation},
                            .idle_time = settings_.idle_time,
                            .make_room = [this] { return make_room(); },
@@ -74,12 +83,12 @@ void Sandboxes::claim_ownership() {
 
 // Only these, since a shelf that the store does not know may be waiting for a backup of the store.
 void Sandboxes::settle_doubts() {
-  for (const std::string& id : Shelf::in_doubt(grounds_->folder)) {
+  for (const std::string& id : FolderShelf::in_doubt(grounds_->folder)) {
     bool is_known = false;
     grounds_->store->read([&](store::Reader& reader) {
       is_known = reader.resource(kSandboxKind, id) || reader.resource(kSnapshotKind, id);
     });
-    const Shelf shelf(grounds_->folder / id);
+    const FolderShelf shelf(grounds_->folder / id);
     if (is_known) {
       shelf.end_doubt();
     } else {
@@ -94,7 +103,7 @@ void Sandboxes::clear_up_after_crash() try {
   grounds_->store->read([&](store::Reader& reader) {
     were_any_awake = !reader.resources({.kind = kSandboxKind, .status = kRunning}).empty();
   });
-  if (were_any_awake || !Shelf::in_doubt(grounds_->folder).empty()) claim_ownership();
+  if (were_any_awake || !FolderShelf::in_doubt(grounds_->folder).empty()) claim_ownership();
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first use tries again.
 }
 
@@ -141,15 +150,16 @@ std::vector<store::Resource> Sandboxes::list(store::ResourceQuery query,
 
 Record Sandboxes::create(Record record, Sandbox* source, const std::stop_token& stop) {
   claim_ownership();
-  const Shelf shelf = grounds_->shelf_of(record);
+  const std::unique_ptr<Shelf> shelf = grounds_->shelf_of(record);
   try {
     if (source != nullptr) {
-      shelf.cast_doubt();
+      shelf->cast_doubt();
       source->copy_state_to(record, stop);
     }
     const Durability durability = source != nullptr ? Durability::Power : Durability::Process;
     grounds_->store->write(durability, [&](store::Transaction& transaction) {
       claim_name(transaction, record);
+      vouch_for(transaction, record);
       if (source != nullptr) {
         gate::inherit_labels(transaction, gate::run_id_of_sandbox(record.source),
                              gate::run_id_of_sandbox(record.id));
@@ -157,10 +167,10 @@ Record Sandboxes::create(Record record, Sandbox* source, const std::stop_token& 
       transaction.put(record.to_resource());
     });
   } catch (...) {
-    shelf.remove();
+    shelf->remove();
     throw;
   }
-  if (source != nullptr) shelf.end_doubt();
+  if (source != nullptr) shelf->end_doubt();
   if (record.kind != kSandboxKind) return record;
 
   const std::shared_ptr<Sandbox> sandbox = hold(record.kind, record.id);

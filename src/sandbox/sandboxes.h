@@ -20,6 +20,10 @@ struct Settings {
   std::size_t max_awake = 200;
   // Python's. JavaScript has only the default.
   std::map<std::string, RuntimeSettings> runtimes;
+  // Null if snapshots are kept in the folder.
+  std::shared_ptr<objects::Vault> vault;
+  // How long an object stays in the bucket once no record refers to it.
+  base::Milliseconds grace{60 * 60 * 1000};
 };
 
 inline constexpr const char* kDefaultRuntime = "default";

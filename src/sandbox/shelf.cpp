@@ -1,47 +1,10 @@
 #include "sandbox/shelf.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <system_error>
-
-#include "base/crypto.h"
-#include "base/descriptor.h"
-#include "base/text.h"
-#include "sandbox/errors.h"
-
 namespace mantlet::sandbox {
-namespace {
 
-namespace fs = std::filesystem;
-using base::Descriptor;
-
-constexpr std::size_t kChunkBytes = 4 << 20;
-constexpr const char* kDoubtSuffix = ".doubt";
-
-std::string mark_of(const fs::path& folder) {
-  return folder.native() + kDoubtSuffix;
+std::string_view object_of(std::string_view chunk) {
+  return chunk.contains(':') ? chunk.substr(0, chunk.find(':')) : "";
 }
-
-[[noreturn]] void fail(int error = errno) {
-  const bool is_full = error == ENOSPC || error == EDQUOT;
-  throw Error("The sandbox cannot be saved in the server's state folder: " +
-                  std::generic_category().message(error) + ".",
-              is_full ? kDiskFull : kUnavailable);
-}
-
-std::string name_for(std::string_view chunk) {
-  return base::to_hex(base::sha256(chunk));
-}
-
-void sync_file(const fs::path& path) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file || ::fsync(file.get()) < 0) fail();
-}
-
-}  // namespace
 
 void Shelf::Writer::write(std::string_view bytes) {
   while (!bytes.empty()) {
@@ -49,104 +12,14 @@ void Shelf::Writer::write(std::string_view bytes) {
     pending_ += piece;
     bytes.remove_prefix(piece.size());
     if (pending_.size() < kChunkBytes) return;
-    blob_.push_back(shelf_.put(pending_));
+    blob_.push_back(shelf_.put(pending_, packing_));
     pending_.clear();
   }
 }
 
 Blob Shelf::Writer::finish() && {
-  if (!pending_.empty()) blob_.push_back(shelf_.put(pending_));
+  if (!pending_.empty()) blob_.push_back(shelf_.put(pending_, packing_));
   return std::move(blob_);
-}
-
-void Shelf::prepare() const {
-  if (::mkdir(folder_.c_str(), 0700) < 0 && errno != EEXIST) fail();
-}
-
-std::string Shelf::put(std::string_view chunk) {
-  std::string name = name_for(chunk);
-  const fs::path path = folder_ / name;
-  if (::access(path.c_str(), F_OK) == 0) return name;
-
-  prepare();
-  const fs::path draft = folder_ / "draft";
-  const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
-  if (!file) fail();
-  try {
-    base::write_all(file.get(), chunk, "writing a chunk");
-  } catch (const std::system_error& failure) {
-    fail(failure.code().value());
-  }
-  if (::rename(draft.c_str(), path.c_str()) < 0) fail();
-  unsynced_.push_back(name);
-  return name;
-}
-
-void Shelf::read(const Blob& blob, const std::function<void(std::string_view)>& take) const {
-  for (const std::string& name : blob) {
-    const Descriptor file(::open((folder_ / name).c_str(), O_RDONLY | O_CLOEXEC));
-    if (!file && errno != ENOENT) base::throw_errno("reading a snapshot");
-    const std::string chunk = file ? base::read_all(file) : "";
-    if (name_for(chunk) != name) {
-      throw Error("The saved state is damaged: " + (folder_.filename() / name).string() +
-                      (file ? " has been changed." : " is missing.") + " Restore it from a backup.",
-                  kDamaged);
-    }
-    take(chunk);
-  }
-}
-
-void Shelf::share(const std::set<std::string>& chunks, Shelf& other) const {
-  other.prepare();
-  for (const std::string& name : chunks) {
-    if (::link((folder_ / name).c_str(), (other.folder_ / name).c_str()) == 0) continue;
-    // A file can have only so many links. If it is damaged instead, this says so.
-    read({name}, [&](std::string_view chunk) { other.put(chunk); });
-  }
-}
-
-void Shelf::sync() {
-  for (const std::string& name : unsynced_) {
-    sync_file(folder_ / name);
-  }
-  unsynced_.clear();
-  sync_file(folder_);
-  sync_file(folder_.parent_path());
-}
-
-void Shelf::keep_only(const std::set<std::string>& chunks) {
-  std::erase_if(unsynced_, [&](const std::string& name) { return !chunks.contains(name); });
-  std::error_code absent;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder_, absent)) {
-    if (!chunks.contains(entry.path().filename())) ::unlink(entry.path().c_str());
-  }
-}
-
-void Shelf::remove() const {
-  std::error_code failure;
-  fs::remove_all(folder_, failure);
-  if (!failure) end_doubt();
-}
-
-// A full disk must not prevent a deletion, so a failure is ignored.
-void Shelf::cast_doubt() const {
-  const Descriptor mark(::open(mark_of(folder_).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
-}
-
-void Shelf::end_doubt() const {
-  ::unlink(mark_of(folder_).c_str());
-}
-
-std::vector<std::string> Shelf::in_doubt(const fs::path& parent) {
-  std::vector<std::string> names;
-  std::error_code absent;
-  for (const fs::directory_entry& entry : fs::directory_iterator(parent, absent)) {
-    const fs::path& path = entry.path();
-    // "..doubt" would name the parent itself.
-    if (path.extension() != kDoubtSuffix || path.stem().native().starts_with('.')) continue;
-    names.push_back(path.stem());
-  }
-  return names;
 }
 
 }  // namespace mantlet::sandbox

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <optional>
 #include <ranges>
 
 #include "base/base64.h"
@@ -52,7 +53,7 @@ std::uint64_t room_for(const Entry& entry) {
 
 // Returns false if the file is no longer as it was listed.
 bool copy_file(const base::Descriptor& file, SavedEntry& saved, Shelf& shelf) {
-  Shelf::Writer writer(shelf);
+  Shelf::Writer writer(shelf, Packing::WithOthers);
   std::string buffer(std::min<std::uint64_t>(saved.entry.size, kReadBytes), '\0');
   for (std::uint64_t left = saved.entry.size; left > 0;) {
     const ssize_t got =
@@ -64,6 +65,37 @@ bool copy_file(const base::Descriptor& file, SavedEntry& saved, Shelf& shelf) {
   saved.contents = std::move(writer).finish();
   struct stat status{};
   return ::fstat(file.get(), &status) == 0 && Entry::of(status) == saved.entry;
+}
+
+using SavedFile = std::pair<const std::string, SavedEntry>;
+
+void complete(Folder::Draft& draft, const SavedEntry& saved) {
+  draft.set_attributes(saved.entry);
+  draft.commit();
+}
+
+// In one reading, with the files of each object together, so that the shelf can fetch ahead and
+// fetches no pack twice.
+void fill(std::vector<const SavedFile*> files, const Folder& folder, const Shelf& shelf) {
+  std::ranges::stable_sort(
+      files, {}, [](const SavedFile* file) { return object_of(file->second.contents.back()); });
+  Blob chunks;
+  for (const SavedFile* file : files) {
+    chunks.append_range(file->second.contents);
+  }
+  auto next = files.begin();
+  std::optional<Folder::Draft> draft;
+  std::size_t taken = 0;
+  shelf.read(chunks, [&](std::string_view chunk) {
+    const auto& [path, saved] = **next;
+    if (!draft) draft.emplace(folder.draft(path));
+    draft->write(chunk);
+    if (++taken < saved.contents.size()) return;
+    complete(*draft, saved);
+    draft.reset();
+    taken = 0;
+    ++next;
+  });
 }
 
 }  // namespace
@@ -92,6 +124,12 @@ Snapshot Snapshot::read(const Shelf& shelf, const Blob& manifest) {
 }
 
 void Snapshot::write(Shelf& shelf) {
+  std::vector<Blob*> blobs{&variables};
+  for (SavedEntry& saved : std::views::values(files)) {
+    blobs.push_back(&saved.contents);
+  }
+  shelf.rehouse(blobs);
+
   Json::Array listed;
   for (const auto& [path, saved] : files) {
     listed.emplace_back(Json::Object{{"path", encode_name(path)},
@@ -166,18 +204,21 @@ bool Snapshot::take_files(const Folder& folder, const Listing& listing, std::uin
 }
 
 void Snapshot::restore_files(const Folder& folder, const Shelf& shelf) {
-  for (const auto& [path, saved] : files) {
+  std::vector<const SavedFile*> filled;
+  for (const SavedFile& file : files) {
+    const auto& [path, saved] = file;
     if (S_ISDIR(saved.entry.mode)) {
       folder.make_folder(path, saved.entry.mode);
     } else if (S_ISLNK(saved.entry.mode)) {
       folder.make_link(path, saved.entry.link_target);
-    } else {
+    } else if (saved.contents.empty()) {
       Folder::Draft draft = folder.draft(path);
-      shelf.read(saved.contents, [&](std::string_view chunk) { draft.write(chunk); });
-      draft.set_attributes(saved.entry);
-      draft.commit();
+      complete(draft, saved);
+    } else {
+      filled.push_back(&file);
     }
   }
+  fill(std::move(filled), folder, shelf);
   // So that the next snapshot knows them for the same.
   for (auto& [path, entry] : folder.list().entries) {
     if (const auto saved = files.find(path); saved != files.end()) saved->second.entry = entry;

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "sandbox/errors.h"
+#include "sandbox/folder_shelf.h"
 #include "sandbox/test_support.h"
 
 namespace mantlet::sandbox {
@@ -28,7 +29,7 @@ class Snapshots : public ::testing::Test {
   TestFolder first;
   TestFolder second;
   TestFolder state;
-  Shelf shelf{state.at("one")};
+  FolderShelf shelf{state.at("one")};
   Snapshot snapshot;
 };
 
@@ -52,8 +53,8 @@ TEST_F(Snapshots, FilesComeBackAsTheyWere) {
 TEST_F(Snapshots, AForkOutlivesWhatItWasTakenFrom) {
   first.write("file", "kept");
   take();
-  Shelf other(state.at("two"));
-  shelf.share(snapshot.chunks(), other);
+  FolderShelf other(state.at("two"));
+  EXPECT_EQ(other.adopt("one", snapshot.manifest), snapshot.manifest);
   shelf.remove();
   restore(other);
   EXPECT_EQ(second.read("file"), "kept");

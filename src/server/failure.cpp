@@ -79,6 +79,9 @@ int status_of(std::string_view code) {
 
       {"session.not_found", 404},
 
+      {"snapshots.key_missing", 500},
+      {"snapshots.unavailable", 503},
+
       {"store.unavailable", 503},
 
       {"token.not_found", 404},

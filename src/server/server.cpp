@@ -8,6 +8,7 @@
 #include "api/configured_webhooks.h"
 #include "api/guard.h"
 #include "api/server_state.h"
+#include "api/snapshots.h"
 #include "api/state.h"
 #include "api/tool_warnings.h"
 #include "api/upkeep/pruning.h"
@@ -80,7 +81,8 @@ struct Services {
                 options.mcp_inbox, log_warning),
         mcp(gateway, peers.get()),
         changes(journal()),
-        pruner(journal(), api::Retention::of(config), log_line) {
+        pruner(journal(), api::Retention::of(config), log_line),
+        collector(config, journal().store(), log_warning) {
     runs.patrol(membership.get());
   }
 
@@ -146,6 +148,7 @@ struct Services {
   McpEndpoint mcp;
   api::ChangeFeed changes;
   api::Pruner pruner;
+  api::SnapshotCollector collector;
 };
 
 // A client's token may have been left in MANTLET_TOKEN, and must not become an admin's.

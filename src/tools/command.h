@@ -60,6 +60,8 @@ struct Surroundings {
   std::string directory;
   // The state folder, the configuration and the like, which no command may read or change.
   std::vector<std::string> hidden_paths;
+  // What the names of variables that no command inherits begin with, besides MANTLET_.
+  std::vector<std::string> hidden_variables;
   // The path of mantlet-jailer.
   std::string jailer;
   // Null to build each jail only when it is needed.

@@ -8,14 +8,17 @@
 namespace mantlet::tools {
 namespace {
 
-Variables environment_for(const Rules& rules, const Entry& entry, Request& request) {
+Variables environment_for(const Rules& rules, const Surroundings& surroundings, const Entry& entry,
+                          Request& request) {
   Variables environment = std::move(request.environment);
   if (!rules.inherits_environment) return environment;
   for (auto& variable : request.inheritable) {
     const std::string& name = variable.first;
     const bool is_set = std::ranges::contains(environment, name, &Variables::value_type::first);
     // Mantlet's own variables hold its keys.
-    const bool is_ours = name.starts_with("MANTLET_");
+    const auto begins_name = [&](const std::string& start) { return name.starts_with(start); };
+    const bool is_ours =
+        begins_name("MANTLET_") || std::ranges::any_of(surroundings.hidden_variables, begins_name);
     if (!is_set && !is_ours && allows_variable(entry, name))
       environment.push_back(std::move(variable));
   }
@@ -64,7 +67,7 @@ Command Supervisor::prepare(Request request) const {
   }
   command.confinement = confinement_for(entry, command);
   command.bounds = bounds_for(entry, request);
-  command.environment = environment_for(rules_, entry, request);
+  command.environment = environment_for(rules_, surroundings_, entry, request);
   command.args = std::move(request.args);
   command.input = std::move(request.input);
   command.input_continuation = request.input_continuation;
