@@ -56,6 +56,11 @@ void Lease::let_lapse(store::Transaction& transaction) const {
 
 void Lease::write(store::Transaction& transaction, std::int64_t until) const {
   transaction.put_cell(cell_of(run_id_), std::format("{} {}", token_, until), store::kForever);
+  until_ = until;
+}
+
+bool Lease::has_lapsed() const {
+  return until_ <= base::wall_time_ms();
 }
 
 bool is_abandoned(store::Store& store, store::Reader& reader, const std::string& run_id) {

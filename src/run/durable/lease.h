@@ -30,6 +30,9 @@ class Lease {
   void renew(store::Transaction& transaction) const;
   void let_lapse(store::Transaction& transaction) const;
 
+  // By its last renewal, with no look at the store. If so, another may have the run by now.
+  bool has_lapsed() const;
+
   // After a commit has failed. A later step would leave a gap in the run's history.
   void give_up() { was_given_up_ = true; }
   bool was_given_up() const { return was_given_up_; }
@@ -42,6 +45,7 @@ class Lease {
   std::int64_t life_ms_;
   std::int64_t token_;
   std::unique_ptr<store::Hold> sign_of_life_;
+  mutable std::atomic<std::int64_t> until_ = 0;
   std::atomic<bool> was_given_up_ = false;
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "run/continuation/fields.h"
+#include "run/durable/committer.h"
 #include "run/durable/restore_mark.h"
 #include "run/durable/steps.h"
 #include "run/errors.h"
@@ -108,6 +109,16 @@ void check_lease(store::Reader& reader, const Lease& lease) {
   const std::optional<RunRecord> record = reader.run(lease.run_id());
   if (record && record->status == kCancelled) check_is_waiting(*record, std::nullopt);
   throw lease_lost_error(lease.run_id());
+}
+
+void confirm_lease(const Lease& lease) try {
+  if (!lease.has_lapsed()) return;
+  lease.journal().store().write(store::Durability::Process, [&](store::Transaction& transaction) {
+    check_lease(transaction, lease);
+    lease.renew(transaction);
+  });
+} catch (const store::Unavailable& failure) {
+  throw store_error(lease.run_id(), failure);
 }
 
 void save_run(store::Transaction& transaction, const std::string& id, const Snapshot& snapshot,

@@ -46,6 +46,8 @@ void claim_abandoned(store::Transaction& transaction, Lease& lease, const Saved:
 
 // Throws the error that says why, unless the lease is held.
 void check_lease(store::Reader& reader, const Lease& lease);
+// The same outside a transaction. It asks the store, and blocks, only if the lease has lapsed.
+void confirm_lease(const Lease& lease);
 
 // Makes it wait, and makes its record if it has none.
 void save_run(store::Transaction& transaction, const std::string& id, const Snapshot& snapshot,

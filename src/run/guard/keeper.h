@@ -41,6 +41,8 @@ class Keeper {
 
   Diary& diary() { return diary_; }
   bool records_steps() const { return lease_ != nullptr; }
+  // Null unless it records steps.
+  std::shared_ptr<const Lease> lease() const { return lease_; }
 
   void enrol(std::function<void()> then);
 

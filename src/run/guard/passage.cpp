@@ -96,19 +96,31 @@ void Passage::judge(const std::shared_ptr<Case>& pending) {
       });
 }
 
+// A process can stall while it waits for the intent's commit, and wake when a person has had the
+// call made again elsewhere. So the lease is looked at once more, as late as may be.
 void Passage::go_ahead(Dispatch call, std::shared_ptr<const gate::Permit> permit) {
   const std::shared_ptr<const Guard>& guard = request_.settings->guard;
-  if (guard->find_tool(call.name) == nullptr) {
-    call.caller = identity_of(request_.caller);
-    return outlet_.emit(std::move(call));
-  }
+  if (guard->find_tool(call.name) == nullptr) return hand_to_host(std::move(call));
   auto errand = [this, guard, name = call.name, index = call.index, permit = std::move(permit),
-                 stop = stop_.get_token()]() -> Sequel {
+                 lease = keeper_.lease(), stop = stop_.get_token()]() -> Sequel {
+    if (lease) confirm_lease(*lease);
     Answer result = call_tool(*guard->find_tool(name), *permit, stop);
     return
         [this, index, result = std::move(result)]() mutable { answer(index, std::move(result)); };
   };
   background_.spawn(outlet_.run(), std::move(errand));
+}
+
+void Passage::hand_to_host(Dispatch call) {
+  call.caller = identity_of(request_.caller);
+  const std::shared_ptr<const Lease> lease = keeper_.lease();
+  if (!lease || !lease->has_lapsed()) return outlet_.emit(std::move(call));
+  background_.queue(outlet_.run(), [this, lease, call = std::move(call)]() mutable -> Sequel {
+    confirm_lease(*lease);
+    return [this, call = std::move(call)]() mutable {
+      if (!stop_.stop_requested()) outlet_.emit(std::move(call));
+    };
+  });
 }
 
 void Passage::answer(std::uint32_t index, Answer answer) {

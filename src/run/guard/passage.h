@@ -49,6 +49,7 @@ class Passage {
   void judge(const std::shared_ptr<Case>& pending);
   void pass_on(std::uint32_t index, Answer answer);
   void go_ahead(Dispatch call, std::shared_ptr<const gate::Permit> permit);
+  void hand_to_host(Dispatch call);
   void leave_if_wound_down() const;
   void print(ConsoleLine line);
   void report(const Json::Array& events) const;

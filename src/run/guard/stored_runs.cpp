@@ -11,6 +11,7 @@
 #include "run/guard/run_records.h"
 #include "run/guard/timeline.h"
 #include "run/view.h"
+#include "store/location.h"
 
 namespace mantlet::run {
 namespace {
@@ -126,8 +127,10 @@ Json StoredRuns::cancel(const std::string& id) const {
       throw token_error("spent", "The run is " + record.status + " already.");
     }
     const Json context = caller_of(record);
-    // Otherwise its process tells of them.
-    if (record.status == kRunning && is_abandoned(journal_->store(), transaction, id)) {
+    // A live process tells of them itself, but on another machine it may have died unnoticed.
+    const bool may_be_dead = store::is_distributed(journal_->store().kind()) ||
+                             is_abandoned(journal_->store(), transaction, id);
+    if (record.status == kRunning && may_be_dead) {
       events.append_range(report_calls_in_flight(transaction, id, context));
     }
     end_run(transaction, record, Progress::of(nullptr, {}, {}));
