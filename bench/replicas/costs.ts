@@ -7,14 +7,15 @@ import { type Metered, mapUsage, meter, type Usage } from "./meter.ts";
 import { type Cluster, DISTANCES, type Distance, type Site, startCluster } from "./site.ts";
 import { drive, FULL_LANES, openLanes, WORKLOADS, WORKS, type Work } from "./workloads.ts";
 
-/** More than a replica's patrol reads in one round. */
-const WAITING_RUNS = 200;
+/** So that it shows if a replica keeps looking at them. */
+const WAITING_RUNS = 100;
+const SETTLING_MS = 1000;
 
 export type Crowd = "alone" | "together";
 type ByWork = Record<Work, Usage>;
 
 export interface Costs {
-  /** In a second, while runs wait. */
+  /** In a second. */
   idle: Usage;
   /** For each unit. */
   works: Record<Distance, Record<Crowd, ByWork>>;
@@ -23,27 +24,23 @@ export interface Costs {
 }
 
 export async function measureCosts(site: Site, seconds: number): Promise<Costs> {
-  const { empty, waiting } = await measureIdle(site, 3 * seconds);
+  const idle = await measureIdle(site, 5 * seconds);
   const works = {
-    near: await measureWorks(site, "near", empty, seconds),
-    far: await measureWorks(site, "far", empty, seconds),
+    near: await measureWorks(site, "near", idle, seconds),
+    far: await measureWorks(site, "far", idle, seconds),
   };
-  const costs = { idle: waiting, works, following: await measureFollowing(site, empty, seconds) };
-  printUsage(costs, empty);
+  const costs = { idle, works, following: await measureFollowing(site, idle, seconds) };
+  printUsage(costs);
   printLockTimes(costs);
   return costs;
 }
 
-async function measureIdle(site: Site, seconds: number) {
+async function measureIdle(site: Site, seconds: number): Promise<Usage> {
   await using cluster = await startCluster(site, 1);
-  async function inASecond(): Promise<Usage> {
-    await sleep(500);
-    const { usage, meteredSeconds } = await meter(cluster, () => sleep(seconds * 1000));
-    return mapUsage(usage, (amount) => amount / meteredSeconds);
-  }
-  const empty = await inASecond();
   await Promise.all(Array.from({ length: WAITING_RUNS }, () => askForRefund(cluster.replicas[0])));
-  return { empty, waiting: await inASecond() };
+  await sleep(SETTLING_MS);
+  const { usage, meteredSeconds } = await meter(cluster, () => sleep(seconds * 1000));
+  return mapUsage(usage, (amount) => amount / meteredSeconds);
 }
 
 function forEach(units: number, { usage, meteredSeconds }: Metered, idle: Usage): Usage {
@@ -85,22 +82,21 @@ async function measureFollowing(site: Site, idle: Usage, seconds: number): Promi
   return forEach(metered.usage.auditEntries, metered, idle);
 }
 
-function printUsage({ idle, works, following }: Costs, empty: Usage): void {
+function printUsage({ idle, works, following }: Costs): void {
   const cpuTimes = (usage: Usage) =>
     [usage.databaseCpuMs, usage.serverCpuMs].map((time) => `${rounded(time)} ms`);
   const row = (title: string, usage: Usage) => {
-    const { transactions, writes, statements, auditEntries, walBytes, storedBytes } = usage;
-    const counts = [transactions - writes, writes, statements, auditEntries];
+    const { writes, statements, auditEntries, walBytes, storedBytes } = usage;
+    const counts = [writes, statements, auditEntries];
     const sizes = [walBytes, storedBytes].map((bytes) => `${(bytes / 1000).toFixed(1)} kB`);
     return [title, ...counts.map((count) => count.toFixed(1)), ...sizes, ...cpuTimes(usage)];
   };
-  const counted = ["Reads", "Writes", "Statements", "Audit entries", "WAL", "Stored"];
+  const counted = ["Writes", "Statements", "Audit entries", "WAL", "Stored"];
   printTable(
     ["Cost of", ...counted, "Database's CPU", "Server's CPU"],
     [
       ...WORKS.map((work) => row(WORKLOADS[work].title, works.near.alone[work])),
-      row("An idle second", empty),
-      row("An idle second, while runs wait", idle),
+      row("An idle second", idle),
       ["Following an audit entry", ...counted.map(() => ""), ...cpuTimes(following)],
     ],
   );

@@ -28,7 +28,7 @@ async function printSurroundings(site: Site): Promise<void> {
 
 const { positionals, values } = parseArgs({
   allowPositionals: true,
-  options: { seconds: { type: "string", default: "1.5" } },
+  options: { seconds: { type: "string", default: "1" } },
 });
 const seconds = Number(values.seconds);
 assert.ok(seconds > 0, "--seconds takes the length of each measurement.");

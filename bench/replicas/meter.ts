@@ -7,8 +7,7 @@ import type { Cluster } from "./site.ts";
 const COUNTERS = `
   SELECT json_build_object(
     'writes', coalesce(sum(calls) FILTER (WHERE query LIKE '%pg_advisory_xact_lock%'), 0),
-    'transactions', coalesce(sum(calls) FILTER (WHERE query IN ('COMMIT', 'ROLLBACK')), 0),
-    'statements', sum(calls),
+    'statements', sum(calls) FILTER (WHERE query !~ '^(BEGIN|COMMIT|ROLLBACK|SAVEPOINT|RELEASE)'),
     'walBytes', pg_current_wal_insert_lsn() - '0/0',
     'storedBytes', pg_database_size(current_database()),
     'auditEntries', (SELECT count(*) FROM mantlet.audit),
@@ -42,7 +41,6 @@ const WATCH_START_MS = 100;
 
 export interface Usage {
   writes: number;
-  transactions: number;
   statements: number;
   walBytes: number;
   storedBytes: number;

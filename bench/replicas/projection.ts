@@ -84,7 +84,7 @@ function addUp({ works, idle }: Costs, memory: Memory) {
     lockTogetherNear: lock("together", "near"),
     lockAloneFar: lock("alone", "far"),
     lockTogetherFar: lock("together", "far"),
-    transactions: inASecond("Transactions/s", "transactions"),
+    statements: inASecond("Statements/s", "statements"),
     databaseCpu: inASecond("Database's CPU, ms/s", "databaseCpuMs"),
     serverCpu: inASecond("Server's CPU, ms/s", "serverCpuMs"),
     wal: inASecond("WAL, kB/s", "walBytes", 1000),
@@ -118,7 +118,7 @@ function demandsOf(
   return [
     ...locks.map(({ title, total }) => ({ title, each: total, capacity: 1000 })),
     { title: "Connections", each: connections, capacity: 500 },
-    { title: "Transactions/s", each: sums.transactions.total },
+    { title: "Statements/s", each: sums.statements.total },
     {
       title: "Database's cores",
       ...cores(sums.databaseCpu, following.databaseCpuMs),
