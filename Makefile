@@ -20,7 +20,7 @@ SHELL := bash
 .PHONY: build demo test test-cpp test-sanitized test-node test-mcp test-python test-google test-package \
         test-console test-crash crash-test chaos-test lint format bench bench-sandboxes bench-mcp bench-durable \
         test-cluster test-postgresql test-deploy test-image test-observability demo-analysis install dist clean \
-        bench-waiting bench-replicas
+        bench-waiting bench-replicas lint-quick lint-tidy
 
 # Two builds in one tree would corrupt it.
 BUILD := flock build/.lock cmake --build
@@ -109,7 +109,9 @@ test-package: dist $(RUNTIMES)/node20 $(RUNTIMES)/node22 $(RUNTIMES)/bun
 	$(NODE_TEST) 'tests/package/*.test.mjs'
 	pytest --quiet tests/sdk/wheels
 
-lint: build $(VENVS)/adapters/.ready
+lint: lint-quick lint-tidy
+
+lint-quick: build $(VENVS)/adapters/.ready
 	biome check --error-on-warnings
 	for project in . bench console sdk/node src/guest/js/{driver,library,prelude}; do tsc -p $$project --noEmit; done
 	ruff check
@@ -117,8 +119,10 @@ lint: build $(VENVS)/adapters/.ready
 	mypy
 	$(VENVS)/adapters/bin/mypy --cache-dir .cache/mypy-adapters sdk/python/mantlet/{langchain,openai_agents}.py
 	@clang-format --dry-run --Werror $(CPP_FILES)
-	@# clang-tidy comes without the headers that belong to a compiler, so it borrows GCC's.
-	@# The example is a project of its own, so the build does not say where its headers are.
+
+# clang-tidy comes without the headers that belong to a compiler, so it borrows GCC's.
+# The example is a project of its own, so the build does not say where its headers are.
+lint-tidy: build
 	@printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -P $(JOBS) -n 1 \
 	  clang-tidy --quiet -p build/release --extra-arg=-I$(CURDIR)/include \
 	  --extra-arg=-idirafter$$($(COMPILER) -print-file-name=include)
