@@ -41,8 +41,7 @@ void Writer::transact(const std::function<void(Tables&)>& work) {
     if (refusal.sqlstate == kLockTimeout) pool_.lend(evict_stalled_holder);
     throw;
   } catch (const DatabaseFailure& loss) {
-    if (!committing_since_) throw;
-    look_for_receipt(loss);
+    if (!committing_since_ || !finds_receipt(loss)) throw;
   }
 }
 
@@ -77,7 +76,7 @@ CellChange Writer::next_receipt() {
   return {receipt_key_, Cell{std::to_string(++commits_), expires_at}};
 }
 
-void Writer::look_for_receipt(const DatabaseFailure& loss) {
+bool Writer::finds_receipt(const DatabaseFailure& loss) {
   std::optional<std::string> receipt;
   const auto read_receipt = [&](Connection& connection) {
     // Once the lock is ours, the earlier transaction has ended one way or the other.
@@ -97,7 +96,7 @@ void Writer::look_for_receipt(const DatabaseFailure& loss) {
       std::this_thread::sleep_for(kPause);
     }
   }
-  if (*receipt != std::to_string(commits_)) throw loss;
+  return *receipt == std::to_string(commits_);
 }
 
 void Writer::after_fork(bool is_child) {

@@ -27,9 +27,8 @@ class Writer {
  private:
   void try_to_transact(Connection& connection, const std::function<void(Tables&)>& work);
   CellChange next_receipt();
-  // After a commit that got no answer. It throws `loss`, or InDoubt, unless the commit went
-  // through.
-  void look_for_receipt(const DatabaseFailure& loss);
+  // Whether a commit that got no answer went through. Throws InDoubt if it cannot look.
+  bool finds_receipt(const DatabaseFailure& loss);
 
   Pool pool_;
   Recollection recollection_;
