@@ -26,5 +26,5 @@ mantlet_module(gate
   USES crypto output policy store)
 
 mantlet_test(gate_state
-  SOURCES audit_test.cpp controls_test.cpp grants_test.cpp
+  SOURCES audit_test.cpp controls_test.cpp grants_test.cpp journal_test.cpp
   LIBRARIES mantlet_gate)

@@ -74,7 +74,9 @@ Json::Array Journal::commit(store::Durability durability, const Work& work) cons
     });
   } catch (...) {
     const std::lock_guard lock(mutex_);
-    deferred_.insert_range(deferred_.begin(), overdue | std::views::as_rvalue);
+    // Not insert_range: given an empty range, libstdc++ 15 empties the elements that follow.
+    overdue.append_range(deferred_ | std::views::as_rvalue);
+    deferred_ = std::move(overdue);
     throw;
   }
   announce(overdue);
