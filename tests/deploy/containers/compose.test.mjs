@@ -45,7 +45,7 @@ test("runs work through the balancer, also from the console's origin alone", asy
 
 test("a stream arrives while its cell is at work, by way of every replica", async () => {
   const { id } = ok(await balancer.post("/v1/sandboxes", {}));
-  const code = "import time; print('begun', flush=True); time.sleep(600)";
+  const code = "import time; print('begun', flush=True); time.sleep(60)";
   // Each turn is two requests, and there are three replicas.
   for (let turn = 0; turn < 3; turn++) {
     const events = balancer.events(`/v1/sandboxes/${id}/executions`, { code });

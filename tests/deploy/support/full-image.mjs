@@ -12,18 +12,18 @@ const AUTHORITIES = "/run/authorities.pem";
 
 /** A stage whose steps reach the registries as this machine does. */
 class ConnectedStage extends Stage {
-  run(script, { mounts = [], cwd } = {}) {
+  run(script, { mounts = [], cwd, env } = {}) {
     const source = process.env.SSL_CERT_FILE ?? "/etc/ssl/certs/ca-certificates.crt";
     const network = [
       { source: "/etc/resolv.conf", target: "/etc/resolv.conf" },
       { source, target: AUTHORITIES },
     ];
-    const env = { MAMBA_SSL_VERIFY: AUTHORITIES, NODE_EXTRA_CA_CERTS: AUTHORITIES };
-    return super.run(script, { mounts: [...network, ...mounts], cwd, env });
+    const trust = { MAMBA_SSL_VERIFY: AUTHORITIES, NODE_EXTRA_CA_CERTS: AUTHORITIES };
+    return super.run(script, { mounts: [...network, ...mounts], cwd, env: { ...trust, ...env } });
   }
 
-  // ccache knows a compilation by its paths and its compiler. So the sources are shown where the
-  // checkout is, with the checkout's toolchain in place of the stage's own.
+  // ccache knows a compilation by its paths, its compiler and the locale. So the sources are shown
+  // where the checkout is, with the checkout's toolchain in place of the stage's own.
   runWithCache(script) {
     const sources = join(this.root, this.cwd);
     const toolchain = realpathSync(join(checkout, ".toolchain"));
@@ -37,7 +37,8 @@ class ConnectedStage extends Stage {
       { source: toolchain, target: toolchain },
       { source: process.env.CCACHE_DIR ?? cache, target: cache, isWritable: true },
     ];
-    return this.run(script, { mounts, cwd: checkout });
+    const locale = Object.entries(process.env).filter(([name]) => /^(LANG$|LC_)/.test(name));
+    return this.run(script, { mounts, cwd: checkout, env: Object.fromEntries(locale) });
   }
 }
 

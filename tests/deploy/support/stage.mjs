@@ -1,6 +1,6 @@
 // A stage of the Dockerfile: a root folder, and the settings that its steps have made.
 
-import { cpSync, mkdirSync, statSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
 import { startContainer } from "./container.mjs";
 import { isInContext } from "./dockerfile.mjs";
@@ -70,15 +70,19 @@ export class Stage {
   #copy(words, otherRoot) {
     const written = words.pop();
     const target = join(this.root, resolve(this.cwd, written));
-    const isIntoFolder = written.endsWith("/") || written === ".";
+    const filter = (path) => Boolean(otherRoot) || isInContext(relative(checkout, path));
+    const options = { recursive: true, preserveTimestamps: true, verbatimSymlinks: true, filter };
     for (const word of words) {
-      const source = join(otherRoot ?? checkout, word);
-      const isFolder = statSync(source).isDirectory();
-      const copy = isIntoFolder && !isFolder ? join(target, basename(word)) : target;
-      const filter = (path) => Boolean(otherRoot) || isInContext(relative(checkout, path));
+      const source = resolve(join(otherRoot ?? checkout, word));
       if (!filter(source)) throw new Error(`.dockerignore leaves out ${word}.`);
-      const options = { recursive: true, preserveTimestamps: true, verbatimSymlinks: true };
-      cpSync(source, copy, { ...options, filter });
+      if (statSync(source).isDirectory()) {
+        // One by one, since the target may lie in a part of the checkout that is left out.
+        for (const name of readdirSync(source)) {
+          cpSync(join(source, name), join(target, name), options);
+        }
+      } else {
+        cpSync(source, written.endsWith("/") ? join(target, basename(word)) : target, options);
+      }
     }
   }
 }
