@@ -13,11 +13,13 @@ mantlet_module(api
     decisions.cpp
     doctor.cpp
     durable_guard.cpp
+    fenced_execution.cpp
     file_pages.cpp
     guard.cpp
     guard_options.cpp
     host.cpp
     joint_records.cpp
+    kept_results.cpp
     key_file.cpp
     mcp_inventory.cpp
     mcp_servers.cpp

@@ -22,14 +22,6 @@ constexpr auto kClientPatience = 1h;
 constexpr auto kInboxInterval = 250ms;
 constexpr std::size_t kMaxShownNameBytes = 200;
 
-run::answer::Refusal refusal(std::string message, std::string code) {
-  return {{"Error", std::move(message), std::move(code)}};
-}
-
-run::answer::Refusal abandoned() {
-  return refusal("The execution was interrupted.", "tool.cancelled");
-}
-
 Json interruption_of(const run::Dispatch& call, std::string_view kind, Json payload) {
   return Json::Object{{"id", run::interruption_id(call.index)},
                       {"kind", kind},
@@ -41,7 +33,8 @@ Json interruption_of(const run::Dispatch& call, std::string_view kind, Json payl
 // Of any answer but a value.
 wire::Rejection rejection_of(const run::Answer& answer) {
   const auto* refused = std::get_if<run::answer::Refusal>(&answer);
-  return (refused != nullptr ? *refused : refusal("The tool failed.", "tool.failed")).rejection;
+  return refused != nullptr ? refused->rejection
+                            : wire::Rejection{"Error", "The tool failed.", "tool.failed"};
 }
 
 Json for_guest(const run::Answer& answer) {
@@ -60,16 +53,30 @@ OpenExecution::OpenExecution(std::shared_ptr<sandbox::Sandbox> sandbox, sandbox:
       terms_(std::move(terms)),
       run_id_(gate::run_id_of_sandbox(sandbox_->record().id)),
       desk_(terms_),
+      kept_(terms_.settings->guard->gate->store(), sandbox_->record().id),
       timelines_(timelines),
       thread_([this, cell = std::move(cell)](const std::stop_token& stop) mutable {
         carry_out(std::move(cell), stop);
       }) {}
+
+run::answer::Refusal OpenExecution::refusal(std::string message, std::string code) {
+  return {{"Error", std::move(message), std::move(code)}};
+}
+
+run::answer::Refusal OpenExecution::abandoned() {
+  return refusal("The execution was interrupted.", "tool.cancelled");
+}
 
 void OpenExecution::carry_out(sandbox::Cell cell, const std::stop_token& stop) {
   cell.tools = tool_patterns(*terms_.settings->guard);
   cell.tools.append_range(terms_.functions.paths());
   cell.on_start = [this, source = cell.code](std::int64_t number) mutable {
     timeline_ = timelines_.begin(sandbox_->record().id, number, std::move(source));
+    fence_ = sandbox_->fence();
+  };
+  cell.on_end = [this](sandbox::Execution& execution) {
+    if (execution.error) name_the_refusal(*execution.error);
+    if (fence_) keep_if_unfollowed(execution);
   };
   cell.on_call = [this](const sandbox::ToolCall& call, const std::stop_token& ending) {
     Json reply = answer(call, ending);
@@ -90,7 +97,6 @@ void OpenExecution::carry_out(sandbox::Cell cell, const std::stop_token& stop) {
   std::exception_ptr failure;
   try {
     result = sandbox_->execute(std::move(cell), stop);
-    if (result->error) name_the_refusal(*result->error);
   } catch (...) {
     failure = std::current_exception();
   }
@@ -166,8 +172,7 @@ run::Answer OpenExecution::pass(run::Dispatch call, const std::stop_token& stop)
 // An Interrupt is for an approval or a sign-in.
 run::Answer OpenExecution::attempt(const run::Dispatch& call, bool awaited_approval,
                                    const std::stop_token& stop) {
-  run::Desk::Reply reply =
-      desk_.authorize(call, awaited_approval, desk_.look_up(call, awaited_approval, stop));
+  run::Desk::Reply reply = authorize(call, awaited_approval, stop);
   timeline_->note_events(std::move(reply.events));
   if (reply.answer) return std::move(*reply.answer);
 
@@ -209,9 +214,13 @@ bool OpenExecution::await_decision(const run::Dispatch& call, const Json& payloa
   }
   end_wait();
   if (!stop.stop_requested()) return true;
-  gate.store().write(store::Durability::Process, [&](store::Transaction& transaction) {
-    gate::cancel_approvals(transaction, run_id_, base::wall_time_ms());
-  });
+  try {
+    write_as_owner([&](store::Transaction& transaction) {
+      gate::cancel_approvals(transaction, run_id_, base::wall_time_ms());
+    });
+  } catch (const sandbox::Fence::Crossed&) {  // NOLINT(bugprone-empty-catch)
+    // Whoever took the sandbox has cancelled this one, and may have asked for others since.
+  }
   return false;
 }
 
@@ -257,6 +266,7 @@ void OpenExecution::end_wait() {
 
 void OpenExecution::resolve(Json body) {
   const std::lock_guard lock(mutex_);
+  if (!result_) sandbox_->refuse_if_lost();
   const Json::Array pending = interruption_ ? Json::Array{*interruption_} : Json::Array{};
   CallResults results = read_resolutions(std::move(body), Encoding::Json, pending);
   if (!results.empty()) resolution_ = std::move(results.begin()->second);
@@ -267,6 +277,7 @@ void OpenExecution::resolve(Json body) {
 Json OpenExecution::follow(const OutputListener& on_output, const std::stop_token& stop) {
   const std::stop_callback on_leaving(stop, [this] { thread_.request_stop(); });
   std::unique_lock lock(mutex_);
+  is_unfollowed_ = false;
   while (true) {
     changed_.wait(lock, [&] { return ended_at_ || interruption_ || !unheard_.empty(); });
     if (unheard_.empty()) break;
@@ -280,8 +291,15 @@ Json OpenExecution::follow(const OutputListener& on_output, const std::stop_toke
   if (failure_) std::rethrow_exception(failure_);
   if (ended_at_ && !result_)
     throw Error("Another request has taken its result.", sandbox::kNotFound);
-  if (ended_at_) return std::exchange(result_, std::nullopt).value().to_json();
+  if (ended_at_) {
+    sandbox::Execution result = std::exchange(result_, std::nullopt).value();
+    const bool is_kept = is_kept_;
+    lock.unlock();
+    if (is_kept) forget_kept_copy(result.number);
+    return std::move(result).to_json();
+  }
 
+  is_unfollowed_ = true;
   Json view = sandbox::Execution(so_far_).to_json();
   view.set("status", "interrupted");
   view.set("interruptions", Json::Array{*interruption_});

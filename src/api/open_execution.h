@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "api/cell_timeline.h"
+#include "api/kept_results.h"
 #include "run/guard/desk.h"
 #include "sandbox/sandbox.h"
 
@@ -35,6 +36,9 @@ class OpenExecution {
   std::optional<base::Instant> ended_at() const;
 
  private:
+  static run::answer::Refusal refusal(std::string message, std::string code);
+  static run::answer::Refusal abandoned();
+
   // These are for its own thread.
   void carry_out(sandbox::Cell cell, const std::stop_token& stop);
   Json answer(const sandbox::ToolCall& call, const std::stop_token& stop);
@@ -50,13 +54,23 @@ class OpenExecution {
                                   const std::stop_token& stop);
   void end_wait();
 
+  // In fenced_execution.cpp.
+  run::Desk::Reply authorize(const run::Dispatch& call, bool awaited_approval,
+                             const std::stop_token& stop);
+  void write_as_owner(const sandbox::Sandbox::Write& work) const;
+  void keep_if_unfollowed(const sandbox::Execution& execution);
+  void forget_kept_copy(std::int64_t number) const;
+
   const std::shared_ptr<sandbox::Sandbox> sandbox_;
   const run::Request terms_;
   const std::string run_id_;
   run::Desk desk_;
+  const KeptResults kept_;
   CellTimelines& timelines_;
   // Only while it is in progress.
   std::shared_ptr<CellTimeline> timeline_;
+  // Among replicas, from its start.
+  std::optional<sandbox::Fence> fence_;
   std::uint32_t calls_ = 0;
   // The code of each call that was refused or failed, by the digest of its message.
   std::map<std::string, std::string> refusal_codes_;
@@ -68,6 +82,9 @@ class OpenExecution {
   // What a client is shown while it waits.
   sandbox::Execution so_far_;
   std::optional<Json> interruption_;
+  // From a reply that says "interrupted" until the next request comes.
+  bool is_unfollowed_ = false;
+  bool is_kept_ = false;
   std::optional<run::Answer> resolution_;
   std::optional<sandbox::Execution> result_;
   std::exception_ptr failure_;

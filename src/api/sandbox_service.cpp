@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "api/guard.h"
+#include "api/kept_results.h"
 #include "api/paging.h"
 #include "api/run_bodies.h"
 #include "api/sandbox_settings.h"
@@ -25,7 +26,6 @@ constexpr std::size_t kMaxNameBytes = 256;
 constexpr std::size_t kMaxCodeBytes = 4 << 20;
 constexpr std::size_t kMaxInputBytes = 16 << 20;
 constexpr std::size_t kMaxFiles = 1000;
-constexpr std::chrono::hours kUnfetchedLife{1};
 
 const std::string& read_text(const Node& node, std::size_t max_bytes) {
   if (node.text().size() > max_bytes) {
@@ -70,18 +70,21 @@ std::int64_t read_position(const Node& token) {
 }  // namespace
 
 SandboxService::SandboxService(const Config& config, const run::Guard& guard,
+                               const cluster::Membership* membership,
                                std::function<void(const std::string&)> report)
     : SandboxService(config, guard,
                      {{guard.gate, &guard.gate->store()},
-                      config.state_directory.empty() ? "" : config.state_directory + "/sandboxes"},
+                      config.state_directory.empty() ? "" : config.state_directory + "/sandboxes",
+                      membership},
                      std::move(report)) {}
 
 SandboxService::SandboxService(const Config& config, const run::Guard& guard, Home home,
                                std::function<void(const std::string&)> report)
     : tools_(guarded_settings(guard)),
       limits_(config.limits),
+      has_replicas_(home.membership != nullptr),
       sandboxes_(sandbox_settings_for(config, *home.store), sandbox_installation(config),
-                 home.store, std::move(home.folder), std::move(report)) {}
+                 home.store, std::move(home.folder), home.membership, std::move(report)) {}
 
 std::shared_ptr<sandbox::Sandbox> SandboxService::find(const Caller& caller,
                                                        const std::string& kind,
@@ -200,6 +203,7 @@ Json SandboxService::update(const Caller& caller, const std::string& id, const J
 Json SandboxService::execute(const Caller& caller, const std::string& id, Json body,
                              const OutputListener& on_output, const std::stop_token& stop) {
   const std::shared_ptr<sandbox::Sandbox> sandbox = find(caller, kSandboxKind, id);
+  sandbox->refuse_if_elsewhere();
   const base::Milliseconds usual_timeout = sandboxes_.settings().timeout;
   sandbox::Cell cell{.timeout = usual_timeout};
   // Calls are made as whoever executes. The sandbox's context counts as a claim of theirs.
@@ -230,7 +234,7 @@ Json SandboxService::execute(const Caller& caller, const std::string& id, Json b
 Json SandboxService::resume(const Caller& caller, const std::string& id, const std::string& number,
                             Json body, const OutputListener& on_output,
                             const std::stop_token& stop) {
-  find(caller, kSandboxKind, id);
+  const std::shared_ptr<sandbox::Sandbox> sandbox = find(caller, kSandboxKind, id);
   std::shared_ptr<OpenExecution> execution;
   {
     const std::lock_guard lock(mutex_);
@@ -238,18 +242,33 @@ Json SandboxService::resume(const Caller& caller, const std::string& id, const s
       execution = found->second;
   }
   if (!execution) {
-    throw Error(
-        "No such execution waits. Its result has been fetched, or the server has restarted.",
-        sandbox::kNotFound);
+    sandbox->refuse_if_elsewhere();
+    return take_kept_result(caller, id, number, std::move(body));
   }
   caller.check_acts_as(policy::text_at(execution->caller(), "principal.id"), "execution");
   execution->resolve(std::move(body));
   return follow(id, execution, on_output, stop);
 }
 
+Json SandboxService::take_kept_result(const Caller& caller, const std::string& id,
+                                      const std::string& number, Json body) const {
+  const KeptResults results(tools_->guard->gate->store(), id);
+  std::optional<KeptResults::Kept> kept = has_replicas_ ? results.find(number) : std::nullopt;
+  if (!kept) {
+    throw Error(std::format("No such execution waits. Its result has been fetched, or {}.",
+                            has_replicas_ ? "its replica was lost" : "the server has restarted"),
+                sandbox::kNotFound);
+  }
+  caller.check_acts_as(kept->principal, "execution");
+  read_resolutions(std::move(body), Encoding::Json, {});
+  results.forget(number);
+  return std::move(kept->result);
+}
+
 Json SandboxService::timeline(const Caller& caller, const std::string& id,
                               const std::string& page_token) {
-  return timelines_.page(find(caller, kSandboxKind, id)->record().id, page_token);
+  find(caller, kSandboxKind, id)->refuse_if_elsewhere();
+  return timelines_.page(id, page_token);
 }
 
 Json SandboxService::follow(const std::string& id, const std::shared_ptr<OpenExecution>& execution,

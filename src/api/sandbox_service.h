@@ -13,7 +13,8 @@
 namespace mantlet::api {
 
 // Safe to share between threads. Its functions block, and throw std::invalid_argument, Error or
-// store::Unavailable. `kind` is that of a sandbox or of a snapshot.
+// store::Unavailable, or cluster::Elsewhere before they have done anything. `kind` is that of a
+// sandbox or of a snapshot.
 class SandboxService {
  public:
   using OutputListener = OpenExecution::OutputListener;
@@ -22,10 +23,13 @@ class SandboxService {
   struct Home {
     std::shared_ptr<store::Store> store;
     std::filesystem::path folder;
+    // Null unless replicas share the store.
+    const cluster::Membership* membership = nullptr;
   };
 
   // `report` hears what goes wrong with nobody asking. Throws document::Invalid.
   SandboxService(const Config& config, const run::Guard& guard,
+                 const cluster::Membership* membership,
                  std::function<void(const std::string&)> report);
   SandboxService(const Config& config, const run::Guard& guard, Home home,
                  std::function<void(const std::string&)> report);
@@ -47,6 +51,8 @@ class SandboxService {
   // Of the execution in progress.
   Json timeline(const Caller& caller, const std::string& id, const std::string& page_token);
 
+  // For a replica that is to stop, while it still takes requests. See sandbox::Sandboxes.
+  void hand_over(base::Instant deadline) { sandboxes_.hand_over(deadline); }
   void close() { sandboxes_.close(); }
   // In place of `close`, for sandboxes that nobody will wake again.
   void discard() { sandboxes_.discard(); }
@@ -54,11 +60,14 @@ class SandboxService {
  private:
   void apply(const Caller& caller, const document::Node& input, sandbox::Record& record) const;
 
+  Json take_kept_result(const Caller& caller, const std::string& id, const std::string& number,
+                        Json body) const;
   Json follow(const std::string& id, const std::shared_ptr<OpenExecution>& execution,
               const OutputListener& on_output, const std::stop_token& stop);
 
   std::shared_ptr<const run::Settings> tools_;
   Limits limits_;
+  bool has_replicas_;
   sandbox::Sandboxes sandboxes_;
   CellTimelines timelines_;
 

@@ -10,13 +10,17 @@ mantlet_module(sandbox
     interpreter.cpp
     keeping.cpp
     object_names.cpp
+    owners.cpp
+    ownership.cpp
     pressure.cpp
     record.cpp
+    recording.cpp
     references.cpp
     runtime.cpp
     runtimes.cpp
     sandbox.cpp
     sandboxes.cpp
+    sharing.cpp
     shelf.cpp
     snapshot.cpp
     transcript.cpp

@@ -14,6 +14,7 @@ inline constexpr const char* kTooLarge = "sandbox.too_large";
 inline constexpr const char* kOverloaded = "sandbox.overloaded";
 inline constexpr const char* kDiskFull = "sandbox.disk_full";
 inline constexpr const char* kUnavailable = "sandbox.unavailable";
+inline constexpr const char* kOwnershipLost = "sandbox.ownership_lost";
 inline constexpr const char* kDamaged = "sandbox.snapshot_damaged";
 
 }  // namespace mantlet::sandbox

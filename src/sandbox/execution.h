@@ -29,6 +29,8 @@ struct ToolCall {
   std::uint32_t line = 0;
 };
 
+struct Execution;
+
 struct Cell {
   std::string code;
   std::string input;
@@ -36,6 +38,8 @@ struct Cell {
   base::Milliseconds timeout{300'000};
   // Hears the execution's number, once it has the sandbox to itself.
   std::function<void(std::int64_t)> on_start;
+  // Hears the result, while it still has the sandbox.
+  std::function<void(Execution&)> on_end;
   // Hears "stdout" or "stderr", and a piece of it.
   std::function<void(std::string_view, const std::string&)> on_output;
 

@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 using base::Descriptor;
 
 constexpr const char* kDoubtSuffix = ".doubt";
+constexpr const char* kBinPrefix = "bin-";
 
 std::string mark_of(const fs::path& folder) {
   return folder.native() + kDoubtSuffix;
@@ -44,6 +45,9 @@ void sync_file(const fs::path& path) {
 
 }  // namespace
 
+FolderShelf::FolderShelf(fs::path folder)
+    : folder_(std::move(folder)), tag_(base::to_hex(base::random_bytes(8))) {}
+
 void FolderShelf::prepare() const {
   if (::mkdir(folder_.c_str(), 0700) < 0 && errno != EEXIST) fail();
 }
@@ -54,7 +58,7 @@ std::string FolderShelf::put(std::string_view chunk, Packing /*packing*/) {
   if (::access(path.c_str(), F_OK) == 0) return name;
 
   prepare();
-  const fs::path draft = folder_ / "draft";
+  const fs::path draft = folder_ / ("draft-" + tag_);
   const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
   if (!file) fail();
   try {
@@ -86,6 +90,11 @@ void FolderShelf::read(const Blob& blob, const Take& take) const {
   }
 }
 
+bool FolderShelf::lacks(const Blob& blob) const {
+  if (blob.empty() || !object_of(blob.front()).empty()) return false;
+  return ::access((folder_ / blob.front()).c_str(), F_OK) < 0 && errno == ENOENT;
+}
+
 Blob FolderShelf::adopt(const std::string& source_id, const Blob& manifest) {
   const FolderShelf source(folder_.parent_path() / source_id);
   const std::set<std::string> chunks = Snapshot::read(source, manifest).chunks();
@@ -108,11 +117,31 @@ void FolderShelf::sync() {
   sync_file(folder_.parent_path());
 }
 
+void FolderShelf::take_over() {
+  prepare();
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+    if (entry.path().filename().native().starts_with(kBinPrefix)) fs::remove_all(entry.path());
+  }
+  if (::mkdir((folder_ / (kBinPrefix + tag_)).c_str(), 0700) < 0) fail();
+  has_bin_ = true;
+}
+
+// By way of the bin, which the next owner removes: a check of the claim could be out of date.
+void FolderShelf::discard(const fs::path& file) const {
+  if (!has_bin_) {
+    ::unlink(file.c_str());
+    return;
+  }
+  if (file.filename().native().starts_with(kBinPrefix)) return;
+  const fs::path binned = folder_ / (kBinPrefix + tag_) / "chunk";
+  if (::rename(file.c_str(), binned.c_str()) == 0) ::unlink(binned.c_str());
+}
+
 void FolderShelf::keep_only(const std::set<std::string>& chunks) {
   std::erase_if(unsynced_, [&](const std::string& name) { return !chunks.contains(name); });
   std::error_code absent;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_, absent)) {
-    if (!chunks.contains(entry.path().filename())) ::unlink(entry.path().c_str());
+    if (!chunks.contains(entry.path().filename())) discard(entry.path());
   }
 }
 
@@ -131,13 +160,18 @@ void FolderShelf::end_doubt() const {
   ::unlink(mark_of(folder_).c_str());
 }
 
-std::vector<std::string> FolderShelf::in_doubt(const fs::path& parent) {
+std::vector<std::string> FolderShelf::in_doubt(const fs::path& parent,
+                                               std::optional<std::chrono::hours> least_age) {
   std::vector<std::string> names;
   std::error_code absent;
   for (const fs::directory_entry& entry : fs::directory_iterator(parent, absent)) {
     const fs::path& path = entry.path();
     // "..doubt" would name the parent itself.
     if (path.extension() != kDoubtSuffix || path.stem().native().starts_with('.')) continue;
+    if (least_age &&
+        entry.last_write_time(absent) > fs::file_time_type::clock::now() - *least_age) {
+      continue;
+    }
     names.push_back(path.stem());
   }
   return names;

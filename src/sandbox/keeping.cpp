@@ -23,6 +23,8 @@ constexpr auto kRetryAfter = 5s;
 }  // namespace
 
 void Sandbox::hibernate(const std::stop_token& stop) {
+  refuse_if_elsewhere();
+  end_dead_claim();
   const std::lock_guard saving(saving_);
   const Turn turn(*this, stop);
   if (interpreter_) save_and_sleep();
@@ -41,20 +43,28 @@ bool Sandbox::try_to_hibernate() try {
 
 void Sandbox::save_and_sleep() {
   save();
-  write_record(Durability::Process, [](Record& next) { next.is_awake = false; });
+  write_record(Durability::Process, &Record::set_hibernated);
   fall_asleep();
 }
 
-void Sandbox::copy_state_to(Record& copy, const std::stop_token& stop) {
+void Sandbox::copy_state_to(Record& copy, const Write& insert, const std::stop_token& stop) {
   const std::lock_guard saving(saving_);
   const Turn turn(*this, stop);
+  // Under a claim, so that no other replica saves over what is being copied.
+  if (!interpreter_ && record().kind == kSandboxKind) claim();
+  const std::shared_ptr<void> released(nullptr, [this](void*) {
+    if (!interpreter_) release();
+  });
   if (interpreter_) save();
   const Record own = record();
+  refuse_if_saved_elsewhere(own);
   copy.python_from_path = own.python_from_path;
   copy.executions = own.executions;
   copy.revision = own.revision;
   copy.notices = own.notices;
   copy.manifest = grounds_->shelf_of(copy)->adopt(own.id, own.manifest);
+  const std::lock_guard lock(mutex_);
+  write_fenced(Durability::Power, insert);
 }
 
 void Sandbox::save() {
@@ -64,6 +74,11 @@ void Sandbox::save() {
 // Gives nothing if the last snapshot is up to date.
 std::optional<Sandbox::PendingSave> Sandbox::begin_save() {
   Interpreter& interpreter = awake_interpreter();
+  {
+    const std::lock_guard lock(mutex_);
+    settle_doubt();
+    refuse_if_gone();
+  }
   PendingSave pending{.record = record(),
                       .last = last_snapshot(),
                       .folder = interpreter.folder(),
@@ -129,15 +144,23 @@ void Sandbox::commit(const std::shared_ptr<const Snapshot>& last, Snapshot next)
   // If the interpreter has been lost meanwhile, the sandbox goes on from the last one.
   const std::lock_guard reading(reading_shelf_);
   if (last_snapshot() != last) return;
-  write_record(Durability::Power, [&](Record& record) { record.manifest = next.manifest; });
+  const auto saved = std::make_shared<const Snapshot>(std::move(next));
+  write_record(Durability::Power, [&](Record& record) {
+    if (snapshot_ != last) throw Error("The interpreter ended while it was saved.", kUnavailable);
+    record.manifest = saved->manifest;
+    offered_snapshot_ = saved;
+  });
   const std::lock_guard lock(mutex_);
-  snapshot_ = std::make_shared<const Snapshot>(std::move(next));
+  offered_snapshot_.reset();
+  snapshot_ = saved;
 }
 
 // If another thread is reading the shelf, they wait for the next time.
 void Sandbox::forget_unsaved_chunks() {
   const std::unique_lock reading(reading_shelf_, std::try_to_lock);
-  const std::shared_ptr<const Snapshot> snapshot = last_snapshot();
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<const Snapshot> snapshot = is_in_doubt_ ? nullptr : snapshot_;
+  lock.unlock();
   if (reading && snapshot) shelf_->keep_only(snapshot->chunks());
 }
 
@@ -156,6 +179,8 @@ void Sandbox::tend() {
     }
   }
   has_steward_ = false;
+  lock.unlock();
+  if (grounds_->owners && ending_.stop_requested()) wind_up();
 }
 
 base::Instant Sandbox::next_chore() const {

@@ -60,6 +60,9 @@ Record Record::from_resource(const store::Resource& resource) try {
                 .revision = count_at(body, "revision"),
                 .manifest = body.at("manifest").texts()};
   if (const auto python = body.find("pythonFromPath")) record.python_from_path = python->text();
+  if (const auto owner = body.find("owner"); owner && record.is_awake) {
+    record.owner = {owner->at("replica").text(), owner->at("token").text()};
+  }
   for (const Node& notice : body.at("notices").items()) {
     record.notices.emplace_back(notice.at("code").text(), notice.at("message").text());
   }
@@ -77,8 +80,14 @@ Json Record::listed(const store::Resource& resource) try {
                       {"damaged", true}};
 }
 
+Claim Record::owner_of(const store::Resource& resource) try {
+  return from_resource(resource).owner;
+} catch (const store::Unavailable&) {
+  return {};
+}
+
 store::Resource Record::to_resource() const {
-  const Json body = Json::Object{
+  Json body = Json::Object{
       {"version", kVersion},
       {"language", language},
       {"ttlSeconds", ttl_seconds},
@@ -92,6 +101,7 @@ store::Resource Record::to_resource() const {
       {"revision", revision},
       {"manifest", Json::Array(manifest.begin(), manifest.end())},
       {"notices", std::ranges::to<Json::Array>(notices | std::views::transform(&Notice::to_json))}};
+  if (owner) body.set("owner", Json::Object{{"replica", owner.replica}, {"token", owner.token}});
   return {kind,       id,         tenant,     name, is_awake ? kRunning : kHibernated,
           created_at, expires_at, body.dump()};
 }
@@ -115,13 +125,18 @@ Json Record::to_json() const {
 void Record::begin(std::string new_kind) {
   kind = std::move(new_kind);
   source = std::exchange(id, new_id());
-  is_awake = false;
+  set_hibernated();
   created_at = base::wall_time_ms();
   renew();
 }
 
 void Record::renew() {
   expires_at = base::wall_time_ms() + ttl_seconds * 1000;
+}
+
+void Record::set_hibernated() {
+  is_awake = false;
+  owner = {};
 }
 
 void claim_name(store::Transaction& transaction, const Record& record) {

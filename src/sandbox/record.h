@@ -20,10 +20,22 @@ inline constexpr const char* kHibernated = "hibernated";
 
 Json to_json(const jail::SandboxLimits& limits);
 
+// A replica's hold on a sandbox. It is empty while that sleeps, and always without replicas.
+struct Claim {
+  bool operator==(const Claim&) const = default;
+  explicit operator bool() const { return !token.empty(); }
+
+  std::string replica;
+  // New each time, even for the same replica.
+  std::string token;
+};
+
 struct Record {
   static Record from_resource(const store::Resource& resource);
   // Its `to_json`, or what is known of it if it is damaged.
   static Json listed(const store::Resource& resource);
+  // Empty if it is damaged.
+  static Claim owner_of(const store::Resource& resource);
   store::Resource to_resource() const;
 
   // What callers are shown.
@@ -32,6 +44,7 @@ struct Record {
   // Gives it an id of its own and a new life.
   void begin(std::string new_kind);
   void renew();
+  void set_hibernated();
 
   std::string kind;
   std::string id;
@@ -39,6 +52,7 @@ struct Record {
   // Empty, or unique within the tenant.
   std::string name;
   bool is_awake = false;
+  Claim owner;
   std::int64_t created_at = 0;
   std::int64_t expires_at = 0;
   std::int64_t ttl_seconds = 0;

@@ -5,7 +5,6 @@
 #include <thread>
 #include <unordered_set>
 
-#include "sandbox/collection.h"
 #include "sandbox/errors.h"
 
 namespace mantlet::sandbox {
@@ -25,20 +24,23 @@ std::string state_after(std::int64_t execution) {
 
 }  // namespace
 
-Sandbox::Turn::Turn(Sandbox& sandbox, const std::stop_token& stop) : sandbox_(sandbox) {
+Sandbox::Turn::Turn(Sandbox& sandbox, const std::stop_token& stop, Purpose purpose)
+    : sandbox_(sandbox) {
   std::unique_lock lock(sandbox.mutex_);
   const auto is_held_up = [&] {
     return sandbox.is_waiting_ && !sandbox.interruption_.stop_requested();
   };
-  sandbox.changed_.wait(lock, stop, [&] { return !sandbox.is_in_use_ || is_held_up(); });
+  const auto is_taken = [&] {
+    return sandbox.is_in_use_ || (sandbox.is_leaving_ && purpose == Purpose::NewWork);
+  };
+  sandbox.changed_.wait(lock, stop, [&] { return !is_taken() || is_held_up(); });
   if (is_held_up()) {
     throw Error(std::format("Execution {} is waiting. Resume or interrupt it first.",
                             sandbox.record_.executions),
                 kBusy);
   }
-  if (sandbox.is_in_use_)
-    throw Error("The request was given up while the sandbox was busy.", kBusy);
-  if (sandbox.ending_.stop_requested()) throw Error("The sandbox has been deleted.", kNotFound);
+  if (is_taken()) throw Error("The request was given up while the sandbox was busy.", kBusy);
+  sandbox.refuse_if_gone();
   sandbox.is_in_use_ = true;
 }
 
@@ -60,27 +62,6 @@ Record Sandbox::record() const {
   return record_;
 }
 
-void Sandbox::write_record(Durability durability, const std::function<void(Record&)>& change) {
-  const std::lock_guard lock(mutex_);
-  if (ending_.stop_requested()) throw Error("The sandbox has been deleted.", kNotFound);
-  Record next = record_;
-  change(next);
-  grounds_->store->write(durability, [&](store::Transaction& transaction) {
-    if (next.name != record_.name) claim_name(transaction, next);
-    if (next.manifest != record_.manifest) vouch_for(transaction, next);
-    transaction.put(next.to_resource());
-  });
-  record_ = std::move(next);
-}
-
-Record Sandbox::update(const std::function<void(Record&)>& change) {
-  write_record(Durability::Process, [&](Record& next) {
-    refuse_if_ended();
-    change(next);
-  });
-  return record();
-}
-
 void Sandbox::add_notice(Notice notice) {
   const std::lock_guard lock(mutex_);
   if (!std::ranges::contains(record_.notices, notice)) record_.notices.push_back(std::move(notice));
@@ -90,7 +71,13 @@ bool Sandbox::has_ended() const {
   return ending_.stop_requested() || (!is_executing_ && base::wall_time_ms() >= record_.expires_at);
 }
 
+void Sandbox::refuse_if_gone() const {
+  refuse_if_lost();
+  if (ending_.stop_requested()) throw Error("The sandbox has been deleted.", kNotFound);
+}
+
 void Sandbox::refuse_if_ended() const {
+  refuse_if_lost();
   if (has_ended()) throw Error("The sandbox has been deleted, or has expired.", kNotFound);
 }
 
@@ -119,9 +106,10 @@ Interpreter& Sandbox::awake_interpreter() {
 }
 
 void Sandbox::start() {
-  Runtime& runtime = grounds_->runtimes.of(record());
-  berth_ = grounds_->make_room();
+  claim();
   try {
+    Runtime& runtime = grounds_->runtimes.of(record());
+    berth_ = grounds_->make_room();
     restore(runtime);
     write_record(Durability::Process, [&](Record& next) {
       next.is_awake = true;
@@ -143,6 +131,7 @@ void Sandbox::start() {
 void Sandbox::restore(Runtime& runtime) {
   const std::lock_guard reading(reading_shelf_);
   const Record stored = record();
+  if (grounds_->owners) shelf_->take_over();
   const auto snapshot = std::make_shared<Snapshot>(Snapshot::read(*shelf_, stored.manifest));
   interpreter_ = std::make_unique<Interpreter>(runtime, stored.limits);
   snapshot->restore_files(*interpreter_->folder(), *shelf_);
@@ -186,10 +175,13 @@ void Sandbox::load_variables(const Snapshot& snapshot) {
 void Sandbox::fall_asleep() {
   interpreter_.reset();
   berth_.reset();
-  const std::lock_guard lock(mutex_);
-  folder_.reset();
-  snapshot_.reset();
-  record_.is_awake = false;
+  {
+    const std::lock_guard lock(mutex_);
+    folder_.reset();
+    snapshot_.reset();
+    if (!grounds_->owners) record_.is_awake = false;
+  }
+  release();
 }
 
 // Returns whether the sandbox had run out of memory.
@@ -245,7 +237,7 @@ void Sandbox::take_checkpoint() {
 }
 
 Execution Sandbox::execute(Cell cell, const std::stop_token& stop) {
-  const Turn turn(*this, stop);
+  const Turn turn(*this, stop, Turn::Purpose::NewWork);
   std::stop_source interruption;
   const auto interrupt = [&] { interruption.request_stop(); };
   const std::stop_callback on_leaving(stop, interrupt);
@@ -255,6 +247,7 @@ Execution Sandbox::execute(Cell cell, const std::stop_token& stop) {
     refuse_if_ended();
     interruption_ = interruption;
     is_executing_ = true;
+    if (is_cut_short_) interrupt();
   }
 
   const std::shared_ptr<const Folder> folder = awake_interpreter().folder();
@@ -273,6 +266,7 @@ Execution Sandbox::execute(Cell cell, const std::stop_token& stop) {
     interpreter_->execute(cell, execution, interruption.get_token());
     if (can_afford_checkpoint()) take_checkpoint();
   } catch (const std::exception& failure) {
+    refuse_if_lost();
     const bool was_out_of_memory =
         recover(std::format("Execution {} was undone", execution.number));
     if (was_out_of_memory || dynamic_cast<const Exhausted*>(&failure) != nullptr) {
@@ -287,13 +281,17 @@ Execution Sandbox::execute(Cell cell, const std::stop_token& stop) {
     execution.set_error("TimeoutError",
                         std::format("The execution took over {} ms.", cell.timeout.count()));
   } else if (execution.status == Status::Cancelled) {
-    execution.set_error("Cancelled", "The execution was interrupted.");
+    const std::lock_guard lock(mutex_);
+    execution.set_error(
+        "Cancelled", is_cut_short_ ? "The execution was interrupted, since its server had to stop."
+                                   : "The execution was interrupted.");
   } else if (execution.has_bare_memory_error()) {
     execution.set_memory_error(record().limits.memory_bytes);
   }
   execution.collect_files(*folder, before, folder->list());
+  confirm_claim(execution.number, interruption.get_token());
 
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   std::vector<Notice> notices = record_.notices;
   notices.append_range(execution.notices);
   execution.notices = std::move(notices);
@@ -301,10 +299,13 @@ Execution Sandbox::execute(Cell cell, const std::stop_token& stop) {
   if (!stop.stop_requested()) record_.notices.clear();
   record_.renew();
   last_used_ = base::now();
+  lock.unlock();
+  if (cell.on_end) cell.on_end(execution);
   return execution;
 }
 
 void Sandbox::interrupt() {
+  refuse_if_elsewhere();
   const std::lock_guard lock(mutex_);
   interruption_.request_stop();
 }
@@ -329,6 +330,8 @@ Listing Sandbox::list_files() {
   const std::shared_ptr<const Folder> awake = folder_;
   lock.unlock();
   if (awake) return awake->list();
+  refuse_if_elsewhere();
+  refuse_if_saved_elsewhere(record());
 
   Listing listing;
   try {
@@ -337,7 +340,9 @@ Listing Sandbox::list_files() {
       listing.entries.emplace_hint(listing.entries.end(), path, std::move(saved.entry));
     }
   } catch (const Error&) {
-    // Its shelf may have been erased just now, which is no damage.
+    // Its shelf may have been erased just now, which is no damage, or saved over elsewhere.
+    refresh();
+    refuse_if_elsewhere();
     lock.lock();
     refuse_if_ended();
     throw;
@@ -356,6 +361,7 @@ void Sandbox::upload(const std::string& path, const Source& source, const std::s
     uploads_ += change;
     changed_.notify_all();
   };
+  await_handover(stop);
   count(1);
   const std::shared_ptr<void> counted(nullptr, [&](void*) { count(-1); });
 
@@ -365,7 +371,14 @@ void Sandbox::upload(const std::string& path, const Source& source, const std::s
     draft.write(piece);
   }
   const Turn turn(*this, stop);
-  const std::shared_ptr<const Folder> current = awake_interpreter().folder();
+  std::shared_ptr<const Folder> current;
+  try {
+    current = awake_interpreter().folder();
+  } catch (const cluster::Elsewhere&) {
+    // The bytes have been read, so the request cannot be passed on.
+    throw Error("The sandbox moved to another replica during the upload. Send the file again.",
+                kUnavailable);
+  }
   // A hibernation meanwhile has left the draft in a folder that is no longer the sandbox's.
   std::optional<Folder::Draft> moved;
   if (current != destination) moved.emplace(current->draft(path)).copy_from(draft);
@@ -378,38 +391,6 @@ void Sandbox::remove_file(const std::string& path, const std::stop_token& stop) 
   const Folder& folder = *awake_interpreter().folder();
   note_change(false);
   folder.remove(path);
-}
-
-void Sandbox::destroy() {
-  shelf_->cast_doubt();
-  {
-    const std::lock_guard lock(mutex_);
-    grounds_->store->write(Durability::Power, [&](store::Transaction& transaction) {
-      transaction.erase_resource(record_.kind, record_.id);
-    });
-    ending_.request_stop();
-  }
-  const std::lock_guard saving(saving_);
-  {
-    // No new turn begins now.
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return !is_in_use_; });
-  }
-  fall_asleep();
-  changed_.notify_all();
-  shelf_->remove();
-}
-
-void Sandbox::destroy_or_renew() {
-  std::unique_lock lock(mutex_);
-  const bool is_ended = has_ended();
-  const bool is_at_work = is_executing_;
-  lock.unlock();
-  if (is_ended) {
-    destroy();
-  } else if (is_at_work) {
-    write_record(Durability::Process, &Record::renew);
-  }
 }
 
 }  // namespace mantlet::sandbox

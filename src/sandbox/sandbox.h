@@ -12,6 +12,7 @@
 #include <stop_token>
 
 #include "sandbox/interpreter.h"
+#include "sandbox/owners.h"
 #include "sandbox/record.h"
 #include "sandbox/runtimes.h"
 #include "sandbox/snapshot.h"
@@ -39,14 +40,18 @@ struct Grounds {
   std::function<Berth()> make_room;
   // For what goes wrong with nobody asking.
   std::function<void(const std::string&)> report;
+  // Null unless replicas share the store.
+  std::unique_ptr<Owners> owners;
 };
 
 // Safe to share between threads. Its functions block, and throw Error or store::Unavailable. Those
-// that need the interpreter wake it, and wait for their turn until `stop` fires.
+// that need the interpreter wake it, and wait for their turn until `stop` fires. While another
+// replica has it, they throw cluster::Elsewhere before they do anything, `record` excepted.
 class Sandbox : public std::enable_shared_from_this<Sandbox> {
  public:
   // Gives the next piece of a file, or nothing at its end.
   using Source = std::function<std::string_view()>;
+  using Write = std::function<void(store::Transaction&)>;
 
   Sandbox(std::shared_ptr<Grounds> grounds, Record record);
 
@@ -70,10 +75,15 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   void hibernate(const std::stop_token& stop);
   // Returns false if it is in use, or cannot be saved.
   bool try_to_hibernate();
-  // Saves it, and gives `copy`, which has an id of its own, the same state.
-  void copy_state_to(Record& copy, const std::stop_token& stop);
+  // Saves it, gives `copy`, which has an id of its own, the same state, and has `insert` store
+  // that.
+  void copy_state_to(Record& copy, const Write& insert, const std::stop_token& stop);
   // Ends whatever it is doing, and erases it.
   void destroy();
+  // Among replicas, only if `is_due` of the record as it is stored. Another may have used it.
+  void destroy_if(const std::function<bool(const Record&)>& is_due);
+  // Even if another replica has it, which then ends its processes when it next looks.
+  void destroy_anywhere();
   // Destroys it if it is over, and starts its time to live again if an execution is in progress.
   void destroy_or_renew();
 
@@ -82,11 +92,31 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   // Absent if it is asleep or in use.
   std::optional<base::Instant> idle_since() const;
 
+  // The rest are for replicas, and in ownership.cpp.
+
+  // Reads the record again. If that shows this replica's claim to be gone, the sandbox is lost: its
+  // processes are ended, and this object is of no more use.
+  void refresh();
+  bool is_lost() const { return is_lost_; }
+  void refuse_if_lost() const;
+  void refuse_if_elsewhere() const;
+  bool has_claim() const;
+  // For the execution in progress. Absent without replicas.
+  std::optional<Fence> fence() const;
+  // Marks it as hibernated if nobody who is alive has it awake.
+  void end_dead_claim();
+  // Starts no more work, and hibernates once that in progress has ended. An execution is
+  // interrupted at `deadline`, or from `patience` on if it waits for somebody.
+  void hand_over(base::Instant patience, base::Instant deadline);
+
  private:
   // The sole use of the interpreter.
   class Turn {
    public:
-    Turn(Sandbox& sandbox, const std::stop_token& stop);
+    // New work also waits for a handover to end.
+    enum class Purpose { Other, NewWork };
+
+    Turn(Sandbox& sandbox, const std::stop_token& stop, Purpose purpose = Purpose::Other);
     Turn(const Turn&) = delete;
     ~Turn();
 
@@ -106,6 +136,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
 
   // These need `mutex_`.
   bool has_ended() const;
+  void refuse_if_gone() const;
   void refuse_if_ended() const;
   bool is_saved() const { return snapshot_->revision == record_.revision; }
   bool lacks_checkpoint() const { return checkpoint_after_ != record_.executions; }
@@ -124,8 +155,25 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   std::shared_ptr<const Folder> folder(const std::stop_token& stop);
   std::shared_ptr<const Snapshot> last_snapshot() const;
   void add_notice(Notice notice);
-  // Changes the record here and in the store, or neither.
+
+  // In recording.cpp. It changes the record here and in the store, or neither. After
+  // store::InDoubt, the next write or refresh finds out which.
   void write_record(store::Durability durability, const std::function<void(Record&)>& change);
+  void erase(const std::function<bool(store::Transaction&)>& may_erase);
+  void wind_up();
+  // These three need `mutex_`.
+  void write_fenced(store::Durability durability, const Write& work);
+  Record vacated_record(store::Transaction& transaction) const;
+  void settle_doubt();
+
+  // In ownership.cpp. The first needs `mutex_`, and the next three the turn.
+  void adopt(std::optional<Record> stored);
+  void claim();
+  void release();
+  void confirm_claim(std::int64_t execution, const std::stop_token& stop);
+  void refuse_if_saved_elsewhere(const Record& record) const;
+  void await_handover(const std::stop_token& stop);
+  void hibernate_by(base::Instant deadline);
 
   // In keeping.cpp. Those that save need `saving_`, and the first three the turn.
   void save();
@@ -140,8 +188,9 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   void do_chore();
 
   const std::shared_ptr<Grounds> grounds_;
-  // Fires when it is destroyed.
+  // Fires when it is destroyed or lost.
   std::stop_source ending_;
+  std::atomic<bool> is_lost_ = false;
 
   // Taken before the turn. Only its holder adds to the shelf.
   std::mutex saving_;
@@ -158,6 +207,13 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   Record record_;
+  // INVARIANT: among replicas, `record_` is written back only under this claim.
+  Claim claim_;
+  // Whether the last write was committed is unknown, and so whether this snapshot counts.
+  bool is_in_doubt_ = false;
+  std::shared_ptr<const Snapshot> offered_snapshot_;
+  bool is_leaving_ = false;
+  bool is_cut_short_ = false;
   // Null while it is asleep, as is `snapshot_`.
   std::shared_ptr<const Folder> folder_;
   std::shared_ptr<const Snapshot> snapshot_;

@@ -16,6 +16,7 @@
 #include "sandbox/errors.h"
 #include "sandbox/folder_shelf.h"
 #include "sandbox/pressure.h"
+#include "store/failures.h"
 
 namespace mantlet::sandbox {
 namespace {
@@ -24,6 +25,8 @@ using namespace std::chrono_literals;
 using store::Durability;
 
 constexpr auto kSweepInterval = 1s;
+// In a folder that replicas share, a younger mark may be that of one which is at work.
+constexpr auto kOldestLiveDoubt = 24h;
 
 // Whoever had them awake is gone, and so are the executions that asked for approvals.
 void mark_all_hibernated(store::Transaction& transaction) {
@@ -39,6 +42,12 @@ void mark_all_hibernated(store::Transaction& transaction) {
   }
 }
 
+// Of a new one that did not wake. It stays if another replica has made use of it meanwhile.
+void withdraw(Sandbox& sandbox, const Record& as_made) try {
+  sandbox.destroy_if([&](const Record& stored) { return stored.revision == as_made.revision; });
+} catch (const cluster::Elsewhere&) {  // NOLINT(bugprone-empty-catch): see above.
+}
+
 }  // namespace
 
 std::unique_ptr<Shelf> Grounds::shelf_of(const Record& record) const {
@@ -48,6 +57,7 @@ std::unique_ptr<Shelf> Grounds::shelf_of(const Record& record) const {
 
 Sandboxes::Sandboxes(Settings settings, const Installation& installation,
                      std::shared_ptr<store::Store> store, std::filesystem::path folder,
+                     const cluster::Membership* membership,
                      std::function<void(const std::string&)> report)
     : settings_(std::move(settings)),
       grounds_(new Grounds{.store = std::move(store),
@@ -59,6 +69,8 @@ Sandboxes::Sandboxes(Settings settings, const Installation& installation,
                            .report = std::move(report)}),
       free_berths_(std::make_shared<std::counting_semaphore<>>(
           static_cast<std::ptrdiff_t>(settings_.max_awake))) {
+  if (membership != nullptr)
+    grounds_->owners = std::make_unique<Owners>(grounds_->store, *membership);
   sweeper_ = std::jthread([this](const std::stop_token& stop) { sweep(stop); });
 }
 
@@ -73,17 +85,20 @@ void Sandboxes::claim_ownership() {
   base::Descriptor claimed(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!claimed)
     throw Error("The folder for sandboxes cannot be made. Set --state-dir.", kUnavailable);
-  if (::flock(claimed.get(), LOCK_EX | LOCK_NB) < 0) {
-    throw Error("Another server has the sandboxes of this state folder.", kUnavailable);
+  if (!grounds_->owners) {
+    if (::flock(claimed.get(), LOCK_EX | LOCK_NB) < 0) {
+      throw Error("Another server has the sandboxes of this state folder.", kUnavailable);
+    }
+    grounds_->store->write(Durability::Process, mark_all_hibernated);
   }
-  grounds_->store->write(Durability::Process, mark_all_hibernated);
   settle_doubts();
   ownership_ = std::move(claimed);
 }
 
 // Only these, since a shelf that the store does not know may be waiting for a backup of the store.
 void Sandboxes::settle_doubts() {
-  for (const std::string& id : FolderShelf::in_doubt(grounds_->folder)) {
+  const auto least_age = grounds_->owners ? std::optional(kOldestLiveDoubt) : std::nullopt;
+  for (const std::string& id : FolderShelf::in_doubt(grounds_->folder, least_age)) {
     bool is_known = false;
     grounds_->store->read([&](store::Reader& reader) {
       is_known = reader.resource(kSandboxKind, id) || reader.resource(kSnapshotKind, id);
@@ -109,6 +124,7 @@ void Sandboxes::clear_up_after_crash() try {
 
 std::shared_ptr<Sandbox> Sandboxes::hold(const std::string& kind, const std::string& id) {
   claim_ownership();
+  if (grounds_->owners) return hold_shared(kind, id);
   const std::lock_guard lock(mutex_);
   const std::string key = kind + '/' + id;
   if (const auto known = held_.find(key); known != held_.end()) {
@@ -118,7 +134,7 @@ std::shared_ptr<Sandbox> Sandboxes::hold(const std::string& kind, const std::str
   grounds_->store->read([&](store::Reader& reader) { resource = reader.resource(kind, id); });
   if (!resource) return nullptr;
   Record record = Record::from_resource(*resource);
-  record.is_awake = false;
+  record.set_hibernated();
   auto sandbox = std::make_shared<Sandbox>(grounds_, std::move(record));
   held_[key] = sandbox;
   return sandbox;
@@ -151,21 +167,25 @@ std::vector<store::Resource> Sandboxes::list(store::ResourceQuery query,
 Record Sandboxes::create(Record record, Sandbox* source, const std::stop_token& stop) {
   claim_ownership();
   const std::unique_ptr<Shelf> shelf = grounds_->shelf_of(record);
+  const auto insert = [&](store::Transaction& transaction) {
+    claim_name(transaction, record);
+    vouch_for(transaction, record);
+    if (source != nullptr) {
+      gate::inherit_labels(transaction, gate::run_id_of_sandbox(record.source),
+                           gate::run_id_of_sandbox(record.id));
+    }
+    transaction.put(record.to_resource());
+  };
   try {
     if (source != nullptr) {
       shelf->cast_doubt();
-      source->copy_state_to(record, stop);
+      source->copy_state_to(record, insert, stop);
+    } else {
+      grounds_->store->write(Durability::Process, insert);
     }
-    const Durability durability = source != nullptr ? Durability::Power : Durability::Process;
-    grounds_->store->write(durability, [&](store::Transaction& transaction) {
-      claim_name(transaction, record);
-      vouch_for(transaction, record);
-      if (source != nullptr) {
-        gate::inherit_labels(transaction, gate::run_id_of_sandbox(record.source),
-                             gate::run_id_of_sandbox(record.id));
-      }
-      transaction.put(record.to_resource());
-    });
+  } catch (const store::InDoubt&) {
+    // The record may exist, so the shelf stays, with its mark.
+    throw;
   } catch (...) {
     shelf->remove();
     throw;
@@ -177,8 +197,11 @@ Record Sandboxes::create(Record record, Sandbox* source, const std::stop_token& 
   if (!sandbox) throw Error("The sandbox has been deleted.", kNotFound);
   try {
     sandbox->wake(stop);
+  } catch (const cluster::Elsewhere&) {
+    // Another replica has found it by its name already, or this one is leaving.
+    return sandbox->record();
   } catch (...) {
-    sandbox->destroy();
+    withdraw(*sandbox, record);
     throw;
   }
   return sandbox->record();
@@ -227,19 +250,30 @@ void Sandboxes::erase_expired() {
       expired = reader.resources({.kind = kind, .expires_by = soon});
     });
     for (const store::Resource& resource : expired) {
-      try {
-        const std::shared_ptr<Sandbox> sandbox = hold(kind, resource.id);
-        if (sandbox) sandbox->destroy_or_renew();
-      } catch (const store::Unavailable&) {  // NOLINT(bugprone-empty-catch): on to the next.
-      }
+      sweep_one(kind, resource.id, &Sandbox::destroy_or_renew);
     }
   }
+}
+
+void Sandboxes::sweep_one(const std::string& kind, const std::string& id,
+                          void (Sandbox::*chore)()) try {
+  if (const std::shared_ptr<Sandbox> sandbox = hold(kind, id)) std::invoke(chore, *sandbox);
+} catch (const store::DatabaseFailure&) {
+  // A shared store that is silent would take seconds to fail for each of the others too.
+  if (grounds_->owners) throw;
+} catch (const std::exception&) {
+  // It is damaged, or another replica's. With no replicas, another server may have them all.
+  if (const std::lock_guard lock(mutex_); !ownership_) throw;
 }
 
 void Sandboxes::sweep(const std::stop_token& stop) {
   clear_up_after_crash();
   while (base::pause(kSweepInterval, stop)) {
     try {
+      if (grounds_->owners) {
+        check_own_claims();
+        end_dead_claims();
+      }
       erase_expired();
       while (!stop.stop_requested() && is_short_of_memory() && hibernate_longest_idle()) {
       }
@@ -262,6 +296,7 @@ void Sandboxes::close() {
   // Side by side, so that a large one does not cost the others their chance.
   std::vector<std::jthread> closers;
   for (const std::shared_ptr<Sandbox>& sandbox : held()) {
+    if (grounds_->owners && !sandbox->has_claim()) continue;
     closers.emplace_back([this, sandbox] {
       try {
         sandbox->interrupt();

@@ -1,5 +1,5 @@
-// The sandboxes of one store. One process owns them. Those that sleep are only in the store, and
-// cost it nothing.
+// The sandboxes of one store. One process owns them all, or else replicas own one at a time (see
+// owners.h). Those that sleep are only in the store, and cost nothing.
 
 #pragma once
 
@@ -32,9 +32,10 @@ inline constexpr const char* kDefaultRuntime = "default";
 // snapshot is held as a Sandbox that never wakes.
 class Sandboxes {
  public:
+  // `membership` is null unless replicas share the store.
   Sandboxes(Settings settings, const Installation& installation,
             std::shared_ptr<store::Store> store, std::filesystem::path folder,
-            std::function<void(const std::string&)> report);
+            const cluster::Membership* membership, std::function<void(const std::string&)> report);
   Sandboxes(const Sandboxes&) = delete;
 
   const Settings& settings() const { return settings_; }
@@ -47,6 +48,9 @@ class Sandboxes {
   // `record` has begun. It takes the state of `source`, unless that is null. A sandbox is woken.
   Record create(Record record, Sandbox* source, const std::stop_token& stop);
 
+  // For a replica that is to stop: lets what is in progress end, and then gives each sandbox up.
+  // Whatever would wake one here throws cluster::Elsewhere from now on.
+  void hand_over(base::Instant deadline);
   // Interrupts, saves and hibernates them all. None wakes afterwards.
   void close();
   // The same, but it erases those that are awake, and saves nothing.
@@ -61,7 +65,13 @@ class Sandboxes {
   Berth make_room();
   bool hibernate_longest_idle();
   void erase_expired();
+  void sweep_one(const std::string& kind, const std::string& id, void (Sandbox::*chore)());
   void sweep(const std::stop_token& stop);
+
+  // In sharing.cpp.
+  std::shared_ptr<Sandbox> hold_shared(const std::string& kind, const std::string& id);
+  void check_own_claims();
+  void end_dead_claims();
 
   const Settings settings_;
   const std::shared_ptr<Grounds> grounds_;
@@ -71,9 +81,12 @@ class Sandboxes {
 
   std::mutex mutex_;
   base::Descriptor ownership_;
-  // INVARIANT: an id has at most one Sandbox at a time.
+  // INVARIANT: an id has at most one Sandbox at a time that is not lost.
   std::unordered_map<std::string, std::weak_ptr<Sandbox>> held_;
 
+  // The sweeper's.
+  base::Instant claims_checked_at_ = base::now();
+  std::optional<std::int64_t> swept_to_;
   std::jthread sweeper_;
 };
 

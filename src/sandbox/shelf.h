@@ -49,6 +49,9 @@ class Shelf {
   // Each chunk is checked before `take` sees it.
   virtual void read(const Blob& blob, const Take& take) const = 0;
 
+  // Whether it is plain that they were written somewhere else.
+  virtual bool lacks(const Blob& /*blob*/) const { return false; }
+
   // Gives this shelf, which is new, the state that the record `source_id` has under `manifest`.
   // Returns its own manifest.
   virtual Blob adopt(const std::string& source_id, const Blob& manifest) = 0;
@@ -61,6 +64,9 @@ class Shelf {
   virtual void sync() = 0;
 
   // The rest is for a shelf that clears up after itself.
+  // For a replica that has claimed the record, and checks that claim again before it saves. From
+  // then on, `keep_only` of an earlier owner deletes nothing.
+  virtual void take_over() {}
   virtual void keep_only(const std::set<std::string>& /*chunks*/) {}
   virtual void remove() const {}
   // Leaves a mark while the store is to gain or lose this shelf's record, so that after a crash the

@@ -71,6 +71,18 @@ TEST_F(Snapshots, OnlyWhatIsStillNeededStays) {
   }
 }
 
+TEST_F(Snapshots, OnlyTheLatestOwnerOfASharedFolderDeletes) {
+  first.write("file", "kept");
+  take();
+  shelf.take_over();
+  FolderShelf successor(state.at("one"));
+  successor.take_over();
+  shelf.keep_only({});
+  EXPECT_FALSE(successor.lacks(snapshot.manifest));
+  successor.keep_only({});
+  EXPECT_TRUE(successor.lacks(snapshot.manifest));
+}
+
 TEST_F(Snapshots, AFileThatChangesMeanwhileIsNoticed) {
   first.write("file", "one");
   const Listing listing = first.folder.list();

@@ -69,6 +69,7 @@ int status_of(std::string_view code) {
       {"sandbox.file_not_found", 404},
       {"sandbox.not_found", 404},
       {"sandbox.overloaded", 429},
+      {"sandbox.ownership_lost", 503},
       {"sandbox.paused", 400},
       {"sandbox.snapshot_damaged", 500},
       {"sandbox.too_large", 413},

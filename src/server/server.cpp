@@ -74,7 +74,7 @@ struct Services {
         hooks(api::read_webhooks(config), journal(), config.secrets,
               {log_line, std::bind_front(&telemetry::Telemetry::count_webhook_attempt, observer)}),
         runs(guard, config, log_warning),
-        sandboxes(config, guard, log_warning),
+        sandboxes(config, guard, membership.get(), log_warning),
         engines(config, sandboxes, journal().store()),
         decisions(config, guard.gate),
         gateway(toolkit, gateway::code_mode_tools(config, toolkit, runs, sandboxes),
@@ -214,6 +214,8 @@ class Shutdown {
     deadline_ = base::now() + options_.drain_time;
     services_.end_streams();
     wind_down_ = std::jthread(std::bind_front(&Shutdown::wind_down, this));
+    // With the listener open, so that an execution which waits can still be resumed.
+    services_.sandboxes.hand_over(deadline_);
     closing_.request_stop();
   }
 

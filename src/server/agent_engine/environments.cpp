@@ -198,7 +198,7 @@ Json Environments::remove(const Collection& collection, Request& request,
 }
 
 void Environments::destroy(const api::Caller& caller, const Entry& entry) const {
-  if (const auto native = native_if_any(caller, entry)) native->destroy();
+  if (const auto native = native_if_any(caller, entry)) native->destroy_anywhere();
   catalog_.erase(entry);
 }
 

@@ -26,6 +26,7 @@ class Environments {
   // Null if it has expired, or has been deleted through the native routes.
   std::shared_ptr<sandbox::Sandbox> native_if_any(const api::Caller& caller,
                                                   const Entry& entry) const;
+  // Whichever replica has it, since its callers have begun their work and cannot be passed on.
   void destroy(const api::Caller& caller, const Entry& entry) const;
 
  private:

@@ -1,0 +1,93 @@
+#include "sandbox/owners.h"
+
+#include "base/crypto.h"
+#include "base/pause.h"
+#include "base/text.h"
+#include "gate/approval.h"
+#include "gate/proposal.h"
+#include "sandbox/errors.h"
+
+namespace mantlet::sandbox {
+namespace {
+
+// An outage that lets a membership lapse lasts three quarters of a lease, and so spans several.
+constexpr int kLooksInLease = 6;
+
+}  // namespace
+
+std::optional<Record> stored_record(store::Reader& reader, const std::string& kind,
+                                    const std::string& id) {
+  return reader.resource(kind, id).transform(Record::from_resource);
+}
+
+void Fence::check(store::Reader& reader) const {
+  const std::optional<Record> stored = stored_record(reader, kSandboxKind, sandbox_id);
+  if (!claim || !stored || stored->owner != claim) throw Crossed();
+}
+
+Owners::Owners(std::shared_ptr<store::Store> store, const cluster::Membership& membership)
+    : store_(std::move(store)),
+      self_(membership.self().id),
+      lease_(membership.life()),
+      watcher_(std::bind_front(&Owners::keep_in_touch, this)) {}
+
+Claim Owners::new_claim() const {
+  if (!is_leaving_) return {self_, base::to_hex(base::random_bytes(8))};
+  store_->read([&](store::Reader& reader) {
+    // The newest comes first, and a rolling upgrade stops that one last.
+    const store::ResourceQuery alive{
+        .kind = cluster::kReplicaKind, .expires_after = base::wall_time_ms(), .limit = 2};
+    for (const store::Resource& member : reader.resources(alive)) {
+      if (member.id == self_) continue;
+      if (auto other = cluster::find_replica(reader, member.id)) throw cluster::Elsewhere(*other);
+    }
+  });
+  throw Error("The server is stopping.", kUnavailable);
+}
+
+void Owners::refuse_if_elsewhere(store::Reader& reader, const Record& record) const {
+  if (!record.owner || is_self(record.owner)) return;
+  if (auto owner = cluster::find_replica(reader, record.owner.replica)) {
+    throw cluster::Elsewhere(std::move(*owner));
+  }
+}
+
+void Owners::vacate(store::Transaction& transaction, Record& record) const {
+  if (!record.is_awake) return;
+  refuse_if_elsewhere(transaction, record);
+  if (record.owner && !is_self(record.owner) && !(is_steady() && is_renewed(transaction))) {
+    throw Error(
+        "The store has only just come back, and the replica that has this sandbox may follow. Try "
+        "again in a few seconds.",
+        kUnavailable);
+  }
+  // The execution that asked for them is gone.
+  gate::cancel_approvals(transaction, gate::run_id_of_sandbox(record.id), base::wall_time_ms());
+  record.set_hibernated();
+}
+
+bool Owners::is_steady() const {
+  const base::Instant now = base::now();
+  return now - last_in_touch_.load() <= lease_ / 2 && now >= steady_from_.load();
+}
+
+// Reads may work while no write gets through, and this shows that.
+bool Owners::is_renewed(store::Reader& reader) const {
+  const auto own = reader.resource(cluster::kReplicaKind, self_);
+  return own && own->expires_at - base::wall_time_ms() > lease_.count() / 3;
+}
+
+void Owners::keep_in_touch(const std::stop_token& stop) {
+  while (base::pause(lease_ / kLooksInLease, stop)) {
+    try {
+      bool is_member = false;
+      store_->read([&](store::Reader& reader) { is_member = is_renewed(reader); });
+      const base::Instant now = base::now();
+      if (!is_member || now - last_in_touch_.load() > lease_ / 2) steady_from_ = now + lease_;
+      last_in_touch_ = now;
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the gap will tell.
+    }
+  }
+}
+
+}  // namespace mantlet::sandbox
