@@ -6,7 +6,11 @@ COPY --from=mambaorg/micromamba:2.9.0 /bin/micromamba /usr/local/bin/micromamba
 
 FROM tools AS python
 COPY deploy/python.yml /tmp/python.yml
-RUN micromamba env create --quiet --yes --prefix /opt/python --file /tmp/python.yml
+# Matplotlib runs fontconfig, which complains in the server's log unless it can write a cache.
+RUN micromamba env create --quiet --yes --prefix /opt/python --file /tmp/python.yml \
+    && rm -rf /opt/python/var/cache/fontconfig \
+    && mkdir -p /opt/python/var/cache \
+    && ln -s /tmp /opt/python/var/cache/fontconfig
 
 FROM tools AS build
 WORKDIR /src
