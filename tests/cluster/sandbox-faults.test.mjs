@@ -38,16 +38,14 @@ async function startDoubtfulProxy(port) {
     if (isCut) return near.destroy();
     const far = connect(port, "127.0.0.1");
     for (const socket of [near, far]) sockets.add(socket.on("error", () => {}).unref());
-    let [isMarked, isCommitting] = [false, false];
+    let isMarked = false;
     near.on("close", () => far.destroy());
     near.on("data", (bytes) => {
-      const text = bytes.toString("latin1");
-      isMarked ||= trap?.test(text) ?? false;
-      isCommitting = isMarked && text.includes("COMMIT");
+      isMarked ||= trap?.test(bytes.toString("latin1")) ?? false;
       far.write(bytes);
     });
     far.on("data", (bytes) => {
-      if (!isCommitting || !bytes.includes("COMMIT")) return near.write(bytes);
+      if (!isMarked || !bytes.includes("COMMIT")) return near.write(bytes);
       [trap, isCut] = [undefined, true];
       for (const socket of sockets) socket.destroy();
     });
@@ -77,16 +75,18 @@ describe("faults", { concurrency: 3 }, () => {
     assert.equal(await statusOfApproval(b, approval), "pending");
     await a.kill();
 
-    await eventually(async () => ok(await b.get("/v1/sandboxes?state=running")).items.length === 0);
+    // This request waits for the lease to lapse. The other sandbox is freed with nobody asking.
+    const whole = await attach(b, clean.id).execute("x, shop.look()['exitCode']");
+    assert.deepEqual([whole.result["text/plain"], codesOf(whole)], ["(5, 0)", []]);
+    await untilHibernated(attach(b, box.id));
+    const running = ok(await b.get("/v1/sandboxes?state=running")).items.map(({ id }) => id);
+    assert.deepEqual(running, [clean.id]);
     assert.equal(await statusOfApproval(b, approval), "cancelled");
     assertRefused(await resume(b, box, reading), 404, "sandbox.not_found", /replica was lost/);
     const woken = await attach(b, box.id).execute("x, open('f').read()");
     assert.deepEqual([woken.number, woken.result["text/plain"]], [3, "(1, 'saved')"]);
     assert.match(woken.notices[0].message, /saved after execution 1, of 2/);
     assert.match((await attach(b, box.id).execute("shop.look()")).error.message, /denied/);
-
-    const whole = await attach(b, clean.id).execute("x, shop.look()['exitCode']");
-    assert.deepEqual([whole.result["text/plain"], codesOf(whole)], ["(5, 0)", []]);
   });
 
   test("a replica that was frozen calls no tool, confirms nothing and saves nothing", async () => {
@@ -199,6 +199,7 @@ except ToolError as error: print(error.code, flush=True)`;
     await box.evaluate("x = 2");
     await eventually(() => /is not saved.*may have been stored/.test(replica.log()));
     await replica.kill();
+    proxy.heal();
 
     const next = await cluster.add({ folder: replica.folder });
     const woken = await attach(next, box.id).execute("x");

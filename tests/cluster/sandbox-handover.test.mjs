@@ -26,7 +26,8 @@ async function assertWhole(replica, { id }, expected) {
 
 describe("handover", { concurrency: 2 }, () => {
   test("idle sandboxes move at once, and busy ones when their work has ended", async () => {
-    const [a, b] = (await start(2, 120)).replicas;
+    const cluster = await start(2, 120);
+    const [a, b] = cluster.replicas;
     const [idle, calling, asking] = await Promise.all([1, 2, 3].map(() => newSandbox(a)));
     const called = await calling.execute("x = crm.read()", { hostFunctions });
     const asked = await asking.execute(`x = ${REFUND}`);
@@ -34,7 +35,10 @@ describe("handover", { concurrency: 2 }, () => {
     const stopped = a.stop();
 
     await untilHibernated(attach(b, idle.id));
-    await assertWhole(b, idle, "1");
+    await assertWhole(a, idle, "1");
+    const late = await newSandbox(a);
+    await late.evaluate("");
+    assert.deepEqual([await cluster.ownerOf(idle), await cluster.ownerOf(late)], [b.url, b.url]);
     assert.equal(ok(await resume(b, calling, called, { value: 2 })).status, "completed");
     await assertWhole(b, calling, "2");
     ok(await b.post(`/v1/approvals/${approvalOf(asked)}/approve`));

@@ -143,7 +143,7 @@ test("the result after an approval can be fetched once, wherever the sandbox is 
   await box.hibernate();
   await attach(b, box.id).evaluate("");
 
-  const stranger = await c.as({ role: "agent", principal: { id: "eve" } });
+  const stranger = await c.as({ role: "agent", principal: "eve" });
   assertRefused(await resume(stranger, box, waiting), 403, "auth.forbidden");
   const done = ok(await resume(c, box, waiting));
   assert.deepEqual(
