@@ -24,12 +24,13 @@ export interface Costs {
 }
 
 export async function measureCosts(site: Site, seconds: number): Promise<Costs> {
+  // The two smallest costs take longer to show.
   const idle = await measureIdle(site, 5 * seconds);
   const works = {
     near: await measureWorks(site, "near", idle, seconds),
     far: await measureWorks(site, "far", idle, seconds),
   };
-  const costs = { idle, works, following: await measureFollowing(site, idle, seconds) };
+  const costs = { idle, works, following: await measureFollowing(site, idle, 5 * seconds) };
   printUsage(costs);
   printLockTimes(costs);
   return costs;

@@ -35,12 +35,16 @@ export async function measureMoving(site: Site): Promise<void> {
 }
 
 async function measureForwarding(owner: Client, other: Client): Promise<void> {
-  const path = await createSandbox(owner, KINDS.pandas);
+  const path = await createSandbox(owner, KINDS.python);
+  // It gives 42 only if every execution so far has reached the same interpreter.
+  let executions = 0;
+  const time = (replica: Client) =>
+    milliseconds(() => execute(replica, path, `n += 1; n - ${++executions}`));
   const direct: number[] = [];
   const forwarded: number[] = [];
   for (let sample = 0; sample < EXECUTIONS; sample++) {
-    direct.push(await milliseconds(() => execute(owner, path, "42")));
-    forwarded.push(await milliseconds(() => execute(other, path, "42")));
+    direct.push(await time(owner));
+    forwarded.push(await time(other));
   }
   printTable(
     ["An execution, sent to", "Time"],
