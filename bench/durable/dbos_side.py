@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import dbos  # type: ignore[import-not-found]
+import psycopg  # type: ignore[import-not-found]
 import sqlalchemy  # type: ignore[import-not-found]
 from sample import Sample, in_tasks, in_threads
 
@@ -79,8 +80,10 @@ def _watch_settings(expected: Mapping[str, object]) -> list[bool]:
     are_as_expected: list[bool] = []
 
     def note(connection: Any, _record: object) -> None:
-        answers = {question: connection.execute(question).fetchone()[0] for question in expected}
-        are_as_expected.append(answers == expected)
+        # DBOS may have closed the connection on which it listens already.
+        with contextlib.suppress(psycopg.OperationalError):
+            answers = {each: connection.execute(each).fetchone()[0] for each in expected}
+            are_as_expected.append(answers == expected)
 
     sqlalchemy.event.listen(sqlalchemy.pool.Pool, "close", note)
     return are_as_expected
