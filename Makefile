@@ -67,10 +67,11 @@ crash-test: build
 test-cluster: build $(RUNTIMES)/postgresql $(RUNTIMES)/seaweedfs
 	$(NODE_TEST) --test-global-setup=tests/cluster/services/setup.mjs 'tests/cluster/**/*.test.mjs'
 
-# The suites whose behaviour rests on the store, again on PostgreSQL.
+# The suites whose behaviour rests on the store, again on PostgreSQL. Much of their time goes in
+# waiting for leases to lapse, so three run at once.
 test-postgresql: build $(RUNTIMES)/postgresql
-	MANTLET_TEST_STORE=postgresql tests/support/with-postgres $(NODE_TEST) \
-	  tests/server/{runs,approvals,tokens,idempotency,decisions,durability}.test.mjs \
+	MANTLET_TEST_STORE=postgresql tests/support/with-postgres --no-sync node --test --test-concurrency=3 \
+	  tests/server/{durability,runs,approvals,tokens,idempotency,decisions}.test.mjs \
 	  tests/node/durable/*.test.mjs
 
 DEPLOY_TOOLS := $(addprefix $(RUNTIMES)/,kubernetes containers profiles/.ready postgresql seaweedfs)

@@ -15,8 +15,11 @@ function shared(start) {
   return started.get(start);
 }
 
+// These tests cut no power, and with syncs a new database takes most of a second.
+const startWithoutSyncs = () => startPostgres({ settings: { fsync: "off" } });
+
 /** The services of this test file. They start at first use, and end with the file. */
-export const sharedPostgres = () => shared(startPostgres);
+export const sharedPostgres = () => shared(startWithoutSyncs);
 export const sharedS3 = () => shared(startS3);
 
 /** `url`, by way of a proxy. */

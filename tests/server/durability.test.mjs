@@ -235,7 +235,7 @@ test("a run whose replay throws is kept, and goes on once its tool is back", asy
 
   const path = join(first.folder, "mantlet.yaml");
   const whole = readFileSync(path);
-  writeFileSync(path, JSON.stringify(bank.config));
+  writeFileSync(path, JSON.stringify({ ...JSON.parse(whole), commands: undefined }));
   const second = await first.startAgain();
   await eventually(() => second.log().includes("Has a tool gone?"));
   await second.stop();

@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
+import { existsSync, statfsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -19,7 +20,7 @@ const STOP_SIGNALS = { smart: "SIGTERM", fast: "SIGINT", immediate: "SIGQUIT" };
  * gives a promise.
  */
 export async function startPostgres({ tls = false, settings = {} } = {}) {
-  const { path: folder, remove } = newFolder("postgres");
+  const { path: folder, remove } = newFolder("postgres", [], placeFor(settings));
   const password = randomBytes(12).toString("hex");
   const data = await initialise(folder, password, tls);
   const port = await freePort();
@@ -72,6 +73,13 @@ export async function startPostgres({ tls = false, settings = {} } = {}) {
     },
   };
   return postgres;
+}
+
+/** Each database is 300 files, which a disk is slow to delete. Without syncs, memory will do. */
+function placeFor({ fsync }) {
+  if (fsync !== "off" || !existsSync("/dev/shm")) return undefined;
+  const { bavail, bsize } = statfsSync("/dev/shm");
+  return bavail * bsize > 4 * 2 ** 30 ? "/dev/shm" : undefined;
 }
 
 /** What psql prints: a line for each row, with `|` between the columns. */
