@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/crypto.h"
 #include "base/pause.h"
+#include "store/location.h"
 
 namespace mantlet::webhooks {
 namespace {
@@ -18,6 +20,12 @@ constexpr base::Milliseconds kRestWhileFailing = 250ms;
 constexpr auto kWarningInterval = 5min;
 // A request that is cut off has to be sent again.
 constexpr auto kTimeToLand = 1s;
+
+// Replicas would all wake for a retry in the same millisecond, and queue for the write lock.
+base::Milliseconds stagger(const store::Store& store) {
+  if (!store::is_distributed(store.kind())) return 0ms;
+  return base::Milliseconds(static_cast<unsigned char>(base::random_bytes(1)[0]));
+}
 
 }  // namespace
 
@@ -60,7 +68,7 @@ base::Milliseconds Courier::step() {
   if (!has_news) {
     const std::int64_t due = turn.room > 0 ? queue_.next_due() : store::kForever;
     const base::Milliseconds wait(due - base::wall_time_ms());
-    if (wait > 0ms) return std::min(wait, kLookInterval);
+    if (wait > 0ms) return std::min(wait, kLookInterval) + stagger(journal_.store());
   }
 
   std::vector<Delivery> claimed = queue_.take(turn, base::wall_time_ms());

@@ -33,8 +33,11 @@ Follower::Progress Follower::advance() {
   const std::int64_t reached = page.empty() ? before : page.back().sequence;
   const bool lags = reached - saved_ >= kMaxUnsavedEntries ||
                     (reached > saved_ && base::now() - saved_at_ >= kMaxUnsavedTime);
-  if (!finds.empty() || lags) commit(finds, reached);
-  seen_ = reached;
+  // Each of several servers reads the same entries, and only the first need take the write lock.
+  const bool is_due = !finds.empty() || lags;
+  if (is_due) store_.read([&](store::Reader& reader) { catch_up(reader); });
+  if (is_due && saved_ < reached) commit(finds, reached);
+  seen_ = std::max(seen_.load(), reached);
 
   if (!page.empty() && page.front().sequence > before + 1) {
     log_(std::format("error: The audit entries {} to {} were erased before webhooks had read them.",
@@ -57,18 +60,23 @@ bool Follower::is_behind() const {
   return gate::audit_head(store_).sequence > seen_;
 }
 
+// Another server may be ahead.
+void Follower::catch_up(store::Reader& reader) {
+  std::int64_t lowest = store::kForever;
+  for (const Endpoint& endpoint : endpoints_) {
+    const auto state = EndpointState::find(reader, endpoint.name);
+    lowest = std::min(lowest, state ? state->cursor : seen_.load());
+  }
+  if (lowest > saved_) saved_at_ = base::now();
+  saved_ = std::max(saved_, lowest);
+  seen_ = std::max(seen_.load(), lowest);
+}
+
 std::vector<store::AuditRecord> Follower::next_page() {
   std::vector<store::AuditRecord> page;
   if (!is_behind()) return page;
   store_.read([&](store::Reader& reader) {
-    // Another server may be ahead.
-    std::int64_t lowest = store::kForever;
-    for (const Endpoint& endpoint : endpoints_) {
-      const auto state = EndpointState::find(reader, endpoint.name);
-      lowest = std::min(lowest, state ? state->cursor : seen_.load());
-    }
-    saved_ = std::max(saved_, lowest);
-    seen_ = std::max(seen_.load(), lowest);
+    catch_up(reader);
     page = reader.audit_records(seen_, kPageEntries);
   });
   return page;

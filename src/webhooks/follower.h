@@ -47,6 +47,7 @@ class Follower {
     store::Resource delivery;
   };
 
+  void catch_up(store::Reader& reader);
   std::vector<store::AuditRecord> next_page();
   std::vector<Find> search(const std::vector<store::AuditRecord>& page) const;
   void commit(const std::vector<Find>& finds, std::int64_t reached);
