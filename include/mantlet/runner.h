@@ -132,8 +132,9 @@ struct RunnerOptions {
   /// With it, every call passes the gate, and a run that waits is stored.
   std::optional<GuardOptions> guard;
 
-  /// The path of an SQLite file. With it, runs are durable: another process can take one over
-  /// after a crash, and repeats no finished call.
+  /// The path of an SQLite file, or a postgresql:// URL. With it, runs are durable: another process
+  /// can take one over after a crash, and repeats no finished call. PostgreSQL needs the guard's
+  /// `secretKey`, or the variable MANTLET_SECRET_KEY.
   std::optional<std::string> store;
   /// How long a process may stall before it loses its runs. By default, as the guard says, or 15 s.
   std::optional<std::chrono::seconds> lease;

@@ -9,6 +9,7 @@ mantlet_module(api
     config.cpp
     configured_tools.cpp
     configured_webhooks.cpp
+    database_secrets.cpp
     decision_watch.cpp
     decisions.cpp
     doctor.cpp
@@ -55,10 +56,13 @@ mantlet_module(api
     sign_ins.cpp
     snapshots.cpp
     state.cpp
+    store_doctor.cpp
     tokens.cpp
     tool_warnings.cpp
     upkeep/backups.cpp
     upkeep/checkup.cpp
+    upkeep/drafts.cpp
+    upkeep/migration.cpp
     upkeep/pruning.cpp
     upkeep/retention.cpp
     upkeep/rotation.cpp
@@ -80,4 +84,5 @@ endif()
 mantlet_test(api
   SOURCES guarded_runner_test.cpp runner_test.cpp
   LIBRARIES mantlet_api mantlet_test_scratch mantlet_test_workers)
+target_include_directories(api_test SYSTEM PRIVATE ${CMAKE_PREFIX_PATH}/libpq/include)
 mantlet_test(state SOURCES state_test.cpp LIBRARIES mantlet_api mantlet_test_scratch)

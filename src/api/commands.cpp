@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "api/database_secrets.h"
 #include "api/guard.h"
 #include "api/host.h"
 #include "api/state.h"
@@ -62,6 +63,12 @@ std::string stream_in(const Json& filtered, const char* name) {
   return stream != nullptr && stream->is_string() ? stream->as_string() : "";
 }
 
+std::vector<std::string> configured_keys(const Config& config) {
+  std::vector<std::string> keys = config.previous_secret_keys;
+  if (config.secret_key) keys.push_back(*config.secret_key);
+  return keys;
+}
+
 }  // namespace
 
 std::string installed_jailer() {
@@ -101,6 +108,8 @@ Commands::Commands(const document::Node& options, const Config& config,
     : supervisor_(options, surroundings_of(config, std::move(jailer))),
       gate_(std::move(gate)),
       context_(config.context),
+      store_(config.store),
+      keys_(configured_keys(config)),
       digest_key_(gate_ ? base::hmac_sha256(secret_key(config), "mantlet command digests")
                         : base::random_bytes(32)) {}
 
@@ -129,6 +138,10 @@ CheckedCommand Commands::check(CommandCall call) const {
 
 tools::Command Commands::prepare(CommandCall& call) const {
   const std::string name = call.tool_name.value_or(call.request.command);
+  std::erase_if(call.request.inheritable, [this](const auto& variable) {
+    return std::ranges::contains(keys_, variable.second) ||
+           reveals_database_password(store_, variable.second);
+  });
   try {
     return supervisor_.prepare(std::move(call.request));
   } catch (const Error& refusal) {

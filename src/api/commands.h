@@ -78,6 +78,9 @@ class Commands {
   tools::Supervisor supervisor_;
   std::shared_ptr<const gate::Gate> gate_;
   Json context_;
+  // No command inherits a variable that opens the store.
+  std::string store_;
+  std::vector<std::string> keys_;
   // For the digests of input and variables, which could otherwise be guessed.
   std::string digest_key_;
 };

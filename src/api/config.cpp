@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "api/database_secrets.h"
 #include "api/pasting.h"
 #include "api/policy_files.h"
 #include "api/variables.h"
@@ -110,7 +111,7 @@ void read_keys(const Node& root, Config& config) {
   config.sandbox = find("sandbox", public_values);
   if (const auto store = find("store", public_values)) {
     config.store = store_location(*store, config.directory);
-    add_secret(config.secrets, store::password_in(config.store));
+    add_database_secrets(config.secrets, config.store);
   }
   if (const auto bucket = find("snapshots", public_values)) {
     config.snapshots = read_bucket(*bucket);
@@ -230,6 +231,7 @@ std::vector<std::string> Config::private_paths() const {
     const bool is_projected = jail::follow(folder / "..data").exists;
     if (!token->empty()) paths.push_back(fs::absolute(is_projected ? folder : fs::path(*token)));
   }
+  paths.append_range(database_credential_files(store));
   std::erase(paths, "");
   return paths;
 }

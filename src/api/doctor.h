@@ -28,4 +28,7 @@ std::vector<Finding> examine_host();
 // One for each runtime of Python sandboxes. Programs run without them, so they only warn.
 std::vector<Finding> examine_runtimes(const Config& config);
 
+// Of the PostgreSQL database and the bucket, if there are any. It makes no table.
+std::vector<Finding> examine_storage(const Config& config);
+
 }  // namespace mantlet::api

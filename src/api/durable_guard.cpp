@@ -2,12 +2,11 @@
 
 #include <filesystem>
 
+#include "api/database_secrets.h"
 #include "api/guard.h"
 #include "api/mcp_servers.h"
 #include "api/state.h"
-#include "api/variables.h"
 #include "run/guard/implicit_policy.h"
-#include "store/location.h"
 
 namespace mantlet::api {
 namespace {
@@ -24,7 +23,7 @@ void move_to(const std::string& location, Config& config) {
   // Such a store's key was made up by this process, and no other could open a file with it.
   if (config.store == store::kInMemory) config.secret_key.reset();
   config.store = location;
-  add_secret(config.secrets, store::password_in(location));
+  add_database_secrets(config.secrets, location);
   if (location == store::kInMemory) config.secret_key = secret_key(config);
 }
 

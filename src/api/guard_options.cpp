@@ -3,6 +3,8 @@
 
 #include <filesystem>
 
+#include "api/database_secrets.h"
+
 namespace mantlet::api {
 namespace {
 
@@ -86,8 +88,10 @@ GuardRecipe read_guard_options(const Node& options) {
   if (const auto node = options.find("context"))
     config.context = with_defaults(read_context(*node), config.context);
   if (const auto node = options.find("tools")) config.tools = node;
-  if (const auto node = options.find("store"))
+  if (const auto node = options.find("store")) {
     config.store = store_location(*node, fs::current_path());
+    add_database_secrets(config.secrets, config.store);
+  }
   if (const auto node = options.find("secretKey")) {
     config.secret_key = read_secret_key(*node);
     config.secret_key_problem.reset();

@@ -7,6 +7,7 @@
 
 #include "mantlet/runner.h"
 #include "scratch_folder.h"
+#include "store/test_support.h"
 
 namespace mantlet {
 namespace {
@@ -76,6 +77,27 @@ TEST_F(GuardedRunner, RecoversADecidedRunFromAStoreOfItsOwn) {
   const std::vector<RunResult> recovered = other.recover(with_shop(""));
   ASSERT_EQ(recovered.size(), 1);
   EXPECT_EQ(std::get<Completed>(recovered[0].outcome).value, Json(1));
+}
+
+TEST_F(GuardedRunner, SharesARunWithAnotherMachineThroughPostgresql) {
+  std::ofstream(folder / "shared.yaml")
+      << "{policy: policy.yaml, secretKey: " << std::string(32, 'k') << '}';
+  const std::string url = store::new_postgres_database();
+  const auto runner_on = [&](const char* machine) {
+    return Runner({.worker_program = SOUND_WORKER,
+                   .guard = GuardOptions{folder / "shared.yaml", folder / machine},
+                   .store = url});
+  };
+  RunInput input = with_shop("return await shop.refund(5)");
+  input.context = {{"principal", Json::Object{{"id", "kim"}}}};
+  const RunResult first = runner_on("one").run(input);
+  const Json payload = std::get<Interrupted>(first.outcome).interruptions.at(0).payload;
+
+  Runner other = runner_on("other");
+  other.operate("approvals.approve", {{"id", payload.at("approvalId")}});
+  EXPECT_EQ(other.recover(with_shop("")).size(), 1);
+  EXPECT_TRUE(runner_on("one").recover(with_shop("")).empty());
+  EXPECT_EQ(refunds, 1);
 }
 
 TEST_F(GuardedRunner, OfThreadsThatRaceToResumeOnePays) {

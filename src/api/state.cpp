@@ -74,9 +74,9 @@ bool has_audit_entries(const Config& config) {
 std::string key_from_environment() {
   const char* key = std::getenv("MANTLET_SECRET_KEY");
   if (key == nullptr || *key == '\0') {
-    throw std::invalid_argument(
-        "A PostgreSQL store needs one key for all who use it. Set `secretKey`, or the variable "
-        "MANTLET_SECRET_KEY. `openssl rand -hex 32` makes one.");
+    throw document::Invalid(
+        {.message = "A PostgreSQL store needs one key for all who use it. Set `secretKey`, or the "
+                    "variable MANTLET_SECRET_KEY. `openssl rand -hex 32` makes one."});
   }
   return read_secret_key(document::Node::of(key, "MANTLET_SECRET_KEY"));
 }

@@ -39,6 +39,7 @@ mantlet_module(cli
     serve_command.cpp
     snapshot_commands.cpp
     store_command.cpp
+    store_migration.cpp
     tokens_command.cpp
     units.cpp
   USES api gateway server)

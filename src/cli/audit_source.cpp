@@ -1,11 +1,12 @@
 #include "cli/audit_source.h"
 
-#include <filesystem>
 #include <stdexcept>
 
 #include "api/state.h"
+#include "api/upkeep/checkup.h"
 #include "cli/client/destination.h"
 #include "gate/audit_verification.h"
+#include "store/location.h"
 
 namespace mantlet::cli {
 namespace {
@@ -72,9 +73,8 @@ class ServedLog final : public AuditSource {
 
 std::shared_ptr<store::Store> open_store(const api::Config& config, IfAbsent if_absent) {
   const std::string location = api::database_location(config);
-  if (if_absent == IfAbsent::Create || std::filesystem::exists(location))
-    return api::open_store(config);
-  const std::string absence = "Nothing has been recorded in " + location + ".";
+  if (if_absent == IfAbsent::Create || api::has_database(location)) return api::open_store(config);
+  const std::string absence = "Nothing has been recorded in " + store::displayed(location) + ".";
   if (if_absent == IfAbsent::Fail) throw std::runtime_error(absence);
   tell("mantlet: " + absence);
   return store::open(std::string(store::kInMemory));

@@ -31,7 +31,9 @@ void print(const Finding& finding) {
 
 ExitCode examine(const Invocation& invocation) {
   std::vector<Finding> findings = api::examine_host();
-  findings.append_range(api::examine_runtimes(invocation.load_config()));
+  const api::Config config = invocation.load_config();
+  findings.append_range(api::examine_runtimes(config));
+  findings.append_range(api::examine_storage(config));
   const bool ok = !std::ranges::contains(findings, Finding::Status::Failure, &Finding::status);
   if (invocation.wants_json()) {
     Json::Array checks;

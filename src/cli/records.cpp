@@ -11,6 +11,7 @@
 #include "cli/pages.h"
 #include "mantlet/error.h"
 #include "output/disguises.h"
+#include "store/location.h"
 
 namespace mantlet::cli {
 namespace {
@@ -47,10 +48,11 @@ Json operate(const Invocation& invocation, std::string_view operation, const Jso
 }
 
 std::string name_the_store(const Invocation& invocation) {
-  const auto server = named_server(invocation);
-  return base::escape_controls(server ? "The server is " + server->address().url + "."
-                                      : "The store is " +
-                                            api::database_location(invocation.load_config()) + ".");
+  if (const auto server = named_server(invocation)) {
+    return base::escape_controls("The server is " + server->address().url + ".");
+  }
+  const std::string location = api::database_location(invocation.load_config());
+  return base::escape_controls("The store is " + store::displayed(location) + ".");
 }
 
 Json::Array list_all(const Invocation& invocation, std::string_view operation) {

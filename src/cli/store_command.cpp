@@ -1,12 +1,15 @@
 #include <format>
 
 #include "api/guard.h"
+#include "api/state.h"
 #include "api/upkeep/backups.h"
 #include "api/upkeep/checkup.h"
 #include "api/upkeep/pruning.h"
 #include "api/upkeep/rotation.h"
 #include "cli/commands.h"
 #include "cli/snapshot_commands.h"
+#include "cli/store_migration.h"
+#include "store/location.h"
 
 namespace mantlet::cli {
 namespace {
@@ -36,7 +39,8 @@ ExitCode check(const Invocation& invocation) {
   const api::Checkup checkup = api::check_store(config);
   const bool is_sound = checkup.problems.empty();
   std::vector<std::string> lines = checkup.problems;
-  if (is_sound) lines.push_back("The store " + api::existing_database(config) + " is sound.");
+  const std::string name = store::displayed(api::database_location(config));
+  if (is_sound) lines.push_back("The store " + name + " is sound.");
   Json::Array keys;
   for (const auto& [id, last_entry] : checkup.previous_keys) {
     keys.emplace_back(Json::Object{{"id", id}, {"lastEntry", last_entry}});
@@ -71,10 +75,14 @@ ExitCode prune(const Invocation& invocation) {
 
 ExitCode back_up(const Invocation& invocation) {
   const std::string file = *invocation.value("DEST");
-  const std::vector<std::string> others = api::back_up(invocation.load_config(), file);
+  const api::Config config = invocation.load_config();
+  const std::vector<std::string> others = api::back_up(config, file);
   std::vector<std::string> lines{"Backed up the database to " + file + "."};
   for (const std::string& path : others) {
     lines.push_back("Also copy " + path);
+  }
+  if (!config.snapshots.empty()) {
+    lines.push_back("Saved sandboxes are not in it, but in " + config.snapshots + '.');
   }
   return report(invocation, Json::Object{{"path", file}, {"alsoCopy", to_json(others)}}, lines);
 }
@@ -114,7 +122,7 @@ Command store_command() {
   using enum Option::Kind;
   return {
       .name = "store",
-      .summary = "Check, prune, back up and restore the store, or change its key",
+      .summary = "Check, prune, back up, restore and migrate the store, or change its key",
       .subcommands = {
           {.name = "check", .summary = "Read all of it, and name what is damaged", .run = check},
           {.name = "prune",
@@ -137,6 +145,8 @@ Command store_command() {
            .summary = "Change to a new key, and keep the old for what it sealed",
            .options = {{"--force", Flag, "", "Even if processes with the old key are running"}},
            .run = rotate_key},
+          migrate_command(),
+          print_key_command(),
       }};
 }
 

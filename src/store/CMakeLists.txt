@@ -2,12 +2,13 @@ mantlet_module(store
   SOURCES
     fork.cpp location.cpp store.cpp write_queue.cpp
     postgres/backlog.cpp postgres/connect.cpp postgres/connection.cpp postgres/encoding.cpp
+    postgres/inspection.cpp
     postgres/pool.cpp postgres/postgres_store.cpp postgres/recollection.cpp postgres/schema.cpp
     postgres/url.cpp postgres/whole_tables.cpp postgres/write_lock.cpp postgres/writer.cpp
     postgres/writing_tables.cpp
     sql/listing.cpp sql/sql_store.cpp sql/tables.cpp
-    sqlite/connection.cpp sqlite/damage.cpp sqlite/holds.cpp sqlite/schema.cpp
-    sqlite/sqlite_store.cpp sqlite/vacancy.cpp
+    sqlite/connection.cpp sqlite/damage.cpp sqlite/departure.cpp sqlite/holds.cpp
+    sqlite/schema.cpp sqlite/sqlite_store.cpp sqlite/vacancy.cpp
   USES base crypto)
 target_include_directories(mantlet_store SYSTEM PRIVATE ${CMAKE_PREFIX_PATH}/libpq/include)
 

@@ -1,8 +1,5 @@
 #include "api/upkeep/backups.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -11,82 +8,40 @@
 #include "api/guard.h"
 #include "api/state.h"
 #include "api/upkeep/checkup.h"
+#include "api/upkeep/drafts.h"
 #include "api/upkeep/pages.h"
 #include "base/clock.h"
 #include "base/descriptor.h"
 #include "gate/events.h"
 #include "run/durable/restore_mark.h"
 #include "run/guard/stored_runs.h"
+#include "store/copy.h"
 #include "store/failures.h"
+#include "store/location.h"
+#include "store/sqlite/departure.h"
 #include "store/sqlite/vacancy.h"
 
 namespace mantlet::api {
 namespace {
 
 namespace fs = std::filesystem;
-using base::checked;
 
 constexpr std::array kSideFiles{"-wal", "-shm", "-journal"};
 
-void sync(const fs::path& path) {
-  const std::string operation = "Cannot sync " + path.string();
-  const base::Descriptor file(
-      checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC), operation.c_str()));
-  checked(::fsync(file.get()), operation.c_str());
-}
-
-// For its owner alone, and named `stem` and a few random characters.
-fs::path new_folder(const std::string& stem) {
-  std::string path = stem + "-XXXXXX";
-  if (::mkdtemp(path.data()) == nullptr) base::throw_errno("Cannot create " + path);
-  return path;
-}
-
-// A folder beside `file`, in which to prepare what is to take its name.
-class Draft {
- public:
-  explicit Draft(const fs::path& file) : folder_(new_folder(file.string() + ".draft")) {}
-  Draft(const Draft&) = delete;
-  ~Draft() {
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
+std::shared_ptr<store::Store> open_backup(const std::string& backup, const Draft& draft) try {
+  if (!fs::is_regular_file(backup) || fs::is_empty(backup)) {
+    throw store::Unavailable("There is no backup at " + backup + ".");
   }
-
-  std::string path() const { return folder_ / "mantlet.db"; }
-
- private:
-  fs::path folder_;
-};
-
-// A database that was copied or set aside as files has its latest commits in its log.
-void copy_database(const std::string& source, const std::string& copy) {
-  if (!fs::is_regular_file(source) || fs::is_empty(source)) {
-    throw store::Unavailable("There is no backup at " + source + ".");
-  }
-  for (const char* suffix : {"", "-wal"}) {
-    if (!fs::exists(source + suffix)) continue;
-    fs::copy_file(source + suffix, copy + suffix);
-    fs::permissions(copy + suffix, fs::perms::owner_read | fs::perms::owner_write);
-  }
-}
-
-std::shared_ptr<store::Store> open_copy(const std::string& backup, const std::string& copy) {
-  std::string cause;
-  try {
-    auto store = store::open(copy);
-    const std::vector<std::string> faults = store->check();
-    if (faults.empty()) return store;
-    cause = faults.front();
-  } catch (const store::Damaged& damage) {
-    cause = damage.finding;
-  }
-  throw store::Unavailable("The backup " + backup + " is damaged: " + cause + ". Take another.");
+  return draft.open_copy_of(backup);
+} catch (const store::Damaged& damage) {
+  throw store::Unavailable("The backup " + backup + " is damaged: " + damage.finding +
+                           ". Take another.");
 }
 
 // No key is made: that of a backup which has entries can only be the one that sealed them.
 Keys keys_for(const Config& config, store::Store& backup) {
   const std::string file = key_file_of(database_location(config));
-  const bool has_key = config.secret_key || config.secret_key_problem || fs::exists(file);
+  const bool has_key = !uses_key_file(config) || fs::exists(file);
   const gate::AuditHead head = gate::audit_head(backup);
   if (!has_key && head.sequence > 0) {
     throw store::Unavailable("The backup's key is missing. Put it in " + file +
@@ -96,8 +51,8 @@ Keys keys_for(const Config& config, store::Store& backup) {
   Keys keys = store_keys(config);
   if (!gate::AuditLog(keys.current, keys.previous).is_of_another_key(head.mac)) return keys;
   const std::string remedy =
-      config.secret_key ? "Give that one as `secretKey` or in `previousSecretKeys`."
-                        : "Replace " + file + " with a copy that is no older than the backup.";
+      uses_key_file(config) ? "Replace " + file + " with a copy that is no older than the backup."
+                            : "Give that one as `secretKey` or in `previousSecretKeys`.";
   throw store::Unavailable("The backup is sealed with another key, " +
                            std::string(gate::key_id_of(head.mac)) + ". " + remedy);
 }
@@ -151,6 +106,24 @@ Restoration make_safe(const gate::Journal& journal, Unfinished unfinished) {
     event.set("cancelledApprovals", restoration.cancelled_approvals);
     events.push_back(std::move(event));
   });
+  return restoration;
+}
+
+Restoration prepare(const Config& config, const std::string& backup, const Draft& draft,
+                    Unfinished unfinished) {
+  const auto store = open_backup(backup, draft);
+  const Keys keys = keys_for(config, *store);
+  return make_safe(gate::Journal(store, keys.current, config.secrets, keys.previous), unfinished);
+}
+
+// Nothing is replaced, since no lock could keep replicas and runners out of a database.
+Restoration restore_to_postgresql(const Config& config, const std::string& backup,
+                                  Unfinished unfinished) {
+  refuse_if_it_has_records(config.store,
+                           "Create an empty database, set `store` to that, and restore again.");
+  const Draft draft(fs::temp_directory_path() / "mantlet");
+  const Restoration restoration = prepare(config, backup, draft, unfinished);
+  store::copy_into(draft.path(), config.store);
   return restoration;
 }
 
@@ -223,7 +196,7 @@ std::vector<std::string> back_up(const Config& config, const std::string& destin
   sync(file.parent_path());
 
   std::vector<std::string> others;
-  if (!config.secret_key && !config.secret_key_problem) others.push_back(key_file_of(database));
+  if (uses_key_file(config)) others.push_back(key_file_of(database));
   if (!config.state_directory.empty()) {
     for (const char* folder : {"/sandboxes", "/sign-ins"}) {
       others.push_back(config.state_directory + folder);
@@ -236,19 +209,13 @@ std::vector<std::string> back_up(const Config& config, const std::string& destin
 Restoration restore(const Config& config, const std::string& backup, Unfinished unfinished) {
   const std::string location = database_location(config);
   if (location == store::kInMemory) throw store::Unavailable("The store is in memory.");
+  if (store::is_database_url(location)) return restore_to_postgresql(config, backup, unfinished);
   prepare_database_directory(config);
   const fs::path database = fs::weakly_canonical(location);
   const store::Vacancy vacancy(database, "Stop it first.");
 
   const Draft draft(database);
-  copy_database(backup, draft.path());
-  Restoration restoration;
-  {
-    const auto store = open_copy(backup, draft.path());
-    const Keys keys = keys_for(config, *store);
-    restoration =
-        make_safe(gate::Journal(store, keys.current, config.secrets, keys.previous), unfinished);
-  }
+  Restoration restoration = prepare(config, backup, draft, unfinished);
   // Closing it has moved its log into it, unless the disk is full.
   if (fs::exists(draft.path() + "-wal")) {
     throw store::Unavailable("Cannot finish a copy of the backup in " +
@@ -258,6 +225,7 @@ Restoration restore(const Config& config, const std::string& backup, Unfinished 
 
   restoration.replaced = set_aside(database);
   replace_database(database, draft.path());
+  store::forget_departure(database);
   return restoration;
 }
 

@@ -25,7 +25,8 @@ struct Restoration {
   std::optional<std::string> audit_problem;
 };
 
-// The backup is checked and made safe in a copy, which then takes the database's place.
+// The backup is checked and made safe in a copy, which then takes the database's place. A
+// PostgreSQL database must have no records.
 Restoration restore(const Config& config, const std::string& backup, Unfinished unfinished);
 
 }  // namespace mantlet::api

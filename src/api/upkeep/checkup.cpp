@@ -7,6 +7,8 @@
 #include "api/state.h"
 #include "api/upkeep/pages.h"
 #include "store/failures.h"
+#include "store/inspection.h"
+#include "store/location.h"
 
 namespace mantlet::api {
 namespace {
@@ -69,8 +71,25 @@ void check_audit_log(const Config& config, store::Store& store, Checkup& checkup
 
 std::string existing_database(const Config& config) {
   std::string location = database_location(config);
-  if (location != store::kInMemory && std::filesystem::exists(location)) return location;
-  throw store::Unavailable("There is no database at " + location + ".");
+  if (has_database(location)) return location;
+  throw store::Unavailable(store::is_database_url(location)
+                               ? "Mantlet has not used " + store::displayed(location) + " yet."
+                               : "There is no database at " + location + ".");
+}
+
+bool has_database(const std::string& location) {
+  if (store::is_database_url(location)) return store::inspect(location).has_tables;
+  return location != store::kInMemory && std::filesystem::exists(location);
+}
+
+// This spares a long preparation. The copy itself looks at every table, in its transaction.
+void refuse_if_it_has_records(const std::string& url, const std::string& remedy) {
+  if (!has_database(url) || gate::audit_head(*store::open(url)).sequence == 0) return;
+  throw store::Unavailable(store::displayed(url) + " has records already. " + remedy);
+}
+
+bool uses_key_file(const Config& config) {
+  return !config.secret_key && !config.secret_key_problem && !store::is_database_url(config.store);
 }
 
 Checkup check_store(const Config& config) {
@@ -79,7 +98,7 @@ Checkup check_store(const Config& config) {
   try {
     const auto store = open_store(config);
     const std::vector<std::string> faults = store->check();
-    if (!faults.empty()) throw store::Damaged(location, faults.front());
+    if (!faults.empty()) throw store::Damaged(store::displayed(location), faults.front());
     check_records(*store, checkup.problems);
     check_audit_log(config, *store, checkup);
   } catch (const store::Unavailable& failure) {

@@ -13,6 +13,15 @@ namespace mantlet::api {
 // Throws store::Unavailable if there is none: upkeep that looks in the wrong place must not pass.
 std::string existing_database(const Config& config);
 
+// Whether anything has made the database, or in PostgreSQL its tables. It makes neither.
+bool has_database(const std::string& location);
+
+// Throws store::Unavailable, with `remedy`, unless the PostgreSQL database can take a copy.
+void refuse_if_it_has_records(const std::string& url, const std::string& remedy);
+
+// Whether the keys are in a file beside the database.
+bool uses_key_file(const Config& config);
+
 struct Checkup {
   struct PreviousKey {
     std::string id;

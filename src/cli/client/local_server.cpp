@@ -32,7 +32,7 @@ constexpr base::Milliseconds kLookInterval{200};
 constexpr std::size_t kMaxSettingsBytes = 64 << 20;
 
 std::string digest_of_settings(const api::Config& config) {
-  Json::Array parts{MANTLET_VERSION, config.path, config.store, config.context};
+  Json::Array parts{MANTLET_VERSION, config.path, config.store, config.snapshots, config.context};
   if (config.sandbox) parts.push_back(config.sandbox->json());
   for (const std::string& path : config.private_paths()) {
     const bool is_of_store = !config.store.empty() && path.starts_with(config.store);

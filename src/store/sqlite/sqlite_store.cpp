@@ -5,6 +5,7 @@
 
 #include "store/sql/sql_store.h"
 #include "store/sqlite/connection.h"
+#include "store/sqlite/departure.h"
 #include "store/sqlite/holds.h"
 #include "store/sqlite/schema.h"
 
@@ -116,6 +117,8 @@ class SqliteStore final : public SqlStore {
     auto connection = std::make_unique<Connection>(location_, damage_);
     connection->run_script(kSettings);
     prepare_schema(*connection);
+    // Only now has it the lock that keeps a migration from starting.
+    if (!is_in_memory_) refuse_if_departed(location_);
     durability_.reset();
     connection_ = std::move(connection);
     return *connection_;
