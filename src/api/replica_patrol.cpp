@@ -90,6 +90,10 @@ void ReplicaPatrol::work(const std::stop_token& stop) {
 void ReplicaPatrol::make_round() {
   journal_.store().read([&](store::Reader& reader) { replicas_ = cluster::list_replicas(reader); });
   note_contact();
+  // Its own record has lapsed if the store can be read, but not written.
+  if (!std::ranges::contains(replicas_, membership_.self().id, &cluster::Replica::id)) {
+    distrusts_until_ = base::now() + membership_.life() / 2;
+  }
   next_round_ = base::now() + kRoundInterval;
   if (has_room()) turns_.wake_rested();
   if (has_room() && trusts_leases() && base::now() >= next_search_) find_abandoned();
