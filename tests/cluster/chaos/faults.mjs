@@ -67,12 +67,13 @@ const STORE_CODES = [
   "RUN_STORE_UNAVAILABLE",
   "RUN_LEASE_LOST",
   "sandbox.ownership_lost",
+  "replica.lost",
 ];
 
 /** `codes` are the 503s that it explains. With `mayUndo`, a sandbox may go back to its last save. */
 export const FAULTS = {
   kill: {
-    codes: [],
+    codes: ["replica.lost"],
     mayUndo: true,
     async inflict(scene) {
       const { victim, othersServed } = await isolate(scene, (life) => life.end("kill"));

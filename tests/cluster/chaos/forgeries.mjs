@@ -74,7 +74,7 @@ export const FORGERIES = [
   ],
   [
     "a stale owner called a tool",
-    ({ payments }) => payments.push(...Array(20).fill({ ...payments[0], receipt: undefined })),
+    ({ payments }) => payments.push({ ...payments[0], receipt: undefined }),
   ],
   [
     "a stale owner called a tool",

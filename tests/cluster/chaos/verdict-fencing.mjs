@@ -22,14 +22,19 @@ export function checkFencing({ payments, sales, audit, episodes }, report) {
   }
 }
 
-/** A run's call is sent again only after a takeover that found its intent. */
+/** Each sending has an intent of its own, and a further one follows a takeover or a person's retry. */
 function checkRepeats(payments, intents, audit, report) {
-  const recovered = audit.filter(({ type }) => type === "run.recovered");
-  const takeovers = Map.groupBy(recovered, ({ runId }) => runId);
+  const entriesOf = Map.groupBy(audit, ({ runId }) => runId);
   for (const [key, requests] of Map.groupBy(payments, ({ key }) => key)) {
-    const { runId, sequence } = intents.get(key);
-    const later = (takeovers.get(runId) ?? []).filter((entry) => entry.sequence > sequence);
-    if (requests.length > 1 + later.length) report(STALE, requests);
+    let permitted = 0;
+    let isDue = true;
+    for (const { type, actionId, outcome } of entriesOf.get(intents.get(key).runId)) {
+      if (type === "run.recovered" || (actionId === key && outcome === "retry")) isDue = true;
+      if (type !== "action.allowed" || actionId !== key) continue;
+      if (isDue) permitted++;
+      isDue = false;
+    }
+    if (requests.length > permitted) report(STALE, requests);
   }
 }
 
