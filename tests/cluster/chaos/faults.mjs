@@ -67,6 +67,7 @@ const STORE_CODES = [
   "RUN_STORE_UNAVAILABLE",
   "RUN_LEASE_LOST",
   "sandbox.ownership_lost",
+  "sandbox.unavailable",
   "replica.lost",
 ];
 
@@ -98,8 +99,8 @@ export const FAULTS = {
 
   refusal: { codes: STORE_CODES, mayUndo: true, inflict: partition("cut") },
   silence: { codes: STORE_CODES, mayUndo: true, inflict: partition("blackhole") },
-  "database restart": { codes: STORE_CODES, mayUndo: true, inflict: databaseRestart("fast") },
-  "database crash": { codes: STORE_CODES, mayUndo: true, inflict: databaseRestart("immediate") },
+  "database restart": { codes: STORE_CODES, mayUndo: false, inflict: databaseRestart("fast") },
+  "database crash": { codes: STORE_CODES, mayUndo: false, inflict: databaseRestart("immediate") },
 
   "bucket outage": {
     codes: ["snapshots.unavailable"],

@@ -1,7 +1,10 @@
 // Three seats, each with a replica and its own way to the database, and what a balancer knows of them.
 
+import { execFile } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startReplicas, through } from "../replicas.mjs";
+import { promisify } from "node:util";
+import { program, surroundings } from "../../server/support.mjs";
+import { secretKey, startReplicas, through } from "../replicas.mjs";
 import { startProxy } from "../services.mjs";
 
 export const LEASE_MS = 3000;
@@ -89,6 +92,15 @@ export class Fleet {
   /** A process that was frozen may have committed an intent by `time`, and not yet made the call. */
   mayOweCallFrom(time) {
     return this.living.some(({ frozenAt }) => frozenAt <= time);
+  }
+
+  /** Deletes each object that nothing refers to, and gives how many. */
+  async collectObjects() {
+    const env = { MANTLET_SECRET_KEY: secretKey, ...this.s3.env };
+    const options = surroundings(this.living[0].server.folder, env);
+    const words = ["store", "collect", "--grace", "0s", "--json"];
+    const { stdout } = await promisify(execFile)(program, words, options);
+    return JSON.parse(stdout).deleted;
   }
 
   async close() {

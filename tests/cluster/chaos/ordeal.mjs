@@ -17,6 +17,8 @@ import { keepRushing } from "./rush.mjs";
 
 const PAYERS = ["ann", "bob", "cat"];
 const KEEPERS = { jo: "javascript", kim: "javascript", pat: "python" };
+// The grace is short, so that objects are collected among the faults.
+const SANDBOX = { preload: [], snapshotGraceSeconds: 20 };
 
 /**
  * Gives the history, as plain data, with each replica's `logs`. The seed fixes the programs, the
@@ -31,7 +33,7 @@ export async function ordeal({ seed, rounds, kinds = Object.keys(FAULTS), onEpis
     const [ofBank, ofTill] = [bank.configFor(name), till.configFor(name)];
     const http = { ...ofBank.http, ...ofTill.http };
     const tools = { ...ofBank.tools, ...ofTill.tools };
-    return { http, tools, webhooks: [receiver.hook], sandbox: { preload: [] } };
+    return { http, tools, webhooks: [receiver.hook], sandbox: SANDBOX };
   };
   const everything = new AbortController();
   let fleet;
@@ -90,13 +92,14 @@ async function play(scene, plan, onEpisode) {
     stalls.push({ when: "at the end", waiting: "a reply" });
 
   const { jobs, steps, saves, committee } = load;
+  const objectsCollected = await fleet.collectObjects();
   await inspectSaves(saves, server);
   const runs = await listAll(server, "/v1/runs?");
   const inbox = await listAll(server, "/v1/approvals?status=all&");
   await waitUntil(() => findUnannounced(receiver, runs, inbox).length === 0);
   committee.conclude(inbox);
   return {
-    ...{ plan, episodes, stalls, endings, failures: balancer.failures },
+    ...{ plan, episodes, stalls, endings, objectsCollected, failures: balancer.failures },
     ...{ jobs, runs, inbox, steps, saves, payments: bank.entries, sales: till.entries },
     decisions: [...committee.decisions.values()],
     forgotten: [...committee.forgotten],

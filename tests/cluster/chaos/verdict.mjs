@@ -93,6 +93,7 @@ export function tallyOf(history) {
     snapshots: count(saves, ({ kind }) => kind === "snapshot"),
     forks: count(saves, ({ kind }) => kind === "fork"),
     hibernations: count(saves, ({ kind }) => kind === "hibernation"),
+    objectsCollected: history.objectsCollected,
     refusals: count(failures, ({ kind }) => kind === "refusal"),
     brokenConnections: count(failures, ({ kind }) => kind === "broken"),
   };
