@@ -94,13 +94,15 @@ export class Fleet {
     return this.living.some(({ frozenAt }) => frozenAt <= time);
   }
 
-  /** Deletes each object that nothing refers to, and gives how many. */
+  /** Deletes each object that nothing refers to, and gives `{deleted, problems}`. */
   async collectObjects() {
     const env = { MANTLET_SECRET_KEY: secretKey, ...this.s3.env };
     const options = surroundings(this.living[0].server.folder, env);
     const words = ["store", "collect", "--grace", "0s", "--json"];
-    const { stdout } = await promisify(execFile)(program, words, options);
-    return JSON.parse(stdout).deleted;
+    return promisify(execFile)(program, words, options).then(
+      ({ stdout }) => JSON.parse(stdout),
+      ({ stdout, stderr }) => ({ deleted: 0, problems: [stdout + stderr] }),
+    );
   }
 
   async close() {

@@ -92,14 +92,14 @@ async function play(scene, plan, onEpisode) {
     stalls.push({ when: "at the end", waiting: "a reply" });
 
   const { jobs, steps, saves, committee } = load;
-  const objectsCollected = await fleet.collectObjects();
+  const collection = await fleet.collectObjects();
   await inspectSaves(saves, server);
   const runs = await listAll(server, "/v1/runs?");
   const inbox = await listAll(server, "/v1/approvals?status=all&");
   await waitUntil(() => findUnannounced(receiver, runs, inbox).length === 0);
   committee.conclude(inbox);
   return {
-    ...{ plan, episodes, stalls, endings, objectsCollected, failures: balancer.failures },
+    ...{ plan, episodes, stalls, endings, collection, failures: balancer.failures },
     ...{ jobs, runs, inbox, steps, saves, payments: bank.entries, sales: till.entries },
     decisions: [...committee.decisions.values()],
     forgotten: [...committee.forgotten],

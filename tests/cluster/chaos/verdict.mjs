@@ -15,11 +15,12 @@ function witnessesOf({ jobs, payments, decisions, forgotten }) {
 
 /** Each fault as `{fault, subject}`. */
 export async function judge(history) {
-  const { runs, inbox, announcements, chain } = history;
+  const { runs, inbox, announcements, chain, collection } = history;
   const faults = await findFaults({ runs, inbox, ...witnessesOf(history) });
   faults.push(...findUnannounced({ requests: announcements }, runs, inbox));
   const report = (fault, subject) => faults.push({ fault, subject });
   if (!chain.ok) report("the audit chain is broken", chain.problem);
+  for (const problem of collection.problems) report("the bucket cannot be collected", problem);
   for (const check of [checkQuotas, checkApprovals, checkFencing, checkSandboxes]) {
     check(history, report);
   }
@@ -93,7 +94,7 @@ export function tallyOf(history) {
     snapshots: count(saves, ({ kind }) => kind === "snapshot"),
     forks: count(saves, ({ kind }) => kind === "fork"),
     hibernations: count(saves, ({ kind }) => kind === "hibernation"),
-    objectsCollected: history.objectsCollected,
+    objectsCollected: history.collection.deleted,
     refusals: count(failures, ({ kind }) => kind === "refusal"),
     brokenConnections: count(failures, ({ kind }) => kind === "broken"),
   };
