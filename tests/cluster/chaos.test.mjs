@@ -12,8 +12,8 @@ const ROUNDS = Number(process.env.ROUNDS || 1);
 const SEED = process.env.SEED || "1";
 const ONLY = process.env.FAULTS ? process.env.FAULTS.split(",") : undefined;
 const HISTORY = join(import.meta.dirname, "../../build/chaos-history.json");
-// How a call that was cut off is settled is left to chance. tests/crash meets every way.
-const LEFT_TO_CHANCE = ["unknownHappened", "unknownRetried", "unknownFailed"];
+// One round need not meet these. tests/crash meets them all.
+const LEFT_TO_CHANCE = ["brokenConnections", "unknownHappened", "unknownRetried", "unknownFailed"];
 
 assert.ok(Number.isInteger(ROUNDS) && ROUNDS > 0, "ROUNDS must be a whole number above 0.");
 for (const kind of ONLY ?? []) {

@@ -29,11 +29,14 @@ export function through(proxy, url) {
 
 /**
  * Starts `count` replicas at once, each in a folder of its own. Takes what `startServer` does, and
- * `snapshots: true` for a bucket. `add(changes)` starts one more, and merges the `config` and `env`
- * of its changes into the others'.
+ * `snapshots: true` for a bucket, and a `postgres` in place of the shared one. `add(changes)` starts
+ * one more, and merges the `config` and `env` of its changes into the others'.
  */
-export async function startReplicas(count, { snapshots = false, ...options } = {}) {
-  const [postgres, s3] = await Promise.all([sharedPostgres(), snapshots ? sharedS3() : undefined]);
+export async function startReplicas(count, { snapshots = false, postgres: own, ...options } = {}) {
+  const [postgres, s3] = await Promise.all([
+    own ?? sharedPostgres(),
+    snapshots ? sharedS3() : undefined,
+  ]);
   const databaseUrl = await postgres.newDatabase();
   const snapshotsUrl = await s3?.newBucket();
 

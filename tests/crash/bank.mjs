@@ -37,6 +37,8 @@ export class Ledger {
 }
 
 export class Bank extends Ledger {
+  /** The entries that wait for their replies. */
+  unanswered = new Set();
   #name;
   #inProgress = new Map();
   #holds = new Map();
@@ -113,11 +115,13 @@ export class Bank extends Ledger {
     const { "idempotency-key": key, sender } = request.headers;
     const entry = { tool: request.url.slice(1), key, order, sender, at: Date.now() };
     this.add(entry);
+    this.unanswered.add(entry);
 
     const processing = this.#process(entry, () => request.socket.destroyed);
     this.#inProgress.set(order.ref, Promise.all([this.#inProgress.get(order.ref), processing]));
     const receipt = await processing;
     await this.#holds.get(order.ref)?.();
+    this.unanswered.delete(entry);
     response.writeHead(receipt === undefined ? 402 : 200, { "content-type": "application/json" });
     response.end(JSON.stringify({ receipt }));
   }

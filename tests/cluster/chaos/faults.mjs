@@ -17,12 +17,20 @@ export async function comesTrue(isTrue) {
   return true;
 }
 
-/** The replica whose sandbox next makes the first call of a step, and so has more to make. */
-async function catchAtWork({ fleet, till }) {
-  const seen = till.entries.length;
-  const find = () => till.entries.slice(seen).find(({ order }) => order.call === 0);
-  if (!(await comesTrue(find))) throw new Error("No sandbox calls its tools.");
-  return fleet.lives.find(({ name }) => name === find().sender);
+/** A replica with two calls in flight: a run's, of either tool in turn, and a sandbox's that has more to make. */
+async function catchAtWork(scene) {
+  const { fleet, bank, till } = scene;
+  const tool = scene.strikes++ % 2 === 0 ? "payout" : "transfer";
+  const isAtWork = ({ name }) =>
+    [...bank.unanswered].some((entry) => entry.sender === name && entry.tool === tool) &&
+    [...till.unanswered].some(({ sender, order }) => sender === name && order.call === 0);
+  let victim;
+  await comesTrue(() => {
+    victim = fleet.living.find(isAtWork);
+    return victim;
+  });
+  // The verdict finds out if the load has stalled.
+  return victim ?? fleet.living[0];
 }
 
 /** Strikes one replica, and waits until the others have taken over and serve every client. */

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { program, surroundings } from "../../server/support.mjs";
 import { secretKey, startReplicas, through } from "../replicas.mjs";
-import { startProxy } from "../services.mjs";
+import { startPostgres, startProxy } from "../services.mjs";
 
 export const LEASE_MS = 3000;
 const PROBE_EVERY_MS = 100;
@@ -58,10 +58,12 @@ export class Fleet {
   static async start({ configFor, policy }) {
     const fleet = new Fleet();
     const args = ["--drain-delay", "1", "--drain", "20s"];
-    fleet.#cluster = await startReplicas(0, { snapshots: true, policy, args });
+    // Unlike the shared one, it syncs.
+    const postgres = await startPostgres();
+    fleet.#cluster = await startReplicas(0, { postgres, snapshots: true, policy, args });
     fleet.#configFor = configFor;
     const seat = async (letter) =>
-      fleet.fill({ letter, count: 0, proxy: await startProxy(fleet.postgres.port) });
+      fleet.fill({ letter, count: 0, proxy: await startProxy(postgres.port) });
     await Promise.all(["a", "b", "c"].map(seat));
     return fleet;
   }
@@ -108,6 +110,7 @@ export class Fleet {
   async close() {
     await Promise.all(this.living.map((life) => life.end("kill")));
     await Promise.all(this.lives.map(({ seat }) => seat.proxy.close()));
+    await this.postgres.close();
   }
 }
 

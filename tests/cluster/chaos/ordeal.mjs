@@ -44,7 +44,7 @@ export async function ordeal({ seed, rounds, kinds = Object.keys(FAULTS), onEpis
     const plan = Array.from({ length: rounds }, () => planRound(random))
       .flat()
       .filter((kind) => kinds.includes(kind));
-    const scene = { seed, fleet, bank, till, receiver, balancer, random };
+    const scene = { seed, fleet, bank, till, receiver, balancer, random, strikes: 0 };
     return await play(scene, plan, onEpisode);
   } finally {
     everything.abort();
