@@ -2,6 +2,7 @@
 
 #include <zstd.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "base/crypto.h"
@@ -78,8 +79,13 @@ void Vault::put(const std::string& name, std::string_view contents, const std::s
 
 std::string Vault::get(const std::string& name, const std::stop_token& stop) {
   const std::optional<std::string> sealed = bucket.get(name, stop);
-  if (!sealed) throw Unreadable("is missing");
-  return seal.open(name, *sealed);
+  if (sealed) return seal.open(name, *sealed);
+  // A gateway that has lost its back end may say the same, and then cannot list.
+  const auto refuse_if_listed = [](const std::vector<std::string>& endings) {
+    if (std::ranges::contains(endings, "")) throw Unavailable("it lists an object that it lacks");
+  };
+  bucket.list(name, refuse_if_listed, stop);
+  throw Unreadable("is missing");
 }
 
 }  // namespace mantlet::objects

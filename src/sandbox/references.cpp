@@ -13,6 +13,8 @@ namespace {
 
 using Page = std::vector<store::Resource>;
 
+constexpr std::int64_t kDayMs = 24LL * 60 * 60 * 1000;
+
 // Visits every record. While it turns the pages, a state can pass from a record that it has yet to
 // reach to a fork, and its source go. So it looks again at those that have been added, until one
 // transaction shows them all.
@@ -72,9 +74,12 @@ References References::find(const std::shared_ptr<objects::Vault>& vault,
       Blob manifest = Record::from_resource(resource).manifest;
       if (birth_of(manifest)) manifests.emplace(std::move(manifest), resource.id);
     } catch (const std::exception& failure) {
-      all.unknown_through = store::kForever;
-      all.problems.push_back("No object is collected until the record " + resource.id +
-                             " can be read or is deleted. " + failure.what());
+      // No save begins after a record has expired, by anybody's clock.
+      const std::int64_t last_save =
+          std::min(resource.expires_at, store::kForever - kDayMs) + kDayMs;
+      all.unknown_through = std::max(all.unknown_through, last_save);
+      all.problems.push_back("No object from before the expiry of the record " + resource.id +
+                             " is collected until that can be read. " + failure.what());
     }
   });
 
