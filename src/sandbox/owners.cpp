@@ -31,18 +31,14 @@ Owners::Owners(std::shared_ptr<store::Store> store, const cluster::Membership& m
       lease_(membership.life()),
       watcher_(std::bind_front(&Owners::keep_in_touch, this)) {}
 
-Claim Owners::new_claim() const {
+Claim Owners::new_claim() {
   if (!is_leaving_) return {self_, base::to_hex(base::random_bytes(8))};
-  store_->read([&](store::Reader& reader) {
-    // The newest comes first, and a rolling upgrade stops that one last.
-    const store::ResourceQuery alive{
-        .kind = cluster::kReplicaKind, .expires_after = base::wall_time_ms(), .limit = 2};
-    for (const store::Resource& member : reader.resources(alive)) {
-      if (member.id == self_) continue;
-      if (auto other = cluster::find_replica(reader, member.id)) throw cluster::Elsewhere(*other);
-    }
-  });
-  throw Error("The server is stopping.", kUnavailable);
+  std::vector<cluster::Replica> others;
+  store_->read([&](store::Reader& reader) { others = cluster::list_replicas(reader); });
+  std::erase_if(others, [&](const cluster::Replica& replica) { return replica.id == self_; });
+  if (others.empty()) throw Error("The server is stopping.", kUnavailable);
+  // Each in turn, so that a request which is tried again gets past one that is leaving too.
+  throw cluster::Elsewhere(std::move(others[passed_on_++ % others.size()]));
 }
 
 void Owners::refuse_if_elsewhere(store::Reader& reader, const Record& record) const {

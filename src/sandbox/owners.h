@@ -38,7 +38,7 @@ class Owners {
 
   bool is_self(const Claim& claim) const { return claim.replica == self_; }
   // Once this replica is leaving, it throws Elsewhere for another one, or Error if there is none.
-  Claim new_claim() const;
+  Claim new_claim();
   void begin_leaving() { is_leaving_ = true; }
 
   // Throws Elsewhere if another replica has the record's sandbox, and is alive.
@@ -59,6 +59,7 @@ class Owners {
   const std::string self_;
   const base::Milliseconds lease_;
   std::atomic<bool> is_leaving_ = false;
+  std::atomic<std::size_t> passed_on_ = 0;
   std::atomic<base::Instant> last_in_touch_ = base::now();
   std::atomic<base::Instant> steady_from_ = base::now();
   std::jthread watcher_;

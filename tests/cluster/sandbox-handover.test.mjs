@@ -65,6 +65,26 @@ describe("handover", { concurrency: 2 }, () => {
     await assertWhole(b, box, String(sent));
   });
 
+  test("a request gets past a second replica that is draining", async () => {
+    const cluster = await start(3, 120);
+    const [a, b, c] = cluster.replicas;
+    const held = [];
+    for (const replica of [b, c]) {
+      const box = await newSandbox(replica);
+      held.push([box, await box.execute("crm.read()", { hostFunctions })]);
+    }
+    const idle = [await newSandbox(b), await newSandbox(c)];
+    const stopped = Promise.all([b.stop(), c.stop()]);
+    for (const box of idle) await untilHibernated(box);
+
+    for (const box of idle) {
+      await box.evaluate("");
+      assert.equal(await cluster.ownerOf(box), a.url);
+    }
+    for (const [box, waiting] of held) ok(await resume(a, box, waiting, { value: 1 }));
+    assert.deepEqual(await stopped, [0, 0]);
+  });
+
   test("what outlasts the drain is interrupted, says why, and keeps its variables", async () => {
     const [a, b] = (await start(2, 2)).replicas;
     const [running, asking] = [await newSandbox(a), await newSandbox(a)];
