@@ -123,6 +123,8 @@ void Sandbox::confirm_claim(std::int64_t execution, const std::stop_token& stop)
       return refuse_if_lost();
     } catch (const store::Unavailable&) {
       if (base::now() < deadline && base::pause(kRetryAfter, stop)) continue;
+      // The sweep may have reached the store first, and so ended the pause.
+      refuse_if_lost();
       throw Error(std::format("Execution {} has run, but the store is unavailable, so this replica "
                               "cannot tell whether it still has the sandbox. If the execution is "
                               "undone, the next one will say so.",
