@@ -27,11 +27,12 @@ bool is_json(const std::string& text) try {
 bool has_whole_history(Reader& reader, const std::string& id) {
   const auto run = reader.run(id);
   if (run && !run->state.empty() && !is_json(run->state)) return false;
-  for (auto page = reader.steps(id, 0, kStepsInAPage); !page.empty();
-       page = reader.steps(id, page.back().position, kStepsInAPage)) {
+  for (std::int64_t last = 0;;) {
+    const std::vector<store::StepRecord> page = reader.steps(id, last, kStepsInAPage);
     if (!std::ranges::all_of(page, is_json, &store::StepRecord::body)) return false;
+    if (page.size() < kStepsInAPage) return true;
+    last = page.back().position;
   }
-  return true;
 }
 
 void check_records(store::Store& store, std::vector<std::string>& problems) {

@@ -7,11 +7,13 @@
 
 #include "api/upkeep/pages.h"
 #include "base/clock.h"
+#include "base/crypto.h"
 #include "base/pause.h"
 #include "gate/approval.h"
 #include "gate/audit_pruning.h"
 #include "gate/labels.h"
 #include "policy/conditions.h"
+#include "store/location.h"
 #include "webhooks/records.h"
 
 namespace mantlet::api {
@@ -25,6 +27,8 @@ using store::RunRecord;
 // How long one transaction erases, and how long other writers then have the store to themselves.
 constexpr base::Milliseconds kSlice = 2ms;
 constexpr base::Milliseconds kRest = 4ms;
+// Across a network a few records fill the shorter slice, and its commit is synced.
+constexpr base::Milliseconds kDistributedSlice = 8ms;
 constexpr base::Milliseconds kLongestInterval = 1min;
 // In each of the shortest retention times.
 constexpr int kPasses = 4;
@@ -33,6 +37,25 @@ constexpr base::Milliseconds kStampSlack = 1min;
 
 // Every run that has been erased had ended by the time in this cell.
 constexpr std::string_view kRunsPrunedThrough = "runs-pruned-through";
+
+// Replicas that met one backlog together would each hold the write lock, to erase the same records.
+// So one that erases says so, and the others leave the work to it.
+class Turn {
+ public:
+  bool is_anothers(Reader& reader) const {
+    return reader.cell(kCell, base::wall_time_ms()).value_or(id_) != id_;
+  }
+
+  void take(store::Transaction& transaction) const {
+    transaction.put_cell(kCell, id_, base::wall_time_ms() + kLifeMs);
+  }
+
+ private:
+  static constexpr std::string_view kCell = "pruner";
+  static constexpr std::int64_t kLifeMs = 5000;
+
+  std::string id_ = base::random_uuid();
+};
 
 std::int64_t runs_pruned_through(Reader& reader) {
   const std::string text = reader.cell(kRunsPrunedThrough, 0).value_or("");
@@ -86,8 +109,23 @@ std::int64_t announced_through(store::Store& store, std::int64_t last_read) {
 
 class Pass {
  public:
-  Pass(const gate::Journal& journal, Pruning mode, std::stop_token stop)
-      : journal_(journal), mode_(mode), stop_(std::move(stop)) {}
+  // Without a `turn`, it gives way to nobody.
+  Pass(const gate::Journal& journal, Pruning mode, std::stop_token stop, const Turn* turn)
+      : journal_(journal), mode_(mode), stop_(std::move(stop)), turn_(turn) {}
+
+  Pruned carry_out(const Retention& retention) const {
+    Pruned pruned;
+    // Approvals go first, while their runs still show that nobody waits for them.
+    if (retention.approvals) pruned.approvals = prune_approvals(*retention.approvals);
+    if (retention.runs) pruned.runs = prune_runs(*retention.runs);
+    // Last, so that a log which does not verify holds up nothing else.
+    if (retention.audit) pruned.audit_entries = prune_audit_log(*retention.audit);
+    return pruned;
+  }
+
+ private:
+  using IsDue = std::function<bool(Reader&, const std::string& id)>;
+  using Erase = std::function<void(store::Transaction&, const std::string& id)>;
 
   std::int64_t prune_runs(std::int64_t kept_for) const {
     const std::int64_t time = cut_off(kept_for);
@@ -129,10 +167,6 @@ class Pass {
     return count;
   }
 
- private:
-  using IsDue = std::function<bool(Reader&, const std::string& id)>;
-  using Erase = std::function<void(store::Transaction&, const std::string& id)>;
-
   std::int64_t cut_off(std::int64_t kept_for) const {
     store::Store& store = journal_.store();
     return std::min(now_ - kept_for, announced_through(store, read_by_webhooks(store, now_)));
@@ -142,13 +176,16 @@ class Pass {
     std::int64_t count = 0;
     for_each_page(journal_.store(), list, store::Query{.expires_by = time}, [&](const auto& page) {
       std::vector<std::string> due;
+      bool gives_way = false;
       journal_.store().read([&](Reader& reader) {
+        gives_way = is_anothers_turn(reader);
+        if (gives_way) return;
         for (const auto& record : page) {
           if (is_due(reader, record.id)) due.push_back(record.id);
         }
       });
       count += mode_ == Pruning::Erase ? erase_in_slices(due, is_due, erase) : std::ssize(due);
-      return !stop_.stop_requested();
+      return !gives_way && !stop_.stop_requested();
     });
     return count;
   }
@@ -158,7 +195,13 @@ class Pass {
                                const Erase& erase) const {
     std::int64_t count = 0;
     const auto erase_slice = [&](store::Transaction& transaction) {
-      const base::Instant deadline = base::now() + kSlice;
+      if (is_anothers_turn(transaction)) {
+        ids = {};
+        return;
+      }
+      if (turn_ != nullptr) turn_->take(transaction);
+      const bool is_distributed = store::is_distributed(journal_.store().kind());
+      const base::Instant deadline = base::now() + (is_distributed ? kDistributedSlice : kSlice);
       for (; !ids.empty() && base::now() < deadline; ids = ids.subspan(1)) {
         if (!is_due(transaction, ids.front())) continue;
         erase(transaction, ids.front());
@@ -171,11 +214,16 @@ class Pass {
     return count;
   }
 
+  bool is_anothers_turn(Reader& reader) const {
+    return turn_ != nullptr && turn_->is_anothers(reader);
+  }
+
   bool rest() const { return base::pause(kRest, stop_); }
 
   const gate::Journal& journal_;
   Pruning mode_;
   std::stop_token stop_;
+  const Turn* turn_;
   std::int64_t now_ = base::wall_time_ms();
 };
 
@@ -184,10 +232,12 @@ void keep_pruning(const gate::Journal& journal, const Retention& retention, cons
   const auto shortest = retention.shortest();
   if (!shortest) return;
   const auto interval = std::min(base::Milliseconds(*shortest / kPasses), kLongestInterval);
+  const Turn turn;
+  const bool has_rivals = store::is_distributed(journal.store().kind());
   std::string last_failure;
   for (base::Milliseconds wait{}; base::pause(wait, stop); wait = interval) {
     try {
-      prune(journal, retention, Pruning::Erase, stop);
+      Pass(journal, Pruning::Erase, stop, has_rivals ? &turn : nullptr).carry_out(retention);
       last_failure.clear();
     } catch (const std::exception& failure) {
       if (std::exchange(last_failure, failure.what()) == failure.what()) continue;
@@ -200,14 +250,7 @@ void keep_pruning(const gate::Journal& journal, const Retention& retention, cons
 
 Pruned prune(const gate::Journal& journal, const Retention& retention, Pruning mode,
              const std::stop_token& stop) {
-  const Pass pass(journal, mode, stop);
-  Pruned pruned;
-  // Approvals go first, while their runs still show that nobody waits for them.
-  if (retention.approvals) pruned.approvals = pass.prune_approvals(*retention.approvals);
-  if (retention.runs) pruned.runs = pass.prune_runs(*retention.runs);
-  // Last, so that a log which does not verify holds up nothing else.
-  if (retention.audit) pruned.audit_entries = pass.prune_audit_log(*retention.audit);
-  return pruned;
+  return Pass(journal, mode, stop, nullptr).carry_out(retention);
 }
 
 bool may_have_been_pruned(Reader& reader, const std::string& id, std::int64_t time) {

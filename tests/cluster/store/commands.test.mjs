@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attach, newSandbox, plain } from "../../server/sandboxes/support.mjs";
 import { approvalOf, refund, start, untilStatus } from "../../server/scene.mjs";
-import { ok, startServer } from "../../server/support.mjs";
+import { eventually, ok, startServer } from "../../server/support.mjs";
 import { LOOK, newShop } from "../../server/upkeep/support.mjs";
 import { secretKey, sharedPostgres, sharedS3, through } from "../replicas.mjs";
 import { startProxy } from "../services.mjs";
@@ -20,6 +20,7 @@ import {
   mantlet,
   NEW_TOKEN,
   newPostgresShop,
+  TAKE_WRITE_LOCK,
   variable,
 } from "./support.mjs";
 
@@ -51,6 +52,20 @@ test("check names a damaged record and an edited entry, and prune erases", async
   await sql(`UPDATE mantlet.resources SET body = '{' WHERE id = '${id}';
              UPDATE mantlet.audit SET entry = '{}' WHERE sequence = ${auditEntries + 2}`);
   await assertFails(folder, "store check", new RegExp(`${id} is damaged.\nThe audit log does not`));
+});
+
+test("a replica leaves pruning to one that is at it, and takes over from one that is gone", async () => {
+  const { folder, sql } = await newPostgresShop({ retention: { runs: "1s" } });
+  await answerOf(folder, "run -", {}, LOOK.source);
+  await sql(`INSERT INTO mantlet.cells VALUES ('pruner', ${Date.now() + 600_000}, 'another')`);
+  const server = await startServer({ folder });
+  const runs = () => sql("SELECT count(*) FROM mantlet.runs");
+  await sleep(1600);
+  assert.equal(await runs(), "1");
+  await sql(`BEGIN; ${TAKE_WRITE_LOCK}; SELECT nextval('mantlet.turns');
+             UPDATE mantlet.cells SET expires_at = 1 WHERE key = 'pruner'; COMMIT`);
+  await eventually(async () => (await runs()) === "0");
+  await server.stop();
 });
 
 test("a backup is restored to an empty database or to SQLite, and pays nothing again", async () => {
