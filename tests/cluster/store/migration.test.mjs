@@ -209,6 +209,14 @@ test("after a refusal the source is as it was, and can still be used", async () 
   }
   await assertFails(folder, MIGRATE, /DATABASE is not set/);
   await assertFails(folder, `${MIGRATE} --snapshots bucket`, /s3:\/\/BUCKET/, env);
+  const s3 = await sharedS3();
+  const denied = { ...env, ...s3.env, AWS_SECRET_ACCESS_KEY: "wrong" };
+  await assertFails(
+    folder,
+    `${MIGRATE} --snapshots ${await s3.newBucket()}`,
+    /credentials/,
+    denied,
+  );
   await assertFails(newShop(), MIGRATE, /There is no database at/, env);
   assert.deepEqual(readdirSync(join(folder, "state")), files);
   await assertRefunds(folder, run);
