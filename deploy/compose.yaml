@@ -108,7 +108,10 @@ services:
 
   bucket:
     image: *seaweedfs
-    entrypoint: [sh, -c, "echo s3.bucket.create -name mantlet | weed shell -master=127.0.0.1:9333"]
+    entrypoint: [sh, -c]
+    # For its first 15 seconds SeaweedFS says that it is healthy, and refuses most writes.
+    command:
+      - sleep 15; echo s3.bucket.create -name mantlet | weed shell -master=127.0.0.1:9333
     network_mode: service:seaweedfs
     depends_on:
       seaweedfs: { condition: service_healthy }

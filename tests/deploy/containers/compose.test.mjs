@@ -62,7 +62,12 @@ test("a large file with an odd name passes the balancer, and outlasts the bucket
   assert.equal((await balancer.fetch(path, { method: "PUT", body })).status, 204);
   ok(await balancer.post(`/v1/sandboxes/${id}/hibernate`, {}));
   // Each `docker compose up` runs it again.
-  await containers.seaweedfs.exec(project.services.bucket.entrypoint);
+  const { entrypoint, command } = project.services.bucket;
+  const job = await containers.seaweedfs.exec([
+    ...entrypoint,
+    command[0].replace(/^sleep \d+;/, ""),
+  ]);
+  assert.match(job, /created bucket mantlet/);
   assert.ok(body.equals(await (await balancer.fetch(path)).bytes()));
 });
 
