@@ -147,6 +147,9 @@ class Reader {
 // INVARIANT: nobody, in any process, changes what a transaction has read before it ends.
 class Transaction : public Reader {
  public:
+  // A hint that these runs and their approvals will be read, which can save round trips.
+  virtual void read_ahead(const std::vector<std::string>& /*run_ids*/) {}
+
   virtual void put_cell(std::string_view key, std::string_view value, std::int64_t expires_at) = 0;
   virtual void erase_cell(std::string_view key) = 0;
   virtual void put(const ApprovalRecord& approval) = 0;

@@ -1,6 +1,7 @@
 #include "run/durable/committer.h"
 
 #include <algorithm>
+#include <ranges>
 #include <thread>
 
 #include "run/errors.h"
@@ -15,6 +16,8 @@ using store::Durability;
 
 // Other writers wait meanwhile, and so do the runs whose work is done.
 constexpr auto kLongestGroup = 10ms;
+// About as many as fit in that time.
+constexpr std::size_t kUsualGroup = 128;
 constexpr base::Milliseconds kPatience = 5s;
 constexpr auto kPause = 100ms;
 
@@ -43,6 +46,14 @@ Tried try_work(Commit& commit) {
   } catch (...) {
     return {throwing(std::current_exception()), true};
   }
+}
+
+std::vector<std::string> runs_in_transition(const std::deque<Commit>& waiting) {
+  std::vector<std::string> ids;
+  for (const Commit& commit : waiting | std::views::take(kUsualGroup)) {
+    if (commit.is_transition) ids.push_back(commit.lease->run_id());
+  }
+  return ids;
 }
 
 // A database server takes longer to restart, and nobody takes the run before its lease ends.
@@ -77,7 +88,8 @@ std::vector<Done> commit_some(std::deque<Commit>& waiting) {
   const gate::Journal& journal = waiting.front().lease->journal();
   std::vector<Tried> tries;
   try {
-    journal.commit(Durability::Power, [&](auto&, auto&) {
+    journal.commit(Durability::Power, [&](store::Transaction& transaction, auto&) {
+      transaction.read_ahead(runs_in_transition(waiting));
       const base::Instant deadline = base::now() + kLongestGroup;
       for (Commit& commit : waiting) {
         if (&commit.lease->journal() != &journal) break;

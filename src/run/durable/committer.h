@@ -32,6 +32,8 @@ struct Commit {
   std::shared_ptr<Lease> lease;
   IfStoreFails if_store_fails;
   Work work;
+  // Whether the work changes the run's record, and does not merely add a step.
+  bool is_transition = true;
   base::Instant queued_at = base::now();
 };
 

@@ -32,10 +32,11 @@ Saved::Remains remains_of(store::Reader& reader, const RunRecord& record) {
   return remains;
 }
 
-void put_snapshot(store::Transaction& transaction, RunRecord record, const Snapshot& snapshot) {
-  append_step(transaction, record.id, snapshot.entries);
+// Recovery applies the steps after `last_step`.
+void put_snapshot(store::Transaction& transaction, RunRecord record, const Snapshot& snapshot,
+                  std::int64_t last_step) {
   Progress progress = snapshot.progress;
-  progress.view.emplace_back("lastStep", transaction.last_step(record.id));
+  progress.view.emplace_back("lastStep", last_step);
   apply(progress, record);
   record.attempt = snapshot.times;
   record.tenant = snapshot.tenant;
@@ -80,9 +81,11 @@ void enrol_run(store::Transaction& transaction, Lease& lease, const Snapshot& sn
     throw token_error("spent", "The run has been started already. It is " + earlier->status + ".");
   }
   const std::int64_t now = base::wall_time_ms();
+  // This step is only for people, so its position need not be asked for.
+  append_step(transaction, lease.run_id(), snapshot.entries);
   put_snapshot(transaction,
                {.id = lease.run_id(), .created_at = now, .expires_at = now + kDefaultLifeMs},
-               snapshot);
+               snapshot, 0);
   lease.take(transaction);
 }
 
@@ -126,7 +129,8 @@ void save_run(store::Transaction& transaction, const std::string& id, const Snap
   RunRecord record =
       transaction.run(id).value_or(RunRecord{.id = id, .created_at = base::wall_time_ms()});
   record.expires_at = expires_at;
-  put_snapshot(transaction, std::move(record), snapshot);
+  append_step(transaction, id, snapshot.entries);
+  put_snapshot(transaction, std::move(record), snapshot, transaction.last_step(id));
   end_lease(transaction, id);
 }
 

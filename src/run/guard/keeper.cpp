@@ -187,7 +187,11 @@ void Keeper::queue(Step step) {
     append_step(transaction, lease->run_id(), std::move(entries));
     return sequel;
   };
-  background_.queue({run_, lease_, IfStoreFails::TryAgain, std::move(work)});
+  background_.queue({.run = run_,
+                     .lease = lease_,
+                     .if_store_fails = IfStoreFails::TryAgain,
+                     .work = std::move(work),
+                     .is_transition = false});
 }
 
 Snapshot Keeper::snapshot(Progress progress) {

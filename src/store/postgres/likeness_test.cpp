@@ -49,7 +49,7 @@ class Wanderer {
   void act(Transaction& in) {
     const std::string key = std::to_string(below(4));
     const std::string value = std::to_string(below(1000));
-    switch (below(12)) {
+    switch (below(15)) {
       case 0:
       case 1:
         return in.put_cell(key, value, kForever);
@@ -72,6 +72,13 @@ class Wanderer {
           seen_.push_back(step.body);
         }
         return;
+      case 9:
+        return in.read_ahead({key, std::to_string(below(4))});
+      case 10:
+        if (below(2) == 0) return in.erase_approval(key);
+        return in.put(ApprovalRecord{.id = key, .run_id = std::to_string(below(4)), .body = value});
+      case 11:
+        return seen_.push_back(std::to_string(in.approvals({.run_id = key}).size()));
       default:
         seen_.push_back(key + '=' + in.cell(key, 0).value_or("none"));
     }
@@ -129,7 +136,7 @@ class Copies : public ::testing::Test {
 };
 
 TEST_F(Copies, GoToPostgresWholeAndOnlyOnce) {
-  EXPECT_EQ(copy_into(path, url).at("approvals"), 1);
+  EXPECT_EQ(copy_into(path, url).at("resources"), 1);
   EXPECT_THAT([&] { copy_into(path, url); }, ThrowsMessage<Unavailable>(HasSubstr("has records")));
   expect_same_records(open(url));
 }

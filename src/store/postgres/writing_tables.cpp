@@ -21,6 +21,35 @@ void check_length(std::string_view what, std::string_view name) {
 
 }  // namespace
 
+void WritingTables::read_ahead(const std::vector<std::string>& run_ids) {
+  if (run_ids.empty()) return;
+  Column column;
+  for (const std::string& id : run_ids) {
+    column.add(id);
+    runs_[id].reset();
+  }
+  const std::string ids = column.encoded();
+  runs_without_approvals_.insert_range(run_ids);
+  backlog_.send();
+  connection_.send("SELECT DISTINCT run_id FROM " + connection_.through("approvals", "run_id") +
+                       " run_id = ANY (?::bytea[])",
+                   {ids}, [this](const Row& row) { runs_without_approvals_.erase(row.text(0)); });
+  for (RunRecord& record : runs_where("id = ANY (?::bytea[])", {ids})) {
+    std::optional<RunRecord>& place = runs_.at(record.id);
+    place = std::move(record);
+  }
+}
+
+std::optional<RunRecord> WritingTables::run(std::string_view id) {
+  const auto known = runs_.find(id);
+  return known != runs_.end() ? known->second : Tables::run(id);
+}
+
+std::vector<ApprovalRecord> WritingTables::approvals(const Query& query) {
+  if (!query.run_id.empty() && runs_without_approvals_.contains(query.run_id)) return {};
+  return Tables::approvals(query);
+}
+
 std::optional<std::string> WritingTables::cell(std::string_view key, std::int64_t now) {
   note_cell_read(now);
   if (recollection_.find(key) == nullptr) fetch({std::string(key)});
@@ -77,6 +106,11 @@ void WritingTables::append_step(std::string_view run_id, std::string_view body) 
   backlog_.add(NewStep{std::string(run_id), std::string(body)});
 }
 
+void WritingTables::erase_run(std::string_view id) {
+  runs_.erase(std::string(id));
+  Tables::erase_run(id);
+}
+
 void WritingTables::append(const AuditRecord& record) {
   auto& head = recollection_.audit_head;
   if (head && (!*head || (*head)->sequence < record.sequence)) head.emplace(record);
@@ -91,11 +125,13 @@ void WritingTables::erase_audit_records(std::int64_t last) {
 void WritingTables::put(const ApprovalRecord& approval) {
   check_length("a tenant's id", approval.tenant);
   check_length("a run's id", approval.run_id);
+  runs_without_approvals_.erase(approval.run_id);
   Tables::put(approval);
 }
 
 void WritingTables::put(const RunRecord& run) {
   check_length("a tenant's id", run.tenant);
+  runs_.erase(run.id);
   Tables::put(run);
 }
 
@@ -115,6 +151,8 @@ void WritingTables::write_part(const std::function<void()>& work) {
     backlog_.undo_part();
     if (backlog_.additions() != before) {
       recollection_.outdate();
+      runs_.clear();
+      runs_without_approvals_.clear();
       has_undone_ = true;
       has_fetched_ = false;
     }

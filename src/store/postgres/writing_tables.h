@@ -3,6 +3,9 @@
 
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "store/postgres/backlog.h"
 #include "store/postgres/recollection.h"
 #include "store/sql/tables.h"
@@ -14,12 +17,16 @@ class WritingTables final : public Tables {
   WritingTables(Connection& connection, Backlog& backlog, Recollection& recollection)
       : Tables(backlog), connection_(connection), backlog_(backlog), recollection_(recollection) {}
 
+  void read_ahead(const std::vector<std::string>& run_ids) override;
+  std::optional<RunRecord> run(std::string_view id) override;
+  std::vector<ApprovalRecord> approvals(const Query& query) override;
   std::optional<std::string> cell(std::string_view key, std::int64_t now) override;
   std::optional<AuditRecord> last_audit_record() override;
 
   void put_cell(std::string_view key, std::string_view value, std::int64_t expires_at) override;
   void erase_cell(std::string_view key) override;
   void append_step(std::string_view run_id, std::string_view body) override;
+  void erase_run(std::string_view id) override;
   void append(const AuditRecord& record) override;
   void erase_audit_records(std::int64_t last) override;
 
@@ -37,6 +44,9 @@ class WritingTables final : public Tables {
   Connection& connection_;
   Backlog& backlog_;
   Recollection& recollection_;
+  // These two have been read ahead, and not changed since.
+  std::map<std::string, std::optional<RunRecord>, std::less<>> runs_;
+  std::set<std::string> runs_without_approvals_;
   bool has_fetched_ = false;
   // Until then, every cell in the backlog is known.
   bool has_undone_ = false;

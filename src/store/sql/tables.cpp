@@ -78,11 +78,17 @@ std::vector<ApprovalRecord> Tables::approvals(const Query& query) {
 }
 
 std::optional<RunRecord> Tables::run(std::string_view id) {
-  std::optional<RunRecord> found;
-  session_.query("SELECT " + std::string(kListedRunColumns) + ", state FROM runs WHERE id = ?",
-                 {id}, [&](const Row& row) {
-                   found = to_listed_run(row);
-                   found->state = row.text(7);
+  std::vector<RunRecord> found = runs_where("id = ?", {id});
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
+std::vector<RunRecord> Tables::runs_where(std::string_view condition,
+                                          const Parameters& parameters) {
+  std::vector<RunRecord> found;
+  session_.query("SELECT " + std::string(kListedRunColumns) + ", state FROM runs WHERE " +
+                     std::string(condition),
+                 parameters, [&](const Row& row) {
+                   found.emplace_back(to_listed_run(row)).state = row.text(7);
                  });
   return found;
 }

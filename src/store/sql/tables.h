@@ -42,6 +42,9 @@ class Tables : public Transaction {
   void erase_expired_cells(std::int64_t at_most);
 
  protected:
+  // With their state.
+  std::vector<RunRecord> runs_where(std::string_view condition, const Parameters& parameters);
+
   // The sweep of expired cells goes by these.
   void note_cell_read(std::int64_t now) { now_ = now; }
   void note_cell_written() { ++cells_written_; }
