@@ -192,7 +192,7 @@ std::string store_location(const Node& node, const std::string& directory) {
     if (const auto mistake = store::mistake_in_url(text)) node.fail(*mistake);
     return text;
   }
-  if (text.empty() || text.contains("://")) {
+  if (text.empty() || text.contains("://") || store::is_meant_for_postgres(text)) {
     node.fail("Give the path of an SQLite file, or a postgresql:// URL.");
   }
   return text == ":memory:" ? text : resolved(directory, node.file_path());

@@ -72,6 +72,7 @@ gate::Parts read_parts(const Config& config, const GuardExtras& extras) {
 std::shared_ptr<const gate::Gate> assemble(gate::Parts parts, const Config& config) {
   parts.journal = open_journal(config);
   parts.journal->hand_over();
+  parts.journal->agree_on_key();
   enrol_webhooks(config, parts.journal->store());
   return std::make_shared<gate::Gate>(std::move(parts));
 }

@@ -37,15 +37,27 @@ void Gate::write_down(const Json::Array& events,
 }
 
 Delivery Gate::conclude(const Permit& permit, const Outcome& outcome) const {
-  return finish(permit.action_, permit.run_id_, permit.decision_.id, outcome);
+  Delivery delivery = assess(permit, outcome);
+  settle(permit, outcome, delivery);
+  return delivery;
+}
+
+Delivery Gate::assess(const Permit& permit, const Outcome& outcome) const {
+  return assess(permit.action_, permit.run_id_, permit.decision_.id, outcome);
+}
+
+void Gate::settle(const Permit& permit, const Outcome& outcome, const Delivery& delivery) const {
+  settle(permit.action_, outcome, delivery);
 }
 
 Json::Array Gate::record(Proposal proposal, const Outcome& outcome) const {
   parts_.catalog.describe(proposal);
-  return finish(proposal.action, {}, {}, outcome).events;
+  Delivery delivery = assess(proposal.action, {}, {}, outcome);
+  settle(proposal.action, outcome, delivery);
+  return std::move(delivery.events);
 }
 
-Delivery Gate::finish(const Json& action, const std::string& run_id, const std::string& decision_id,
+Delivery Gate::assess(const Json& action, const std::string& run_id, const std::string& decision_id,
                       const Outcome& outcome) const {
   Json event = action_event(type_of(outcome), action, run_id);
   if (!decision_id.empty()) event.set("decisionId", decision_id);
@@ -59,12 +71,15 @@ Delivery Gate::finish(const Json& action, const std::string& run_id, const std::
   if (outcome.result) delivery = filter(*outcome.result, outcome.recipient, event);
   if (!outcome.unreadable.empty()) delivery = do_without_filter(screen(outcome.unreadable), event);
   delivery.events.push_back(std::move(event));
+  return delivery;
+}
+
+void Gate::settle(const Json& action, const Outcome& outcome, const Delivery& delivery) const {
   write_down(delivery.events, [&](store::Transaction& transaction) {
     if (outcome.unfinished != Outcome::Unfinished::No || policy().mode() == Mode::Off) return;
     controls_.record(transaction, action, outcome.succeeded,
                      outcome.controls_time.value_or(base::wall_time_ms()));
   });
-  return delivery;
 }
 
 Delivery Gate::release(const Json& context, const std::string& run_id,

@@ -7,6 +7,7 @@
 #include "gate/hearing.h"
 #include "gate/labels.h"
 #include "policy/prospects.h"
+#include "store/failures.h"
 #include "store/location.h"
 
 namespace mantlet::gate {
@@ -166,7 +167,7 @@ Ruling Gate::decide(Proposal& proposal) const {
     try {
       if (policy().reads_labels()) store().read(read_labels);
     } catch (const std::exception& failure) {
-      store_failure = failure.what();
+      store_failure = store::told_to_guests(failure);
     }
   }
   if (proposal.verdict) proposal.verdict->reason = journal().scrub(proposal.verdict->reason);
@@ -198,7 +199,7 @@ void Gate::commit(const Proposal& proposal, Ruling& ruling, const Step& step, Lo
         });
     ruling = std::move(draft);
   } catch (const std::exception& failure) {
-    do_without_store(proposal, ruling.decision, failure.what());
+    do_without_store(proposal, ruling.decision, store::told_to_guests(failure).c_str());
     ruling.events = decision_events(proposal.action, proposal.run_id, ruling.decision);
     journal().defer(ruling.events);
   }

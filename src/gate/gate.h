@@ -107,6 +107,10 @@ class Gate {
 
   Ruling authorize(Proposal proposal) const;
   Delivery conclude(const Permit& permit, const Outcome& outcome) const;
+  // The same in two parts. The first may be slow and touches no store, and the second can be
+  // repeated.
+  Delivery assess(const Permit& permit, const Outcome& outcome) const;
+  void settle(const Permit& permit, const Outcome& outcome, const Delivery& delivery) const;
 
   // A dry run: nothing is charged, spent or recorded, except that a grant is used up.
   Ruling evaluate(Proposal proposal) const;
@@ -185,8 +189,9 @@ class Gate {
   Delivery filter_apart(const output::Content& result, output::Recipient recipient,
                         Json event) const;
   Delivery do_without_filter(const std::string& why, Json& event) const;
-  Delivery finish(const Json& action, const std::string& run_id, const std::string& decision_id,
+  Delivery assess(const Json& action, const std::string& run_id, const std::string& decision_id,
                   const Outcome& outcome) const;
+  void settle(const Json& action, const Outcome& outcome, const Delivery& delivery) const;
 
   Parts parts_;
   Controls controls_;

@@ -23,14 +23,26 @@ struct DatabaseFailure : Unavailable {
   std::string cause;
 };
 
-// The connection broke during a commit, and the database could not be asked how that ended.
-struct InDoubt : DatabaseFailure {
+// Of a database server. The message has its address and the role.
+struct ServerFailure : DatabaseFailure {
   using DatabaseFailure::DatabaseFailure;
 };
 
+// For a decision or a run's error, which a program and its model may read.
+inline std::string told_to_guests(const std::exception& failure) {
+  const auto* of_server = dynamic_cast<const ServerFailure*>(&failure);
+  if (of_server == nullptr) return failure.what();
+  return "The store is unavailable: " + of_server->cause + ".";
+}
+
+// The connection broke during a commit, and the database could not be asked how that ended.
+struct InDoubt : ServerFailure {
+  using ServerFailure::ServerFailure;
+};
+
 // Waiting will not help: the database refuses the password, say, or is a later Mantlet's.
-struct Misconfigured : DatabaseFailure {
-  using DatabaseFailure::DatabaseFailure;
+struct Misconfigured : ServerFailure {
+  using ServerFailure::ServerFailure;
 };
 
 struct Damaged : DatabaseFailure {

@@ -1,11 +1,20 @@
 #include "store/location.h"
 
+#include <algorithm>
+#include <array>
+
 #include "store/postgres/url.h"
 
 namespace mantlet::store {
 
 bool is_database_url(std::string_view location) {
   return location.starts_with("postgresql://") || location.starts_with("postgres://");
+}
+
+bool is_meant_for_postgres(std::string_view location) {
+  constexpr auto kStarts = std::to_array<std::string_view>(
+      {"postgres:", "postgresql:", "host=", "hostaddr=", "port=", "dbname=", "user=", "password=", "service=", "sslmode="});
+  return std::ranges::any_of(kStarts, [&](auto start) { return location.starts_with(start); });
 }
 
 std::optional<std::string> mistake_in_url(const std::string& url) {

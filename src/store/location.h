@@ -10,6 +10,10 @@ namespace mantlet::store {
 
 bool is_database_url(std::string_view location);
 
+// For what is no such URL: a mistyped one, or libpq's `host=… dbname=…`. Taken for a path, it would
+// give each replica a store of its own.
+bool is_meant_for_postgres(std::string_view location);
+
 // Whether a store of this `Store::kind` is shared among machines.
 inline bool is_distributed(std::string_view kind) {
   return kind == "postgresql";

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 #include <thread>
+#include <utility>
 
 #include "run/errors.h"
 #include "store/failures.h"
@@ -16,8 +17,7 @@ using store::Durability;
 
 // Other writers wait meanwhile, and so do the runs whose work is done.
 constexpr auto kLongestGroup = 10ms;
-// About as many as fit in that time.
-constexpr std::size_t kUsualGroup = 128;
+constexpr std::size_t kLargestGroup = 256;
 constexpr base::Milliseconds kPatience = 5s;
 constexpr auto kPause = 100ms;
 
@@ -48,9 +48,26 @@ Tried try_work(Commit& commit) {
   }
 }
 
-std::vector<std::string> runs_in_transition(const std::deque<Commit>& waiting) {
+// Returns how many from the front are ready for one transaction.
+std::size_t prepare_group(std::deque<Commit>& waiting) {
+  const gate::Journal& journal = waiting.front().lease->journal();
+  const base::Instant deadline = base::now() + kLongestGroup;
+  std::size_t ready = 0;
+  for (Commit& commit : waiting | std::views::take(kLargestGroup)) {
+    if (&commit.lease->journal() != &journal) break;
+    try {
+      if (commit.groundwork) std::exchange(commit.groundwork, {})();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the work will meet it again.
+    }
+    ++ready;
+    if (base::now() >= deadline) break;
+  }
+  return ready;
+}
+
+std::vector<std::string> runs_in_transition(const auto& group) {
   std::vector<std::string> ids;
-  for (const Commit& commit : waiting | std::views::take(kUsualGroup)) {
+  for (const Commit& commit : group) {
     if (commit.is_transition) ids.push_back(commit.lease->run_id());
   }
   return ids;
@@ -86,13 +103,13 @@ std::vector<Done> give_up_some(std::deque<Commit>& waiting, const store::Unavail
 
 std::vector<Done> commit_some(std::deque<Commit>& waiting) {
   const gate::Journal& journal = waiting.front().lease->journal();
+  const auto group = waiting | std::views::take(prepare_group(waiting));
   std::vector<Tried> tries;
   try {
     journal.commit(Durability::Power, [&](store::Transaction& transaction, auto&) {
-      transaction.read_ahead(runs_in_transition(waiting));
+      transaction.read_ahead(runs_in_transition(group));
       const base::Instant deadline = base::now() + kLongestGroup;
-      for (Commit& commit : waiting) {
-        if (&commit.lease->journal() != &journal) break;
+      for (Commit& commit : group) {
         tries.push_back(try_work(commit));
         // Its run's later work must find the lease given up.
         if (tries.back().has_failed || base::now() >= deadline) break;
@@ -117,7 +134,7 @@ std::vector<Done> commit_some(std::deque<Commit>& waiting) {
 }
 
 Error store_error(const std::string& run_id, const store::Unavailable& failure) {
-  return Error(failure.what(), std::string(kStoreCode), Json::Object{{"runId", run_id}});
+  return Error(store::told_to_guests(failure), std::string(kStoreCode), Json::Object{{"runId", run_id}});
 }
 
 }  // namespace mantlet::run

@@ -32,6 +32,9 @@ struct Commit {
   std::shared_ptr<Lease> lease;
   IfStoreFails if_store_fails;
   Work work;
+  // What can be done before the transaction, in which other writers would wait for it. It is done
+  // once, and the work must make up for it if it fails.
+  base::Job groundwork;
   // Whether the work changes the run's record, and does not merely add a step.
   bool is_transition = true;
   base::Instant queued_at = base::now();

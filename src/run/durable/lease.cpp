@@ -38,16 +38,20 @@ Lease::Lease(std::shared_ptr<const gate::Journal> journal, std::string run_id, s
 
 void Lease::take(store::Transaction& transaction) {
   if (!sign_of_life_) sign_of_life_ = journal_->store().hold(token_);
-  write(transaction, base::wall_time_ms() + life_ms_);
+  until_ = base::wall_time_ms() + life_ms_;
+  write(transaction, until_);
 }
 
 bool Lease::is_held(store::Reader& reader) const {
   return terms_of(reader, run_id_).token == token_;
 }
 
-void Lease::renew(store::Transaction& transaction) const {
+std::int64_t Lease::renew(store::Transaction& transaction) const {
   const Terms terms = terms_of(transaction, run_id_);
-  if (terms.token == token_ && terms.until > 0) write(transaction, base::wall_time_ms() + life_ms_);
+  if (terms.token != token_ || terms.until == 0) return 0;
+  const std::int64_t until = base::wall_time_ms() + life_ms_;
+  write(transaction, until);
+  return until;
 }
 
 void Lease::let_lapse(store::Transaction& transaction) const {
@@ -56,7 +60,6 @@ void Lease::let_lapse(store::Transaction& transaction) const {
 
 void Lease::write(store::Transaction& transaction, std::int64_t until) const {
   transaction.put_cell(cell_of(run_id_), std::format("{} {}", token_, until), store::kForever);
-  until_ = until;
 }
 
 bool Lease::has_lapsed() const {

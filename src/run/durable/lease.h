@@ -26,10 +26,12 @@ class Lease {
   void take(store::Transaction& transaction);
   // One that has lapsed still counts until another takes it, so that a stall alone loses no result.
   bool is_held(store::Reader& reader) const;
-  // These two do nothing unless it is held.
-  void renew(store::Transaction& transaction) const;
+  // These two do nothing unless it is held. The first gives the new end, or 0.
+  std::int64_t renew(store::Transaction& transaction) const;
   void let_lapse(store::Transaction& transaction) const;
 
+  // Once the renewal has been committed.
+  void note_renewal(std::int64_t until) const { until_ = until; }
   // By its last renewal, with no look at the store. If so, another may have the run by now.
   bool has_lapsed() const;
 

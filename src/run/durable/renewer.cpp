@@ -26,11 +26,15 @@ void renew(Leases leases) {
   std::ranges::sort(leases, {}, store_of);
   for (const auto group : leases | std::views::chunk_by(share_a_store)) {
     try {
+      std::vector<std::int64_t> ends;
       store_of(group.front())->write(store::Durability::Process, [&](auto& transaction) {
         for (const auto& lease : group) {
-          lease->renew(transaction);
+          ends.push_back(lease->renew(transaction));
         }
       });
+      for (const auto& [lease, until] : std::views::zip(group, ends)) {
+        lease->note_renewal(until);
+      }
     } catch (const store::Unavailable&) {  // NOLINT(bugprone-empty-catch): the next one may work.
     }
   }

@@ -116,10 +116,14 @@ void check_lease(store::Reader& reader, const Lease& lease) {
 
 void confirm_lease(const Lease& lease) try {
   if (!lease.has_lapsed()) return;
+  std::int64_t until = 0;
   lease.journal().store().write(store::Durability::Process, [&](store::Transaction& transaction) {
     check_lease(transaction, lease);
-    lease.renew(transaction);
+    until = lease.renew(transaction);
   });
+  lease.note_renewal(until);
+  // It may have stalled in this commit too.
+  if (lease.has_lapsed()) throw lease_lost_error(lease.run_id());
 } catch (const store::Unavailable& failure) {
   throw store_error(lease.run_id(), failure);
 }

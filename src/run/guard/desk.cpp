@@ -94,12 +94,24 @@ std::optional<Desk::OpenCall> Desk::take_open_call(std::uint32_t index) {
   return found ? std::optional(std::move(found.mapped())) : std::nullopt;
 }
 
-Desk::Reply Desk::conclude(const OpenCall& call, Answer answer) {
-  const auto* interrupt = std::get_if<answer::Interrupt>(&answer);
-  const bool needs_sign_in = interrupt != nullptr && interrupt->sign_in;
+std::optional<gate::Delivery> Desk::assess(std::uint32_t index, const Answer& answer) const {
+  const auto found = open_calls_.find(index);
+  if (found == open_calls_.end()) return std::nullopt;
+  return assess(found->second, answer);
+}
+
+gate::Delivery Desk::assess(const OpenCall& call, const Answer& answer) const {
   gate::Outcome outcome = to_outcome(answer);
   outcome.duration_ms = milliseconds_since(call.started);
-  gate::Delivery delivery = gate().conclude(*call.permit, outcome);
+  return gate().assess(*call.permit, outcome);
+}
+
+Desk::Reply Desk::conclude(const OpenCall& call, Answer answer, std::optional<gate::Delivery> assessed) {
+  const auto* interrupt = std::get_if<answer::Interrupt>(&answer);
+  const bool needs_sign_in = interrupt != nullptr && interrupt->sign_in;
+  const gate::Outcome outcome = to_outcome(answer);
+  gate::Delivery delivery = assessed ? std::move(*assessed) : assess(call, answer);
+  gate().settle(*call.permit, outcome, delivery);
   if (delivery.refusal) {
     answer = refuse(call.index, withheld_error("The result of " + call.name, *delivery.refusal));
   } else if (delivery.replacement) {

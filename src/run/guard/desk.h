@@ -59,9 +59,10 @@ class Desk {
   Reply settle_doubt(const Dispatch& call, const Doubt& doubt, Finding finding);
 
   Reply conclude(std::uint32_t index, Answer answer);
-  // The same in two parts, of which the second can be repeated.
+  // The same in three parts. The first only filters, and may be left out. The last can be repeated.
+  std::optional<gate::Delivery> assess(std::uint32_t index, const Answer& answer) const;
   std::optional<OpenCall> take_open_call(std::uint32_t index);
-  Reply conclude(const OpenCall& call, Answer answer);
+  Reply conclude(const OpenCall& call, Answer answer, std::optional<gate::Delivery> assessed = {});
 
   // Adds the entries of a durable run's step: for a call that has been judged, and that goes ahead
   // with `resume`; and for one that has been concluded.
@@ -86,6 +87,7 @@ class Desk {
   Reply follow_inbox(const Dispatch& call, const Doubt& doubt, Finding finding);
   gate::Proposal best_proposal(const Dispatch& call, Finding finding) const;
 
+  gate::Delivery assess(const OpenCall& call, const Answer& answer) const;
   Answer refuse(std::uint32_t index, Error error);
   void screen(Answer& answer) const;
   void screen(Error& error) const;

@@ -175,7 +175,7 @@ Json::Array Keeper::take_entries() {
   return entries;
 }
 
-void Keeper::queue(Step step) {
+void Keeper::queue(Step step, base::Job groundwork) {
   if (!lease_) {
     return background_.queue(run_, [step = std::move(step)]() mutable { return step(nullptr); });
   }
@@ -191,6 +191,7 @@ void Keeper::queue(Step step) {
                      .lease = lease_,
                      .if_store_fails = IfStoreFails::TryAgain,
                      .work = std::move(work),
+                     .groundwork = std::move(groundwork),
                      .is_transition = false});
 }
 

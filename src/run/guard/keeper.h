@@ -52,7 +52,8 @@ class Keeper {
   void claim(std::function<void()> then);
 
   // INVARIANT: a step and its entries are committed together, under the lease, before its sequel.
-  void queue(Step step);
+  // `groundwork` is a Commit's, and is left out if there are no steps.
+  void queue(Step step, base::Job groundwork = {});
 
   void save(const Interrupted& outcome, std::function<void(std::int64_t expires_at)> then);
 

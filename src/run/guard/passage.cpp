@@ -126,17 +126,28 @@ void Passage::hand_to_host(Dispatch call) {
 void Passage::answer(std::uint32_t index, Answer answer) {
   if (is_for_loader(index)) return settle_(index, std::move(answer));
   if (stop_.stop_requested()) return;
-  keeper_.queue([this, desk = desk_, index, answer = std::move(answer),
-                 call = std::optional<Desk::OpenCall>()](Json::Array* entries) mutable -> Sequel {
+  struct Result {
+    Answer answer;
+    std::optional<gate::Delivery> assessed;
+    std::optional<Desk::OpenCall> call;
+  };
+  const auto result = std::make_shared<Result>(std::move(answer));
+  auto filter = [desk = desk_, index, result] {
+    result->assessed = desk->assess(index, result->answer);
+  };
+  auto step = [this, desk = desk_, index, result](Json::Array* entries) -> Sequel {
+    auto& [given, assessed, call] = *result;
     if (!call) call = desk->take_open_call(index);
     if (!call) return {};
-    Desk::Reply reply = desk->conclude(*call, entries != nullptr ? answer : std::move(answer));
+    Desk::Reply reply =
+        desk->conclude(*call, entries != nullptr ? given : std::move(given), assessed);
     if (entries != nullptr) desk->write_down(*call, reply, *entries);
     return [this, index, reply = std::move(reply)]() mutable {
       report(reply.events);
       pass_on(index, std::move(*reply.answer));
     };
-  });
+  };
+  keeper_.queue(std::move(step), std::move(filter));
 }
 
 void Passage::pass_on(std::uint32_t index, Answer answer) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <ranges>
 #include <sstream>
 #include <vector>
 
@@ -34,8 +35,17 @@ constexpr std::array kDefaults{
 
 // libpq gives no code for a failed start. In another language these count as an outage.
 constexpr auto kRefusals = std::to_array<std::string_view>(
-    {"authentication", "password", "does not exist", "pg_hba.conf", "permission denied for",
-     "certificate", "does not support SSL", "private key", "invalid ssl", "Kerberos"});
+    {"authentication", "password", "does not exist", "pg_hba.conf", "permission denied for", "not permitted to log in",
+     "certificate", "does not support SSL", "private key", "invalid ", "weak sslmode", "channel binding", "definition of service", "Kerberos"});
+
+// What is quoted, such as a host's name, may hold any word.
+bool is_refusal(std::string_view detail) {
+  for (const auto piece : detail | std::views::split('"') | std::views::stride(2)) {
+    const std::string_view unquoted(piece);
+    if (std::ranges::any_of(kRefusals, [&](auto words) { return unquoted.contains(words); })) return true;
+  }
+  return false;
+}
 
 void add_default(Settings& settings, const Default& usual) {
   const char* chosen = usual.variable != nullptr ? std::getenv(usual.variable) : nullptr;
@@ -75,10 +85,10 @@ Handle connect(const std::string& url) {
   Handle handle(PQconnectdbParams(keywords.data(), values.data(), 0));
   if (PQstatus(handle.get()) == CONNECTION_OK) return handle;
   const std::string detail = last_error(handle.get());
-  if (std::ranges::any_of(kRefusals, [&](auto words) { return detail.contains(words); })) {
+  if (is_refusal(detail)) {
     throw Misconfigured(describe_failure(url, detail), "PostgreSQL refuses its connection");
   }
-  throw DatabaseFailure(describe_failure(url, detail), "PostgreSQL cannot be reached");
+  throw ServerFailure(describe_failure(url, detail), "PostgreSQL cannot be reached");
 }
 
 std::string last_error(const PGconn* handle) {

@@ -13,7 +13,7 @@ struct Finish {
 
 using Handle = std::unique_ptr<PGconn, Finish>;
 
-// Throws Misconfigured if it is turned away, and DatabaseFailure if there is no answer.
+// Throws Misconfigured if it is turned away, and ServerFailure if there is no answer.
 Handle connect(const std::string& url);
 
 // libpq's words for its last failure, on one line.

@@ -60,6 +60,7 @@ std::string cause_of(const std::string& sqlstate) {
   if (sqlstate == "55P03") return "its write lock was not free within 6 seconds";
   if (sqlstate == "57014") return "PostgreSQL took too long";
   if (sqlstate == "53100") return "the disk of PostgreSQL is full";
+  if (sqlstate == "42P01") return "its tables are gone from PostgreSQL";
   if (sqlstate == "25006") return "PostgreSQL is read-only";
   return "PostgreSQL reports the error " + sqlstate;
 }
@@ -217,7 +218,7 @@ void Connection::fail(const PGresult* result) {
 
 void Connection::fail_as_lost(const std::string& detail) {
   failure_ = std::make_exception_ptr(
-      DatabaseFailure(describe_failure(url_, detail), "the connection to PostgreSQL was lost"));
+      ServerFailure(describe_failure(url_, detail), "the connection to PostgreSQL was lost"));
   std::rethrow_exception(failure_);
 }
 

@@ -18,9 +18,9 @@ namespace mantlet::store::postgres {
 inline constexpr std::string_view kBeginReading = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
 
 // The database answered with an error, so the statement had no effect.
-struct Refused : DatabaseFailure {
+struct Refused : ServerFailure {
   Refused(const std::string& message, std::string without_path, std::string code)
-      : DatabaseFailure(message, std::move(without_path)), sqlstate(std::move(code)) {}
+      : ServerFailure(message, std::move(without_path)), sqlstate(std::move(code)) {}
 
   std::string sqlstate;
 };

@@ -46,7 +46,7 @@ Inspection inspect(const std::string& url) {
   const std::unique_ptr<PGresult, decltype(&PQclear)> answers(PQexec(handle.get(), kQuestions),
                                                               PQclear);
   if (PQresultStatus(answers.get()) != PGRES_TUPLES_OK) {
-    throw DatabaseFailure(postgres::describe_failure(url, postgres::last_error(handle.get())),
+    throw ServerFailure(postgres::describe_failure(url, postgres::last_error(handle.get())),
                           "PostgreSQL cannot be inspected");
   }
   const auto answer = [&](const char* name) {

@@ -52,7 +52,7 @@ std::unique_ptr<Connection> Pool::connect() {
   std::exception_ptr failure;
   try {
     connection = std::make_unique<Connection>(url_);
-    prepare_(*connection);
+    if (prepare_) prepare_(*connection);
   } catch (...) {
     failure = std::current_exception();
   }

@@ -17,7 +17,7 @@ namespace mantlet::store::postgres {
 class Pool {
  public:
   // `prepare` is given each new connection.
-  Pool(std::string url, std::size_t size, std::function<void(Connection&)> prepare);
+  Pool(std::string url, std::size_t size, std::function<void(Connection&)> prepare = {});
 
   // `work` must leave no transaction open. Throws Unavailable.
   void lend(const std::function<void(Connection&)>& work);

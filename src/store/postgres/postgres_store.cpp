@@ -13,9 +13,12 @@ constexpr std::size_t kReadingConnections = 4;
 class PostgresStore final : public SqlStore {
  public:
   explicit PostgresStore(std::string url)
-      : url_(std::move(url)), readers_(url_, kReadingConnections, prepare_schema), writer_(url_) {
+      : url_(std::move(url)), readers_(url_, kReadingConnections), writer_(url_) {
     enrol_for_forks(*this);
   }
+
+  // Only now, since tables that vanish later must not be made anew, with every quota unspent.
+  void open() { readers_.lend(prepare_schema); }
 
   ~PostgresStore() override {
     withdraw_from_forks(*this, [] {});
@@ -68,8 +71,7 @@ class PostgresStore final : public SqlStore {
 
 std::shared_ptr<Store> open_store(const std::string& url) {
   auto store = std::make_shared<PostgresStore>(url);
-  // The first connection prepares the tables.
-  store->read([](Reader&) {});
+  store->open();
   return store;
 }
 

@@ -82,6 +82,12 @@ void begin_long_read(postgres::Connection& connection) {
   connection.allow_long_statements();
 }
 
+// Their records could be copied, and then never changed.
+void refuse_long_tenants(Session& source) {
+  source.query("SELECT tenant FROM approvals UNION SELECT tenant FROM runs UNION SELECT tenant FROM resources",
+               {}, [](const Row& row) { postgres::check_length("a tenant's id", row.bytes(0)); });
+}
+
 void refuse_if_used(postgres::Connection& target) {
   // They are no records of the user's.
   target.send("DELETE FROM cells WHERE position(?::bytea IN key) = 1", {postgres::kReceiptPrefix});
@@ -109,12 +115,15 @@ std::map<std::string, std::int64_t> copy_into(const std::string& sqlite_path,
   refuse_if_used(target);
   std::map<std::string, std::int64_t> counts;
   source.reading([&] {
+    refuse_long_tenants(source);
     for (const Table& table : kTables) {
       counts[std::string(table.name)] = copy_table(table, source, target, [&] { target.await(); });
       if (!table.integers.starts_with("position")) continue;
-      target.send(std::format(
-          "SELECT setval(pg_get_serial_sequence('{0}', 'position'), max(position)) FROM {0}",
-          table.name));
+      const std::int64_t highest_ever =
+          source.integer("SELECT seq FROM sqlite_sequence WHERE name = ?", {table.name});
+      target.send(std::format("SELECT setval(pg_get_serial_sequence('{0}', 'position'), "
+                              "greatest(max(position), ?, 1)) FROM {0}", table.name),
+                  {highest_ever});
     }
   });
   target.commit();

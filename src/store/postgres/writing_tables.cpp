@@ -10,16 +10,16 @@ namespace {
 
 // An entry of an index has at most 2,700 bytes, and some have two names.
 constexpr std::size_t kMaxNameBytes = 1000;
-
-// The database's own refusal would come late, and fail all who share the commit.
-void check_length(std::string_view what, std::string_view name) {
-  if (name.size() <= kMaxNameBytes) return;
-  throw std::invalid_argument(
-      std::format("In PostgreSQL {} has at most {} bytes, and this one has {}.", what,
-                  kMaxNameBytes, name.size()));
-}
+constexpr std::int64_t kSmallRunBytes = 16 * 1024;
 
 }  // namespace
+
+void check_length(std::string_view what, std::string_view name) {
+  if (name.size() <= kMaxNameBytes) return;
+  const std::string cause = std::format("{} has {} bytes, and PostgreSQL takes at most {}", what,
+                                        name.size(), kMaxNameBytes);
+  throw DatabaseFailure("A record cannot be stored: " + cause + ".", cause);
+}
 
 void WritingTables::read_ahead(const std::vector<std::string>& run_ids) {
   if (run_ids.empty()) return;
@@ -34,7 +34,10 @@ void WritingTables::read_ahead(const std::vector<std::string>& run_ids) {
   connection_.send("SELECT DISTINCT run_id FROM " + connection_.through("approvals", "run_id") +
                        " run_id = ANY (?::bytea[])",
                    {ids}, [this](const Row& row) { runs_without_approvals_.erase(row.text(0)); });
-  for (RunRecord& record : runs_where("id = ANY (?::bytea[])", {ids})) {
+  // The transaction may end before it gets to a run, so a large one is left until it is asked for.
+  connection_.send("SELECT id FROM runs WHERE id = ANY (?::bytea[]) AND length(body) + length(state) > ?",
+                   {ids, kSmallRunBytes}, [this](const Row& row) { runs_.erase(row.text(0)); });
+  for (RunRecord& record : runs_where("id = ANY (?::bytea[]) AND length(body) + length(state) <= ?", {ids, kSmallRunBytes})) {
     std::optional<RunRecord>& place = runs_.at(record.id);
     place = std::move(record);
   }

@@ -12,6 +12,10 @@
 
 namespace mantlet::store::postgres {
 
+// For what goes into an index. The database's own refusal would come late, and fail all who share
+// the commit.
+void check_length(std::string_view what, std::string_view name);
+
 class WritingTables final : public Tables {
  public:
   WritingTables(Connection& connection, Backlog& backlog, Recollection& recollection)
@@ -30,7 +34,6 @@ class WritingTables final : public Tables {
   void append(const AuditRecord& record) override;
   void erase_audit_records(std::int64_t last) override;
 
-  // These throw std::invalid_argument for a name that is too long for an index.
   void put(const ApprovalRecord& approval) override;
   void put(const RunRecord& run) override;
   void put(const Resource& resource) override;
