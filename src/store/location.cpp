@@ -12,8 +12,9 @@ bool is_database_url(std::string_view location) {
 }
 
 bool is_meant_for_postgres(std::string_view location) {
-  constexpr auto kStarts = std::to_array<std::string_view>(
-      {"postgres:", "postgresql:", "host=", "hostaddr=", "port=", "dbname=", "user=", "password=", "service=", "sslmode="});
+  constexpr auto kStarts =
+      std::to_array<std::string_view>({"postgres:", "postgresql:", "host=", "hostaddr=", "port=",
+                                       "dbname=", "user=", "password=", "service=", "sslmode="});
   return std::ranges::any_of(kStarts, [&](auto start) { return location.starts_with(start); });
 }
 

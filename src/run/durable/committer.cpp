@@ -134,7 +134,8 @@ std::vector<Done> commit_some(std::deque<Commit>& waiting) {
 }
 
 Error store_error(const std::string& run_id, const store::Unavailable& failure) {
-  return Error(store::told_to_guests(failure), std::string(kStoreCode), Json::Object{{"runId", run_id}});
+  return Error(store::told_to_guests(failure), std::string(kStoreCode),
+               Json::Object{{"runId", run_id}});
 }
 
 }  // namespace mantlet::run

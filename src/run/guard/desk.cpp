@@ -106,7 +106,8 @@ gate::Delivery Desk::assess(const OpenCall& call, const Answer& answer) const {
   return gate().assess(*call.permit, outcome);
 }
 
-Desk::Reply Desk::conclude(const OpenCall& call, Answer answer, std::optional<gate::Delivery> assessed) {
+Desk::Reply Desk::conclude(const OpenCall& call, Answer answer,
+                           std::optional<gate::Delivery> assessed) {
   const auto* interrupt = std::get_if<answer::Interrupt>(&answer);
   const bool needs_sign_in = interrupt != nullptr && interrupt->sign_in;
   const gate::Outcome outcome = to_outcome(answer);

@@ -35,14 +35,16 @@ constexpr std::array kDefaults{
 
 // libpq gives no code for a failed start. In another language these count as an outage.
 constexpr auto kRefusals = std::to_array<std::string_view>(
-    {"authentication", "password", "does not exist", "pg_hba.conf", "permission denied for", "not permitted to log in",
-     "certificate", "does not support SSL", "private key", "invalid ", "weak sslmode", "channel binding", "definition of service", "Kerberos"});
+    {"authentication", "password", "does not exist", "pg_hba.conf", "permission denied for",
+     "not permitted to log in", "certificate", "does not support SSL", "private key", "invalid ",
+     "weak sslmode", "channel binding", "definition of service", "Kerberos"});
 
 // What is quoted, such as a host's name, may hold any word.
 bool is_refusal(std::string_view detail) {
   for (const auto piece : detail | std::views::split('"') | std::views::stride(2)) {
     const std::string_view unquoted(piece);
-    if (std::ranges::any_of(kRefusals, [&](auto words) { return unquoted.contains(words); })) return true;
+    if (std::ranges::any_of(kRefusals, [&](auto words) { return unquoted.contains(words); }))
+      return true;
   }
   return false;
 }

@@ -47,7 +47,7 @@ Inspection inspect(const std::string& url) {
                                                               PQclear);
   if (PQresultStatus(answers.get()) != PGRES_TUPLES_OK) {
     throw ServerFailure(postgres::describe_failure(url, postgres::last_error(handle.get())),
-                          "PostgreSQL cannot be inspected");
+                        "PostgreSQL cannot be inspected");
   }
   const auto answer = [&](const char* name) {
     return text_of(PQgetvalue(answers.get(), 0, PQfnumber(answers.get(), name)));

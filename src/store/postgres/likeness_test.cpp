@@ -58,7 +58,8 @@ class Wanderer {
       case 3:
         return in.append_step(key, value);
       case 4:
-        return in.put(RunRecord{.id = key, .body = value, .state = std::string(below(3) == 0 ? 20'000 : 0, 'x')});
+        return in.put(RunRecord{
+            .id = key, .body = value, .state = std::string(below(3) == 0 ? 20'000 : 0, 'x')});
       case 5:
         return in.erase_run(key);
       case 6:

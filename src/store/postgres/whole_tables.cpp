@@ -84,8 +84,10 @@ void begin_long_read(postgres::Connection& connection) {
 
 // Their records could be copied, and then never changed.
 void refuse_long_tenants(Session& source) {
-  source.query("SELECT tenant FROM approvals UNION SELECT tenant FROM runs UNION SELECT tenant FROM resources",
-               {}, [](const Row& row) { postgres::check_length("a tenant's id", row.bytes(0)); });
+  source.query(
+      "SELECT tenant FROM approvals UNION SELECT tenant FROM runs UNION SELECT tenant FROM "
+      "resources",
+      {}, [](const Row& row) { postgres::check_length("a tenant's id", row.bytes(0)); });
 }
 
 void refuse_if_used(postgres::Connection& target) {
@@ -122,7 +124,8 @@ std::map<std::string, std::int64_t> copy_into(const std::string& sqlite_path,
       const std::int64_t highest_ever =
           source.integer("SELECT seq FROM sqlite_sequence WHERE name = ?", {table.name});
       target.send(std::format("SELECT setval(pg_get_serial_sequence('{0}', 'position'), "
-                              "greatest(max(position), ?, 1)) FROM {0}", table.name),
+                              "greatest(max(position), ?, 1)) FROM {0}",
+                              table.name),
                   {highest_ever});
     }
   });

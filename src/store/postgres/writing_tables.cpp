@@ -35,9 +35,11 @@ void WritingTables::read_ahead(const std::vector<std::string>& run_ids) {
                        " run_id = ANY (?::bytea[])",
                    {ids}, [this](const Row& row) { runs_without_approvals_.erase(row.text(0)); });
   // The transaction may end before it gets to a run, so a large one is left until it is asked for.
-  connection_.send("SELECT id FROM runs WHERE id = ANY (?::bytea[]) AND length(body) + length(state) > ?",
-                   {ids, kSmallRunBytes}, [this](const Row& row) { runs_.erase(row.text(0)); });
-  for (RunRecord& record : runs_where("id = ANY (?::bytea[]) AND length(body) + length(state) <= ?", {ids, kSmallRunBytes})) {
+  connection_.send(
+      "SELECT id FROM runs WHERE id = ANY (?::bytea[]) AND length(body) + length(state) > ?",
+      {ids, kSmallRunBytes}, [this](const Row& row) { runs_.erase(row.text(0)); });
+  for (RunRecord& record : runs_where("id = ANY (?::bytea[]) AND length(body) + length(state) <= ?",
+                                      {ids, kSmallRunBytes})) {
     std::optional<RunRecord>& place = runs_.at(record.id);
     place = std::move(record);
   }
