@@ -71,6 +71,7 @@ services:
   postgres:
     image: postgres:18
     restart: unless-stopped
+    security_opt: [no-new-privileges=true]
     environment:
       POSTGRES_USER: mantlet
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in deploy/.env}
@@ -85,6 +86,7 @@ services:
   seaweedfs:
     image: *seaweedfs
     restart: unless-stopped
+    security_opt: [no-new-privileges=true]
     command:
       - server
       - -dir=/data
@@ -108,6 +110,7 @@ services:
 
   bucket:
     image: *seaweedfs
+    security_opt: [no-new-privileges=true]
     entrypoint: [sh, -c]
     # For its first 15 seconds SeaweedFS says that it is healthy, and refuses most writes.
     command:

@@ -105,6 +105,27 @@ test("the network policy opens nothing that is not in use", async () => {
   assert.deepEqual(opened, [7420, 53, 53]);
 });
 
+test("the network policy opens the port of the bucket's endpoint, unless it has a rule", async () => {
+  for (const [endpoint, networkPolicy, ports] of [
+    ["", {}, [443]],
+    ["http://seaweedfs.storage:8333/", {}, [8333]],
+    ["http://[fd00::1]", {}, [80]],
+    ["http://minio:9000", { bucket: [] }, []],
+  ]) {
+    const values = { snapshots: { url: "s3://bucket/prefix", endpoint }, networkPolicy };
+    const { egress } = (await render(values)).NetworkPolicy.spec;
+    const opened = egress.flatMap(({ ports }) => ports.map(({ port }) => port));
+    assert.deepEqual(opened, [7420, 53, 53, 5432, ...ports]);
+  }
+});
+
+test("sandboxes are refused on a Kubernetes without user namespaces", async () => {
+  const on = (version, values) => helm(["template", `--kube-version=${version}`, "a"], values);
+  await assert.rejects(on("1.32.9", sandboxes), /user namespaces of Kubernetes 1.33/);
+  await on("1.33.0-eks-1", sandboxes);
+  await on("1.30.0", {});
+});
+
 test("the pods are replaced when a file changes, and not when their number does", async () => {
   const variants = [{}, { replicas: 5 }, { config: { leaseSeconds: 5 } }, { policy: "a" }];
   const pods = await Promise.all(variants.map(async (values) => podOf(await render(values))));

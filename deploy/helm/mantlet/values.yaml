@@ -90,9 +90,8 @@ networkPolicy:
     - ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]
   database:
     - ports: [{ port: 5432 }]
-  # It counts if there is a snapshots.url.
-  bucket:
-    - ports: [{ port: 443 }]
+  # It counts if there is a snapshots.url. By default the port of snapshots.endpoint, or else 443.
+  bucket: null
   # HTTP tools, MCP servers, webhooks and the collector of traces.
   tools: []
 

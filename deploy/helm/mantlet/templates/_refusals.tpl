@@ -46,3 +46,11 @@
   {{- end -}}
 {{- end -}}
 {{- end }}
+
+{{/* An older API server silently drops hostUsers and procMount, and keeps the looser seccomp profile. */}}
+{{- define "mantlet.refusalsOfCluster" -}}
+{{- $version := .Capabilities.KubeVersion.Version -}}
+{{- if and .Values.sandboxes.enabled (semverCompare "<1.33.0-0" $version) -}}
+  {{- fail (printf "Sandboxes need the user namespaces of Kubernetes 1.33, and this is %s." $version) -}}
+{{- end -}}
+{{- end }}

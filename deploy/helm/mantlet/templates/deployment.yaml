@@ -1,4 +1,5 @@
 {{- include "mantlet.refusals" .Values -}}
+{{- include "mantlet.refusalsOfCluster" . -}}
 {{- $isIPv6 := eq .Values.ipFamily "IPv6" -}}
 {{- $shutdown := .Values.shutdown -}}
 {{- $sandboxes := .Values.sandboxes -}}

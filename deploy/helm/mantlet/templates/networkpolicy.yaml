@@ -2,7 +2,11 @@
 {{- if $policy.enabled -}}
 {{- $replicas := dict "podSelector" (dict "matchLabels" (include "mantlet.selector" . | fromYaml)) -}}
 {{- $database := ternary $policy.database list (eq .Values.store "postgresql") -}}
-{{- $bucket := ternary list $policy.bucket (empty .Values.snapshots.url) -}}
+{{- $endpoint := urlParse .Values.snapshots.endpoint -}}
+{{- $port := regexFind ":[0-9]+$" $endpoint.host | trimPrefix ":" | default (ternary 80 443 (eq $endpoint.scheme "http")) -}}
+{{- $usual := list (dict "ports" (list (dict "port" (int $port)))) -}}
+{{- $bucket := ternary $policy.bucket $usual (kindIs "slice" $policy.bucket) -}}
+{{- $bucket = ternary list $bucket (empty .Values.snapshots.url) -}}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
