@@ -11,6 +11,7 @@
 #include "base/pause.h"
 #include "base/text.h"
 #include "run/errors.h"
+#include "store/location.h"
 #include "value/convert.h"
 
 namespace mantlet::api {
@@ -262,6 +263,10 @@ StoredRuns::Entry ServedRuns::attempt(run::Request request, CallResults results,
 
 // A client that took this for a run that had failed would start it again.
 void ServedRuns::report_store_failure(const Error& error, bool is_kept) const {
+  // SQLite's messages have paths. PostgreSQL's say whether the run may have been stored.
+  if (!is_kept && store::is_distributed(journal().store().kind())) {
+    throw Error(error.message, "store.unavailable");
+  }
   if (!is_kept) throw store::Unavailable(error.message);
   const std::string id(policy::text_at(error.details, "runId"));
   const std::string advice = " The run " + id + " is kept, and goes on once the store is back.";
