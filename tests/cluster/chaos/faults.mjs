@@ -3,7 +3,7 @@
 
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { LEASE_MS } from "./fleet.mjs";
+import { DRAIN_DELAY_MS, LEASE_MS } from "./fleet.mjs";
 
 const PATIENCE_MS = 45_000;
 
@@ -70,6 +70,18 @@ const databaseRestart = (mode) => async (scene) => {
   return { evidence: { allWereUnready, stoppedAsAsked: recovered === (mode === "immediate") } };
 };
 
+/** Waits until `life` has a payout in flight, and then withholds the replies to all of its calls. */
+async function holdCallsOf(life, { bank, till }) {
+  const callsTo = (ledger) => [...ledger.unanswered].filter(({ sender }) => sender === life.name);
+  let holds = [];
+  await comesTrue(() => {
+    if (!callsTo(bank).some(({ tool }) => tool === "payout")) return false;
+    holds = [bank, till].flatMap((each) => callsTo(each).map(({ order }) => each.hold(order.ref)));
+    return true;
+  });
+  return holds;
+}
+
 const STORE_CODES = [
   "store.unavailable",
   "RUN_STORE_UNAVAILABLE",
@@ -79,7 +91,10 @@ const STORE_CODES = [
   "replica.lost",
 ];
 
-/** `codes` are the 503s that it explains. With `mayUndo`, a sandbox may go back to its last save. */
+/**
+ * `codes` are the 503s that it explains. With `mayUndo`, a sandbox may go back to its last save.
+ * With `sparesCalls`, no call in flight may be cut off.
+ */
 export const FAULTS = {
   kill: {
     codes: ["replica.lost"],
@@ -112,6 +127,7 @@ export const FAULTS = {
 
   "bucket outage": {
     codes: ["snapshots.unavailable"],
+    sparesCalls: true,
     mayUndo: false,
     async inflict({ fleet, balancer, random }) {
       const seen = balancer.failures.length;
@@ -127,15 +143,26 @@ export const FAULTS = {
 
   "rolling restart": {
     codes: [],
+    sparesCalls: true,
     mayUndo: false,
-    async inflict({ fleet }) {
+    async inflict(scene) {
+      const { fleet } = scene;
       const old = fleet.living;
+      const signalledAt = {};
+      let allWereAtWork = true;
       for (const life of old) {
-        await life.end("stop");
+        const holds = await holdCallsOf(life, scene);
+        allWereAtWork &&= holds.length > 0;
+        signalledAt[life.name] = Date.now();
+        const ended = life.end("stop");
+        await sleep(DRAIN_DELAY_MS + 500);
+        for (const { release } of holds) release();
+        await ended;
         const successor = await fleet.fill(life.seat);
         await comesTrue(() => successor.isReady);
       }
-      return { evidence: { allExitedCleanly: old.every(({ ending }) => ending === 0) } };
+      const allExitedCleanly = old.every(({ ending }) => ending === 0);
+      return { signalledAt, evidence: { allWereAtWork, allExitedCleanly } };
     },
   },
 };

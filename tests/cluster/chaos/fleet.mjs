@@ -8,6 +8,7 @@ import { secretKey, startReplicas, through } from "../replicas.mjs";
 import { startPostgres, startProxy } from "../services.mjs";
 
 export const LEASE_MS = 3000;
+export const DRAIN_DELAY_MS = 1000;
 const PROBE_EVERY_MS = 100;
 const PROBE_TIMEOUT_MS = 2000;
 
@@ -57,7 +58,7 @@ export class Fleet {
   /** `configFor(name)` is the mantlet.yaml of the life with that name. */
   static async start({ configFor, policy }) {
     const fleet = new Fleet();
-    const args = ["--drain-delay", "1", "--drain", "20s"];
+    const args = ["--drain-delay", String(DRAIN_DELAY_MS / 1000), "--drain", "20s"];
     // Unlike the shared one, it syncs.
     const postgres = await startPostgres();
     fleet.#cluster = await startReplicas(0, { postgres, snapshots: true, policy, args });

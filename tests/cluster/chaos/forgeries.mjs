@@ -103,6 +103,22 @@ export const FORGERIES = [
     "a client saw a failure while nothing was wrong",
     (history) => addFailure(history, 0, { kind: "broken" }),
   ],
+  [
+    "a rolling restart broke a connection",
+    (history) => {
+      const [replica, at] = Object.entries(episode(history, "rolling restart").signalledAt)[1];
+      addFailure(history, at - 1, { kind: "broken", replica });
+    },
+  ],
+  [
+    "a call was cut off with no cause",
+    (history) => {
+      const { began, ended } = episode(history, "rolling restart");
+      const timestamp = new Date(began).toISOString();
+      history.audit.push({ type: "action.allowed", actionId: "cut", timestamp });
+      history.inbox.push({ kind: "unknownOutcome", actionId: "cut", createdAt: ended });
+    },
+  ],
   ["the audit chain is broken", ({ chain }) => Object.assign(chain, { ok: false })],
   [
     "a fault did not go as it should",

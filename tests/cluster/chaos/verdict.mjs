@@ -21,7 +21,7 @@ export async function judge(history) {
   const report = (fault, subject) => faults.push({ fault, subject });
   if (!chain.ok) report("the audit chain is broken", chain.problem);
   for (const problem of collection.problems) report("the bucket cannot be collected", problem);
-  for (const check of [checkQuotas, checkApprovals, checkFencing, checkSandboxes]) {
+  for (const check of [checkQuotas, checkApprovals, checkDoubts, checkFencing, checkSandboxes]) {
     check(history, report);
   }
   checkFailures(history, report);
@@ -51,6 +51,25 @@ function checkApprovals({ decisions, inbox, audit }, report) {
   }
 }
 
+/** An outcome is unknown only if a fault that cuts calls off came after the call's intent. */
+function checkDoubts({ inbox, audit, episodes }, report) {
+  const allowed = audit.filter(({ type }) => type === "action.allowed");
+  const intentsOf = Map.groupBy(allowed, ({ actionId }) => actionId);
+  const cuts = episodes.filter(({ kind }) => !FAULTS[kind].sparesCalls);
+  for (const item of inbox.filter(({ kind }) => kind === "unknownOutcome")) {
+    const askedAt = new Date(item.createdAt).getTime();
+    const calledAt = Date.parse(intentsOf.get(item.actionId)?.[0].timestamp);
+    if (!cuts.some(({ began, ended }) => began <= askedAt && calledAt <= ended)) {
+      report("a call was cut off with no cause", item);
+    }
+  }
+}
+
+/** A replica that stops answers what it was sent before the signal. Later it may refuse to connect. */
+function mayBreak({ signalledAt }, { replica, sentAt }) {
+  return !signalledAt || signalledAt[replica] <= sentAt;
+}
+
 /** A client may see a broken connection, or a 503 that names what is wrong, and only while it is. */
 function checkFailures({ failures, episodes }, report) {
   for (const failure of failures) {
@@ -63,6 +82,8 @@ function checkFailures({ failures, episodes }, report) {
     } else if (kind === "refusal") {
       const namesCause = message && during.some(({ kind }) => FAULTS[kind].codes.includes(code));
       if (!namesCause) report("a 503 does not name its cause", { ...failure, during });
+    } else if (!during.some((episode) => mayBreak(episode, failure))) {
+      report("a rolling restart broke a connection", failure);
     }
   }
 }
