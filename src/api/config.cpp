@@ -90,6 +90,17 @@ std::string read_bucket(const Node& node) {
   return node.text();
 }
 
+// The file may look right, so a mistake names the variable. Its value may hold a password.
+std::string read_store(const Node& written, const Node& expanded, const Config& config) try {
+  return store_location(expanded, config.directory);
+} catch (const document::Invalid& mistake) {
+  const std::string& text = written.text();
+  if (!text.starts_with("${") || text.find('}') != text.size() - 1) throw;
+  document::Diagnostic diagnostic = mistake.diagnostic;
+  diagnostic.message += " Check the variable " + text.substr(2, text.size() - 3) + '.';
+  throw document::Invalid(diagnostic);
+}
+
 void read_keys(const Node& root, Config& config) {
   root.allow_keys({"policy", "lockfile", "context", "output", "limits", "supervisor", "commands",
                    "http", "mcpServers", "tools", "sandbox", "store", "secretKey",
@@ -110,7 +121,7 @@ void read_keys(const Node& root, Config& config) {
   if (const auto context = find("context", public_values)) config.context = read_context(*context);
   config.sandbox = find("sandbox", public_values);
   if (const auto store = find("store", public_values)) {
-    config.store = store_location(*store, config.directory);
+    config.store = read_store(root.at("store"), *store, config);
     add_database_secrets(config.secrets, config.store);
   }
   if (const auto bucket = find("snapshots", public_values)) {

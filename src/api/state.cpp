@@ -81,6 +81,16 @@ std::string key_from_environment() {
   return read_secret_key(document::Node::of(key, "MANTLET_SECRET_KEY"));
 }
 
+// Some ways to pass a secret keep a file's last line break and others drop it, which makes two
+// keys.
+void refuse_line_break(const std::string& key) {
+  if (!key.ends_with('\n') && !key.ends_with('\r')) return;
+  throw document::Invalid(
+      {.message = "The secret key ends in a line break, as one that was read from a file may. "
+                  "Remove that from `secretKey` or MANTLET_SECRET_KEY. If the store is sealed with "
+                  "the key as it is, list that one in `previousSecretKeys`."});
+}
+
 Keys own_keys(const Config& config) {
   const std::string location = database_location(config);
   if (location == store::kInMemory) return {new_key()};
@@ -129,6 +139,7 @@ std::shared_ptr<store::Store> open_store(const Config& config) {
 Keys store_keys(const Config& config) {
   if (config.secret_key_problem) throw document::Invalid(*config.secret_key_problem);
   Keys keys = config.secret_key ? Keys{*config.secret_key} : own_keys(config);
+  if (store::is_database_url(config.store)) refuse_line_break(keys.current);
   keys.previous.append_range(config.previous_secret_keys);
   return keys;
 }

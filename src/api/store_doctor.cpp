@@ -22,7 +22,7 @@ Finding check_database(const std::string& name, const Inspection& facts) {
   if (facts.has_tables) return {"database", Status::Ok, detail};
   if (facts.may_create) return {"database", Status::Ok, detail + ", still without tables"};
   return {"database", Status::Failure, detail + " has no tables, and this role cannot make them",
-          "As its owner: CREATE SCHEMA mantlet AUTHORIZATION ROLE"};
+          "As its owner: CREATE SCHEMA mantlet AUTHORIZATION " + facts.role};
 }
 
 Finding check_tls(const Inspection& facts) {
@@ -51,9 +51,10 @@ Finding check_commits(const Inspection& facts) {
 
 // It also finds a schema that is a later Mantlet's, and privileges that are missing.
 Finding check_key(const Config& config, const Inspection& facts) try {
-  const std::string id = facts.has_tables ? open_journal(config)->log().key_id()
-                                          : gate::AuditLog(secret_key(config)).key_id();
-  return {"store", Status::Ok, "it opens with the key " + id};
+  if (facts.has_tables) {
+    return {"store", Status::Ok, "it opens with the key " + open_journal(config)->log().key_id()};
+  }
+  return {"store", Status::Ok, "its key will be " + gate::AuditLog(secret_key(config)).key_id()};
 } catch (const std::exception& failure) {
   return {"store", Status::Failure, failure.what()};
 }
@@ -79,8 +80,19 @@ Finding check_bucket(const Config& config) try {
 
 std::vector<Finding> examine_storage(const Config& config) {
   std::vector<Finding> findings;
-  if (store::is_database_url(config.store)) findings = examine_database(config);
-  if (!config.snapshots.empty()) findings.push_back(check_bucket(config));
+  const bool is_shared = store::is_database_url(config.store);
+  if (is_shared) {
+    findings = examine_database(config);
+  } else if (!config.store.empty() || !config.state_directory.empty()) {
+    findings.push_back({"database", Status::Ok, "SQLite at " + database_location(config)});
+  }
+  if (!config.snapshots.empty()) {
+    findings.push_back(check_bucket(config));
+  } else if (is_shared) {
+    findings.push_back({"bucket", Status::Warning,
+                        "none, so a sandbox wakes only from the state folder that it was saved in",
+                        "Give every replica the same `snapshots`. See docs/object-storage.md."});
+  }
   return findings;
 }
 

@@ -50,6 +50,20 @@ ExitCode show(const Invocation& invocation) {
   return ExitCode::Done;
 }
 
+std::string next_step(const Invocation& invocation, const std::string& run) {
+  const std::string resume = invocation.next_command("runs resume " + run);
+  if (named_server(invocation)) return "It goes on by itself. To see how it ends: " + resume;
+  try {
+    if (is_left_to_servers(invocation,
+                           operate(invocation, "runs.get", Json::Object{{"id", run}}))) {
+      return "It goes on in its server. To see how it ends: " +
+             invocation.next_command("runs show " + run);
+    }
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): not every run is stored.
+  }
+  return "To carry on: " + resume;
+}
+
 ExitCode decide(const Invocation& invocation, std::string_view operation, Json input) {
   const Json::Array roles = repeated_names(invocation, "--role");
   Json approver = api::with_default_context(Json::Object{}).take("principal");
@@ -74,9 +88,7 @@ ExitCode decide(const Invocation& invocation, std::string_view operation, Json i
   print_line(text(approval, verdict) + ": " + text(approval, "tool") + ' ' +
              arguments_of(approval));
   const std::string run = text(approval, "runId");
-  if (run.empty()) return ExitCode::Done;
-  tell((named_server(invocation) ? "It goes on by itself. To see how it ends: " : "To carry on: ") +
-       invocation.next_command("runs resume " + run));
+  if (!run.empty()) tell(next_step(invocation, run));
   return ExitCode::Done;
 }
 

@@ -47,6 +47,10 @@ Json operate(const Invocation& invocation, std::string_view operation, const Jso
   }
 }
 
+bool is_left_to_servers(const Invocation& invocation, const Json& run) {
+  return run.find("served") != nullptr && store::is_database_url(invocation.load_config().store);
+}
+
 std::string name_the_store(const Invocation& invocation) {
   if (const auto server = named_server(invocation)) {
     return base::escape_controls("The server is " + server->address().url + ".");

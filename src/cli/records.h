@@ -34,6 +34,10 @@ void print_records(const Json::Array& records, const std::vector<Column>& column
 
 Json id_input(const Invocation& invocation);
 
+// Whether a stored run is a server's, on PostgreSQL. This machine's policy may not be the
+// replicas'.
+bool is_left_to_servers(const Invocation& invocation, const Json& run);
+
 // Each configuration has its own, which surprises whoever is in another folder.
 std::string name_the_store(const Invocation& invocation);
 

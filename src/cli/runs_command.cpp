@@ -37,7 +37,10 @@ ExitCode list(const Invocation& invocation) {
                       run.at("createdAt").as_string(), detail_of(run)});
     }
     print_table(rows);
-    if (!named_server(invocation) && std::ranges::any_of(items, is_abandoned)) {
+    const auto can_be_taken = [&](const Json& run) {
+      return is_abandoned(run) && !is_left_to_servers(invocation, run);
+    };
+    if (!named_server(invocation) && std::ranges::any_of(items, can_be_taken)) {
       tell("To take over an abandoned run: " + invocation.next_command("runs resume ID"));
     }
   }
@@ -52,8 +55,14 @@ ExitCode show(const Invocation& invocation) {
 ExitCode resume(const Invocation& invocation) {
   if (auto server = named_server(invocation))
     return resume_on_server(*server, *invocation.value("ID"), invocation);
+  const Json run = operate(invocation, "runs.get", id_input(invocation));
+  if (is_left_to_servers(invocation, run)) {
+    throw std::invalid_argument(
+        "This run is a server's, and goes on there, under that one's policy. `mantlet runs show` "
+        "says how it ends. To wait for that, set MANTLET_URL and MANTLET_TOKEN.");
+  }
   RunInput input;
-  api::aim_at_stored_run(input, operate(invocation, "runs.get", id_input(invocation)));
+  api::aim_at_stored_run(input, run);
   return run_and_report(std::move(input), invocation.load_config(), "run.js", invocation);
 }
 

@@ -1,6 +1,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "api/state.h"
 #include "cli/approval_notice.h"
 #include "cli/client/destination.h"
 #include "cli/client/local_seat.h"
@@ -9,6 +10,7 @@
 #include "cli/stop_signal.h"
 #include "cli/units.h"
 #include "server/server.h"
+#include "store/location.h"
 
 namespace mantlet::cli {
 namespace {
@@ -98,6 +100,7 @@ struct Seating {
 // Returns the URL of the server that was quicker, if one was.
 std::optional<std::string> seat_on_demand(Seating& seating, const api::Config& config,
                                           server::Options& options) {
+  refuse_unasked_replica(config);
   LocalSeat& seat = seating.seat.emplace(config);
   seating.turn = seat.take_turn();
   if (const auto occupant = seat.occupant()) return occupant->url;
@@ -163,6 +166,8 @@ ExitCode serve(const Invocation& invocation) {
   }
   const StopSignal stop;
   const auto on_ready = [&](const std::string& url) {
+    const std::string store = store::displayed(api::database_location(config));
+    telemetry::log(telemetry::Level::Info, "The store is " + store + '.');
     log_if_json("The server has started.", Json::Object{{"url", url}});
     announce(url);
   };

@@ -77,12 +77,16 @@ ExitCode back_up(const Invocation& invocation) {
   const std::string file = *invocation.value("DEST");
   const api::Config config = invocation.load_config();
   const std::vector<std::string> others = api::back_up(config, file);
-  std::vector<std::string> lines{"Backed up the database to " + file + "."};
+  const std::string name = store::displayed(api::database_location(config));
+  if (gate::audit_head(*api::open_store(config)).sequence == 0) {
+    warn("Nothing has been recorded in " + name + ". Check that it is the store that you mean.");
+  }
+  std::vector<std::string> lines{std::format("Backed up {} to {}.", name, file)};
   for (const std::string& path : others) {
     lines.push_back("Also copy " + path);
   }
   if (!config.snapshots.empty()) {
-    lines.push_back("Saved sandboxes are not in it, but in " + config.snapshots + '.');
+    lines.push_back("What sandboxes have saved in " + config.snapshots + " is not in it.");
   }
   return report(invocation, Json::Object{{"path", file}, {"alsoCopy", to_json(others)}}, lines);
 }

@@ -121,8 +121,10 @@ const AuditLog::Key* AuditLog::key_to_retire(store::Reader& reader,
   }
   if (const Key* outgoing = key_of(last_mac)) return outgoing;
   throw store::Unavailable(
-      "The audit log is sealed with another key. Give that one as `secretKey` or in "
-      "`previousSecretKeys` or, to start a new log, move the database away.");
+      std::format("The audit log is sealed with another key, {}, and this process has {}. Give it "
+                  "that one as `secretKey` or in `previousSecretKeys`, or check that `store` names "
+                  "the right database.",
+                  last_id, key_id()));
 }
 
 const AuditLog::Key* AuditLog::key_of(std::string_view mac) const {

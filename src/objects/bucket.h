@@ -34,6 +34,8 @@ class Bucket {
   // Tries each of those.
   void probe(const std::stop_token& stop);
 
+  const std::string& name() const { return settings_.name; }
+
  private:
   net::Reply send(const char* method, const std::string& target, std::string_view body,
                   const std::stop_token& stop);

@@ -43,7 +43,7 @@ Credentials CredentialSource::get(const std::stop_token& stop) {
   if (!fixed_.key_id.empty() && !fixed_.secret.empty()) return fixed_;
   if (identity_.token_file.empty() || identity_.role_arn.empty()) {
     throw Unavailable(
-        "the server has no credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or "
+        "Mantlet has no credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or "
         "AWS_WEB_IDENTITY_TOKEN_FILE and AWS_ROLE_ARN");
   }
 

@@ -128,7 +128,8 @@ Settings Settings::read(std::string_view location, const Environment& variable) 
           .region = region,
           .credentials = {variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY"),
                           variable("AWS_SESSION_TOKEN")},
-          .identity = read_identity(region, variable)};
+          .identity = read_identity(region, variable),
+          .name = std::string(kScheme).append(location)};
 }
 
 }  // namespace mantlet::objects

@@ -41,6 +41,8 @@ struct Settings {
   // These come first, if they are set.
   Credentials credentials;
   WebIdentity identity;
+  // s3://BUCKET/PREFIX, for messages.
+  std::string name;
 };
 
 // Without a byte order mark, or the white space that files and secrets tend to end in.

@@ -103,8 +103,10 @@ void BucketShelf::refuse(std::string_view object, std::string_view problem) cons
     throw Error("The saved state was replaced or deleted while it was being read. Try again.",
                 objects::kUnavailable);
   }
-  throw Error(std::format("The saved state is damaged: the object {} {}. Restore it from a backup.",
-                          object, problem),
+  throw Error(std::format("The saved state cannot be read from {}: the object {} {}. Check that "
+                          "every server has, and had, the same `snapshots`. If so, the state is "
+                          "damaged: restore it from a backup.",
+                          vault_->bucket.name(), object, problem),
               kDamaged);
 }
 

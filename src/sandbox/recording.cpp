@@ -26,6 +26,10 @@ void Sandbox::write_record(Durability durability, const std::function<void(Recor
     if (next.manifest != old_manifest) vouch_for(transaction, next);
     transaction.put(next.to_resource());
   });
+  if (grounds_->owners && record_.owner && !grounds_->owners->is_self(record_.owner)) {
+    grounds_->report("Took the sandbox " + record_.id + " over from the replica " +
+                     record_.owner.replica + '.');
+  }
   record_ = std::move(next);
   claim_ = record_.owner;
 }

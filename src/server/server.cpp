@@ -207,6 +207,7 @@ class Shutdown {
     gateway::await_stop(gateway::EitherStop(begun_.get_token(), ended).token());
     if (ended.stop_requested()) return;
     services_.readiness.note_stopping();
+    if (services_.membership) log_line("This replica is stopping, and hands over its work.");
     acceptor_.stop_keeping_alive();
     services_.runs.hand_over();
     base::pause(options_.drain_delay, ended);
@@ -305,6 +306,9 @@ void serve(const api::Config& config, const Options& options,
     if (!options.idle_time) return;
     await_idleness(services, entrance.activity, listener.socket_path(), *options.idle_time, ended);
     shutdown.begin();
+  });
+  const std::jthread trial([&] {
+    if (services.peers && options.advertise) warn_if_unreachable(*services.peers, stop);
   });
   entrance.acceptor.serve_until(shutdown.closing());
   entrance.acceptor.drain(shutdown.deadline());

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 
+#include <format>
 #include <mutex>
 #include <thread>
 
@@ -68,7 +69,7 @@ std::string url_for_replicas(const std::optional<std::string>& advertised,
   const auto url = net::Url::parse(advertised.value_or(listening));
   if (advertised && (!url || url->target != "/")) {
     throw std::invalid_argument(
-        "--advertise and MANTLET_ADVERTISE_URL take a URL with no path, such as "
+        "--advertise and MANTLET_ADVERTISE_URL take a URL with no path or line break, such as "
         "http://10.0.0.7:7420. An IPv6 address goes in brackets.");
   }
   // A Unix socket.
@@ -80,6 +81,19 @@ std::string url_for_replicas(const std::optional<std::string>& advertised,
         "http://10.0.0.7:7420.");
   }
   return url->origin();
+}
+
+void warn_if_unreachable(const Peers& peers, const std::stop_token& stop) {
+  const cluster::Replica& self = peers.membership().self();
+  try {
+    PeerLinks(peers.marks()).open(self, stop);
+  } catch (const std::exception& failure) {
+    if (stop.stop_requested()) return;
+    log_warning(std::format(
+        "This replica cannot reach itself at {}: {}. Check --advertise, or the others cannot "
+        "forward to it.",
+        self.url, failure.what()));
+  }
 }
 
 bool await_database(Listener& listener, const Transport& transport,

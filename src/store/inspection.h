@@ -8,6 +8,8 @@ namespace mantlet::store {
 struct Inspection {
   // Such as "18.1".
   std::string version;
+  // As SQL names it.
+  std::string role;
   // Whether Mantlet has made its tables, and whether this role could.
   bool has_tables = false;
   bool may_create = false;

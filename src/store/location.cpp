@@ -19,6 +19,7 @@ bool is_meant_for_postgres(std::string_view location) {
 }
 
 std::optional<std::string> mistake_in_url(const std::string& url) {
+  if (url.find_first_of("\r\n") != std::string::npos) return "The URL holds a line break.";
   const auto settings = postgres::parse_url(url);
   return settings ? std::nullopt : std::optional(settings.error());
 }

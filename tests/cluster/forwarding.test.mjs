@@ -155,6 +155,8 @@ test("another process at the owner's address is sent no token", async (t) => {
   const options = { ...withBucket, args: ["--drain", "1ms"], config: { leaseSeconds: 2 } };
   const { b, addNamed } = await startNamed(t, ["b"], options);
   const a = await addNamed("a", { env: { MANTLET_ADVERTISE_URL: `http://127.0.0.1:${port}` } });
+  await eventually(() => /cannot reach itself.*something else answers/.test(a.log()));
+  heard.length = 0;
   const path = await liveOn(a);
 
   const reply = await b.post(`${path}/executions`, { code: "kept = 0" });

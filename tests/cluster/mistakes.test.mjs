@@ -3,8 +3,9 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { test } from "node:test";
-import { cli, newProject, ok } from "../server/support.mjs";
+import { cli, eventually, newProject, ok } from "../server/support.mjs";
 import { secretKey, startReplicas } from "./replicas.mjs";
+import { freePort } from "./services/daemon.mjs";
 
 const serve = (config) =>
   cli(newProject({ config }), ["serve", "--listen", "127.0.0.1:0"], {
@@ -50,6 +51,19 @@ test("a server does not wait for a database whose parameters cannot work", async
     assert.ok(status > 0, parameter);
     assert.match(stderr, new RegExp(parameter.split("=")[0]));
   }
+});
+
+test("a replica warns of an address at which it cannot reach itself, and of no other", async () => {
+  const { add } = await startReplicas(0);
+  const advertising = async (scheme) => {
+    const address = `127.0.0.1:${await freePort()}`;
+    return add({ args: ["--listen", address, "--advertise", `${scheme}://${address}`] });
+  };
+  const [right, wrong] = [await advertising("http"), await advertising("https")];
+  await eventually(() => /cannot reach itself at https:.*--advertise/.test(wrong.log()));
+  await right.stop();
+  await eventually(() => /This replica is stopping/.test(right.log()));
+  assert.doesNotMatch(right.log(), /cannot reach itself/);
 });
 
 test("a tenant's id that no index could hold is refused by name", async () => {

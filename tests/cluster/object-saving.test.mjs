@@ -125,7 +125,9 @@ test("a changed, swapped or missing object is refused, and can be mended", async
       [() => s3.remove(url), "is missing"],
     ]) {
       await harm();
-      const message = new RegExp(`${key.split("/").at(-1)} ${problem}`);
+      const message = new RegExp(
+        `from s3://.*${key.split("/").at(-1)} ${problem}.*same .snapshots`,
+      );
       assertRefused(await execute(server, box), 500, "sandbox.snapshot_damaged", message);
     }
     await s3.write(url, bytes);

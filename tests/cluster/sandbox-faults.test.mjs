@@ -78,6 +78,7 @@ describe("faults", { concurrency: 3 }, () => {
     // This request waits for the lease to lapse. The other sandbox is freed with nobody asking.
     const whole = await attach(b, clean.id).execute("x, shop.look()['exitCode']");
     assert.deepEqual([whole.result["text/plain"], codesOf(whole)], ["(5, 0)", []]);
+    assert.match(b.log(), new RegExp(`Took the sandbox ${clean.id} over`));
     await untilHibernated(attach(b, box.id));
     const running = ok(await b.get("/v1/sandboxes?state=running")).items.map(({ id }) => id);
     assert.deepEqual(running, [clean.id]);

@@ -11,6 +11,8 @@
 #include "base/crypto.h"
 #include "gate/events.h"
 #include "gate/journal.h"
+#include "mantlet/error.h"
+#include "objects/settings.h"
 #include "store/copy.h"
 #include "store/location.h"
 #include "store/sqlite/departure.h"
@@ -132,16 +134,26 @@ class Move {
                                 keys_.previous);
     journal.hand_over();
     report_.sign_ins = static_cast<std::int64_t>(copy_sign_ins(config_, journal.store()));
-    if (!bucket_.empty()) {
-      Config with_bucket = config_;
-      with_bucket.snapshots = bucket_;
-      report_.uploaded = move_snapshots(with_bucket, journal.store());
-    }
+    if (!bucket_.empty()) upload_snapshots(journal.store());
     journal.commit(store::Durability::Power, [&](store::Transaction& in, Json::Array& events) {
       in.put_cell(kMigratedCell, departure_.id, store::kForever);
       events.push_back(gate::action_event("store.migrated", Json::Object{}, {}));
     });
     return gate::verify_audit_log(journal.store(), journal.log());
+  }
+
+  void upload_snapshots(store::Store& draft) {
+    Config with_bucket = config_;
+    with_bucket.snapshots = bucket_;
+    try {
+      report_.uploaded = move_snapshots(with_bucket, draft);
+    } catch (const Error& failure) {
+      const std::string origin = objects::Settings::read(bucket_).url.origin();
+      throw Error(std::format("Saved sandboxes cannot be moved to {} at {}. {} {}", bucket_, origin,
+                              failure.message,
+                              earlier_ ? explain(departure_, source_) : "Nothing was migrated."),
+                  failure.code);
+    }
   }
 
   // A log that was broken before is no reason to stay, but it must arrive as it was.

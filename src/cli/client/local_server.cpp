@@ -19,6 +19,7 @@
 #include "base/text_file.h"
 #include "cli/client/local_seat.h"
 #include "cli/exit_code.h"
+#include "store/location.h"
 
 namespace mantlet::cli {
 namespace {
@@ -138,6 +139,7 @@ std::variant<Address, api::Config> find_or_make_room(const LocalSeat& seat,
 }
 
 void start(const api::Config& config, const LocalSeat& seat) {
+  refuse_unasked_replica(config);
   std::vector<std::string> words{program_path(), "serve", std::string("--on-demand=") + kIdleTime,
                                  "--state-dir=" + config.state_directory};
   if (!config.path.empty()) words.push_back("--config=" + config.path);
@@ -154,6 +156,15 @@ void start(const api::Config& config, const LocalSeat& seat) {
 }
 
 }  // namespace
+
+void refuse_unasked_replica(const api::Config& config) {
+  if (!store::is_database_url(config.store)) return;
+  throw std::invalid_argument(std::format(
+      "No server starts on demand for {}, since it would take on the replicas' runs and sandboxes. "
+      "Set MANTLET_URL and MANTLET_TOKEN to reach a replica, and name no configuration or state "
+      "folder. Or run `mantlet serve`, if this machine is to be one.",
+      store::displayed(config.store)));
+}
 
 Json origin_of_server(const api::Config& config) {
   const auto built = fs::last_write_time(program_path()).time_since_epoch().count();

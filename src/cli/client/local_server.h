@@ -14,6 +14,10 @@ Address provide_local_server(const api::Config& config);
 // Returns false if there was none.
 bool stop_local_server(const api::Config& config);
 
+// On PostgreSQL every server is a replica, and carries on anybody's runs under its own policy. So
+// for such a store this throws std::invalid_argument.
+void refuse_unasked_replica(const api::Config& config);
+
 // What decides whether a server that was started on demand is out of date.
 Json origin_of_server(const api::Config& config);
 

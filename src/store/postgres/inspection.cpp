@@ -10,6 +10,7 @@ namespace {
 constexpr const char* kQuestions = R"sql(
 SELECT
   split_part(current_setting('server_version'), ' ', 1) AS version,
+  quote_ident(current_user) AS role,
   EXISTS (SELECT FROM pg_tables WHERE schemaname = 'mantlet') AS has_tables,
   coalesce((SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = 'mantlet'),
            has_database_privilege(current_database(), 'CREATE')) AS may_create,
@@ -53,6 +54,7 @@ Inspection inspect(const std::string& url) {
     return text_of(PQgetvalue(answers.get(), 0, PQfnumber(answers.get(), name)));
   };
   return {.version = answer("version"),
+          .role = answer("role"),
           .has_tables = answer("has_tables") == "t",
           .may_create = answer("may_create") == "t",
           .is_read_only = answer("is_read_only") == "t",

@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attach, newSandbox, plain } from "../../server/sandboxes/support.mjs";
 import { approvalOf, refund, start, untilStatus } from "../../server/scene.mjs";
-import { eventually, ok, startServer } from "../../server/support.mjs";
+import { adminToken, eventually, ok, startServer } from "../../server/support.mjs";
 import { LOOK, newShop } from "../../server/upkeep/support.mjs";
 import { secretKey, sharedPostgres, sharedS3, through } from "../replicas.mjs";
 import { startProxy } from "../services.mjs";
@@ -142,10 +142,10 @@ test("the doctor passes a sound database and bucket, and names what is wrong wit
   await assertFails(folder, "doctor", /failed +database .*refused/, s3.env);
 });
 
-test("a server starts on demand, and its sandboxes see no password", async (t) => {
+test("a command finds the state folder's server, whose sandboxes see no password", async () => {
   const { folder, url } = await newPostgresShop({ ...plain, store: variable("DATABASE") });
   const env = { DATABASE: url, PGPASSWORD: password };
-  t.after(() => mantlet(folder, "connect --stop"));
+  const server = await startServer({ folder, env });
   const { id } = await answerOf(folder, "sandbox create", env);
   const seen = "import os; print(sorted(os.environ), open('/proc/self/environ').read())";
   const { status, stdout, stderr } = await mantlet(folder, `sandbox exec ${id} -`, env, seen);
@@ -153,9 +153,57 @@ test("a server starts on demand, and its sandboxes see no password", async (t) =
   assert.match(stdout, /HOME/);
   assert.doesNotMatch(stdout, /DATABASE|PGPASSWORD/);
 
-  await answerOf(folder, "connect --stop");
-  const wrong = { DATABASE: changed(url, { password: `${password}-not` }) };
-  await assertFails(folder, "connect", /did not start.*password authentication failed/, wrong);
+  assert.match(server.log(), /The store is postgresql:.*\/test_/);
+  await server.stop();
+});
+
+test("no command makes an operator's machine a replica, or takes a server's run", async () => {
+  const { folder, url, sql } = await newPostgresShop();
+  const server = await startServer({ folder });
+  const waiting = await start(server, refund);
+  const laptop = newShop({ store: url, secretKey });
+  for (const words of ["sandbox list", "sandbox create", "connect", "serve --on-demand 1s"]) {
+    await assertFails(laptop, words, /No server starts on demand.*Set MANTLET_URL/);
+  }
+  const named = { MANTLET_URL: server.url, MANTLET_TOKEN: adminToken };
+  assert.deepEqual((await answerOf(laptop, "sandbox list", named)).items, []);
+  await server.stop();
+
+  const { stderr } = await mantlet(laptop, `approvals approve ${approvalOf(waiting)}`);
+  assert.match(stderr, /goes on in its server.*runs show/);
+  await assertFails(laptop, `runs resume ${waiting.id}`, /is a server's.*MANTLET_URL/);
+  assert.equal((await answerOf(laptop, "run -", {}, LOOK.source)).value, "looked\n");
+  assert.equal((await answerOf(laptop, `runs show ${waiting.id}`)).status, "interrupted");
+  assert.equal(await sql("SELECT count(*) FROM mantlet.resources WHERE kind = 'replica'"), "0");
+
+  const again = await server.startAgain();
+  assert.equal((await untilStatus(again, waiting.id, "completed")).value, "refunded 5\n");
+  await again.stop();
+});
+
+test("a line break in the key or the URL is named, and so are the keys that differ", async () => {
+  const settings = { ...plain, store: variable("DATABASE"), secretKey: variable("KEY") };
+  const { folder, url } = await newPostgresShop(settings);
+  const env = { DATABASE: url, KEY: secretKey };
+  await answerOf(folder, NEW_TOKEN, env);
+  for (const [changes, message] of [
+    [{ KEY: `${secretKey}\n` }, /key ends in a line break/],
+    [{ KEY: "k".repeat(32) }, /another key, \w{8}, and this process has \w{8}/],
+    [{ DATABASE: `${url}\n` }, /holds a line break. Check the variable DATABASE/],
+    [{ DATABASE: ` ${url}` }, /Check the variable DATABASE/],
+  ]) {
+    await assertFails(folder, NEW_TOKEN, message, { ...env, ...changes });
+  }
+});
+
+test("the doctor and a backup name the store, and say what it lacks", async () => {
+  const { folder } = await newPostgresShop(plain);
+  await mantlet(folder, "approvals list");
+  assert.equal((await findingsOf(folder)).bucket.status, "warning");
+  const { stdout, stderr } = await mantlet(folder, "store backup b.db");
+  assert.match(stdout, /Backed up postgresql:.*\/test_/);
+  assert.match(stderr, /Nothing has been recorded/);
+  assert.match((await findingsOf(newShop(plain))).database.detail, /^SQLite at .*mantlet.db$/);
 });
 
 test("a command inherits no password or key, and cannot read the password file", async () => {

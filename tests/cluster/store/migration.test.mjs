@@ -214,7 +214,7 @@ test("after a refusal the source is as it was, and can still be used", async () 
   await assertFails(
     folder,
     `${MIGRATE} --snapshots ${await s3.newBucket()}`,
-    /credentials/,
+    /moved to s3:.* at http.*credentials.*Nothing was migrated/,
     denied,
   );
   await assertFails(newShop(), MIGRATE, /There is no database at/, env);
