@@ -59,8 +59,9 @@ void OpenExecution::keep_if_unfollowed(const sandbox::Execution& execution) try 
   std::unique_lock lock(mutex_);
   if (!is_unfollowed_) return;
   is_kept_ = true;
+  const Json::Array abandoned = abandoned_;
   lock.unlock();
-  kept_.keep(execution, policy::text_at(terms_.caller, "principal.id"));
+  kept_.keep(execution, policy::text_at(terms_.caller, "principal.id"), abandoned);
 } catch (const store::Unavailable&) {  // NOLINT(bugprone-empty-catch): this replica still has it.
 }
 

@@ -50,8 +50,10 @@ std::string KeptResults::key_of(const std::string& number) const {
   return std::format("execution:{}:{}", sandbox_id_, number);
 }
 
-void KeptResults::keep(const Execution& execution, std::string_view principal) const {
-  Json body = Json::Object{{"version", kVersion}, {"principal", principal}};
+void KeptResults::keep(const Execution& execution, std::string_view principal,
+                       const Json::Array& abandoned) const {
+  Json body =
+      Json::Object{{"version", kVersion}, {"principal", principal}, {"abandoned", abandoned}};
   body.set("result", bounded_copy(execution));
   const std::string text = body.dump();
   const std::string key = key_of(std::to_string(execution.number));
@@ -72,7 +74,9 @@ std::optional<KeptResults::Kept> KeptResults::find(const std::string& number) co
   if (body.at("version") != kVersion) {
     throw store::Unavailable("A later Mantlet wrote the result of execution " + number + ".");
   }
-  return Kept{body.at("principal").as_string(), body.take("result")};
+  Kept kept{body.at("principal").as_string(), body.take("result")};
+  if (const Json* abandoned = body.find("abandoned")) kept.abandoned = abandoned->as_array();
+  return kept;
 }
 
 void KeptResults::forget(const std::string& number) const {

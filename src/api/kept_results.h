@@ -21,13 +21,16 @@ class KeptResults {
     // Who executed it.
     std::string principal;
     Json result;
+    Json::Array abandoned;
   };
 
   KeptResults(store::Store& store, std::string sandbox_id)
       : store_(store), sandbox_id_(std::move(sandbox_id)) {}
 
-  // The copy lacks the largest parts of a large one, and says so.
-  void keep(const sandbox::Execution& execution, std::string_view principal) const;
+  // The copy lacks the largest parts of a large one, and says so. `abandoned` has the id and kind
+  // of the interruption at which it was cancelled, if any.
+  void keep(const sandbox::Execution& execution, std::string_view principal,
+            const Json::Array& abandoned) const;
   std::optional<Kept> find(const std::string& number) const;
   void forget(const std::string& number) const;
 

@@ -254,6 +254,10 @@ std::optional<run::Answer> OpenExecution::wait(const Json& interruption, base::I
   interruption_ = interruption;
   changed_.notify_all();
   changed_.wait_until(lock, stop, deadline, [&] { return !interruption_; });
+  if (interruption_ && stop.stop_requested()) {
+    abandoned_.assign(
+        1, Json::Object{{"id", interruption.at("id")}, {"kind", interruption.at("kind")}});
+  }
   return std::exchange(resolution_, std::nullopt);
 }
 
@@ -267,9 +271,9 @@ void OpenExecution::end_wait() {
 void OpenExecution::resolve(Json body) {
   const std::lock_guard lock(mutex_);
   if (!result_) sandbox_->refuse_if_lost();
-  const Json::Array pending = interruption_ ? Json::Array{*interruption_} : Json::Array{};
+  const Json::Array pending = interruption_ ? Json::Array{*interruption_} : abandoned_;
   CallResults results = read_resolutions(std::move(body), Encoding::Json, pending);
-  if (!results.empty()) resolution_ = std::move(results.begin()->second);
+  if (interruption_ && !results.empty()) resolution_ = std::move(results.begin()->second);
   interruption_.reset();
   changed_.notify_all();
 }

@@ -32,6 +32,7 @@ class OpenExecution {
   // Takes {resolutions}. With none, it only looks again at an approval or a sign-in.
   void resolve(Json body);
 
+  const sandbox::Sandbox& home() const { return *sandbox_; }
   const Json& caller() const { return terms_.caller; }
   std::optional<base::Instant> ended_at() const;
 
@@ -82,6 +83,8 @@ class OpenExecution {
   // What a client is shown while it waits.
   sandbox::Execution so_far_;
   std::optional<Json> interruption_;
+  // The one at which it was cancelled, if any. Its client may be at work on it, and not know.
+  Json::Array abandoned_;
   // From a reply that says "interrupted" until the next request comes.
   bool is_unfollowed_ = false;
   bool is_kept_ = false;

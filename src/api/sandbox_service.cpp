@@ -234,7 +234,6 @@ Json SandboxService::execute(const Caller& caller, const std::string& id, Json b
 Json SandboxService::resume(const Caller& caller, const std::string& id, const std::string& number,
                             Json body, const OutputListener& on_output,
                             const std::stop_token& stop) {
-  const std::shared_ptr<sandbox::Sandbox> sandbox = find(caller, kSandboxKind, id);
   std::shared_ptr<OpenExecution> execution;
   {
     const std::lock_guard lock(mutex_);
@@ -242,9 +241,12 @@ Json SandboxService::resume(const Caller& caller, const std::string& id, const s
       execution = found->second;
   }
   if (!execution) {
-    sandbox->refuse_if_elsewhere();
+    find(caller, kSandboxKind, id)->refuse_if_elsewhere();
     return take_kept_result(caller, id, number, std::move(body));
   }
+  // Only for its refusal. It reads a shared store, whose outage must not end a wait that goes on.
+  const sandbox::Sandbox& home = execution->home();
+  if (home.is_over() || !caller.sees(home.record().tenant)) find(caller, kSandboxKind, id);
   caller.check_acts_as(policy::text_at(execution->caller(), "principal.id"), "execution");
   execution->resolve(std::move(body));
   return follow(id, execution, on_output, stop);
@@ -260,7 +262,7 @@ Json SandboxService::take_kept_result(const Caller& caller, const std::string& i
                 sandbox::kNotFound);
   }
   caller.check_acts_as(kept->principal, "execution");
-  read_resolutions(std::move(body), Encoding::Json, {});
+  read_resolutions(std::move(body), Encoding::Json, kept->abandoned);
   results.forget(number);
   return std::move(kept->result);
 }

@@ -107,9 +107,6 @@ std::int64_t move_snapshots(const Config& config, store::Store& store) {
     for (const store::Resource& resource : page) {
       const Record record = Record::from_resource(resource);
       if (record.manifest.empty() || sandbox::birth_of(record.manifest)) continue;
-      // Not at random, so that a second attempt on a new copy of the store collects what the
-      // first has left.
-      sandbox::Collection::open(store, record.id);
       sandbox::BucketShelf shelf(vault, borrowed(store), folder / record.id);
       if (move_one(record, shelf, store)) ++moved;
     }

@@ -36,6 +36,7 @@ std::string_view meaning_of(const net::Reply& reply, const std::string& code) {
       {"ExpiredToken", "the server's credentials have expired"},
       {"IllegalLocationConstraintException", kWrongRegion},
       {"InvalidAccessKeyId", kRefused},
+      {"InvalidObjectState", "an object is in an archive's storage class"},
       {"InvalidToken", kRefused},
       {"NoSuchBucket", "there is no such bucket"},
       {"PermanentRedirect", kWrongRegion},
@@ -85,7 +86,9 @@ void Bucket::fail(const net::Reply& reply) const {
     throw Unavailable(std::format("the bucket is in the region {}, and AWS_REGION is {}", region,
                                   settings_.region));
   }
-  throw Unavailable(std::format("{} ({})", meaning_of(reply, code), describe(reply, code)));
+  const std::string cause = std::format("{} ({})", meaning_of(reply, code), describe(reply, code));
+  if (reply.status == 403) throw Forbidden(cause);
+  throw Unavailable(cause);
 }
 
 void Bucket::put(const std::string& key, std::string_view bytes, const std::stop_token& stop) {

@@ -1,5 +1,7 @@
 #include "objects/credentials.h"
 
+#include <algorithm>
+#include <functional>
 #include <system_error>
 
 #include "base/text_file.h"
@@ -10,8 +12,9 @@ namespace mantlet::objects {
 namespace {
 
 constexpr std::size_t kMaxTokenBytes = 64 << 10;
-// The threads that have waited for a renewal share its failure.
-constexpr std::int64_t kRestAfterFailureMs = 1000;
+// After a renewal has failed.
+constexpr std::int64_t kLeastRestMs = 1000;
+constexpr std::int64_t kLongestRestMs = 60'000;
 
 // It is read each time, since Kubernetes replaces it.
 std::string read_token(const std::string& path) try {
@@ -47,25 +50,40 @@ Credentials CredentialSource::get(const std::stop_token& stop) {
         "AWS_WEB_IDENTITY_TOKEN_FILE and AWS_ROLE_ARN");
   }
 
-  const std::lock_guard lock(mutex_);
-  if (base::wall_time_ms() >= renew_at_) {
-    try {
-      assume_role(stop);
-      last_failure_.reset();
-    } catch (const Unavailable& failure) {
-      if (stop.stop_requested()) throw;
-      last_failure_ = failure;
-      renew_at_ = base::wall_time_ms() + kRestAfterFailureMs;
-    }
+  std::unique_lock lock(mutex_);
+  if (!is_renewing_ && base::wall_time_ms() >= renew_at_) {
+    renewer_ = std::jthread(std::bind_front(&CredentialSource::renew, this));
+    is_renewing_ = true;
   }
-  // Those that could not be renewed serve for as long as they last.
-  if (last_failure_ && base::wall_time_ms() >= expires_at_) throw Unavailable(*last_failure_);
+  if (base::wall_time_ms() < expires_at_) return assumed_;
+  if (!renewed_.wait(lock, stop, [&] { return !is_renewing_; })) {
+    throw Unavailable("the wait for the token service was given up");
+  }
+  if (last_failure_) throw Unavailable(*last_failure_);
   return assumed_;
 }
 
 void CredentialSource::renew_soon() {
   const std::lock_guard lock(mutex_);
-  renew_at_ = 0;
+  renew_at_ = expires_at_ = 0;
+}
+
+void CredentialSource::renew(const std::stop_token& stop) {
+  std::optional<Unavailable> failure;
+  try {
+    assume_role(stop);
+  } catch (const Unavailable& refusal) {
+    failure = refusal;
+  } catch (const std::exception&) {
+    failure.emplace("the token service could not be asked");
+  }
+  const std::lock_guard lock(mutex_);
+  const std::int64_t now = base::wall_time_ms();
+  const std::int64_t half_left = (expires_at_ - now) / 2;
+  renew_at_ = now + (failure ? std::clamp(half_left, kLeastRestMs, kLongestRestMs) : half_left);
+  last_failure_ = std::move(failure);
+  is_renewing_ = false;
+  renewed_.notify_all();
 }
 
 void CredentialSource::assume_role(const std::stop_token& stop) {
@@ -85,10 +103,9 @@ void CredentialSource::assume_role(const std::stop_token& stop) {
   if (given.key_id.empty() || given.secret.empty() || !expiry) {
     throw Unavailable("the token service's reply has no credentials");
   }
-  const std::int64_t now = base::wall_time_ms();
+  const std::lock_guard lock(mutex_);
   assumed_ = std::move(given);
   expires_at_ = *expiry;
-  renew_at_ = now + (expires_at_ - now) / 2;
 }
 
 }  // namespace mantlet::objects

@@ -7,6 +7,7 @@
 #include "base/crypto.h"
 #include "base/pause.h"
 #include "objects/failure.h"
+#include "objects/xml.h"
 
 namespace mantlet::objects {
 namespace {
@@ -43,6 +44,13 @@ net::Reply attempt(net::Client& client, net::Request& request, const std::stop_t
   return reply;
 }
 
+bool is_passing(const net::Reply& reply) {
+  if (reply.status != 400) return reply.status >= 500 || reply.status == 429;
+  const Xml xml(reply.body);
+  return xml.text("Error/Code") == "RequestTimeout" ||
+         xml.text("ErrorResponse/Error/Code") == "IDPCommunicationError";
+}
+
 // Between a half and the whole of a time that doubles, so that replicas do not retry in step.
 base::Milliseconds backoff_after(int attempts) {
   const base::Milliseconds half = kFirstBackoff * (1 << (attempts - 1)) / 2;
@@ -73,8 +81,7 @@ net::Reply exchange(net::Client& client, std::string_view party,
     net::Request request = prepare();
     try {
       net::Reply reply = attempt(client, request, stop);
-      const bool is_passing = reply.status >= 500 || reply.status == 429;
-      if (!is_passing || !waits_for_another()) return reply;
+      if (!is_passing(reply) || !waits_for_another()) return reply;
     } catch (const net::Failure& failure) {
       if (failure.cause == TooLarge || !waits_for_another()) {
         throw Unavailable(cause_of(failure, party));

@@ -15,4 +15,9 @@ struct Unavailable : Error {
       : Error("The object storage for snapshots is unavailable: " + cause + ".", kUnavailable) {}
 };
 
+// It has answered 403, which may be for this one object, such as one that is archived or locked.
+struct Forbidden : Unavailable {
+  using Unavailable::Unavailable;
+};
+
 }  // namespace mantlet::objects

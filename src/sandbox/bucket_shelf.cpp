@@ -130,7 +130,7 @@ Blob BucketShelf::adopt(const std::string& source_id, const Blob& manifest) {
 }
 
 void BucketShelf::build_on(const std::set<std::string>& chunks) {
-  uploads_.emplace(vault_, Collection::open(*store_, base::random_bytes(32)), chunks);
+  uploads_.emplace(vault_, Collection::open(*store_), chunks, std::exchange(leftovers_, {}));
 }
 
 Uploads& BucketShelf::uploads() {
@@ -190,6 +190,12 @@ void BucketShelf::sync() {
   uploads_.reset();
   const std::lock_guard lock(mutex_);
   sizes_.merge(sizes);
+}
+
+void BucketShelf::set_aside() {
+  Blob added = uploads().added_chunks();
+  sync();
+  leftovers_ = std::move(added);
 }
 
 // It frees only memory, and abandons a save that has failed.

@@ -29,6 +29,7 @@ class BucketShelf final : public Shelf {
   void build_on(const std::set<std::string>& chunks) override;
   void rehouse(const std::vector<Blob*>& blobs) override;
   void sync() override;
+  void set_aside() override;
   void keep_only(const std::set<std::string>& chunks) override;
 
  private:
@@ -46,6 +47,8 @@ class BucketShelf final : public Shelf {
   const std::filesystem::path folder_;
   // Of the save in progress.
   std::optional<Uploads> uploads_;
+  // The chunks that were set aside for the next.
+  Blob leftovers_;
 
   mutable std::mutex mutex_;
   // Of the objects that it has read or written, before compression.

@@ -28,12 +28,12 @@ std::optional<Collection> Collection::find(store::Reader& reader) try {
   throw store::Unavailable("The cell " + std::string(kCell) + " cannot be read: " + problem.what());
 }
 
-Collection Collection::open(store::Store& store, const std::string& seed) {
+Collection Collection::open(store::Store& store) {
   std::optional<Collection> found;
   store.read([&](store::Reader& reader) { found = find(reader); });
   if (found) return *found;
 
-  Collection collection{base::to_hex(base::sha256(seed)).substr(0, kInstallationDigits)};
+  Collection collection{base::to_hex(base::random_bytes(kInstallationDigits / 2))};
   store.write(store::Durability::Power, [&](store::Transaction& transaction) {
     collection = find(transaction).value_or(collection);
     collection.write(transaction);

@@ -18,8 +18,8 @@ namespace mantlet::sandbox {
 struct Collection {
   // Absent until something is saved in a bucket.
   static std::optional<Collection> find(store::Reader& reader);
-  // If there is none, it begins one, for an installation whose id is derived from `seed`.
-  static Collection open(store::Store& store, const std::string& seed);
+  // If there is none, it begins one, with a random id: two copies of a store must not share one.
+  static Collection open(store::Store& store);
 
   void write(store::Transaction& transaction) const;
 

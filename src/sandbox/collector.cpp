@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <format>
+#include <map>
+#include <mutex>
 #include <sstream>
 #include <unordered_map>
 
@@ -124,6 +126,11 @@ class Pass {
     };
     vault_->bucket.list(start, sweep_page, stop_);
     deletions_.finish();
+    for (const auto& [object, cause] : refused_) {
+      notes.add(object, cutoff_);
+      --collected_.deleted;
+      collected_.problems.push_back(std::format("The object {} is not deleted. {}", object, cause));
+    }
     notes.replace_earlier_ones();
     show_activity();
     return collected_;
@@ -142,13 +149,22 @@ class Pass {
     const bool is_garbage = name->born_at < cutoff_ && name->born_at > references.unknown_through;
     const std::optional<std::int64_t> noted_at = notes.time_of(object);
     if (is_garbage && noted_at && *noted_at <= cutoff_) {
-      deletions_.start(
-          [this, object](const std::stop_token& stop) { vault_->bucket.remove(object, stop); });
+      deletions_.start([this, object](const std::stop_token& stop) { remove(object, stop); });
       ++collected_.deleted;
       return;
     }
     if (is_garbage) notes.add(object, noted_at.value_or(found_at));
     ++collected_.waiting;
+  }
+
+  // A few that are locked must not keep all the rest. With more, the credentials are at fault.
+  void remove(const std::string& object, const std::stop_token& stop) try {
+    vault_->bucket.remove(object, stop);
+  } catch (const objects::Forbidden& refusal) {
+    constexpr std::size_t kMostRefusals = 100;
+    const std::lock_guard lock(refusing_);
+    if (refused_.size() == kMostRefusals) throw;
+    refused_.emplace(object, refusal.message);
   }
 
   void carry_on() {
@@ -177,6 +193,8 @@ class Pass {
   const std::int64_t cutoff_ = active_at_ - grace_ms_;
   std::string installation_;
   Collected collected_;
+  std::mutex refusing_;
+  std::map<std::string, std::string> refused_;
   objects::Transfers<void> deletions_;
 };
 

@@ -25,7 +25,9 @@ constexpr auto kRetryAfter = 5s;
 void Sandbox::hibernate(const std::stop_token& stop) {
   refuse_if_elsewhere();
   end_dead_claim();
+  const base::Instant asked = base::now();
   const std::lock_guard saving(saving_);
+  refuse_if_outage_since(asked);
   const Turn turn(*this, stop);
   if (interpreter_) save_and_sleep();
 }
@@ -37,8 +39,31 @@ bool Sandbox::try_to_hibernate() try {
   if (!interpreter_) return false;
   save_and_sleep();
   return true;
+} catch (const objects::Unavailable&) {
+  throw;
 } catch (const std::exception&) {
   return false;
+}
+
+bool Sandbox::has_unsaved_changes() const {
+  const std::lock_guard lock(mutex_);
+  return snapshot_ && !is_saved();
+}
+
+void Sandbox::watch_for_outage(const std::function<void()>& use) {
+  const base::Instant began = base::now();
+  outage_.reset();
+  try {
+    use();
+  } catch (const objects::Unavailable& failure) {
+    outage_.emplace(failure, began);
+    throw;
+  }
+}
+
+// One that began earlier says nothing of a bucket that may have come back since.
+void Sandbox::refuse_if_outage_since(base::Instant asked) const {
+  if (outage_ && outage_->began > asked) throw objects::Unavailable(outage_->failure);
 }
 
 void Sandbox::save_and_sleep() {
@@ -48,7 +73,9 @@ void Sandbox::save_and_sleep() {
 }
 
 void Sandbox::copy_state_to(Record& copy, const Write& insert, const std::stop_token& stop) {
+  const base::Instant asked = base::now();
   const std::lock_guard saving(saving_);
+  refuse_if_outage_since(asked);
   const Turn turn(*this, stop);
   // Under a claim, so that no other replica saves over what is being copied.
   if (!interpreter_ && record().kind == kSandboxKind) claim();
@@ -62,13 +89,15 @@ void Sandbox::copy_state_to(Record& copy, const Write& insert, const std::stop_t
   copy.executions = own.executions;
   copy.revision = own.revision;
   copy.notices = own.notices;
-  copy.manifest = grounds_->shelf_of(copy)->adopt(own.id, own.manifest);
+  watch_for_outage([&] { copy.manifest = grounds_->shelf_of(copy)->adopt(own.id, own.manifest); });
   const std::lock_guard lock(mutex_);
   write_fenced(Durability::Power, insert);
 }
 
 void Sandbox::save() {
-  if (std::optional<PendingSave> pending = begin_save()) finish_save(std::move(*pending));
+  if (std::optional<PendingSave> pending = begin_save()) {
+    watch_for_outage([&] { finish_save(std::move(*pending)); });
+  }
 }
 
 // Gives nothing if the last snapshot is up to date.
@@ -105,20 +134,28 @@ std::optional<Sandbox::PendingSave> Sandbox::begin_save() {
   return pending;
 }
 
-void Sandbox::finish_save(PendingSave pending) {
+void Sandbox::finish_save(PendingSave pending, const std::function<void()>& on_files_read) {
+  was_overtaken_ = false;
   const Record& then = pending.record;
   try {
     Snapshot next = *pending.last;
     next.revision = then.revision;
     next.executions = then.executions;
-    if (pending.variables) save_variables(*pending.variables, next);
-    pending.variables.reset();
+    const auto is_latest = [&] { return record().revision == then.revision; };
+    // The files go first, since the variables are safe in their fork.
     const bool has_files =
-        next.take_files(*pending.folder, pending.listing, then.limits.disk_bytes, *shelf_);
+        next.take_files(*pending.folder, pending.listing, then.limits.disk_bytes, *shelf_) ||
+        is_latest();
+    if (on_files_read) on_files_read();
     next.lost_files.append_range(pending.temporary_files);
-    const bool is_whole = has_files && next.variables_after == then.executions;
-    // If a later execution got in the way, the next pause will do.
-    if (is_whole || record().revision == then.revision) commit(pending.last, std::move(next));
+    if (has_files && pending.variables) save_variables(*pending.variables, next);
+    pending.variables.reset();
+    if (has_files && (next.variables_after == then.executions || is_latest())) {
+      commit(pending.last, std::move(next));
+    } else {
+      shelf_->set_aside();
+      was_overtaken_ = !has_files;
+    }
   } catch (...) {
     forget_unsaved_chunks();
     throw;
@@ -168,7 +205,7 @@ void Sandbox::tend() {
   std::unique_lock lock(mutex_);
   while (folder_ && !ending_.stop_requested()) {
     const bool is_up_to_date = is_saved() && !lacks_checkpoint();
-    if (is_in_use_ || (is_up_to_date && uploads_ > 0)) {
+    if (is_in_use_ || is_leaving_ || is_given_up_ || (is_up_to_date && uploads_ > 0)) {
       changed_.wait(lock);
     } else if (const base::Instant due = next_chore(); base::now() < due) {
       changed_.wait_until(lock, due);
@@ -192,12 +229,12 @@ base::Instant Sandbox::next_chore() const {
 
 void Sandbox::do_chore() {
   const base::Instant started = base::now();
-  base::Instant rest_until = started + kRetryAfter;
+  base::Instant rest_until;
   try {
     const std::lock_guard saving(saving_);
     std::optional<Turn> turn(std::in_place, *this, base::fired_token());
     std::unique_lock lock(mutex_);
-    if (!folder_ || base::now() < next_chore()) return;
+    if (!folder_ || is_leaving_ || is_given_up_ || base::now() < next_chore()) return;
     const bool needs_checkpoint = lacks_checkpoint();
     const bool needs_saving = !is_saved();
     lock.unlock();
@@ -208,13 +245,15 @@ void Sandbox::do_chore() {
     }
     if (!needs_saving) return save_and_sleep();
     std::optional<PendingSave> pending = begin_save();
-    turn.reset();
-    if (pending) finish_save(std::move(*pending));
+    // If executions could overtake every save, a sandbox in steady use would never be saved.
+    if (!was_overtaken_) turn.reset();
+    if (pending) watch_for_outage([&] { finish_save(std::move(*pending), [&] { turn.reset(); }); });
     rest_until = base::now() + kRestFactor * (base::now() - started);
   } catch (const std::exception& failure) {
     const auto* error = dynamic_cast<const Error*>(&failure);
     if (ending_.stop_requested() || (error != nullptr && error->code == kBusy)) return;
     grounds_->report("The sandbox " + record().id + " is not saved: " + failure.what());
+    rest_until = base::now() + kRetryAfter;
   }
   const std::lock_guard lock(mutex_);
   no_chore_before_ = rest_until;

@@ -12,6 +12,7 @@ namespace {
 
 // An outage that lets a membership lapse lasts three quarters of a lease, and so spans several.
 constexpr int kLooksInLease = 6;
+constexpr std::chrono::seconds kLongestWait{15};
 
 }  // namespace
 
@@ -51,10 +52,11 @@ void Owners::refuse_if_elsewhere(store::Reader& reader, const Record& record) co
 void Owners::vacate(store::Transaction& transaction, Record& record) const {
   if (!record.is_awake) return;
   refuse_if_elsewhere(transaction, record);
-  if (record.owner && !is_self(record.owner) && !(is_steady() && is_renewed(transaction))) {
+  const bool is_anothers = record.owner && !is_self(record.owner);
+  if (is_anothers && (is_new() || !is_steady() || !is_renewed(transaction))) {
     throw Error(
-        "The store has only just come back, and the replica that has this sandbox may follow. Try "
-        "again in a few seconds.",
+        "This replica has only just started, or the store has only just come back, and the replica "
+        "that has this sandbox may return. Try again in a few seconds.",
         kUnavailable);
   }
   // The execution that asked for them is gone.
@@ -65,6 +67,10 @@ void Owners::vacate(store::Transaction& transaction, Record& record) const {
 bool Owners::is_steady() const {
   const base::Instant now = base::now();
   return now - last_in_touch_.load() <= lease_ / 2 && now >= steady_from_.load();
+}
+
+bool Owners::is_settling_in() const {
+  return is_new() && !is_leaving_ && new_until_ - base::now() <= kLongestWait;
 }
 
 // Reads may work while no write gets through, and this shows that.

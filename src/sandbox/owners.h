@@ -50,6 +50,10 @@ class Owners {
   // Whether this replica has been in touch with the store for a whole lease. If not, its own claims
   // may be gone, and a lapsed replica may only have met the same outage.
   bool is_steady() const;
+  // Whether it has been a member for less than a lease, and so may have started during an outage.
+  bool is_new() const { return base::now() < new_until_; }
+  // Whether that will end so soon that a request may wait for it.
+  bool is_settling_in() const;
 
  private:
   bool is_renewed(store::Reader& reader) const;
@@ -58,6 +62,7 @@ class Owners {
   const std::shared_ptr<store::Store> store_;
   const std::string self_;
   const base::Milliseconds lease_;
+  const base::Instant new_until_ = base::now() + lease_;
   std::atomic<bool> is_leaving_ = false;
   std::atomic<std::size_t> passed_on_ = 0;
   std::atomic<base::Instant> last_in_touch_ = base::now();

@@ -6,6 +6,7 @@
 #include "base/pause.h"
 #include "sandbox/errors.h"
 #include "sandbox/sandbox.h"
+#include "store/failures.h"
 
 namespace mantlet::sandbox {
 namespace {
@@ -14,8 +15,14 @@ using namespace std::chrono_literals;
 using store::Durability;
 
 constexpr auto kRetryAfter = 500ms;
+constexpr auto kOwnerInterval = 250ms;
 // Long enough for a database to restart.
 constexpr auto kConfirmationPatience = 10s;
+
+bool is_outage(const std::exception& failure) {
+  return dynamic_cast<const objects::Unavailable*>(&failure) != nullptr ||
+         dynamic_cast<const store::Unavailable*>(&failure) != nullptr;
+}
 
 }  // namespace
 
@@ -60,8 +67,11 @@ void Sandbox::refuse_if_elsewhere() const {
   if (!grounds_->owners) return;
   const Record seen = record();
   if (!seen.owner || grounds_->owners->is_self(seen.owner)) return;
-  grounds_->store->read(
-      [&](store::Reader& reader) { grounds_->owners->refuse_if_elsewhere(reader, seen); });
+  // A replica that has just started cannot take over yet, and the owner may come back meanwhile.
+  do {
+    grounds_->store->read(
+        [&](store::Reader& reader) { grounds_->owners->refuse_if_elsewhere(reader, seen); });
+  } while (grounds_->owners->is_settling_in() && base::pause(kOwnerInterval, ending_.get_token()));
 }
 
 bool Sandbox::has_claim() const {
@@ -161,12 +171,19 @@ void Sandbox::hibernate_by(base::Instant deadline) {
   bool has_reported = false;
   while (true) {
     try {
+      const base::Instant asked = base::now();
       const std::lock_guard saving(saving_);
+      if (outage_ && outage_->ended > asked) throw objects::Unavailable(outage_->failure);
       const Turn turn(*this, {});
       if (interpreter_) save_and_sleep();
       return;
     } catch (const std::exception& failure) {
-      if (ending_.stop_requested() || base::now() >= deadline) return;
+      if (ending_.stop_requested()) return;
+      if (base::now() >= deadline) {
+        if (!is_outage(failure)) return;
+        is_given_up_ = true;
+        return grounds_->report("The sandbox " + record().id + " is not saved: " + failure.what());
+      }
       if (!std::exchange(has_reported, true)) {
         grounds_->report(std::format(
             "The sandbox {} cannot be handed over yet, and is tried until the drain ends: {}",

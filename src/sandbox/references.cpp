@@ -51,7 +51,8 @@ References references_of(const BucketShelf& shelf, const Blob& manifest, const s
       found.objects.emplace(object_of(chunk));
     }
   } catch (const Error& error) {
-    if (error.code == objects::kUnavailable) throw;
+    const bool is_forbidden = dynamic_cast<const objects::Forbidden*>(&error) != nullptr;
+    if (error.code == objects::kUnavailable && !is_forbidden) throw;
     found.unknown_through = birth_of(manifest).value_or(store::kForever);
     found.problems.push_back("No object that is as old as the saved state of " + id +
                              " is collected until that can be read or is deleted. " +

@@ -41,6 +41,7 @@ Sandbox::Turn::Turn(Sandbox& sandbox, const std::stop_token& stop, Purpose purpo
   }
   if (is_taken()) throw Error("The request was given up while the sandbox was busy.", kBusy);
   sandbox.refuse_if_gone();
+  if (sandbox.is_given_up_) throw Error("The server is stopping.", kUnavailable);
   sandbox.is_in_use_ = true;
 }
 
@@ -136,6 +137,10 @@ void Sandbox::restore(Runtime& runtime) {
   interpreter_ = std::make_unique<Interpreter>(runtime, stored.limits);
   snapshot->restore_files(*interpreter_->folder(), *shelf_);
   load_variables(*snapshot);
+  // So that recovering from a crash does not depend on the bucket.
+  if (grounds_->vault && !snapshot->variables.empty()) {
+    interpreter_->checkpoint(snapshot->variables_after);
+  }
 
   if (snapshot->revision < stored.revision) {
     add_notice(Notice::rolled_back(std::format(

@@ -11,6 +11,7 @@
 #include <mutex>
 #include <stop_token>
 
+#include "objects/failure.h"
 #include "sandbox/interpreter.h"
 #include "sandbox/owners.h"
 #include "sandbox/record.h"
@@ -73,8 +74,9 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   void remove_file(const std::string& path, const std::stop_token& stop);
 
   void hibernate(const std::stop_token& stop);
-  // Returns false if it is in use, or cannot be saved.
+  // Returns false if it is in use, or cannot be saved. It throws only objects::Unavailable.
   bool try_to_hibernate();
+  bool has_unsaved_changes() const;
   // Saves it, gives `copy`, which has an id of its own, the same state, and has `insert` store
   // that.
   void copy_state_to(Record& copy, const Write& insert, const std::stop_token& stop);
@@ -108,6 +110,8 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   // Starts no more work, and hibernates once that in progress has ended. An execution is
   // interrupted at `deadline`, or from `patience` on if it waits for somebody.
   void hand_over(base::Instant patience, base::Instant deadline);
+  // An outage has outlasted the handover, so it takes no more work, and is not tried again.
+  bool is_given_up() const { return is_given_up_; }
 
  private:
   // The sole use of the interpreter.
@@ -132,6 +136,14 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
     Listing listing;
     std::vector<std::string> temporary_files;
     std::optional<Saving> variables;
+  };
+
+  // A use of the shelf that the bucket has failed. Those who waited for it share its failure, so
+  // that they do not wait for one another's too.
+  struct Outage {
+    objects::Unavailable failure;
+    base::Instant began;
+    base::Instant ended = base::now();
   };
 
   // These need `mutex_`.
@@ -179,7 +191,9 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   void save();
   void save_and_sleep();
   std::optional<PendingSave> begin_save();
-  void finish_save(PendingSave pending);
+  void finish_save(PendingSave pending, const std::function<void()>& on_files_read = {});
+  void watch_for_outage(const std::function<void()>& use);
+  void refuse_if_outage_since(base::Instant asked) const;
   void save_variables(Saving& saving, Snapshot& next);
   void commit(const std::shared_ptr<const Snapshot>& last, Snapshot next);
   void forget_unsaved_chunks();
@@ -191,9 +205,13 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   // Fires when it is destroyed or lost.
   std::stop_source ending_;
   std::atomic<bool> is_lost_ = false;
+  std::atomic<bool> is_given_up_ = false;
 
-  // Taken before the turn. Only its holder adds to the shelf.
+  // Taken before the turn. Only its holder adds to the shelf, or uses the next two.
   std::mutex saving_;
+  std::optional<Outage> outage_;
+  // An execution has changed what the last save was yet to read.
+  bool was_overtaken_ = false;
   // Held while an interpreter is filled from the shelf, so that its snapshot stays as it is.
   std::mutex reading_shelf_;
   const std::unique_ptr<Shelf> shelf_;

@@ -222,8 +222,18 @@ bool Sandboxes::hibernate_longest_idle() {
   for (const std::shared_ptr<Sandbox>& sandbox : held()) {
     if (const auto since = sandbox->idle_since()) idle.emplace(*since, sandbox);
   }
-  return std::ranges::any_of(idle,
-                             [](const auto& entry) { return entry.second->try_to_hibernate(); });
+  // A bucket that has failed one would take as long to fail each of the others.
+  std::exception_ptr outage;
+  for (const auto& [since, sandbox] : idle) {
+    if (outage && sandbox->has_unsaved_changes()) continue;
+    try {
+      if (sandbox->try_to_hibernate()) return true;
+    } catch (const objects::Unavailable&) {
+      outage = std::current_exception();
+    }
+  }
+  if (outage) std::rethrow_exception(outage);
+  return false;
 }
 
 Berth Sandboxes::make_room() {
@@ -296,7 +306,7 @@ void Sandboxes::close() {
   // Side by side, so that a large one does not cost the others their chance.
   std::vector<std::jthread> closers;
   for (const std::shared_ptr<Sandbox>& sandbox : held()) {
-    if (grounds_->owners && !sandbox->has_claim()) continue;
+    if (grounds_->owners && (!sandbox->has_claim() || sandbox->is_given_up())) continue;
     closers.emplace_back([this, sandbox] {
       try {
         sandbox->interrupt();

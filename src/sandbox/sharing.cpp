@@ -1,5 +1,7 @@
 // What Sandboxes does when it is one replica's.
 
+#include <algorithm>
+
 #include "sandbox/sandboxes.h"
 
 namespace mantlet::sandbox {
@@ -56,12 +58,13 @@ void Sandboxes::end_dead_claims() {
   grounds_->store->read([&](store::Reader& reader) {
     const std::vector<store::Resource> page = reader.resources(awake);
     swept_to_ = page.size() == awake.limit ? std::optional(page.back().position) : std::nullopt;
-    std::map<std::string, bool> is_alive;
+    if (page.empty()) return;
+    const std::vector<cluster::Replica> living = cluster::list_replicas(reader);
     for (const store::Resource& resource : page) {
       const Claim claim = Record::owner_of(resource);
-      const auto [owner, is_new] = is_alive.try_emplace(claim.replica);
-      if (is_new) owner->second = cluster::find_replica(reader, claim.replica).has_value();
-      if (!owner->second || owners.is_self(claim)) suspects.push_back(resource.id);
+      const bool is_dead =
+          !owners.is_new() && !std::ranges::contains(living, claim.replica, &cluster::Replica::id);
+      if (is_dead || !claim || owners.is_self(claim)) suspects.push_back(resource.id);
     }
   });
 

@@ -62,6 +62,8 @@ class Shelf {
   virtual void rehouse(const std::vector<Blob*>& /*blobs*/) {}
   // After this, what has been added survives a loss of power.
   virtual void sync() = 0;
+  // Ends a save that will not count. The next one may use what it has added.
+  virtual void set_aside() {}
 
   // The rest is for a shelf that clears up after itself.
   // For a replica that has claimed the record, and checks that claim again before it saves. From

@@ -74,8 +74,8 @@ void complete(Folder::Draft& draft, const SavedEntry& saved) {
   draft.commit();
 }
 
-// In one reading, with the files of each object together, so that the shelf can fetch ahead and
-// fetches no pack twice.
+// In one reading, with the files of each object together, so that the shelf can fetch ahead, and
+// fetches a pack once for all the small files in it.
 void fill(std::vector<const SavedFile*> files, const Folder& folder, const Shelf& shelf) {
   std::ranges::stable_sort(
       files, {}, [](const SavedFile* file) { return object_of(file->second.contents.back()); });

@@ -1,6 +1,7 @@
 #include "sandbox/uploads.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/crypto.h"
 #include "base/text.h"
@@ -16,13 +17,22 @@ constexpr std::size_t kMaxPackedBytes = 256 << 10;
 // A clock that is behind must not have the save born before the horizon, or before what it builds
 // on.
 Uploads::Uploads(std::shared_ptr<objects::Vault> vault, const Collection& collection,
-                 const std::set<std::string>& earlier)
+                 const std::set<std::string>& earlier, const Blob& leftovers)
     : vault_(std::move(vault)),
       installation_(collection.installation),
-      born_at_(std::max(base::wall_time_ms(), collection.horizon)) {
+      born_at_(collection.horizon) {
   for (const std::string& chunk : earlier) {
     if (object_of(chunk).empty()) continue;
     born_at_ = std::max(born_at_, ChunkName::parse_object(chunk).born_at);
+    known_.emplace(ChunkName::parse(chunk).digest, chunk);
+  }
+  const std::optional<std::int64_t> left_at = birth_of(leftovers);
+  if (!left_at || *left_at < born_at_) {
+    born_at_ = std::max(born_at_, base::wall_time_ms());
+    return;
+  }
+  born_at_ = *left_at;
+  for (const std::string& chunk : leftovers) {
     known_.emplace(ChunkName::parse(chunk).digest, chunk);
   }
 }
@@ -46,6 +56,14 @@ std::string Uploads::add(std::string_view chunk, Packing packing) {
 
 void Uploads::forget(const std::string& chunk) {
   if (!object_of(chunk).empty()) known_.erase(ChunkName::parse(chunk).digest);
+}
+
+Blob Uploads::added_chunks() const {
+  Blob added;
+  for (const std::string& chunk : std::views::values(known_)) {
+    if (sizes_.contains(object_of(chunk))) added.push_back(chunk);
+  }
+  return added;
 }
 
 Uploads::Sizes Uploads::finish() {

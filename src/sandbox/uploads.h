@@ -22,14 +22,16 @@ class Uploads {
   using Sizes = std::map<std::string, std::size_t, std::less<>>;
 
   // INVARIANT: a save refers only to its own objects and to `earlier` ones, which the record keeps
-  // from being collected.
+  // from being collected. It makes the `leftovers` of one that did not count its own by taking on
+  // their time of birth.
   Uploads(std::shared_ptr<objects::Vault> vault, const Collection& collection,
-          const std::set<std::string>& earlier);
+          const std::set<std::string>& earlier, const Blob& leftovers);
 
   // Gives the chunk's name.
   std::string add(std::string_view chunk, Packing packing);
   // The same contents are then uploaded again.
   void forget(const std::string& chunk);
+  Blob added_chunks() const;
   // Waits until the bucket has all its objects.
   Sizes finish();
 

@@ -6,7 +6,9 @@ import { codesOf, newSandbox, plain } from "../server/sandboxes/support.mjs";
 import { assertRefused, cli, eventually, newProject, startServer } from "../server/support.mjs";
 import {
   assertKept,
+  isUpload,
   keep,
+  refuseUploadsAfter,
   s3Error,
   savedSandbox,
   startMock,
@@ -52,6 +54,41 @@ test("in an outage what needs the bucket gets 503, nothing is lost, and service 
   }
 });
 
+test("requests that wait for a save share its failure", async () => {
+  const { server, gateway } = await startSite();
+  const box = await newSandbox(server);
+  gateway.intercept = refuseUploadsAfter(300);
+  await box.evaluate("x = 1");
+  const asked = Array.from({ length: 8 }, () => server.post(`${box.path}/hibernate`));
+  for (const reply of await Promise.all(asked)) assertUnavailable(reply, /AccessDenied/);
+  // A save has two.
+  assert.ok(gateway.requests.filter(isUpload).length <= 8);
+  gateway.intercept = undefined;
+  await box.hibernate();
+});
+
+test("a crash in an outage keeps the files and the saved variables", async () => {
+  const { server, gateway } = await startSite();
+  const box = await savedSandbox(server, keep(1));
+  await box.download("x");
+  gateway.intercept = () => s3Error(403, "AccessDenied");
+  const crashed = await box.execute("import os; open('new', 'w', 1).write('a\\n'); os._exit(1)");
+  assert.equal(crashed.error.name, "InterpreterError");
+  assert.equal(await box.evaluate("x, open('new').read().strip()"), "(1, 'a')");
+});
+
+test("a full server in an outage makes room with a sandbox that is saved, or names the cause", async () => {
+  const { server, gateway } = await startSite({
+    config: { sandbox: { preload: [], maxAwake: 3 } },
+  });
+  gateway.intercept = refuseUploadsAfter(0);
+  for (let count = 0; count < 2; count++) await (await newSandbox(server)).evaluate("x = 1");
+  const saved = await newSandbox(server);
+  await (await newSandbox(server)).evaluate("x = 1");
+  assert.equal(await saved.state(), "hibernated");
+  assertUnavailable(await server.post("/v1/sandboxes", {}), /AccessDenied/);
+});
+
 test("overload, failures and broken connections are tried again", async () => {
   const { server, gateway } = await startSite();
   const setbacks = [s3Error(503, "SlowDown"), "drop", { status: 429 }];
@@ -61,6 +98,8 @@ test("overload, failures and broken connections are tried again", async () => {
     ];
   const box = await savedSandbox(server, keep(1));
   await assertKept(box, 1);
+  setbacks.splice(0, 3, s3Error(400, "RequestTimeout"));
+  await box.hibernate();
   assert.doesNotMatch(server.log(), /not saved/);
 });
 
@@ -129,8 +168,10 @@ test("a web identity is exchanged for credentials, which are renewed before they
   const asked = [];
   let isRefusing = false;
   let lifeMs = 1000;
-  const service = await startMock((_request, body, response) => {
+  let silence;
+  const service = await startMock(async (_request, body, response) => {
     asked.push(Object.fromEntries(new URLSearchParams(body.toString())));
+    await silence?.promise;
     const refusal =
       "<ErrorResponse><Error><Code>InvalidIdentityToken</Code></Error></ErrorResponse>";
     if (isRefusing) return response.writeHead(400).end(refusal);
@@ -188,8 +229,16 @@ test("a web identity is exchanged for credentials, which are renewed before they
   );
 
   writeFileSync(tokenFile, "second");
-  [isRefusing, lifeMs] = [false, 3_600_000];
+  [isRefusing, lifeMs] = [false, 4000];
   await listUntil(({ status }) => status === 200);
+
+  // Nothing waits for a renewal while the last credentials are valid.
+  const before = asked.length;
+  [silence, lifeMs] = [Promise.withResolvers(), 3_600_000];
+  await listUntil(() => asked.length > before);
+  assert.deepEqual([(await list()).status, sessions.at(-1)], [200, `session-${before}`]);
+  silence.resolve();
+  await listUntil(() => sessions.at(-1) === `session-${before + 1}`);
   const renewals = asked.length;
   await list();
   assert.deepEqual([asked.length, asked.at(-1).WebIdentityToken], [renewals, "second"]);

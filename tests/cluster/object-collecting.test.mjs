@@ -150,16 +150,34 @@ test("nothing is deleted that an unreadable record or manifest might refer to", 
   const key = manifestKey(server, box);
   gateway.intercept = ({ url }) => url.endsWith(key) && s3Error(403, "AccessDenied");
   const refused = await storeCommand(server.folder, "collect --grace 0s", env);
-  assert.deepEqual([refused.status > 0, refused.deleted], [true, undefined]);
+  assert.deepEqual([refused.status, refused.deleted, refused.waiting], [1, 3, 3]);
+  assert.match(refused.problems.join(), new RegExp(`${box.id}.*AccessDenied`));
+  gateway.intercept = ({ url }) => url.endsWith(key) && s3Error(404, "NoSuchBucket");
+  const failed = await storeCommand(server.folder, "collect --grace 0s", env);
+  assert.deepEqual([failed.status > 0, failed.deleted], [true, undefined]);
   gateway.intercept = undefined;
 
   const bytes = await s3.read(`${bucket}/${key}`);
   await s3.write(`${bucket}/${key}`, "damaged");
   const partial = await collect();
-  assert.deepEqual([partial.deleted, partial.waiting], [3, 3]);
+  assert.deepEqual([partial.deleted, partial.waiting], [0, 3]);
   assert.match(partial.problems.join(), new RegExp(`${box.id}.*has been changed`));
   await s3.write(`${bucket}/${key}`, bytes);
   await assertKept(box, 1);
+});
+
+test("an object that may not be deleted is named, and keeps no other", async () => {
+  const { server, gateway, objects, env } = await startSite();
+  await server.delete((await savedSandbox(server, keep(1))).path);
+  const name = (await objects())[0].key.split("/").at(-1);
+  gateway.intercept = ({ url }) => url.endsWith(name) && s3Error(403, "AccessDenied");
+  const { status, deleted, problems } = await storeCommand(
+    server.folder,
+    "collect --grace 0s",
+    env,
+  );
+  assert.deepEqual([status, deleted, (await objects()).length], [1, 2, 1]);
+  assert.match(problems.join(), new RegExp(`${name} is not deleted`));
 });
 
 test("foreign objects, and those of another database, are left alone", async () => {

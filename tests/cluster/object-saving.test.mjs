@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { createHash, randomBytes } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { attach, codesOf, newSandbox, plain } from "../server/sandboxes/support.mjs";
-import { assertRefused, eventually, ok, startServer } from "../server/support.mjs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { attach, codesOf, manifestOf, newSandbox, plain } from "../server/sandboxes/support.mjs";
+import { assertRefused, eventually, newProject, ok, startServer } from "../server/support.mjs";
 import {
   assertKept,
   bytesOf,
@@ -95,6 +96,28 @@ test("thousands of small files take a few requests, and large ones travel side b
   await eventually(() => gateway.requests.length >= before + 8);
   release();
   await box.hibernate();
+});
+
+test("a sandbox whose executions overtake a save is saved, with one upload of each file", async () => {
+  const { server, gateway } = await startSite();
+  const box = await savedSandbox(server, "open('log', 'w').close()");
+  const before = manifestOf(server, box);
+  // More objects than travel at once, so that the save has yet to read the log.
+  const { reached, release } = gateway.hold(({ size }) => size > 1e6);
+  const append = "open('log', 'a').write('x')";
+  await box.evaluate(`import os; ${append}
+for n in range(12): open(f'data{n}', 'wb').write(os.urandom(1_100_000))`);
+  await reached;
+  await box.evaluate(append);
+  release();
+  await eventually(async () => {
+    await box.evaluate(append);
+    await sleep(150);
+    return manifestOf(server, box) !== before;
+  });
+  assert.equal(gateway.requests.filter(({ size }) => size > 1e6).length, 12);
+  await box.hibernate();
+  assert.equal(await box.evaluate("len(open('data0', 'rb').read())"), "1100000");
 });
 
 test("a file that stays does not keep a pack of replaced ones", async () => {
@@ -191,6 +214,22 @@ test("what was saved in the folder is read from there, and moves with a save or 
   configure(earlier, {});
   const without = await earlier.startAgain();
   assertRefused(await execute(without, saved), 503, "snapshots.unavailable", /no `snapshots`/);
+});
+
+test("a copy of a store that is moved under the same prefix collects nothing of the original", async () => {
+  const s3 = await sharedS3();
+  const original = await startServer({ config: plain });
+  const { id } = await savedSandbox(original, keep(1));
+  await original.stop();
+  const copy = { folder: newProject({}) };
+  cpSync(join(original.folder, "state"), join(copy.folder, "state"), { recursive: true });
+  const snapshots = await s3.newBucket();
+  for (const each of [copy, original]) {
+    configure(each, { snapshots });
+    assert.equal((await storeCommand(each.folder, "move-snapshots", s3.env)).moved, 1);
+  }
+  assert.equal((await storeCommand(copy.folder, "collect --grace 0s", s3.env)).deleted, 0);
+  await assertKept(attach(await original.startAgain({ env: s3.env }), id), 1);
 });
 
 test("`store move-snapshots` goes on after a failure, and leaves the folder as it is", async () => {

@@ -7,6 +7,7 @@ import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { newSandbox, plain } from "../server/sandboxes/support.mjs";
 import { eventually, program, startServer, surroundings } from "../server/support.mjs";
 import { sharedS3 } from "./replicas.mjs";
@@ -63,6 +64,12 @@ export const s3Error = (status, code, more = "") => ({
   status,
   body: `<?xml version="1.0"?><Error><Code>${code}</Code>${more}</Error>`,
 });
+
+/** An `intercept` for a bucket that is slow to refuse each upload of an object. */
+export const refuseUploadsAfter = (ms) => (seen) =>
+  isUpload(seen) && sleep(ms, s3Error(403, "AccessDenied"));
+
+export const isUpload = ({ method, url }) => method === "PUT" && url.includes("/objects/");
 
 export const bytesOf = (items) => items.reduce((sum, { size }) => sum + size, 0);
 

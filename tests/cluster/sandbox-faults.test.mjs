@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import * as google from "../server/agent-engine/support.mjs";
 import { attach, codesOf, newSandbox, startExecuting } from "../server/sandboxes/support.mjs";
 import { approvalOf } from "../server/scene.mjs";
 import { assertRefused, eventually, ok } from "../server/support.mjs";
@@ -181,6 +182,36 @@ except ToolError as error: print(error.code, flush=True)`;
     assert.equal((await ending()).result["text/plain"], "0");
     const next = await box.execute("next(unsavable)");
     assert.deepEqual([next.result["text/plain"], codesOf(next)], ["1", []]);
+  });
+
+  test("a replica that starts in an outage gives the owner time to come back", async () => {
+    const cluster = await startCluster(0);
+    const proxy = await startProxy(cluster.postgres.port);
+    const a = await cluster.add({ config: { store: through(proxy, cluster.databaseUrl) } });
+    const box = await newSandbox(a);
+    await box.evaluate("unsavable = (n for n in range(9))");
+    await proxy.cut();
+    await sleep(2100);
+
+    const b = await cluster.add({ config: { leaseSeconds: 10 } });
+    const execution = attach(b, box.id).execute("next(unsavable)");
+    await sleep(1200);
+    await proxy.heal();
+    assert.equal((await execution).result?.["text/plain"], "0");
+  });
+
+  test("Google's :execute goes on waiting for an approval through an outage", async () => {
+    const cluster = await startCluster(0, { config: { leaseSeconds: 30 } });
+    const proxy = await startProxy(cluster.postgres.port);
+    const a = await cluster.add({ config: { store: through(proxy, cluster.databaseUrl) } });
+    const name = await google.newSandbox(a, await google.newEngine(a));
+    const printed = google.printed(a, name, `print(${REFUND})`);
+    const { id } = await eventually(async () => ok(await a.get("/v1/approvals")).items[0]);
+    await proxy.cut();
+    await sleep(500);
+    await proxy.heal();
+    await eventually(async () => (await a.post(`/v1/approvals/${id}/approve`)).status === 200);
+    assert.match(await printed, /refunded 5/);
   });
 
   /** One replica, with its chunks in its folder, where a mistake would delete them. */

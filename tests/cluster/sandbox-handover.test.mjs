@@ -5,6 +5,7 @@ import { describe, test } from "node:test";
 import { attach, codesOf, newSandbox, startExecuting } from "../server/sandboxes/support.mjs";
 import { approvalOf } from "../server/scene.mjs";
 import { eventually, ok } from "../server/support.mjs";
+import { isUpload, refuseUploadsAfter, startGateway } from "./object-support.mjs";
 import { through } from "./replicas.mjs";
 import {
   hostFunctions,
@@ -89,16 +90,32 @@ describe("handover", { concurrency: 2 }, () => {
     const [a, b] = (await start(2, 2)).replicas;
     const [running, asking] = [await newSandbox(a), await newSandbox(a)];
     const asked = await asking.execute(`x = 1; ${REFUND}`);
+    const calling = await newSandbox(a);
+    const called = await calling.execute("crm.read()", { hostFunctions });
     const ending = await startExecuting(a, running, "import time; x = 2; time.sleep(600)");
     assert.equal(await a.stop(), 0);
 
-    for (const { status, error } of [await ending(), ok(await resume(b, asking, asked))]) {
+    const late = ok(await resume(b, calling, called, { value: 1 }));
+    for (const { status, error } of [await ending(), ok(await resume(b, asking, asked)), late]) {
       assert.equal(status, "cancelled");
       assert.match(error.message, /server had to stop/);
     }
     assert.equal(await statusOfApproval(b, approvalOf(asked)), "cancelled");
     await assertWhole(b, asking, "1");
     await assertWhole(b, running, "2");
+  });
+
+  test("a bucket that is slow to fail is not tried again after the drain", async () => {
+    const cluster = await start(0, 1);
+    const gateway = await startGateway(cluster.s3.port);
+    const a = await cluster.add({ env: { AWS_ENDPOINT_URL: gateway.url } });
+    gateway.intercept = refuseUploadsAfter(2000);
+    await (await newSandbox(a)).evaluate("x = 1");
+    await eventually(() => gateway.requests.some(isUpload));
+    assert.equal(await a.stop(), 0);
+    // A save has two, and a slow machine may have begun a second in time.
+    assert.ok(gateway.requests.filter(isUpload).length <= 4);
+    assert.match(a.log(), /is not saved/);
   });
 
   for (const service of ["bucket", "store"]) {
