@@ -30,7 +30,9 @@ class CommandTools : public testing::Test {
 
   CommandTool load(const std::string& keys) const {
     const auto node = document::Node::parse_yaml("group: {tool: {" + keys + "}}", "mantlet.yaml");
-    return read_command_tools(node, {folder.path(), hidden, JAILER}).at(0);
+    return read_command_tools(
+               node, {.directory = folder.path(), .hidden_paths = hidden, .jailer = JAILER})
+        .at(0);
   }
 
   std::string load_error(const std::string& keys) const {
