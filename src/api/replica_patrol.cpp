@@ -9,7 +9,6 @@
 #include "base/pause.h"
 #include "gate/inbox.h"
 #include "run/guard/run_records.h"
-#include "store/failures.h"
 
 namespace mantlet::api {
 namespace {
@@ -21,6 +20,8 @@ constexpr Milliseconds kInterval{250};
 constexpr Milliseconds kIntervalWhenBehind{25};
 constexpr Milliseconds kRoundInterval{500};
 constexpr Milliseconds kDelayForEachRank{250};
+// After all others have had their chance.
+constexpr Milliseconds kDelayWhenFull{2000};
 constexpr Milliseconds kShortestRest{500};
 constexpr Milliseconds kLongestRest{5000};
 // All replicas together read one page of the running runs in this time, or less.
@@ -54,23 +55,7 @@ ReplicaPatrol::ReplicaPatrol(const gate::Journal& journal, const cluster::Member
       membership_(membership),
       turns_(turns),
       max_runs_(max_runs),
-      // A server that had to wait for the store starts at the end of an outage.
-      last_contact_(store::failures > 0 ? base::Instant() : base::now()),
       thread_(std::bind_front(&ReplicaPatrol::work, this)) {}
-
-// A lease is renewed four times in its life, so it survives a gap of half of that, and half is
-// enough for its holder to renew it.
-bool ReplicaPatrol::trusts_leases() const {
-  const base::Instant now = base::now();
-  return now - last_contact_.load() <= membership_.life() / 2 && now >= distrusts_until_.load();
-}
-
-void ReplicaPatrol::note_contact() {
-  const base::Instant now = base::now();
-  const Milliseconds half = membership_.life() / 2;
-  if (now - last_contact_.load() > half) distrusts_until_ = now + half;
-  last_contact_ = now;
-}
 
 void ReplicaPatrol::work(const std::stop_token& stop) {
   bool is_behind = true;
@@ -89,14 +74,9 @@ void ReplicaPatrol::work(const std::stop_token& stop) {
 
 void ReplicaPatrol::make_round() {
   journal_.store().read([&](store::Reader& reader) { replicas_ = cluster::list_replicas(reader); });
-  note_contact();
-  // Its own record has lapsed if the store can be read, but not written.
-  if (!std::ranges::contains(replicas_, membership_.self().id, &cluster::Replica::id)) {
-    distrusts_until_ = base::now() + membership_.life() / 2;
-  }
   next_round_ = base::now() + kRoundInterval;
-  if (has_room()) turns_.wake_rested();
-  if (has_room() && trusts_leases() && base::now() >= next_search_) find_abandoned();
+  if (can_take_more()) turns_.wake_rested();
+  if (can_take_more() && trusts_leases() && base::now() >= next_search_) find_abandoned();
   if (gate::Inbox(journal_).close_expired()) next_round_ = base::now();
   save_place_in_log();
 }
@@ -127,7 +107,6 @@ void ReplicaPatrol::read_log(const std::stop_token& stop) {
     }
     return !stop.stop_requested();
   });
-  note_contact();
 }
 
 void ReplicaPatrol::save_place_in_log() {
@@ -157,7 +136,6 @@ void ReplicaPatrol::find_abandoned() {
   std::size_t pages = 0;
   for (std::string last; pages == 0 || !last.empty(); ++pages) {
     const auto page = StoredRuns(journal_).list(std::string(run::kRunning), last, kPageSize);
-    note_contact();
     for (const StoredRuns::Entry& entry : page) {
       if (goes_on_by_itself(entry) && entry.is_abandoned()) note(entry.id(), kNoDecision);
     }
@@ -183,6 +161,12 @@ std::size_t ReplicaPatrol::rank_for(const std::string& id) const {
       replicas_, [&](const cluster::Replica& other) { return base::sha256(id + other.id) < own; }));
 }
 
+bool ReplicaPatrol::can_take(const Lead& lead) const {
+  const Milliseconds delay =
+      kDelayForEachRank * static_cast<int>(replicas_.size()) + kDelayWhenFull;
+  return has_room() || (can_take_more() && base::now() >= lead.due + delay);
+}
+
 // Its own share comes first, so that replicas with a backlog do not all begin at the same run.
 // Returns whether some that are due have been left.
 bool ReplicaPatrol::follow_leads() {
@@ -191,19 +175,20 @@ bool ReplicaPatrol::follow_leads() {
   for (auto each = leads_.begin(); each != leads_.end() && !is_leaving_; ++each) {
     if (each->second.due <= now) due.push_back(each);
   }
-  if (!has_room()) return !due.empty();
+  const std::size_t count = due.size();
+  std::erase_if(due, [this](const auto& each) { return !can_take(each->second); });
   const auto first = due | std::views::take(kPageSize);
   std::ranges::partial_sort(due, first.end(), {}, [](const auto& each) {
     return std::pair(each->second.rank, each->second.due);
   });
   for (const auto& each : first) {
-    if (!has_room()) return true;
     Lead& lead = each->second;
+    if (!can_take(lead)) return true;
     lead.rest = std::clamp(2 * lead.rest, kShortestRest, kLongestRest);
     lead.due = base::now() + lead.rest;
     if (!follow(each->first)) leads_.erase(each);
   }
-  return due.size() > kPageSize;
+  return count > first.size();
 }
 
 // Returns whether to look again: whoever has the run may stop before it gets to the decision.
@@ -213,7 +198,6 @@ bool ReplicaPatrol::follow(const std::string& id) {
   // An application that shares the store may not have put its run there.
   if (!runs.has(id)) return false;
   const StoredRuns::Entry entry = runs.get(id);
-  note_contact();
   if (!goes_on_by_itself(entry)) return false;
   const bool is_decided = may_have_decision(runs, entry);
   if (is_decided || (entry.is_abandoned() && trusts_leases())) turns_.remind(id);

@@ -2,7 +2,8 @@
 //
 // Each hears of every decision from the audit log. A hash of the run's id ranks the replicas, and
 // each looks after a delay that grows with its rank. So the first that has room takes the run, and
-// the others have usually read of its end before they would look.
+// the others have usually read of its end before they would look. Clients can keep all replicas
+// full, so a run that nobody has taken for a while gets its place among theirs.
 
 #pragma once
 
@@ -30,9 +31,7 @@ class ReplicaPatrol {
   bool has_room() const { return !is_leaving_ && turns_.count() < max_runs_; }
   // From now on it has none.
   void leave_runs_to_others() { is_leaving_ = true; }
-  // False for a while after the store has been away, when a lapsed lease says nothing of its
-  // holder.
-  bool trusts_leases() const;
+  bool trusts_leases() const { return membership_.trusts_leases(); }
 
  private:
   // A run that may have to be carried on.
@@ -44,8 +43,10 @@ class ReplicaPatrol {
     base::Milliseconds rest{};
   };
 
+  // Whether it has room, or would have without its clients.
+  bool can_take_more() const { return !is_leaving_ && turns_.count_unattended() < max_runs_; }
+
   void work(const std::stop_token& stop);
-  void note_contact();
   void make_round();
 
   void find_place_in_log();
@@ -56,6 +57,7 @@ class ReplicaPatrol {
 
   void note(const std::string& id, std::int64_t since);
   std::size_t rank_for(const std::string& id) const;
+  bool can_take(const Lead& lead) const;
   bool follow_leads();
   bool follow(const std::string& id);
 
@@ -64,8 +66,6 @@ class ReplicaPatrol {
   RunTurns& turns_;
   const std::size_t max_runs_;
   std::atomic<bool> is_leaving_ = false;
-  std::atomic<base::Instant> last_contact_;
-  std::atomic<base::Instant> distrusts_until_;
 
   // The rest is the thread's.
   std::vector<cluster::Replica> replicas_;

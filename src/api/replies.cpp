@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/crypto.h"
 #include "base/text.h"
-#include "cluster/membership.h"
 #include "mantlet/error.h"
 #include "policy/conditions.h"
 #include "value/canonical.h"
@@ -56,7 +55,8 @@ std::optional<Reply> Replies::Claim::begin(bool can_take_up) {
           transaction, Json::Object{{"workId", work_id_}, {"beganAt", base::wall_time_ms()}});
     }
     if (earlier->find("workId") == nullptr || earlier->at("fingerprint") != fingerprint_) return;
-    defer_to_its_replica(transaction, *earlier);
+    const std::string replica(policy::text_at(*earlier, "replica"));
+    if (replies_.membership_ != nullptr) replies_.membership_->defer_to(transaction, replica);
     takes_up_ = can_take_up && !is_work_forgotten(transaction, *earlier);
     if (takes_up_ && !replies_.replica_id_.empty()) write_unfinished(transaction, *earlier);
   });
@@ -64,13 +64,6 @@ std::optional<Reply> Replies::Claim::begin(bool can_take_up) {
   if (!takes_up_) return read(*earlier);
   work_id_ = earlier->at("workId").as_string();
   return std::nullopt;
-}
-
-void Replies::Claim::defer_to_its_replica(store::Reader& reader, const Json& record) const {
-  const std::string id(policy::text_at(record, "replica"));
-  if (replies_.replica_id_.empty() || id == replies_.replica_id_) return;
-  if (auto replica = cluster::find_replica(reader, id))
-    throw cluster::Elsewhere(std::move(*replica));
 }
 
 void Replies::Claim::write_unfinished(store::Transaction& transaction, Json record) const {

@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "cluster/membership.h"
 #include "gate/journal.h"
 
 namespace mantlet::api {
@@ -36,7 +37,7 @@ class Replies {
 
     // The earlier reply. If there is none, the request is noted as begun, and the caller must
     // `keep` its reply or `forget` it. With `can_take_up`, that goes also for a request that began
-    // before and did not end. Throws cluster::Elsewhere if it began on another live replica.
+    // before and did not end. If it began on another replica, it throws as `Membership::defer_to`.
     std::optional<Reply> begin(bool can_take_up);
     // The same for each try of one request: 32 hexadecimal digits.
     const std::string& work_id() const { return work_id_; }
@@ -47,7 +48,6 @@ class Replies {
    private:
     Reply read(const Json& record) const;
     void write_unfinished(store::Transaction& transaction, Json record) const;
-    void defer_to_its_replica(store::Reader& reader, const Json& record) const;
     void write(store::Transaction& transaction, Json record) const;
 
     Replies& replies_;
@@ -57,10 +57,11 @@ class Replies {
     bool takes_up_ = false;
   };
 
-  // `replica_id` is empty unless this is a replica.
-  Replies(const gate::Journal& journal, std::string replica_id)
+  // `membership` is null unless this is a replica.
+  Replies(const gate::Journal& journal, const cluster::Membership* membership)
       : store_(journal.store()),
-        replica_id_(std::move(replica_id)),
+        membership_(membership),
+        replica_id_(membership != nullptr ? membership->self().id : ""),
         key_(journal.derive_key(kPurpose)),
         previous_keys_(journal.derive_previous_keys(kPurpose)) {}
 
@@ -68,6 +69,7 @@ class Replies {
   static constexpr std::string_view kPurpose = "mantlet.replies.v1";
 
   store::Store& store_;
+  const cluster::Membership* membership_;
   std::string replica_id_;
   std::string key_;
   std::vector<std::string> previous_keys_;

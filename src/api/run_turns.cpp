@@ -93,6 +93,11 @@ std::size_t RunTurns::count() const {
   return holders_.size();
 }
 
+std::size_t RunTurns::count_unattended() const {
+  const std::lock_guard lock(mutex_);
+  return busy_threads_ + queue_.size();
+}
+
 void RunTurns::drain(base::Instant deadline) {
   std::unique_lock lock(mutex_);
   is_draining_ = true;

@@ -57,6 +57,8 @@ class RunTurns {
   bool is_taken(const std::string& id) const;
   // Of the runs that are in a turn, or queued for one.
   std::size_t count() const;
+  // Of those that are no client's.
+  std::size_t count_unattended() const;
 
   // Begins no more, and stops what has not ended by `deadline`.
   void drain(base::Instant deadline);

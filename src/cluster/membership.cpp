@@ -6,7 +6,9 @@
 #include "base/crypto.h"
 #include "base/pause.h"
 #include "base/text.h"
+#include "mantlet/error.h"
 #include "mantlet/json.h"
+#include "store/failures.h"
 
 namespace mantlet::cluster {
 namespace {
@@ -51,7 +53,33 @@ Membership::Membership(std::shared_ptr<store::Store> store, std::string url,
     erase_lapsed(transaction);
     renew();
   });
+  // A server that had to wait for the store starts at the end of an outage.
+  if (store::failures == 0) renewed_at_ = base::now();
+  note_renewal();
   renewer_ = std::jthread(std::bind_front(&Membership::keep_renewing, this));
+}
+
+// A lease is renewed four times in its life, so it survives a gap of half of that, and half is
+// enough for its holder to renew it.
+bool Membership::trusts_leases() const {
+  const base::Instant now = base::now();
+  return now - renewed_at_.load() <= life_ / 2 && now >= distrusts_until_.load();
+}
+
+void Membership::note_renewal() {
+  const base::Instant now = base::now();
+  if (now - renewed_at_.load() > life_ / 2) distrusts_until_ = now + life_ / 2;
+  renewed_at_ = now;
+}
+
+void Membership::defer_to(store::Reader& reader, const std::string& id) const {
+  if (id == self_.id) return;
+  if (auto replica = find_replica(reader, id)) throw Elsewhere(std::move(*replica));
+  if (trusts_leases()) return;
+  throw Error(
+      "The store has only just come back, and the replica that must answer this may follow. Try "
+      "again in a few seconds.",
+      "store.unavailable");
 }
 
 void Membership::leave() try {
@@ -74,11 +102,12 @@ void Membership::renew() const {
   });
 }
 
-void Membership::keep_renewing(const std::stop_token& stop) const {
+void Membership::keep_renewing(const std::stop_token& stop) {
   base::Milliseconds wait = life_ / kRenewalsInLife;
   while (base::pause(wait, stop)) {
     try {
       renew();
+      note_renewal();
       wait = life_ / kRenewalsInLife;
     } catch (const store::Unavailable&) {
       wait = kRetryPause;

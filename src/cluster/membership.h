@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -52,17 +53,27 @@ class Membership {
   // How long the record outlasts its last renewal.
   base::Milliseconds life() const { return life_; }
 
+  // False during an outage of the store and for a while after, when a lapsed lease says nothing of
+  // its holder.
+  bool trusts_leases() const;
+  // Returns only if that replica is this one, or is gone. Throws Elsewhere if it is a member, and
+  // Error if it is too early to tell.
+  void defer_to(store::Reader& reader, const std::string& id) const;
+
   // For one thread, once the server owns nothing. If the store fails, the record lapses.
   void leave();
 
  private:
   void renew() const;
-  void keep_renewing(const std::stop_token& stop) const;
+  void note_renewal();
+  void keep_renewing(const std::stop_token& stop);
 
   const std::shared_ptr<store::Store> store_;
   const Replica self_;
   const base::Milliseconds life_;
   const std::int64_t joined_at_ = base::wall_time_ms();
+  std::atomic<base::Instant> renewed_at_;
+  std::atomic<base::Instant> distrusts_until_;
   std::jthread renewer_;
 };
 

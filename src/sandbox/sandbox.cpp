@@ -5,6 +5,7 @@
 #include <thread>
 #include <unordered_set>
 
+#include "base/without_effect.h"
 #include "sandbox/errors.h"
 
 namespace mantlet::sandbox {
@@ -255,7 +256,8 @@ Execution Sandbox::execute(Cell cell, const std::stop_token& stop) {
     if (is_cut_short_) interrupt();
   }
 
-  const std::shared_ptr<const Folder> folder = awake_interpreter().folder();
+  const std::shared_ptr<const Folder> folder =
+      base::undone_if_it_fails([this] { return awake_interpreter().folder(); });
   // None takes its name unless all of them fit.
   std::vector<Folder::Draft> drafts;
   for (File& file : cell.files) {

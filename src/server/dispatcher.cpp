@@ -16,6 +16,8 @@ namespace {
 
 constexpr std::string_view kKeyHeader = "Idempotency-Key";
 constexpr std::size_t kMaxKeyBytes = 255;
+// While the owner is out of reach, each try here would write the key and erase it.
+constexpr base::Milliseconds kRestOfKey{3000};
 constexpr std::size_t kSmallReplyBytes = 256 * 1024;
 
 [[noreturn]] void refuse_path(const Exchange& exchange, const Router::Match& match,
@@ -52,10 +54,13 @@ void check_query(const Route& route, const Parameters& query) {
   }
 }
 
-// A token without a cap of its own may have half of the places.
-void take_place(std::optional<Capacity::Share>& place, Capacity& places,
-                const api::Caller& caller) {
-  const std::uint64_t for_token = caller.max_concurrent.value_or((places.total() + 1) / 2);
+// A token without a cap of its own may have half of the places. So may what a replica passes on,
+// which has met the cap where it came in, and may have come in here.
+void take_place(std::optional<Capacity::Share>& place, Capacity& places, const api::Caller& caller,
+                Sender sender) {
+  const std::uint64_t half = (places.total() + 1) / 2;
+  std::uint64_t for_token = caller.max_concurrent.value_or(half);
+  if (sender != Sender::Client) for_token = std::max(for_token, half);
   const Capacity::Fit fit = place.emplace(places, caller.token_id, for_token).grow(1);
   if (fit == Capacity::Fit::AboveTotal) {
     throw Error(
@@ -125,7 +130,7 @@ void Dispatcher::admit(Exchange& exchange, const Dialect& dialect, Response& res
   check_role(route, caller.role);
 
   if (!is_public) {
-    if (!route.is_standing) take_place(place, route.is_relief ? relief_ : work_, caller);
+    if (!route.is_standing) take_place(place, route.is_relief ? relief_ : work_, caller, sender);
     exchange.note_authenticated();
   }
   Parameters query = dialect.usual_query(query_of(exchange.target()));
@@ -153,7 +158,7 @@ void Dispatcher::admit(Exchange& exchange, const Dialect& dialect, Response& res
     if (!response.is_empty()) throw std::logic_error("A handler replied, and then gave way.");
     forward(*peers_, owner, route, exchange, request, response);
   };
-  peers_->route(here, there, exchange.stop());
+  peers_->route(here, there, exchange.stop(), has_key ? kRestOfKey : base::Milliseconds());
 }
 
 api::Caller Dispatcher::identify(const Exchange& exchange, const Dialect& dialect,

@@ -28,7 +28,7 @@ class Dispatcher {
         door_(std::move(rules), journal),
         work_(max_requests),
         relief_(max_requests),
-        replies_(journal, peers != nullptr ? peers->membership().self().id : "") {}
+        replies_(journal, peers != nullptr ? &peers->membership() : nullptr) {}
 
   // Throws only ClientGone.
   void respond(Exchange& exchange);

@@ -4,6 +4,7 @@
 
 #include "base/crypto.h"
 #include "base/text.h"
+#include "base/without_effect.h"
 #include "cluster/membership.h"
 #include "store/failures.h"
 #include "telemetry/log.h"
@@ -140,6 +141,8 @@ Failure to_failure(const std::exception_ptr& thrown) {
 bool is_refusal(const std::exception_ptr& thrown) {
   try {
     std::rethrow_exception(thrown);
+  } catch (const base::WithoutEffect&) {
+    return true;
   } catch (const Error& error) {
     return status_of(error.code) < 500;
   } catch (const cluster::Elsewhere&) {

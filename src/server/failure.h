@@ -22,7 +22,7 @@ struct Failure {
 // written to standard error, and the client gets a reference to it.
 Failure to_failure(const std::exception_ptr& thrown);
 
-// Whether it blames the request or sends it elsewhere. It has then had no effect.
+// Whether the request has had no effect: it is to blame, is sent elsewhere, or the failure says so.
 bool is_refusal(const std::exception_ptr& thrown);
 
 // `cause` is such as "the disk is full".

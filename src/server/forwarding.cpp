@@ -60,7 +60,13 @@ void forward(Peers& peers, const cluster::Replica& owner, const Route& route, Ex
     if (response.is_empty()) begin_reply(head, response);
   } catch (const Error&) {
     if (ended.stop_requested() && !response.is_empty()) return;
-    if (!exchange.stop().stop_requested() || exchange.server_stop().stop_requested()) throw;
+    if (exchange.server_stop().stop_requested()) {
+      throw Error(
+          "The server had to stop while another replica was answering the request. It may have "
+          "taken effect.",
+          "server.stopping");
+    }
+    if (!exchange.stop().stop_requested()) throw;
     throw ClientGone("the client left");
   }
 }

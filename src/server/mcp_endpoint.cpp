@@ -90,7 +90,7 @@ void McpEndpoint::defer_to_replica_in(std::string_view name) const {
   if (peers_ == nullptr || name.starts_with(prefix_)) return;
   const std::string id(name.substr(0, name.find('.')));
   if (id.size() + 1 != prefix_.size() || id == name || !base::is_header_name(id)) return;
-  if (auto replica = peers_->find(id)) throw cluster::Elsewhere(std::move(*replica));
+  peers_->defer_to(id);
 }
 
 void McpEndpoint::post(Request& request, Response& response) try {

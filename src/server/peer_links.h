@@ -19,6 +19,11 @@ struct Undelivered : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The replica has answered that it no longer has what was asked for.
+struct Misdirected : Undelivered {
+  Misdirected() : Undelivered("it has given up what was asked for") {}
+};
+
 // Safe to share between threads.
 class PeerLinks {
  public:

@@ -113,18 +113,20 @@ class Peers::Delivery {
     next_look_ = known_alive_at_ + kSilenceBeforeLooking;
   }
 
-  // After an outage of the store, every replica needs a moment to renew its record. So it takes two
-  // looks that do not find it, or a whole lease in which none could be made.
+  // It takes two looks that find it gone, or all its patience with none that could tell.
   base::Instant deadline() {
     if (base::now() < next_look_ || has_given_up_) return next_look_;
+    bool is_missing = false;
     try {
-      const bool is_member = peers_.find(replica_.id).has_value();
-      if (is_member) note_progress();
-      has_given_up_ = std::exchange(was_missing_, !is_member) && !is_member;
-    } catch (const store::Unavailable&) {
-      was_missing_ = false;
-      has_given_up_ = base::now() - known_alive_at_ > peers_.patience_;
+      if (peers_.find(replica_.id)) {
+        note_progress();
+      } else {
+        is_missing = peers_.membership_.trusts_leases();
+      }
+    } catch (const store::Unavailable&) {  // NOLINT(bugprone-empty-catch): it cannot tell.
     }
+    has_given_up_ = (std::exchange(was_missing_, is_missing) && is_missing) ||
+                    base::now() - known_alive_at_ > peers_.patience_;
     if (!has_given_up_) next_look_ = base::now() + kSilenceBeforeLooking;
     return next_look_;
   }
@@ -156,20 +158,27 @@ std::optional<cluster::Replica> Peers::find(const std::string& id) const {
   return replica;
 }
 
+void Peers::defer_to(const std::string& id) const {
+  store_.read([&](store::Reader& reader) { membership_.defer_to(reader, id); });
+}
+
 void Peers::route(const std::function<void()>& here,
                   const std::function<void(const cluster::Replica&)>& there,
-                  const std::stop_token& stop) const {
+                  const std::stop_token& stop, base::Milliseconds rest_of_here) const {
   std::optional<base::Instant> deadline;
+  cluster::Replica owner;
+  base::Instant rests_until;
   for (base::Milliseconds pause = kShortestPause;; pause = std::min(2 * pause, kLongestPause)) {
-    cluster::Replica owner;
     try {
-      return here();
+      if (base::now() >= rests_until || !find(owner.id)) return here();
     } catch (const cluster::Elsewhere& elsewhere) {
       owner = elsewhere.owner;
+      rests_until = base::now() + rest_of_here;
     }
     try {
       return there(owner);
     } catch (const Undelivered& failure) {
+      if (dynamic_cast<const Misdirected*>(&failure) != nullptr) rests_until = {};
       if (!deadline) deadline = base::now() + patience_;
       if (base::now() < *deadline && base::pause(pause, stop)) continue;
       if (!stop.stop_requested()) {
@@ -188,13 +197,14 @@ net::Reply Peers::send(const cluster::Replica& replica, const Parcel& parcel,
                        const OnPiece& on_piece, const std::stop_token& stop) {
   PeerLinks::Link link = links_.open(replica, stop);
   Delivery delivery(*this, replica, *link, stop);
-  std::string cause = "it has given up what was asked for";
+  std::string cause = Misdirected().what();
   try {
     net::Reply head = delivery.carry_out(parcel, on_piece);
     if (delivery.leaves_link_usable() && !stop.stop_requested()) {
       links_.keep(replica, std::move(link));
     }
     if (head.status != kMisdirected) return head;
+    if (delivery.can_begin_again()) throw Misdirected();
   } catch (const net::Failure& failure) {
     const bool has_lapsed = failure.cause == net::Failure::Cause::TimedOut;
     cause = has_lapsed ? "it has stopped renewing its lease" : failure.what();

@@ -40,12 +40,15 @@ class Peers {
   const cluster::Membership& membership() const { return membership_; }
   // Throws store::Unavailable.
   std::optional<cluster::Replica> find(const std::string& id) const;
+  // As Membership's. It also throws store::Unavailable.
+  void defer_to(const std::string& id) const;
 
   // Calls `here`, and then `there` if that throws cluster::Elsewhere. While `there` throws
-  // Undelivered it begins again, since the owner will either answer, let go or lapse.
+  // Undelivered it begins again, since the owner will either answer, let go or lapse. An
+  // owner that is only out of reach is tried for `rest_of_here` before `here` is called again.
   void route(const std::function<void()>& here,
-             const std::function<void(const cluster::Replica&)>& there,
-             const std::stop_token& stop) const;
+             const std::function<void(const cluster::Replica&)>& there, const std::stop_token& stop,
+             base::Milliseconds rest_of_here = {}) const;
 
   // Returns the reply's head, once `on_piece` has had its body. Throws Undelivered, or Error if the
   // request may have had an effect.

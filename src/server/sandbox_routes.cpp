@@ -3,6 +3,7 @@
 #include <format>
 
 #include "api/file_pages.h"
+#include "base/without_effect.h"
 #include "sandbox/errors.h"
 #include "server/routes.h"
 #include "server/sandbox_schemas.h"
@@ -38,7 +39,8 @@ struct Handlers {
   }
 
   void create(Request& request, Response& response) const {
-    response.json(service.create(request.caller(), request.json(), request.stop()));
+    response.json(base::undone_if_it_fails(
+        [&] { return service.create(request.caller(), request.json(), request.stop()); }));
   }
 
   template <const char* const& Kind>
@@ -58,8 +60,10 @@ struct Handlers {
 
   template <const char* const& Kind>
   void copy(Request& request, Response& response) const {
-    response.json(service.copy(request.caller(), request.parameter("id"), Kind, request.json(),
-                               request.stop()));
+    response.json(base::undone_if_it_fails([&] {
+      return service.copy(request.caller(), request.parameter("id"), Kind, request.json(),
+                          request.stop());
+    }));
   }
 
   void update(Request& request, Response& response) const {
@@ -89,7 +93,7 @@ struct Handlers {
 
   void hibernate(Request& request, Response& response) const {
     const auto sandbox = named(request);
-    sandbox->hibernate(request.stop());
+    base::undone_if_it_fails([&] { sandbox->hibernate(request.stop()); });
     response.json(sandbox->record().to_json());
   }
 

@@ -18,10 +18,13 @@ import {
   ok,
 } from "../server/support.mjs";
 import { freeze, sameTokenOn, startNamed, thaw } from "./named.mjs";
+import { through } from "./replicas.mjs";
 import { freePort } from "./services/daemon.mjs";
+import { startProxy } from "./services.mjs";
 
 const SLEEP = "print('asleep', flush=True)\nimport time\ntime.sleep(600)";
 const withBucket = { snapshots: true };
+const keyed = (key) => ({ headers: { "idempotency-key": key } });
 
 /** The path of a new sandbox that is live on `owner`, and whose `kept` is 7. */
 async function liveOn(owner, terms = {}) {
@@ -153,15 +156,23 @@ test("another process at the owner's address is sent no token", async (t) => {
   await once(impostor.listen(port, "127.0.0.1"), "listening");
   t.after(() => impostor.close().closeAllConnections());
   const options = { ...withBucket, args: ["--drain", "1ms"], config: { leaseSeconds: 2 } };
-  const { b, addNamed } = await startNamed(t, ["b"], options);
+  const { b, addNamed, postgres, databaseUrl } = await startNamed(t, ["b"], options);
   const a = await addNamed("a", { env: { MANTLET_ADVERTISE_URL: `http://127.0.0.1:${port}` } });
   await eventually(() => /cannot reach itself.*something else answers/.test(a.log()));
   heard.length = 0;
   const path = await liveOn(a);
 
-  const reply = await b.post(`${path}/executions`, { code: "kept = 0" });
+  // Each insertion of a key counts.
+  const count = `CREATE SEQUENCE keys;
+    CREATE FUNCTION count_key() RETURNS trigger LANGUAGE plpgsql
+      AS 'BEGIN PERFORM nextval(''public.keys''); RETURN NULL; END';
+    CREATE TRIGGER count_key AFTER INSERT ON mantlet.cells FOR EACH ROW
+      WHEN (NEW.key LIKE 'reply:%') EXECUTE FUNCTION count_key()`;
+  await postgres.sql(databaseUrl, count);
+  const reply = await b.post(`${path}/executions`, { code: "kept = 0" }, keyed("k"));
   assertRefused(reply, 503, "replica.unreachable", /something else answers.*no effect/);
   assert.ok(heard.length > 0);
+  assert.ok((await postgres.sql(databaseUrl, "SELECT last_value FROM keys")) <= 3);
   assert.doesNotMatch(heard.join(), new RegExp(`${adminToken}|sandboxes`));
   assert.equal(await evaluate(a, path, "kept"), "7");
 });
@@ -182,6 +193,31 @@ test("a frozen owner hangs no client", async (t) => {
   assert.equal(ok(await undelivered).result["text/plain"], "'b'");
   thaw(a);
   assert.equal(await evaluate(a, idle, WHERE), "'b'");
+});
+
+test("a key outlasts a bucket outage, and the stop of the replica that forwards it", async (t) => {
+  const { s3, addNamed } = await startNamed(t, [], { ...withBucket, args: ["--drain", "200ms"] });
+  const proxy = await startProxy(s3.port);
+  t.after(() => proxy.close());
+  const env = { AWS_ENDPOINT_URL: through(proxy, s3.env.AWS_ENDPOINT_URL) };
+  const [a, b] = await Promise.all(["a", "b"].map((name) => addNamed(name, { env })));
+  const path = await liveOn(a);
+  ok(await a.post(`${path}/hibernate`));
+
+  const add = () => a.post(`${path}/executions`, { code: "kept += 1\nkept" }, keyed("add"));
+  const fork = () => a.post(`${path}/fork`, {}, keyed("fork"));
+  await proxy.cut();
+  for (const send of [add, fork]) assertRefused(await send(), 503, "snapshots.unavailable");
+  await proxy.heal();
+  assert.equal(ok(await add()).result["text/plain"], "8");
+  ok(await fork());
+
+  const code = "import time\ntime.sleep(2)\nkept += 1\nkept";
+  const forwarded = b.post(`${path}/executions`, { code }, keyed("slow"));
+  await eventually(async () => (await a.get(`${path}/timeline`)).body.source === code);
+  await b.stop();
+  assertRefused(await forwarded, 503, "server.stopping", /may have taken effect/);
+  assert.equal(await evaluate(a, path, code, keyed("slow")), "9");
 });
 
 test("no request fails while owners stop in turn", async (t) => {

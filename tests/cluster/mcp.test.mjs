@@ -13,7 +13,8 @@ import { connectTo, endpointOf, legacyRequest, openHttp, textOf } from "../mcp/s
 import { start } from "../server/scene.mjs";
 import { ok } from "../server/support.mjs";
 import { sameTokenOn, startNamed } from "./named.mjs";
-import { secretKey } from "./replicas.mjs";
+import { secretKey, through } from "./replicas.mjs";
+import { startProxy } from "./services.mjs";
 
 const accept = () => ({ action: "accept", content: {} });
 const inCodeMode = (agent) => ({ ...endpointOf(agent), url: `${agent.url}/mcp?codeMode=true` });
@@ -85,6 +86,24 @@ test("code mode reaches a sandbox that is live on another replica", async (t) =>
     const text = textOf(await client.call("execute_python", { sandboxId, code }));
     assert.match(text, new RegExp(`'${index + 1} on a'`));
   }
+  // The session is b's, so this call comes to a twice. It is still one request of its token.
+  const capped = await sameTokenOn([a, b], { role: "agent", maxConcurrent: 1 });
+  const execute = async (at, { session }, input) => {
+    const call = legacyRequest("tools/call", { name: "execute_python", arguments: input });
+    const headers = {
+      ...session,
+      "content-type": "application/json",
+      accept: "application/json, text/event-stream",
+    };
+    return (
+      await at.fetch("/mcp?codeMode=true", { method: "POST", body: JSON.stringify(call), headers })
+    ).text();
+  };
+  const sessions = capped.map((each) => openHttp(inCodeMode(each)));
+  for (const each of sessions) await each.initialize();
+  const [, own] = /sandboxId: (\d+)/.exec(await execute(capped[0], sessions[0], { code: "1" }));
+  assert.match(await execute(capped[0], sessions[1], { sandboxId: own, code: "'ab' * 2" }), /abab/);
+
   const stranger = await connectTo(t, inCodeMode(await b.as({ role: "agent" })));
   const refusal = await stranger.call("execute_python", { sandboxId, code });
   assert.match(textOf(refusal), /You have no sandbox/);
@@ -119,4 +138,29 @@ test("one sign-in serves all replicas, and its refresh token is spent once", asy
   assert.equal((await start(b, read)).interruptions[0].kind, "auth");
   assert.equal((await operator.login("crm")).status, 0);
   assertDone(await start(b, read));
+});
+
+test("a token that is rotated during a short outage of the database is kept", async (t) => {
+  const { url, provider } = await startProtectedServer(t);
+  const config = { mcpServers: { crm: { url } }, leaseSeconds: 15 };
+  const { postgres, databaseUrl, addNamed } = await startNamed(t, [], { config });
+  const proxy = await startProxy(postgres.port);
+  t.after(() => proxy.close());
+  const a = await addNamed("a", { config: { store: through(proxy, databaseUrl) } });
+  const read = { source: "return await crm.read({})" };
+  await fetch((await start(a, read)).interruptions[0].payload.url);
+
+  const exchange = provider.exchangeRefreshToken.bind(provider);
+  provider.exchangeRefreshToken = async (...terms) => {
+    await proxy.cut();
+    // As a longer outage would.
+    await postgres.sql(databaseUrl, "DELETE FROM mantlet.cells WHERE key LIKE 'sign-in-hold:%'");
+    setTimeout(() => proxy.heal(), 500);
+    return exchange(...terms);
+  };
+  for (let round = 0; round < 2; round++) {
+    provider.accessTokens.clear();
+    assert.equal((await start(a, read)).status, "completed");
+  }
+  assert.equal(provider.reuses, 0);
 });

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Bank } from "../crash/bank.mjs";
 import { onlyResult, paying } from "../crash/scene.mjs";
+import { endpointOf, legacyRequest, openHttp } from "../mcp/support.mjs";
 import {
   answer,
   approvalOf,
@@ -75,6 +76,22 @@ test("a decided run goes on where there is room", async (t) => {
   for (const { id } of runs) assert.equal((await untilStatus(b, id, "completed")).value, "b");
 });
 
+test("a decided run goes on although clients keep every replica full", async (t) => {
+  const { a } = await startNamed(t, ["a"], { config: { leaseSeconds: 15 } });
+  const run = await start(a, askForName);
+  const source = "await new Promise((done) => setTimeout(done, 1000))";
+  const filler = { source, limits: { memoryLimitBytes: 8 << 20 } };
+  let finished = 0;
+  // They go on until the replica is killed.
+  const keepBusy = async () => {
+    while (await a.post("/v1/runs", filler).catch(() => null)) finished++;
+  };
+  for (let client = 0; client < 150; client++) keepBusy();
+  await eventually(() => finished > 0);
+  await approve(a, run);
+  await untilStatus(a, run.id, "completed");
+});
+
 test("a decision that was made while no replica ran is acted on by the next", async (t) => {
   const { a, addNamed, postgres, databaseUrl } = await startNamed(t, ["a"]);
   const runs = [await start(a, askForName), await start(a, askForName)];
@@ -109,7 +126,7 @@ test("a dead replica's run is recovered once", async (t) => {
   assert.equal((await auditOf(b, id)).filter(({ type }) => type === "run.recovered").length, 1);
 });
 
-test("after an outage that outlasts the lease, a live replica keeps its run", async (t) => {
+test("after an outage that outlasts the lease, a live replica keeps what it has", async (t) => {
   const { postgres, databaseUrl, addNamed } = await startNamed(t, []);
   const proxies = [await startProxy(postgres.port), await startProxy(postgres.port)];
   t.after(() => Promise.all(proxies.map((proxy) => proxy.close())));
@@ -118,18 +135,30 @@ test("after an outage that outlasts the lease, a live replica keeps its run", as
       addNamed("any", { config: { store: through(proxy, databaseUrl), leaseSeconds: 4 } }),
     ),
   );
-  const { id } = await startEndless(a);
+  const source = "await new Promise((done) => setTimeout(done, 600_000))";
+  const endless = { source, limits: { timeoutMs: 600_000 } };
+  const { id } = (await a.events("/v1/runs", endless, keyed("k")).next()).value.data;
+  const opened = openHttp(endpointOf(a));
+  await opened.initialize();
+  const ping = async () =>
+    (await openHttp(endpointOf(b)).post(legacyRequest("ping"), opened.session)).status;
   const show = async () => ok(await b.get(`/v1/runs/${id}`));
   await Promise.all(proxies.map((proxy) => proxy.cut()));
+  const cutAt = Date.now();
   const lease = `SELECT encode(value, 'escape') FROM mantlet.cells WHERE key = 'lease:v1:${id}'`;
   const until = Number((await postgres.sql(databaseUrl, lease)).split(" ")[1]);
   await eventually(() => Date.now() > until);
+  await eventually(() => Date.now() > cutAt + 4000);
 
   await proxies[1].heal();
   await eventually(async () => (await b.get("/readyz")).status === 200);
   assert.equal((await show()).abandoned, true);
+  assert.equal(await ping(), 503);
+  const retry = await b.post("/v1/runs", endless, keyed("k"));
+  assertRefused(retry, 503, "store.unavailable", /only just come back/);
   await proxies[0].heal();
   await eventually(async () => !(await show()).abandoned);
+  await eventually(async () => (await ping()) === 200);
   assert.ok(!(await auditOf(b, id)).some(({ type }) => type === "run.recovered"));
 });
 
