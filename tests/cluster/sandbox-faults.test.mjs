@@ -143,18 +143,23 @@ describe("faults", { concurrency: 3 }, () => {
     const box = await newSandbox(a);
     await cluster.save(box, "import time; x = shop.look()['stdout']");
     const code = `print('started', flush=True)
-time.sleep(1)
-try: x = shop.look()
-except ToolError as error: print(error.code, flush=True)`;
+try:
+    for _ in range(40):
+        time.sleep(0.5)
+        shop.look()
+except ToolError as error:
+    x = error.code
+    print(x, flush=True)`;
     const events = a.events(`${box.path}/executions`, { code });
     await events.next();
     await proxy.cut();
+    let printed = "";
+    while (!printed.includes("store.unavailable")) printed += (await events.next()).value.data.text;
 
     await untilHibernated(attach(b, box.id));
     assert.equal(await attach(b, box.id).evaluate("x"), "'looked\\n'");
     await proxy.heal();
     const rest = await Array.fromAsync(events);
-    assert.match(rest.map(({ data }) => data.text).join(""), /store\.unavailable/);
     assert.equal(rest.at(-1).data.error.code, LOST);
     await eventually(() => !hasSandboxProcesses(a));
   });
