@@ -11,11 +11,11 @@ bool is_database_url(std::string_view location) {
   return location.starts_with("postgresql://") || location.starts_with("postgres://");
 }
 
+// An SDK may have put a folder in front, and a folder may be called `user=kim`.
 bool is_meant_for_postgres(std::string_view location) {
-  constexpr auto kStarts =
-      std::to_array<std::string_view>({"postgres:", "postgresql:", "host=", "hostaddr=", "port=",
-                                       "dbname=", "user=", "password=", "service=", "sslmode="});
-  return std::ranges::any_of(kStarts, [&](auto start) { return location.starts_with(start); });
+  constexpr auto kSigns = std::to_array<std::string_view>(
+      {"postgres:/", "postgresql:/", " host=", " port=", " dbname=", " user=", " password="});
+  return std::ranges::any_of(kSigns, [&](auto sign) { return location.contains(sign); });
 }
 
 std::optional<std::string> mistake_in_url(const std::string& url) {

@@ -303,8 +303,9 @@ def test_a_host_functions_result_is_kept_until_the_server_is_back(tmp_path):
 
 
 def test_mistakes_name_their_cause(tmp_path):
-    with pytest.raises(mantlet.ConfigurationError, match="PostgreSQL is not supported"):
-        mantlet.Runner(store="postgresql://db.invalid/runs")
+    for store in ("mysql://db/runs", "host=db dbname=runs", "postgresql:/db/runs"):
+        with pytest.raises(mantlet.ConfigurationError, match="or a postgresql:// URL"):
+            mantlet.Runner(store=store)
     with pytest.raises(mantlet.ConfigurationError, match="leaseSeconds"):
         mantlet.Runner(store=tmp_path / "runs.db", lease_seconds=0)
     with pytest.raises(mantlet.ConfigurationError, match="with a store"):
