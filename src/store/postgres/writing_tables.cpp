@@ -97,9 +97,9 @@ void WritingTables::put_cell(std::string_view key, std::string_view value,
                              std::int64_t expires_at) {
   check_length("a key", key);
   note_cell_written();
-  const Cell cell{std::string(value), expires_at};
+  Cell cell{std::string(value), expires_at};
   recollection_.note(key, cell);
-  backlog_.add(CellChange{std::string(key), cell});
+  backlog_.add(CellChange{std::string(key), std::move(cell)});
 }
 
 void WritingTables::erase_cell(std::string_view key) {
