@@ -94,6 +94,8 @@ def end():
     while not os.path.exists('now'): time.sleep(0.01)
     os._exit(1)
 threading.Thread(target=end).start()`);
+  // The checkpoint follows the reply, and is there before another execution starts.
+  await box.evaluate("x");
   await box.upload("now", "");
   const got = await eventually(async () => {
     const each = await box.execute("x");
