@@ -16,6 +16,7 @@ FROM tools AS build
 WORKDIR /src
 # The toolchain has a layer of its own, which a change of the sources leaves in place.
 COPY Makefile environment.yml package.json package-lock.json .npmrc ./
+COPY make make/
 COPY sdk/node/package.json sdk/node/
 RUN make node_modules/.ready
 COPY . .
