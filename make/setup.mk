@@ -27,6 +27,8 @@ $(RUNTIMES)/python3.10: PACKAGES = python=3.10
 $(RUNTIMES)/python3.11: PACKAGES = python=3.11
 # It edits the native wheel.
 $(RUNTIMES)/patchelf: PACKAGES = patchelf=0.17
+# The shells whose completions are tested.
+$(RUNTIMES)/shells: PACKAGES = zsh=5.9 fish=4
 # It shows when the store syncs.
 $(RUNTIMES)/strace: PACKAGES = strace=7
 # What replicas share: the database, and an S3 server.
