@@ -15,7 +15,7 @@ $(TOOLCHAIN)/.ready: environment.yml
 	@touch $@
 
 node_modules/.ready: package-lock.json | $(TOOLCHAIN)/.ready
-	npm ci --ignore-scripts --no-audit --no-fund
+	npm ci --include=dev --ignore-scripts --no-audit --no-fund
 	@touch $@
 
 # The other runtimes that the npm package is tested on.
@@ -25,6 +25,10 @@ $(RUNTIMES)/bun: PACKAGES = bun=1.3
 # The Pythons that are too old for the stable ABI.
 $(RUNTIMES)/python3.10: PACKAGES = python=3.10
 $(RUNTIMES)/python3.11: PACKAGES = python=3.11
+# An installer, with a later Python than the build's.
+$(RUNTIMES)/uv: PACKAGES = uv=0.12 python=3.14
+# It hides the checkout from the user who tries each install.
+$(RUNTIMES)/bubblewrap: PACKAGES = bubblewrap=0.11
 # It edits the native wheel.
 $(RUNTIMES)/patchelf: PACKAGES = patchelf=0.17
 # The shells whose completions are tested.
