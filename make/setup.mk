@@ -35,6 +35,8 @@ $(RUNTIMES)/patchelf: PACKAGES = patchelf=0.17
 $(RUNTIMES)/shells: PACKAGES = zsh=5.9 fish=4
 # It shows when the store syncs.
 $(RUNTIMES)/strace: PACKAGES = strace=7
+# What the commands in the docs use.
+$(RUNTIMES)/docs-tools: PACKAGES = curl=8 jq=1 sqlite=3
 # What replicas share: the database, and an S3 server.
 $(RUNTIMES)/postgresql: PACKAGES = postgresql=18
 $(RUNTIMES)/seaweedfs: PACKAGES = seaweedfs=4.18
