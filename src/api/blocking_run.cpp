@@ -15,7 +15,7 @@
 namespace mantlet::api {
 namespace {
 
-using Outcome = decltype(RunResult::outcome);
+using RunOutcome = decltype(RunResult::outcome);
 
 Json as_json(const char* subject, const std::string& encoded) {
   try {
@@ -35,12 +35,12 @@ Call to_call(const run::Dispatch& dispatch) {
   return call;
 }
 
-Outcome to_outcome(const run::Completed& completed) {
+RunOutcome to_outcome(const run::Completed& completed) {
   if (completed.value == value::kEncodedUndefined) return Completed{};
   return Completed{as_json("JavaScript runtime result", completed.value)};
 }
 
-Outcome to_outcome(const run::Interrupted& interrupted) {
+RunOutcome to_outcome(const run::Interrupted& interrupted) {
   Interrupted outcome{.continuation = interrupted.token};
   for (const run::Interruption& each : interrupted.interruptions) {
     outcome.interruptions.push_back(
@@ -123,7 +123,7 @@ class BlockingRun {
     }
   }
 
-  Outcome outcome_of(const run::Ended& ended) {
+  RunOutcome outcome_of(const run::Ended& ended) {
     const auto* failure = std::get_if<run::Failed>(&ended.outcome);
     if (failure != nullptr && failure->error.code == run::kNoCodecCode) {
       throw std::invalid_argument(
@@ -131,7 +131,7 @@ class BlockingRun {
     }
     try {
       return std::visit(base::Overloaded{
-                            [&](const run::Failed& failed) -> Outcome {
+                            [&](const run::Failed& failed) -> RunOutcome {
                               return Failed{failed.error, causes_[failed.call_index]};
                             },
                             [](const auto& other) { return to_outcome(other); },

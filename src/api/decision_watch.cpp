@@ -10,7 +10,7 @@
 namespace mantlet::api {
 namespace {
 
-constexpr base::Milliseconds kPause{250};
+constexpr base::Milliseconds kWatchPause{250};
 constexpr auto kDecisions = std::to_array<std::string_view>(
     {"approval.approved", "approval.denied", "approval.resolved", "approval.expired"});
 
@@ -38,7 +38,7 @@ DecisionWatch::DecisionWatch(store::Store& store, Listener on_decision, Listener
       thread_(std::bind_front(&DecisionWatch::work, this)) {}
 
 void DecisionWatch::work(const std::stop_token& stop) {
-  while (base::pause(kPause, stop)) {
+  while (base::pause(kWatchPause, stop)) {
     try {
       read_new_entries();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next look goes on.

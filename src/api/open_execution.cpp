@@ -20,7 +20,7 @@ constexpr std::uint32_t kMaxCalls = 10'000;
 constexpr auto kClientPatience = 1h;
 // Any process may decide an approval.
 constexpr auto kInboxInterval = 250ms;
-constexpr std::size_t kMaxShownNameBytes = 200;
+constexpr std::size_t kMaxShownToolBytes = 200;
 
 Json interruption_of(const run::Dispatch& call, std::string_view kind, Json payload) {
   return Json::Object{{"id", run::interruption_id(call.index)},
@@ -82,7 +82,7 @@ void OpenExecution::carry_out(sandbox::Cell cell, const std::stop_token& stop) {
     Json reply = answer(call, ending);
     if (const Json* error = reply.find("error")) {
       refusal_codes_[base::sha256(error->at("message").as_string())] =
-          base::to_bounded_utf8(error->at("code").as_string(), kMaxShownNameBytes);
+          base::to_bounded_utf8(error->at("code").as_string(), kMaxShownToolBytes);
     }
     return reply;
   };
@@ -119,7 +119,7 @@ Json OpenExecution::answer(const sandbox::ToolCall& asked, const std::stop_token
   if (stop.stop_requested()) return for_guest(abandoned());
   if (!terms_.functions.has_function(asked.name) &&
       terms_.settings->guard->find_tool(asked.name) == nullptr) {
-    const std::string name = base::to_bounded_utf8(asked.name, kMaxShownNameBytes);
+    const std::string name = base::to_bounded_utf8(asked.name, kMaxShownToolBytes);
     return for_guest(refusal("This execution has no tool " + name + ".", "tool.unknown"));
   }
   if (calls_ == kMaxCalls)

@@ -64,7 +64,7 @@ void check_nesting(const Node& root) {
   }
 }
 
-Node parse(const std::string& path) try {
+Node parse_file(const std::string& path) try {
   return Node::read_file(path);
 } catch (const document::Invalid& mistake) {
   document::Diagnostic problem = mistake.diagnostic;
@@ -77,7 +77,7 @@ Node parse(const std::string& path) try {
 }  // namespace
 
 Node read_pasted_file(const std::string& path) {
-  Node root = parse(path);
+  Node root = parse_file(path);
   check_nesting(root);
   return root;
 }

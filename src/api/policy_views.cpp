@@ -9,7 +9,7 @@
 namespace mantlet::api {
 namespace {
 
-Json view_of(const policy::Rule& rule) {
+Json rule_view(const policy::Rule& rule) {
   Json view = rule.node.json();
   view.set("priority", rule.priority);
   if (const int line = rule.node.diagnostic("").line; line > 0) view.set("line", line);
@@ -29,7 +29,7 @@ void check_tenant(const Caller& caller, const Json& action) {
 Json describe_policy(const run::Guard& guard) {
   const policy::Policy& policy = guard.gate->policy();
   Json::Array rules;
-  std::ranges::transform(policy.rules(), std::back_inserter(rules), view_of);
+  std::ranges::transform(policy.rules(), std::back_inserter(rules), rule_view);
   std::vector<std::string> tools = tool_patterns(guard);
   std::ranges::sort(tools);
   return Json::Object{

@@ -13,9 +13,9 @@ namespace mantlet::api {
 namespace {
 
 constexpr std::int64_t kLifeMs = 24 * 60 * 60 * 1000;
-constexpr std::size_t kMaxKeptBytes = 8 << 20;
+constexpr std::size_t kMaxReplyBytes = 8 << 20;
 
-Json parse(const std::string& text) {
+Json parse_record(const std::string& text) {
   return Json::parse(text);
 }
 
@@ -49,7 +49,7 @@ std::optional<Reply> Replies::Claim::begin(bool can_take_up) {
   work_id_ = base::to_hex(base::random_bytes(16));
   std::optional<Json> earlier;
   replies_.store_.write(store::Durability::Process, [&](store::Transaction& transaction) {
-    earlier = transaction.cell(cell_, base::wall_time_ms()).transform(parse);
+    earlier = transaction.cell(cell_, base::wall_time_ms()).transform(parse_record);
     if (!earlier) {
       return write_unfinished(
           transaction, Json::Object{{"workId", work_id_}, {"beganAt", base::wall_time_ms()}});
@@ -102,7 +102,7 @@ void Replies::Claim::write(store::Transaction& transaction, Json record) const {
 }
 
 void Replies::Claim::keep(const Reply& reply) try {
-  const bool fits = reply.json.size() <= kMaxKeptBytes;
+  const bool fits = reply.json.size() <= kMaxReplyBytes;
   const std::string sealed = fits ? base::encrypt(replies_.key_, reply.json, cell_) : "";
   const Json record = Json::Object{{"status", reply.status},
                                    {"sealed", base::to_base64(sealed, base::Base64::Url)}};
@@ -116,7 +116,7 @@ void Replies::Claim::forget() try {
   if (takes_up_) return;
   replies_.store_.write(store::Durability::Process, [&](store::Transaction& transaction) {
     // While this replica stalled, another may have taken the request up.
-    const auto record = transaction.cell(cell_, base::wall_time_ms()).transform(parse);
+    const auto record = transaction.cell(cell_, base::wall_time_ms()).transform(parse_record);
     if (record && policy::text_at(*record, "replica") == replies_.replica_id_) {
       transaction.erase_cell(cell_);
     }

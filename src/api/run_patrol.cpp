@@ -9,16 +9,16 @@ namespace {
 
 using run::StoredRuns;
 
-constexpr base::Milliseconds kInterval{500};
-constexpr std::size_t kPageSize = 100;
+constexpr base::Milliseconds kPatrolInterval{500};
+constexpr std::size_t kRunsPerPage = 100;
 
 bool visit_page(const StoredRuns& runs, std::string_view status, std::string& last,
                 const std::function<void(const StoredRuns::Entry&)>& visit) {
-  const auto page = runs.list(std::string(status), last, kPageSize);
+  const auto page = runs.list(std::string(status), last, kRunsPerPage);
   for (const StoredRuns::Entry& entry : page) {
     if (goes_on_by_itself(entry)) visit(entry);
   }
-  last = page.size() < kPageSize ? "" : page.back().id();
+  last = page.size() < kRunsPerPage ? "" : page.back().id();
   return last.empty();
 }
 
@@ -42,7 +42,7 @@ RunPatrol::RunPatrol(const gate::Journal& journal, RunTurns& turns)
 void RunPatrol::work(const std::stop_token& stop) {
   bool has_seen_all_waiting = false;
   bool has_more = true;
-  while (base::pause(has_more ? base::Milliseconds() : kInterval, stop)) {
+  while (base::pause(has_more ? base::Milliseconds() : kPatrolInterval, stop)) {
     has_more = false;
     turns_.wake_rested();
     try {

@@ -7,8 +7,8 @@
 namespace mantlet::api {
 namespace {
 
-constexpr base::Milliseconds kShortestRest{500};
-constexpr base::Milliseconds kLongestRest{30'000};
+constexpr base::Milliseconds kFirstRetryPause{500};
+constexpr base::Milliseconds kLongestRetryPause{30'000};
 
 }  // namespace
 
@@ -61,7 +61,7 @@ void RunTurns::end_turn(const std::string& id, Outcome outcome) {
     return;
   }
   Rest& rest = rests_[id];
-  rest.length = std::clamp(2 * rest.length, kShortestRest, kLongestRest);
+  rest.length = std::clamp(2 * rest.length, kFirstRetryPause, kLongestRetryPause);
   rest.has_failed = outcome == Outcome::Failed;
   rest.until = base::now() + rest.length;
 }

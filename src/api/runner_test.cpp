@@ -9,7 +9,7 @@
 namespace mantlet {
 namespace {
 
-using testing::HasSubstr;
+using ::testing::HasSubstr;
 
 Runner a_runner() {
   return Runner({.continuation_secret = std::string(32, 's'), .worker_program = SOUND_WORKER});
@@ -80,7 +80,7 @@ TEST(Runner, ResumesInAnotherRunnerWithoutRepeatingACall) {
   const RunResult second = a_runner().run(input);
   EXPECT_EQ(text_of(second), "[1,true]");
   EXPECT_EQ(second.id, first.id);
-  EXPECT_THAT(keys, testing::ElementsAre(testing::StartsWith(first.id + ":1:")));
+  EXPECT_THAT(keys, ::testing::ElementsAre(::testing::StartsWith(first.id + ":1:")));
 }
 
 TEST(Runner, ShowsTheProgramOnlyErrorsThatAreMeantForIt) {
@@ -157,7 +157,7 @@ TEST(Runner, RefusesTheCallersMistakesByThrowing) {
 TEST(Runner, NamesAWorkerThatIsMissing) {
   Runner runner({.worker_program = "/nowhere/mantlet-worker"});
   EXPECT_THAT(text_of(runner.run({.source = "return 1"})),
-              testing::AllOf(HasSubstr("RUN_WORKER_UNAVAILABLE"), HasSubstr("/nowhere")));
+              ::testing::AllOf(HasSubstr("RUN_WORKER_UNAVAILABLE"), HasSubstr("/nowhere")));
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ namespace {
 using sandbox::Collecting;
 using sandbox::Record;
 
-constexpr base::Milliseconds kLongestInterval{60'000};
+constexpr base::Milliseconds kLongestCollectionInterval{60'000};
 
 std::shared_ptr<store::Store> borrowed(store::Store& store) {
   return {std::shared_ptr<void>(), &store};
@@ -67,7 +67,7 @@ void keep_collecting(const std::shared_ptr<objects::Vault>& vault, store::Store&
                      base::Milliseconds grace, const SnapshotCollector::Log& warn,
                      const std::stop_token& stop) {
   std::string last_problem;
-  while (base::pause(std::min(grace / 4, kLongestInterval), stop)) {
+  while (base::pause(std::min(grace / 4, kLongestCollectionInterval), stop)) {
     std::vector<std::string> problems;
     try {
       const auto collected =

@@ -21,10 +21,10 @@ constexpr const char* kKind = "token";
 constexpr const char* kActive = "active";
 constexpr const char* kEnvironmentTokenId = "MANTLET_TOKEN";
 constexpr std::string_view kPrefix = "mantlet_";
-constexpr int kVersion = 1;
+constexpr int kTokenVersion = 1;
 constexpr std::size_t kSecretBytes = 32;
 constexpr std::size_t kIdDigits = 20;
-constexpr std::size_t kMaxNameBytes = 256;
+constexpr std::size_t kMaxTokenNameBytes = 256;
 constexpr std::int64_t kMaxLifeSeconds = 100LL * 366 * 24 * 60 * 60;
 constexpr std::int64_t kMaxConcurrent = 1'000'000;
 
@@ -38,7 +38,7 @@ std::string id_of(std::string_view token) {
 }
 
 std::string read_name(const Node& node) {
-  if (node.text().empty() || node.text().size() > kMaxNameBytes) {
+  if (node.text().empty() || node.text().size() > kMaxTokenNameBytes) {
     node.fail("Give from 1 to 256 bytes.");
   }
   return node.text();
@@ -110,7 +110,7 @@ Json terms_of(const Resource& record) try {
   return Json::Object{{"role", nullptr}, {"damaged", true}};
 }
 
-Json view_of(const Resource& record) {
+Json token_view(const Resource& record) {
   Json view = with_defaults(Json::Object{{"id", record.id}, {"status", status_of(record)}},
                             terms_of(record));
   if (!record.name.empty()) view.set("name", record.name);
@@ -125,7 +125,7 @@ Json view_of(const Resource& record) {
 Json token_event(std::string_view type, const Resource& record) {
   Json event = gate::action_event(type, Json::Object{}, {});
   event.set("tokenId", record.id);
-  event.set("role", view_of(record).at("role"));
+  event.set("role", token_view(record).at("role"));
   if (!record.tenant.empty()) event.set("tenantId", record.tenant);
   return event;
 }
@@ -156,8 +156,8 @@ Json Tokens::create(const Node& input) const {
       {"role", "name", "tenant", "principal", "tools", "maxConcurrent", "ttlSeconds", "expiresAt"});
   const std::string token =
       std::string(kPrefix) + base::to_base64(base::random_bytes(kSecretBytes), base::Base64::Url);
-  const Json body =
-      Json::Object{{"version", kVersion}, {"hash", hash_of(token)}, {"terms", read_terms(input)}};
+  const Json body = Json::Object{
+      {"version", kTokenVersion}, {"hash", hash_of(token)}, {"terms", read_terms(input)}};
   const std::int64_t now = base::wall_time_ms();
   const Resource record{
       .kind = kKind,
@@ -179,7 +179,7 @@ Json Tokens::create(const Node& input) const {
     in.put(record);
     events.push_back(token_event("token.created", record));
   });
-  Json view = view_of(record);
+  Json view = token_view(record);
   view.set("token", token);
   return view;
 }
@@ -189,7 +189,7 @@ Json::Array Tokens::list(const std::string& after_id, std::size_t limit) const {
       .kind = kKind, .tenant = tenant_, .after_id = after_id, .limit = limit};
   Json::Array views;
   journal_->store().read([&](store::Reader& reader) {
-    std::ranges::transform(reader.resources(query), std::back_inserter(views), view_of);
+    std::ranges::transform(reader.resources(query), std::back_inserter(views), token_view);
   });
   return views;
 }
@@ -205,7 +205,7 @@ Resource Tokens::find(store::Reader& reader, const std::string& id) const {
 
 Json Tokens::get(const std::string& id) const {
   Json view;
-  journal_->store().read([&](store::Reader& reader) { view = view_of(find(reader, id)); });
+  journal_->store().read([&](store::Reader& reader) { view = token_view(find(reader, id)); });
   return view;
 }
 
@@ -218,7 +218,7 @@ Json Tokens::revoke(const std::string& id) const {
     in.put(record);
     events.push_back(token_event("token.revoked", record));
   });
-  return view_of(record);
+  return token_view(record);
 }
 
 bool Tokens::knows(std::string_view token) const {
@@ -237,7 +237,7 @@ bool Tokens::has_administrator() const {
   std::vector<Resource> records;
   journal_->store().read([&](store::Reader& reader) { records = reader.resources(query); });
   return std::ranges::any_of(records, [](const Resource& record) {
-    return view_of(record).at("role") == name_of(Role::Admin);
+    return token_view(record).at("role") == name_of(Role::Admin);
   });
 }
 
@@ -246,7 +246,7 @@ Caller Tokens::authenticate(std::string_view token, const Json& configured) cons
   journal_->store().read([&](store::Reader& in) { record = in.resource(kKind, id_of(token)); });
   Json body = record ? body_of(*record) : Json();
   // A later version may have terms that this one would not enforce.
-  if (!record || body.at("version") != kVersion ||
+  if (!record || body.at("version") != kTokenVersion ||
       !base::equal_secrets(body.at("hash").as_string(), hash_of(token))) {
     throw Error("The token is unknown. `mantlet tokens create` makes one.", kUnauthenticatedCode);
   }

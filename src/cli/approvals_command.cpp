@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kMaxListedBytes = 200;
 
-std::string text(const Json& approval, std::string_view path) {
+std::string shown_text(const Json& approval, std::string_view path) {
   return output::with_invisibles_shown(policy::text_at(approval, path));
 }
 
@@ -25,7 +25,7 @@ std::string arguments_of(const Json& approval) {
       kMaxListedBytes, "cut; see approvals show");
 }
 
-ExitCode list(const Invocation& invocation) {
+ExitCode list_approvals(const Invocation& invocation) {
   const Json::Array items = list_all(invocation, "approvals.list");
   if (invocation.wants_json()) {
     print_json(Json::Object{{"items", items}});
@@ -36,16 +36,16 @@ ExitCode list(const Invocation& invocation) {
     std::vector<std::vector<std::string>> rows{
         {"ID", "STATUS", "TOOL", "ASKED BY", "RULE", "KIND", "ARGUMENTS"}};
     for (const Json& item : items) {
-      rows.push_back({text(item, "id"), text(item, "status"), text(item, "tool"),
-                      text(item, "principal.id"), text(item, "ruleId"), text(item, "kind"),
-                      arguments_of(item)});
+      rows.push_back({shown_text(item, "id"), shown_text(item, "status"), shown_text(item, "tool"),
+                      shown_text(item, "principal.id"), shown_text(item, "ruleId"),
+                      shown_text(item, "kind"), arguments_of(item)});
     }
     print_table(rows);
   }
   return ExitCode::Done;
 }
 
-ExitCode show(const Invocation& invocation) {
+ExitCode show_approval(const Invocation& invocation) {
   print_revealing(operate(invocation, "approvals.get", id_input(invocation)), invocation);
   return ExitCode::Done;
 }
@@ -85,9 +85,9 @@ ExitCode decide(const Invocation& invocation, std::string_view operation, Json i
     return ExitCode::Done;
   }
   const char* verdict = approval.find("outcome") != nullptr ? "outcome" : "status";
-  print_line(text(approval, verdict) + ": " + text(approval, "tool") + ' ' +
+  print_line(shown_text(approval, verdict) + ": " + shown_text(approval, "tool") + ' ' +
              arguments_of(approval));
-  const std::string run = text(approval, "runId");
+  const std::string run = shown_text(approval, "runId");
   if (!run.empty()) tell(next_step(invocation, run));
   return ExitCode::Done;
 }
@@ -138,8 +138,8 @@ Command approvals_command() {
       .summary = "See and decide the calls that wait for a person",
       .subcommands =
           {
-              {"list", "List approvals, newest first", {status}, list},
-              {"show", "Show one approval in full", {id}, show},
+              {"list", "List approvals, newest first", {status}, list_approvals},
+              {"show", "Show one approval in full", {id}, show_approval},
               {"approve", "Let the call go ahead, once", verdict, approve},
               {"deny", "Refuse the call", verdict, deny},
               {"resolve", "Say what became of a call that a crash cut off", outcome, resolve},

@@ -21,7 +21,7 @@ constexpr std::int64_t kDefaultTailEntries = 20;
 constexpr std::chrono::milliseconds kFollowInterval{200};
 constexpr std::size_t kMaxHeadBytes = 4096;
 
-std::int64_t parse_count(std::string_view text) {
+std::int64_t parse_entry_count(std::string_view text) {
   std::int64_t count = -1;
   const auto parsed = std::from_chars(text.begin(), text.end(), count);
   if (parsed.ptr == text.end() && count >= 0) return count;
@@ -47,7 +47,7 @@ std::string to_line(const Json& entry) {
 }
 
 ExitCode tail(const Invocation& invocation) {
-  const auto count = invocation.value("--lines").transform(parse_count);
+  const auto count = invocation.value("--lines").transform(parse_entry_count);
   const bool follows = invocation.has("--follow");
   const auto log = open_audit_source(invocation, follows ? IfAbsent::Create : IfAbsent::Mention);
 

@@ -21,7 +21,7 @@ namespace {
 // Some callers leave a pipe open that they never write to, so a command does not wait for its end.
 constexpr base::Milliseconds kInputPatience{50};
 
-void tell(const std::string& message) {
+void tell_as_mantlet(const std::string& message) {
   std::cerr << "mantlet: " << base::escape_controls(message) << '\n';
 }
 
@@ -74,7 +74,7 @@ ExitCode report_refusal(const Invocation& options, const std::string& code,
     if (!decision.is_null()) json.emplace_back("decision", decision);
     print_json(json);
   } else {
-    tell(message + " (" + code + ")");
+    tell_as_mantlet(message + " (" + code + ")");
   }
   return is_failure ? ExitCode::Failed : ExitCode::Denied;
 }
@@ -86,8 +86,9 @@ ExitCode report_waiting(const Invocation& options, const gate::Ruling& ruling) {
                             {"decision", ruling.decision.to_json()}});
   } else {
     print_line(ruling.approval_id);
-    tell("The rule " + ruling.decision.rule_id + " asks for an approval. Run this again after: " +
-         options.next_command("approvals approve " + ruling.approval_id));
+    tell_as_mantlet("The rule " + ruling.decision.rule_id +
+                    " asks for an approval. Run this again after: " +
+                    options.next_command("approvals approve " + ruling.approval_id));
   }
   return ExitCode::Waiting;
 }
@@ -111,7 +112,7 @@ ExitCode report(const Invocation& options, const api::CommandOutcome& outcome) {
   } else {
     pass_on(result.ending.standard_output, std::cout, STDOUT_FILENO);
     pass_on(result.ending.standard_error, std::cerr, STDERR_FILENO);
-    if (!result.succeeded()) tell(result.explanation);
+    if (!result.succeeded()) tell_as_mantlet(result.explanation);
   }
   return result.succeeded() ? ExitCode::Done : ExitCode::Failed;
 }

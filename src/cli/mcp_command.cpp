@@ -18,7 +18,7 @@ api::Config load_explicit_config(const Invocation& invocation) {
   throw std::invalid_argument("Give --config FILE. `mantlet mcp` never looks for one by itself.");
 }
 
-ExitCode serve(const Invocation& invocation) {
+ExitCode serve_gateway(const Invocation& invocation) {
   const api::Config config = load_explicit_config(invocation);
   warn_of_unused_policy(config);
   const StopSignal stop;
@@ -45,7 +45,7 @@ Command mcp_command() {
               {"--code-mode", Flag, "", "Offer programs in place of the tools"},
               approval_wait_option(),
           },
-      .run = serve,
+      .run = serve_gateway,
       .subcommands = std::move(subcommands),
   };
 }

@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 using document::Node;
 using Locked = std::optional<lockfile::Lockfile>;
 
-std::string text(const Json& json, std::string_view key) {
+std::string string_member(const Json& json, std::string_view key) {
   return std::string(mcp::text_member(json, key));
 }
 
@@ -113,7 +113,8 @@ void print_tools(const Json& inventory) {
       for (const Json& capability : tool.at("capabilities").as_array()) {
         capabilities += (capabilities.empty() ? "" : " ") + capability.as_string();
       }
-      rows.push_back({text(server, "id"), text(tool, "name"), text(tool, "risk"), capabilities});
+      rows.push_back({string_member(server, "id"), string_member(tool, "name"),
+                      string_member(tool, "risk"), capabilities});
     }
   }
   print_table(rows);
@@ -137,8 +138,8 @@ void print_changes(const Json& difference, const Json& locked, const Json& inven
   if (difference.at("clean").as_bool()) return;
   std::vector<std::vector<std::string>> rows{{"RISK", "SERVER", "TOOL", "CHANGE"}};
   for (const Json& change : difference.at("changes").as_array()) {
-    rows.push_back({text(change, "risk"), text(change, "serverId"), text(change, "toolName"),
-                    text(change, "type")});
+    rows.push_back({string_member(change, "risk"), string_member(change, "serverId"),
+                    string_member(change, "toolName"), string_member(change, "type")});
   }
   print_table(rows);
 

@@ -18,15 +18,17 @@ namespace {
 
 using Kind = Option::Kind;
 
-std::string text(const Json& json, std::string_view path) {
+std::string string_at(const Json& json, std::string_view path) {
   return std::string(policy::text_at(json, path));
 }
 
 // Such as "deny by no-key-files (policy.explicit_deny)".
 std::string describe(const Json& decision) {
-  std::string line = text(decision, decision.find("observedEffect") ? "observedEffect" : "effect");
-  if (decision.find("ruleId") != nullptr) line += " by " + text(decision, "ruleId");
-  if (decision.find("reasonCode") != nullptr) line += " (" + text(decision, "reasonCode") + ")";
+  std::string line =
+      string_at(decision, decision.find("observedEffect") ? "observedEffect" : "effect");
+  if (decision.find("ruleId") != nullptr) line += " by " + string_at(decision, "ruleId");
+  if (decision.find("reasonCode") != nullptr)
+    line += " (" + string_at(decision, "reasonCode") + ")";
   return line;
 }
 
@@ -34,7 +36,7 @@ std::string counted(std::size_t count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
-Json to_json(const document::Diagnostic& diagnostic) {
+Json diagnostic_json(const document::Diagnostic& diagnostic) {
   return Json::Object{{"file", diagnostic.source},
                       {"line", diagnostic.line},
                       {"column", diagnostic.column},
@@ -57,7 +59,7 @@ ExitCode report_warnings(const Invocation& invocation, const LoadedPolicy& loade
 
   if (invocation.wants_json()) {
     Json::Array listed;
-    std::ranges::transform(warnings, std::back_inserter(listed), to_json);
+    std::ranges::transform(warnings, std::back_inserter(listed), diagnostic_json);
     print_json(Json::Object{{"valid", true},
                             {"file", loaded.path},
                             {"policyHash", policy.hash()},
@@ -76,8 +78,8 @@ ExitCode validate(const Invocation& invocation) {
     return report_warnings(invocation, require_policy(invocation));
   } catch (const document::Invalid& invalid) {
     if (invocation.wants_json()) {
-      print_json(
-          Json::Object{{"valid", false}, {"errors", Json::Array{to_json(invalid.diagnostic)}}});
+      print_json(Json::Object{{"valid", false},
+                              {"errors", Json::Array{diagnostic_json(invalid.diagnostic)}}});
     }
     throw;
   }
@@ -92,7 +94,7 @@ ExitCode test(const Invocation& invocation) {
     print_json(results);
   } else {
     for (const Json& result : results) {
-      print_line((has_passed(result) ? "pass  " : "FAIL  ") + text(result, "name"));
+      print_line((has_passed(result) ? "pass  " : "FAIL  ") + string_at(result, "name"));
       if (has_passed(result)) continue;
       print_line("      expected " + describe(result.at("expected")) + ", but got " +
                  describe(result.at("decision")));
@@ -104,20 +106,20 @@ ExitCode test(const Invocation& invocation) {
 
 void print_explanation(const Json& explanation) {
   print_line(describe(explanation.at("decision")));
-  print_line(text(explanation, "summary"));
+  print_line(string_at(explanation, "summary"));
   if (const Json& labels = explanation.at("labels"); !labels.as_array().empty()) {
     print_line("If the call goes ahead, it adds the labels " + labels.dump() + ".");
   }
   for (const Json& rule : explanation.at("rules").as_array()) {
     const char* status = rule.at("matched").as_bool() ? "matches" : "does not match";
     print_line("");
-    print_line(text(rule, "id") + " (" + text(rule, "effect") + ", line " + rule.at("line").dump() +
-               ") " + (rule.at("decided").as_bool() ? "decides" : status) + ". " +
-               text(rule, "reason"));
+    print_line(string_at(rule, "id") + " (" + string_at(rule, "effect") + ", line " +
+               rule.at("line").dump() + ") " + (rule.at("decided").as_bool() ? "decides" : status) +
+               ". " + string_at(rule, "reason"));
     for (const Json& condition : rule.at("conditions").as_array()) {
-      std::string result = text(condition, "result");
+      std::string result = string_at(condition, "result");
       result.resize(sizeof "undecidable", ' ');
-      print_line("  " + result + text(condition, "text"));
+      print_line("  " + result + string_at(condition, "text"));
     }
   }
 }
@@ -146,8 +148,8 @@ ExitCode replay(const Invocation& invocation) {
     const policy::Decision decision =
         policy::decide(loaded.policy, action, {loaded.lockfile_or_null()});
     if (invocation.wants_json()) return print_line(decision.dump());
-    print_line("line " + std::to_string(line) + ": " + text(action, "server.id") + "." +
-               text(action, "tool.name") + ": " + describe(decision.to_json()));
+    print_line("line " + std::to_string(line) + ": " + string_at(action, "server.id") + "." +
+               string_at(action, "tool.name") + ": " + describe(decision.to_json()));
   });
   return ExitCode::Done;
 }

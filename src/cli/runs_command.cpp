@@ -24,7 +24,7 @@ std::string detail_of(const Json& run) {
   return output::with_invisibles_shown(names);
 }
 
-ExitCode list(const Invocation& invocation) {
+ExitCode list_runs(const Invocation& invocation) {
   const Json::Array items = list_all(invocation, "runs.list");
   if (invocation.wants_json()) {
     print_json(Json::Object{{"items", items}});
@@ -47,12 +47,12 @@ ExitCode list(const Invocation& invocation) {
   return ExitCode::Done;
 }
 
-ExitCode show(const Invocation& invocation) {
+ExitCode show_run(const Invocation& invocation) {
   print_revealing(operate(invocation, "runs.get", id_input(invocation)), invocation);
   return ExitCode::Done;
 }
 
-ExitCode resume(const Invocation& invocation) {
+ExitCode resume_run(const Invocation& invocation) {
   if (auto server = named_server(invocation))
     return resume_on_server(*server, *invocation.value("ID"), invocation);
   const Json run = operate(invocation, "runs.get", id_input(invocation));
@@ -66,7 +66,7 @@ ExitCode resume(const Invocation& invocation) {
   return run_and_report(std::move(input), invocation.load_config(), "run.js", invocation);
 }
 
-ExitCode cancel(const Invocation& invocation) {
+ExitCode cancel_run(const Invocation& invocation) {
   const Json run = operate(invocation, "runs.cancel", id_input(invocation));
   if (invocation.wants_json()) {
     print_json(run);
@@ -88,11 +88,11 @@ Command runs_command() {
       .summary = "See stored runs, and carry on those that wait or were cut off",
       .subcommands =
           {
-              {"list", "List stored runs, newest first", {status}, list},
-              {"show", "Show one run in full", {id}, show},
+              {"list", "List stored runs, newest first", {status}, list_runs},
+              {"show", "Show one run in full", {id}, show_run},
               {"timeline", "Show a run's calls, decisions and output", {id}, show_timeline},
-              {"resume", "Carry on after a decision or a crash", {id}, resume},
-              {"cancel", "End a run and its approvals", {id}, cancel},
+              {"resume", "Carry on after a decision or a crash", {id}, resume_run},
+              {"cancel", "End a run and its approvals", {id}, cancel_run},
           },
   };
 }

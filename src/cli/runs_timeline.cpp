@@ -10,11 +10,11 @@ namespace {
 
 using policy::text_at;
 
-constexpr std::size_t kMaxShownBytes = 200;
+constexpr std::size_t kMaxExcerptBytes = 200;
 
 std::string excerpt_at(const Json& item, std::string_view key) {
   const Json* member = item.find(key);
-  return member != nullptr ? excerpt_of(*member, kMaxShownBytes, "cut; see --json") : "";
+  return member != nullptr ? excerpt_of(*member, kMaxExcerptBytes, "cut; see --json") : "";
 }
 
 // `before`, the member and `after`, if there is such a member.
@@ -22,7 +22,7 @@ std::string note(const Json& item, std::string_view key, const char* before, con
   return item.find(key) != nullptr ? before + excerpt_at(item, key) + after : "";
 }
 
-std::string detail_of(const Json& item) {
+std::string item_detail(const Json& item) {
   const std::string_view type = text_at(item, "type");
   if (type == "call") {
     return std::format("{} {}{}", text_at(item, "name"), excerpt_at(item, "arguments"),
@@ -72,7 +72,7 @@ ExitCode show_timeline(const Invocation& invocation) {
     for (const Json& item : items) {
       rows.push_back({std::string(text_at(item, "at")), excerpt_at(item, "call"),
                       std::string(text_at(item, "type")),
-                      output::with_invisibles_shown(detail_of(item))});
+                      output::with_invisibles_shown(item_detail(item))});
     }
     print_table(rows);
   }

@@ -8,7 +8,7 @@
 namespace mantlet::cli {
 namespace {
 
-Json terms_of(const Invocation& invocation) {
+Json token_terms_of(const Invocation& invocation) {
   Json terms = Json::Object{};
   for (const std::string key : {"role", "tenant", "name"}) {
     if (const auto text = invocation.value("--" + key)) terms.set(key, *text);
@@ -31,8 +31,8 @@ Json terms_of(const Invocation& invocation) {
   return terms;
 }
 
-ExitCode create(const Invocation& invocation) {
-  const Json made = operate(invocation, "tokens.create", terms_of(invocation));
+ExitCode create_token(const Invocation& invocation) {
+  const Json made = operate(invocation, "tokens.create", token_terms_of(invocation));
   if (invocation.wants_json()) {
     print_json(made);
   } else {
@@ -41,7 +41,7 @@ ExitCode create(const Invocation& invocation) {
   return ExitCode::Done;
 }
 
-ExitCode list(const Invocation& invocation) {
+ExitCode list_tokens(const Invocation& invocation) {
   print_records(list_all(invocation, "tokens.list"),
                 {{"ID", "id"},
                  {"STATUS", "status"},
@@ -54,7 +54,7 @@ ExitCode list(const Invocation& invocation) {
   return ExitCode::Done;
 }
 
-ExitCode revoke(const Invocation& invocation) {
+ExitCode revoke_token(const Invocation& invocation) {
   const Json token = operate(invocation, "tokens.revoke", id_input(invocation));
   if (invocation.wants_json()) {
     print_json(token);
@@ -84,9 +84,9 @@ Command tokens_command() {
       .summary = "Make and revoke the server's tokens",
       .subcommands =
           {
-              {"create", "Make a token, and print it this once", terms, create},
-              {"list", "List tokens, newest first", {}, list},
-              {"revoke", "Refuse a token from now on", {id}, revoke},
+              {"create", "Make a token, and print it this once", terms, create_token},
+              {"list", "List tokens, newest first", {}, list_tokens},
+              {"revoke", "Refuse a token from now on", {id}, revoke_token},
           },
   };
 }

@@ -8,7 +8,7 @@ namespace mantlet::gate {
 namespace {
 
 using policy::Mode;
-using Status = output::Summary::Status;
+using FilterStatus = output::Summary::Status;
 
 std::string_view type_of(const Outcome& outcome) {
   if (outcome.unfinished == Outcome::Unfinished::Interrupted) return "action.interrupted";
@@ -115,7 +115,7 @@ Delivery Gate::filter(const output::Content& result, output::Recipient recipient
   try {
     output::Filtered filtered = parts_.filter->apply(result, recipient);
     add_output_fields(event, filtered.summary.to_json());
-    if (filtered.summary.status != Status::Denied) {
+    if (filtered.summary.status != FilterStatus::Denied) {
       return {.replacement = std::move(filtered.replacement)};
     }
     event.set("ruleId", "system.output_guard");
@@ -133,7 +133,7 @@ Delivery Gate::do_without_filter(const std::string& why, Json& event) const {
   event.set("ruleId", "system.output_guard");
   event.set("reasonCode", fails_open ? "output.filter_error_fail_open" : "output.filter_error");
   if (fails_open) return {};
-  return {.refusal = output::Summary{.status = Status::Denied,
+  return {.refusal = output::Summary{.status = FilterStatus::Denied,
                                      .reason_code = "output.filter_error",
                                      .message = "The output could not be checked: " + why}};
 }

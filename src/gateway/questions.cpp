@@ -9,17 +9,18 @@
 namespace mantlet::gateway {
 namespace {
 
-struct Kind {
+struct QuestionKind {
   std::string_view method;
   std::string_view capability;
 };
 
-constexpr std::array<Kind, 3> kKinds{{{"elicitation/create", "elicitation"},
-                                      {"sampling/createMessage", "sampling"},
-                                      {"roots/list", "roots"}}};
+constexpr std::array<QuestionKind, 3> kKinds{{{"elicitation/create", "elicitation"},
+                                              {"sampling/createMessage", "sampling"},
+                                              {"roots/list", "roots"}}};
 
 // The part of its capability that a request needs beyond the basics, or empty.
-std::string_view feature_needed(const Kind& kind, const Json& params, const Json& declared) {
+std::string_view feature_needed(const QuestionKind& kind, const Json& params,
+                                const Json& declared) {
   if (kind.capability == "sampling") return mcp::member(params, "tools").is_null() ? "" : "tools";
   if (kind.capability != "elicitation") return "";
   if (mcp::text_member(params, "mode") == "url") return "url";
@@ -29,7 +30,7 @@ std::string_view feature_needed(const Kind& kind, const Json& params, const Json
 
 void check_request(const Json& capabilities, const Json& request) {
   const std::string_view method = mcp::text_member(request, "method");
-  const auto* kind = std::ranges::find(kKinds, method, &Kind::method);
+  const auto* kind = std::ranges::find(kKinds, method, &QuestionKind::method);
   if (kind == kKinds.end()) {
     throw mcp::Fault(mcp::kMethodNotFound, "A server can ask for elicitation, sampling or roots.");
   }
@@ -48,7 +49,7 @@ void check_request(const Json& capabilities, const Json& request) {
 }  // namespace
 
 bool takes_questions(const Json& capabilities) {
-  return std::ranges::any_of(kKinds, [&](const Kind& kind) {
+  return std::ranges::any_of(kKinds, [&](const QuestionKind& kind) {
     return mcp::member(capabilities, kind.capability).is_object();
   });
 }

@@ -9,6 +9,7 @@
 
 #include "jail/paths.h"
 #include "jail/place.h"
+#include "jail/recent_calls.h"
 
 namespace mantlet::jail {
 namespace {
@@ -16,9 +17,6 @@ namespace {
 using base::Descriptor;
 
 // All of this is newer than the kernel headers that we build against.
-constexpr long kSysCreateRuleset = 444;
-constexpr long kSysAddRule = 445;
-constexpr long kSysRestrictSelf = 446;
 constexpr unsigned kAskForVersion = 1;
 constexpr int kPathBeneathRule = 1;
 
@@ -62,7 +60,7 @@ class Ruleset {
     if (version >= kLandlockTruncation) governed_ |= kTruncate;
     RulesetAttributes attributes{.files = governed_};
     if (version >= kLandlockSignals) attributes.scopes = kScopeAbstractSocketsAndSignals;
-    const long created = ::syscall(kSysCreateRuleset, &attributes, sizeof attributes, 0);
+    const long created = ::syscall(kSysLandlockCreateRuleset, &attributes, sizeof attributes, 0);
     ruleset_ = Descriptor(static_cast<int>(base::checked(created, "creating a Landlock ruleset")));
   }
 
@@ -81,7 +79,8 @@ class Ruleset {
   }
 
   void enter() const {
-    base::checked(::syscall(kSysRestrictSelf, ruleset_.get(), 0), "entering a Landlock ruleset");
+    base::checked(::syscall(kSysLandlockRestrictSelf, ruleset_.get(), 0),
+                  "entering a Landlock ruleset");
   }
 
  private:
@@ -91,7 +90,7 @@ class Ruleset {
     if (type_of(place) != S_IFDIR) rights &= kRightsOfFiles;
     PathBeneath rule{rights & governed_, place.get()};
     if (rule.allowed == 0) return;
-    base::checked(::syscall(kSysAddRule, ruleset_.get(), kPathBeneathRule, &rule, 0),
+    base::checked(::syscall(kSysLandlockAddRule, ruleset_.get(), kPathBeneathRule, &rule, 0),
                   "adding a Landlock rule");
   }
 
@@ -103,7 +102,8 @@ class Ruleset {
 }  // namespace
 
 int landlock_version() {
-  return static_cast<int>(std::max(0L, ::syscall(kSysCreateRuleset, nullptr, 0, kAskForVersion)));
+  return static_cast<int>(
+      std::max(0L, ::syscall(kSysLandlockCreateRuleset, nullptr, 0, kAskForVersion)));
 }
 
 void enter_landlock(std::span<const Grant> grants, std::span<const std::string> hidden) {

@@ -7,13 +7,14 @@
 
 #include <cstdint>
 
+#include "jail/recent_calls.h"
+
 namespace mantlet::jail {
 namespace {
 
 using base::Descriptor;
 
 // Newer than the kernel headers that we build against.
-constexpr long kSysMountSetattr = 442;
 constexpr unsigned kRecursive = 0x8000;
 
 struct MountAttributes {

@@ -14,17 +14,12 @@
 #include <initializer_list>
 
 #include "jail/landlock.h"
+#include "jail/recent_calls.h"
 
 namespace mantlet::jail {
 namespace {
 
 using Rules = std::vector<Rule>;
-
-// Newer than the kernel headers that we build against.
-constexpr long kSysClone3 = 435;
-constexpr long kSysPidfdGetfd = 438;
-constexpr long kSysMountSetattr = 442;
-constexpr long kSysLandlockRestrictSelf = 446;
 
 constexpr std::uint32_t kNamespaceFlags = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID |
                                           CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS |

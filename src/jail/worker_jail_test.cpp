@@ -35,7 +35,7 @@ constexpr long kReadWrite = PROT_READ | PROT_WRITE;
 constexpr long kAnonymous = MAP_PRIVATE | MAP_ANONYMOUS;
 
 // Takes the socket that the jail keeps. A negative result is a failure.
-using Action = long (*)(int socket);
+using Attempt = long (*)(int socket);
 
 enum class Stage { Free, Zygote, Worker };
 
@@ -79,7 +79,7 @@ struct Subject {
   base::Descriptor socket;
 };
 
-Subject start(Stage stage, Action action) {
+Subject start(Stage stage, Attempt action) {
   // A zygote cannot wait for its worker. This way the test inherits the worker, and can.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   auto [ours, theirs] = base::socket_pair(SOCK_STREAM);
@@ -106,18 +106,18 @@ std::string await_fate(const Subject& subject, Stage stage) {
   return WTERMSIG(status) == SIGSYS ? "refused" : "signal " + std::to_string(WTERMSIG(status));
 }
 
-std::string fate(Stage stage, Action action) {
+std::string fate(Stage stage, Attempt action) {
   return await_fate(start(stage, action), stage);
 }
 
-std::string fates(Action action) {
+std::string fates(Attempt action) {
   return "free: " + fate(Stage::Free, action) + ", zygote: " + fate(Stage::Zygote, action) +
          ", worker: " + fate(Stage::Worker, action);
 }
 
 constexpr const char* kAllowed = "free: works, zygote: works, worker: works";
 constexpr const char* kOnlyForTheZygote = "free: works, zygote: works, worker: refused";
-constexpr const char* kRefused = "free: works, zygote: refused, worker: refused";
+constexpr const char* kRefusedToBoth = "free: works, zygote: refused, worker: refused";
 
 // Says that it is ready, and lasts until the test hangs up.
 long linger(int socket) {
@@ -137,7 +137,7 @@ TEST(WorkerJail, TheChannelCarriesPlainBytesOnly) {
 }
 
 TEST(WorkerJail, OnlyTheZygoteCanPassDescriptors) {
-  const Action send_message = [](int socket) {
+  const Attempt send_message = [](int socket) {
     const msghdr message{};
     return ::syscall(SYS_sendmsg, socket, &message, 0);
   };
@@ -145,19 +145,22 @@ TEST(WorkerJail, OnlyTheZygoteCanPassDescriptors) {
 }
 
 TEST(WorkerJail, FilesAreOutOfReach) {
-  EXPECT_EQ(fates([](int) { return ::syscall(SYS_open, "/", O_RDONLY); }), kRefused);
-  EXPECT_EQ(fates([](int) { return ::syscall(SYS_openat, AT_FDCWD, "/", O_RDONLY); }), kRefused);
-  EXPECT_EQ(fates([](int) { return ::syscall(SYS_access, "/", F_OK); }), kRefused);
-  EXPECT_EQ(fates([](int) { return ::syscall(SYS_memfd_create, "file", 0); }), kRefused);
+  EXPECT_EQ(fates([](int) { return ::syscall(SYS_open, "/", O_RDONLY); }), kRefusedToBoth);
+  EXPECT_EQ(fates([](int) { return ::syscall(SYS_openat, AT_FDCWD, "/", O_RDONLY); }),
+            kRefusedToBoth);
+  EXPECT_EQ(fates([](int) { return ::syscall(SYS_access, "/", F_OK); }), kRefusedToBoth);
+  EXPECT_EQ(fates([](int) { return ::syscall(SYS_memfd_create, "file", 0); }), kRefusedToBoth);
 }
 
 TEST(WorkerJail, NoSocketCanBeOpened) {
-  EXPECT_EQ(fates([](int) { return ::syscall(SYS_socket, AF_INET, SOCK_STREAM, 0); }), kRefused);
-  EXPECT_EQ(fates([](int) { return ::syscall(SYS_socket, AF_UNIX, SOCK_STREAM, 0); }), kRefused);
+  EXPECT_EQ(fates([](int) { return ::syscall(SYS_socket, AF_INET, SOCK_STREAM, 0); }),
+            kRefusedToBoth);
+  EXPECT_EQ(fates([](int) { return ::syscall(SYS_socket, AF_UNIX, SOCK_STREAM, 0); }),
+            kRefusedToBoth);
 }
 
 TEST(WorkerJail, OnlyTheZygoteMakesSocketPairs) {
-  const Action make_pair = [](int) {
+  const Attempt make_pair = [](int) {
     std::array<int, 2> ends{};
     return ::syscall(SYS_socketpair, AF_UNIX, SOCK_STREAM, 0, ends.data());
   };
@@ -165,29 +168,29 @@ TEST(WorkerJail, OnlyTheZygoteMakesSocketPairs) {
 }
 
 TEST(WorkerJail, NoProgramCanBeExecuted) {
-  const Action execute = [](int) {
+  const Attempt execute = [](int) {
     const std::array<const char*, 4> arguments{"sh", "-c", "true", nullptr};
     return ::syscall(SYS_execve, "/bin/sh", arguments.data(), nullptr);
   };
-  EXPECT_EQ(fates(execute), kRefused);
+  EXPECT_EQ(fates(execute), kRefusedToBoth);
 }
 
 TEST(WorkerJail, OnlyTheZygoteForksAndOnlyInOneWay) {
-  const Action fork_as_the_zygote_does = [](int) {
+  const Attempt fork_as_the_zygote_does = [](int) {
     int pidfd = -1;
     return ::syscall(SYS_clone, base::kForkFlags, nullptr, &pidfd, nullptr, 0);
   };
-  const Action fork_sharing_descriptors = [](int) {
+  const Attempt fork_sharing_descriptors = [](int) {
     int pidfd = -1;
     return ::syscall(SYS_clone, base::kForkFlags | CLONE_FILES, nullptr, &pidfd, nullptr, 0);
   };
   EXPECT_EQ(fates(fork_as_the_zygote_does), kOnlyForTheZygote);
-  EXPECT_EQ(fates(fork_sharing_descriptors), kRefused);
-  EXPECT_EQ(fates([](int) { return ::syscall(SYS_fork); }), kRefused);
+  EXPECT_EQ(fates(fork_sharing_descriptors), kRefusedToBoth);
+  EXPECT_EQ(fates([](int) { return ::syscall(SYS_fork); }), kRefusedToBoth);
 }
 
 TEST(WorkerJail, PrivateMemoryCanBeManaged) {
-  const Action manage = [](int) {
+  const Attempt manage = [](int) {
     const long small = map(kReadWrite, kAnonymous);
     const long large = ::syscall(SYS_mremap, small, kPage, 2 * kPage, MREMAP_MAYMOVE);
     return ::syscall(SYS_munmap, large, 2 * kPage);
@@ -198,29 +201,29 @@ TEST(WorkerJail, PrivateMemoryCanBeManaged) {
 }
 
 TEST(WorkerJail, MemoryIsNeverExecutableOrShared) {
-  const Action make_executable = [](int) {
+  const Attempt make_executable = [](int) {
     return ::syscall(SYS_mprotect, map(kReadWrite, kAnonymous), kPage, PROT_READ | PROT_EXEC);
   };
-  EXPECT_EQ(fates(make_executable), kRefused);
-  EXPECT_EQ(fates([](int) { return map(PROT_READ | PROT_EXEC, kAnonymous); }), kRefused);
-  EXPECT_EQ(fates([](int) { return map(kReadWrite, MAP_SHARED | MAP_ANONYMOUS); }), kRefused);
+  EXPECT_EQ(fates(make_executable), kRefusedToBoth);
+  EXPECT_EQ(fates([](int) { return map(PROT_READ | PROT_EXEC, kAnonymous); }), kRefusedToBoth);
+  EXPECT_EQ(fates([](int) { return map(kReadWrite, MAP_SHARED | MAP_ANONYMOUS); }), kRefusedToBoth);
 }
 
 TEST(WorkerJail, NoSignalCanBeSent) {
   // Signal 0 only asks whether one could be sent.
-  EXPECT_EQ(fates([](int) { return ::syscall(SYS_kill, 0, 0); }), kRefused);
+  EXPECT_EQ(fates([](int) { return ::syscall(SYS_kill, 0, 0); }), kRefusedToBoth);
 }
 
 TEST(WorkerJail, AFutexCanBeWokenButNotShared) {
   static int word = 0;
   EXPECT_EQ(fates([](int) { return ::syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1); }),
             kAllowed);
-  EXPECT_EQ(fates([](int) { return ::syscall(SYS_futex, &word, FUTEX_WAKE, 1); }), kRefused);
+  EXPECT_EQ(fates([](int) { return ::syscall(SYS_futex, &word, FUTEX_WAKE, 1); }), kRefusedToBoth);
 }
 
 TEST(WorkerJail, TheMemoryLimitBinds) {
-  const Action map_much = [](int) { return map(PROT_NONE, kAnonymous, 2 * kGiB); };
-  const Action map_much_under_a_limit = [](int) {
+  const Attempt map_much = [](int) { return map(PROT_NONE, kAnonymous, 2 * kGiB); };
+  const Attempt map_much_under_a_limit = [](int) {
     limit_address_space(kGiB);
     return map(PROT_NONE, kAnonymous, 2 * kGiB);
   };
@@ -229,11 +232,11 @@ TEST(WorkerJail, TheMemoryLimitBinds) {
 }
 
 TEST(WorkerJail, EvenRootCannotRaiseTheMemoryLimit) {
-  const Action lower = [](int) {
+  const Attempt lower = [](int) {
     limit_address_space(2 * kGiB);
     return set_limit(RLIMIT_AS, kGiB);
   };
-  const Action raise = [](int) {
+  const Attempt raise = [](int) {
     limit_address_space(kGiB);
     return set_limit(RLIMIT_AS, 2 * kGiB);
   };
@@ -242,11 +245,11 @@ TEST(WorkerJail, EvenRootCannotRaiseTheMemoryLimit) {
 }
 
 TEST(WorkerJail, NoOtherLimitCanBeTouched) {
-  const Action use_prlimit = [](int) {
+  const Attempt use_prlimit = [](int) {
     return ::syscall(SYS_prlimit64, 0, RLIMIT_AS, nullptr, nullptr);
   };
-  EXPECT_EQ(fates([](int) { return set_limit(RLIMIT_CORE, 0); }), kRefused);
-  EXPECT_EQ(fates(use_prlimit), kRefused);
+  EXPECT_EQ(fates([](int) { return set_limit(RLIMIT_CORE, 0); }), kRefusedToBoth);
+  EXPECT_EQ(fates(use_prlimit), kRefusedToBoth);
 }
 
 TEST(WorkerJail, AWorkerDiesWithItsZygote) {

@@ -11,7 +11,7 @@ namespace mantlet::output {
 namespace {
 
 // How many disguises may be worn one over another.
-constexpr int kMaxLayers = 4;
+constexpr int kMaxDisguises = 4;
 
 class Search {
  public:
@@ -19,7 +19,7 @@ class Search {
 
   const DenyRule* found() const { return found_; }
 
-  void in_text(std::string_view text, int layers = kMaxLayers) {
+  void in_text(std::string_view text, int layers = kMaxDisguises) {
     as_written(text);
     if (found_ != nullptr || layers == 0) return;
     std::optional<std::string> plainer = without_escapes(text);

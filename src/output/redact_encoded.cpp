@@ -24,7 +24,7 @@ using value::Slot;
 
 constexpr Ref kUnplanned = value::kHole;
 // Only the start of a string is needed to judge it by its key.
-constexpr std::size_t kJudgedBytes = 256;
+constexpr std::size_t kJudgedStartBytes = 256;
 
 class Planner {
  public:
@@ -66,7 +66,7 @@ class Planner {
     if (ref == value::kHole || ref == value::kUndefined) return std::nullopt;
     std::optional<std::string_view> string;
     if (graph_.is(ref, Kind::String))
-      string = graph_.raw_string(graph_[ref]).substr(0, kJudgedBytes);
+      string = graph_.raw_string(graph_[ref]).substr(0, kJudgedStartBytes);
     const auto replacement = redactor_.replacement_here(string);
     if (!replacement) return std::nullopt;
     record(*replacement);

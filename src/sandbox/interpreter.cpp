@@ -24,7 +24,7 @@ constexpr auto kStartTime = 30s;
 constexpr auto kPicklingTime = 120s;
 // For a cell to end after it has been interrupted.
 constexpr auto kGrace = 250ms;
-constexpr std::size_t kReadBytes = 64 << 10;
+constexpr std::size_t kPipeBytes = 64 << 10;
 
 Json message(std::string_view type) {
   return Json::Object{{"type", type}};
@@ -87,7 +87,7 @@ Blob Saving::finish(Shelf& shelf, std::uint64_t max_bytes, const std::stop_token
                     std::vector<std::string>& lost) {
   base::Instant deadline = base::now() + kPicklingTime;
   Shelf::Writer writer(shelf);
-  std::array<char, kReadBytes> buffer;
+  std::array<char, kPipeBytes> buffer;
   std::uint64_t total = 0;
   while (true) {
     if (stop.stop_requested() || base::now() > deadline) throw Broken("writing them took too long");
@@ -122,7 +122,7 @@ void Interpreter::Pipe::drain(Transcript& transcript) const {
   // Not until it is empty, which a flood would never let it be.
   int waiting = 0;
   ::ioctl(reading.get(), FIONREAD, &waiting);
-  std::array<char, kReadBytes> buffer;
+  std::array<char, kPipeBytes> buffer;
   while (waiting > 0) {
     const ssize_t got = ::read(reading.get(), buffer.data(), buffer.size());
     if (got <= 0) return;

@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 using store::Durability;
 
-constexpr auto kRetryAfter = 500ms;
+constexpr auto kClaimAgainAfter = 500ms;
 constexpr auto kOwnerInterval = 250ms;
 // Long enough for a database to restart.
 constexpr auto kConfirmationPatience = 10s;
@@ -132,7 +132,7 @@ void Sandbox::confirm_claim(std::int64_t execution, const std::stop_token& stop)
       refresh();
       return refuse_if_lost();
     } catch (const store::Unavailable&) {
-      if (base::now() < deadline && base::pause(kRetryAfter, stop)) continue;
+      if (base::now() < deadline && base::pause(kClaimAgainAfter, stop)) continue;
       // The sweep may have reached the store first, and so ended the pause.
       refuse_if_lost();
       throw Error(std::format("Execution {} has run, but the store is unavailable, so this replica "
@@ -190,7 +190,7 @@ void Sandbox::hibernate_by(base::Instant deadline) {
             record().id, failure.what()));
       }
     }
-    base::pause(kRetryAfter, ending_.get_token());
+    base::pause(kClaimAgainAfter, ending_.get_token());
   }
 }
 

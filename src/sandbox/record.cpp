@@ -13,7 +13,7 @@ namespace {
 
 using document::Node;
 
-constexpr int kVersion = 1;
+constexpr int kRecordVersion = 1;
 
 // Digits only, as Google's clients want them, and always 19.
 std::string new_id() {
@@ -41,7 +41,7 @@ Json to_json(const jail::SandboxLimits& limits) {
 
 Record Record::from_resource(const store::Resource& resource) try {
   const Node body = Node::of(Json::parse(resource.body), "");
-  if (count_at(body, "version") != kVersion) body.fail("a later Mantlet wrote it");
+  if (count_at(body, "version") != kRecordVersion) body.fail("a later Mantlet wrote it");
   Record record{.kind = resource.kind,
                 .id = resource.id,
                 .tenant = resource.tenant,
@@ -88,7 +88,7 @@ Claim Record::owner_of(const store::Resource& resource) try {
 
 store::Resource Record::to_resource() const {
   Json body = Json::Object{
-      {"version", kVersion},
+      {"version", kRecordVersion},
       {"language", language},
       {"ttlSeconds", ttl_seconds},
       {"runtime", runtime},

@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // The first start builds matplotlib's font cache.
-constexpr std::chrono::minutes kStartTime{3};
+constexpr std::chrono::minutes kZygoteStartTime{3};
 
 Json zygote_environment(const Installation& installation) {
   // Numerical libraries size their pools once, in the zygote, by the host's processors.
@@ -94,7 +94,7 @@ Runtime::Zygote Runtime::start_python() const {
     auto process = std::make_unique<base::Child>(settings_.python, theirs.get(), arguments,
                                                  launcher_environment());
     theirs = {};
-    const Json ready = channel.expect("ready", base::now() + kStartTime);
+    const Json ready = channel.expect("ready", base::now() + kZygoteStartTime);
     Facts facts = read_facts(document::Node::of(ready, "zygote"), installation_);
     if (settings_.requires_preload && !facts.missing_modules.empty()) {
       throw Broken("it cannot import " + facts.missing_modules.front() + ", which `preload` names");
@@ -113,7 +113,7 @@ Runtime::Zygote Runtime::start_javascript() const try {
   auto process = std::make_unique<base::Child>(
       installation_.private_folder + "/mantlet-interpreter", theirs.get());
   theirs = {};
-  channel.expect("ready", base::now() + kStartTime);
+  channel.expect("ready", base::now() + kZygoteStartTime);
   return {std::move(channel), std::move(process), Facts()};
 } catch (const std::runtime_error& failure) {
   throw Error(std::format("The JavaScript engine does not start: {}.", failure.what()),

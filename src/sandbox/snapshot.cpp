@@ -17,7 +17,7 @@ namespace {
 
 using document::Node;
 
-constexpr int kVersion = 1;
+constexpr int kManifestVersion = 1;
 constexpr std::size_t kReadBytes = 1 << 20;
 
 Json::Array to_json(const std::vector<std::string>& texts) {
@@ -106,7 +106,7 @@ Snapshot Snapshot::read(const Shelf& shelf, const Blob& manifest) {
   shelf.read(manifest, [&](std::string_view chunk) { text += chunk; });
   try {
     const Node root = Node::of(Json::parse(text), "manifest");
-    if (count_at(root, "version") != kVersion) root.fail("a later Mantlet wrote it");
+    if (count_at(root, "version") != kManifestVersion) root.fail("a later Mantlet wrote it");
     Snapshot snapshot{.manifest = manifest,
                       .revision = count_at(root, "revision"),
                       .executions = count_at(root, "executions"),
@@ -139,13 +139,11 @@ void Snapshot::write(Shelf& shelf) {
                                      {"target", encode_name(saved.entry.link_target)},
                                      {"chunks", to_json(saved.contents)}});
   }
-  Json json = Json::Object{{"version", kVersion},
-                           {"revision", revision},
-                           {"executions", executions},
-                           {"variables", to_json(variables)},
-                           {"variablesAfter", variables_after},
-                           {"lostVariables", to_json(lost_variables)},
-                           {"lostFiles", to_json(lost_files)}};
+  Json json =
+      Json::Object{{"version", kManifestVersion},       {"revision", revision},
+                   {"executions", executions},          {"variables", to_json(variables)},
+                   {"variablesAfter", variables_after}, {"lostVariables", to_json(lost_variables)},
+                   {"lostFiles", to_json(lost_files)}};
   json.set("files", std::move(listed));
   Shelf::Writer writer(shelf);
   writer.write(json.dump());

@@ -6,7 +6,7 @@ namespace {
 
 using Keys = std::vector<std::string_view>;
 
-constexpr std::string_view kSchemas = R"yaml(
+constexpr std::string_view kApprovalSchemas = R"yaml(
 Verdict:
   type: object
   additionalProperties: false
@@ -106,7 +106,7 @@ void add_approval_routes(Router& router, const gate::Journal& journal,
     response.json(approval);
   };
 
-  router.add_schemas(kSchemas);
+  router.add_schemas(kApprovalSchemas);
   router.add({.method = "GET",
               .pattern = "/v1/approvals",
               .access = Access::AnyToken,

@@ -6,7 +6,7 @@
 namespace mantlet::server {
 namespace {
 
-constexpr std::string_view kSchemas = R"yaml(
+constexpr std::string_view kAuditSchemas = R"yaml(
 AuditPage:
   type: object
   required: [items]
@@ -53,7 +53,7 @@ void add_audit_routes(Router& router, const gate::Journal& journal) {
     response.json(gate::verify_audit_log(journal.store(), journal.log(), head).to_json());
   };
 
-  router.add_schemas(kSchemas);
+  router.add_schemas(kAuditSchemas);
   router.add({.method = "GET",
               .pattern = "/v1/audit",
               .operation_id = "listAuditEntries",

@@ -3,7 +3,7 @@
 namespace mantlet::server {
 namespace {
 
-constexpr std::string_view kSchemas = R"yaml(
+constexpr std::string_view kDecisionSchemas = R"yaml(
 Action:
   type: object
   description: A call as rules see it. The token and the configuration overrule who is asking.
@@ -75,7 +75,7 @@ void add_decision_routes(Router& router, const api::Decisions& decisions) {
     response.json(decisions.filter(request.json()));
   };
 
-  router.add_schemas(kSchemas);
+  router.add_schemas(kDecisionSchemas);
   router.add(
       {.method = "POST",
        .pattern = "/v1/decisions",

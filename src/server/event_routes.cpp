@@ -9,7 +9,7 @@ namespace {
 // Proxies close a connection that is silent for half a minute or more.
 constexpr std::chrono::seconds kHeartbeatInterval{15};
 
-constexpr std::string_view kSchemas = R"yaml(
+constexpr std::string_view kEventSchemas = R"yaml(
 Change:
   type: object
   description: The data of a `change` event. After a `ready` event, fetch whatever you show.
@@ -55,7 +55,7 @@ void stream(api::ChangeFeed& feed, Capacity& places, Request& request, Response&
 
 void add_event_routes(Router& router, api::ChangeFeed& feed, std::size_t max_streams) {
   const auto places = std::make_shared<Capacity>(max_streams);
-  router.add_schemas(kSchemas);
+  router.add_schemas(kEventSchemas);
   router.add({.method = "GET",
               .pattern = std::string(kEventsPath),
               .access = Access::Approvers,

@@ -3,7 +3,7 @@
 namespace mantlet::server {
 namespace {
 
-constexpr std::string_view kSchemas = R"yaml(
+constexpr std::string_view kMcpSchemas = R"yaml(
 McpMessage:
   type: object
   description: A JSON-RPC message of the Model Context Protocol. A reply may be a stream of them.
@@ -23,7 +23,7 @@ Json error_of(const Failure& failure) {
 
 void add_mcp_routes(Router& router, McpEndpoint& endpoint) {
   const QueryParameter code_mode{"codeMode", "Offer programs in place of the tools", "boolean"};
-  router.add_schemas(kSchemas);
+  router.add_schemas(kMcpSchemas);
   router.add(Dialect{.prefix = "/mcp", .error_body = error_of, .error_schema = "McpMessage"});
   router.add({.method = "POST",
               .pattern = "/mcp",

@@ -4,7 +4,7 @@
 namespace mantlet::server {
 namespace {
 
-constexpr std::string_view kSchemas = R"yaml(
+constexpr std::string_view kPolicySchemas = R"yaml(
 Effect: {enum: [allow, deny, require_approval]}
 Policy:
   type: object
@@ -83,7 +83,7 @@ void add_policy_routes(Router& router, const run::Guard& guard) {
     response.json(api::explain_action(*guard.gate, request.caller(), request.json()));
   };
 
-  router.add_schemas(kSchemas);
+  router.add_schemas(kPolicySchemas);
   router.add({.method = "GET",
               .pattern = "/v1/policy",
               .access = Access::Approvers,

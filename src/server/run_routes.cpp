@@ -7,7 +7,7 @@ using api::ServedRuns;
 
 constexpr std::uint64_t kMaxBodyBytes = 16 * kMiB;
 
-constexpr std::string_view kSchemas = R"yaml(
+constexpr std::string_view kRunSchemas = R"yaml(
 Context:
   type: object
   description: Who is asking. The token and the configuration overrule it.
@@ -171,7 +171,7 @@ void add_run_routes(Router& router, ServedRuns& runs) {
   const auto with_runs = [&](auto handler) { return std::bind_front(handler, std::ref(runs)); };
   const QueryParameter encoding{
       "encoding", "With `run-js-v1`, each value, both ways, is a string in that encoding"};
-  router.add_schemas(kSchemas);
+  router.add_schemas(kRunSchemas);
   router.add({.method = "POST",
               .pattern = "/v1/runs",
               .access = Access::Agents,

@@ -4,7 +4,7 @@
 namespace mantlet::server {
 namespace {
 
-constexpr std::string_view kSchemas = R"yaml(
+constexpr std::string_view kServiceSchemas = R"yaml(
 Health:
   type: object
   required: [status]
@@ -31,7 +31,7 @@ void describe_caller(Request& request, Response& response) {
 }  // namespace
 
 void add_service_routes(Router& router, Readiness& readiness) {
-  router.add_schemas(kSchemas);
+  router.add_schemas(kServiceSchemas);
   router.add({.method = "GET",
               .pattern = "/healthz",
               .access = Access::Public,

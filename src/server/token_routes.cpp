@@ -4,7 +4,7 @@
 namespace mantlet::server {
 namespace {
 
-constexpr std::string_view kSchemas = R"yaml(
+constexpr std::string_view kTokenSchemas = R"yaml(
 NewToken:
   type: object
   required: [role]
@@ -54,7 +54,7 @@ void add_token_routes(Router& router, const gate::Journal& journal) {
     };
   };
 
-  router.add_schemas(kSchemas);
+  router.add_schemas(kTokenSchemas);
   router.add({.method = "POST",
               .pattern = "/v1/tokens",
               .operation_id = "createToken",

@@ -11,7 +11,7 @@ using document::Node;
 using webhooks::Deliveries;
 using webhooks::Delivery;
 
-constexpr std::string_view kSchemas = R"yaml(
+constexpr std::string_view kWebhookSchemas = R"yaml(
 WebhookDelivery:
   type: object
   required: [id, endpoint, type, status, attempts, createdAt]
@@ -87,7 +87,7 @@ void add_webhook_routes(Router& router, const gate::Journal& journal, webhooks::
     return Json::Object{{"count", count}};
   };
 
-  router.add_schemas(kSchemas);
+  router.add_schemas(kWebhookSchemas);
   router.add({.method = "GET",
               .pattern = "/v1/webhooks/deliveries",
               .operation_id = "listWebhookDeliveries",

@@ -14,7 +14,7 @@ using policy::text_at;
 
 // A client that decides through the API may never report an outcome.
 constexpr std::size_t kMaxOpenCalls = 8192;
-constexpr std::size_t kMaxTextBytes = 256;
+constexpr std::size_t kMaxSpanTextBytes = 256;
 constexpr std::int64_t kNsPerMs = 1'000'000;
 constexpr std::int64_t kLateNs = 1000 * kNsPerMs;
 
@@ -38,7 +38,7 @@ constexpr auto kAttributes = std::to_array<std::pair<std::string_view, std::stri
 });
 
 std::string bounded(std::string_view text) {
-  return base::to_bounded_utf8(text, kMaxTextBytes);
+  return base::to_bounded_utf8(text, kMaxSpanTextBytes);
 }
 
 // The first value stays, so a filter's rule does not hide the policy's.

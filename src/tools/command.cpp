@@ -10,7 +10,7 @@
 namespace mantlet::tools {
 namespace {
 
-using Cause = jail::Ending::Cause;
+using EndingCause = jail::Ending::Cause;
 
 // By number, from 1.
 constexpr std::array kSignalNames{
@@ -36,12 +36,12 @@ jail::Order order_for(const Command& command) {
 
 std::string explain(const Result& result, const jail::Bounds& bounds) {
   const jail::Ending& ending = result.ending;
-  if (ending.cause == Cause::Stop) return "The command was cancelled.";
-  if (ending.cause == Cause::Exit) {
+  if (ending.cause == EndingCause::Stop) return "The command was cancelled.";
+  if (ending.cause == EndingCause::Exit) {
     return ending.signal ? "The command was killed by " + result.signal_name().as_string() + "."
                          : "The command exited with code " + result.exit_code().dump() + ".";
   }
-  if (ending.cause == Cause::Timeout) {
+  if (ending.cause == EndingCause::Timeout) {
     return "The command was ended at its time limit of " + std::to_string(bounds.time.count()) +
            " ms.";
   }
@@ -86,14 +86,14 @@ Json Result::to_json() const {
   json.set("stdout", as_text(ending.standard_output));
   json.set("stderr", as_text(ending.standard_error));
   json.set("durationMs", duration_ms);
-  if (ending.cause != Cause::Exit) json.set("message", explanation);
+  if (ending.cause != EndingCause::Exit) json.set("message", explanation);
   return json;
 }
 
 Result launch(const gate::Permit& /*permit*/, const Command& command,
               const Surroundings& surroundings, const std::stop_token& stop) {
   const base::Instant started = base::now();
-  Result result{.ending = {.cause = Cause::Stop}};
+  Result result{.ending = {.cause = EndingCause::Stop}};
   try {
     if (!stop.stop_requested()) {
       result.ending = jail::launch(surroundings.jailer, order_for(command),

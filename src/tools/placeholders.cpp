@@ -46,7 +46,7 @@ bool declares_array(const Json& property) {
   });
 }
 
-std::string scalar_text(const std::string& name, const Json& value) {
+std::string argument_text(const std::string& name, const Json& value) {
   if (value.is_number() || value.is_bool()) return value.dump();
   if (!value.is_string())
     refuse(name, "must be a string, a number, a boolean or an array of them.");
@@ -164,7 +164,7 @@ std::string Template::fill(const Word& word, const Json& values, std::size_t ele
       continue;
     }
     const Json& value = value_of(piece, values);
-    argument += scalar_text(piece.text, value.is_array() ? value.at(element) : value);
+    argument += argument_text(piece.text, value.is_array() ? value.at(element) : value);
   }
   // An empty value must not bare a dash either, as it would in "{name}-{version}".
   const bool starts_with_value = word.size() > 1 && word[0].text.empty();

@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 using enum Attempt::Outcome;
 
 // Other servers add deliveries too, and leave theirs behind when they die.
-constexpr base::Milliseconds kLookInterval = 1s;
+constexpr base::Milliseconds kLongestIdleTime = 1s;
 constexpr base::Milliseconds kRenewalInterval = kClaimTime / 3;
 // A dead endpoint refuses at once, and its backlog would otherwise keep the store busy.
 constexpr base::Milliseconds kRestWhileFailing = 250ms;
@@ -45,7 +45,7 @@ void Courier::wake() {
 void Courier::work(const std::stop_token& stop) {
   Persistence persistence(observers_.log, "The webhook " + endpoint_.name + " has to wait");
   while (!stop.stop_requested()) {
-    base::Milliseconds idle_time = kLookInterval;
+    base::Milliseconds idle_time = kLongestIdleTime;
     const bool has_stepped = persistence.attempt([&] { idle_time = step(); });
     const base::Instant next_step = base::now() + idle_time;
     if (is_failing_ || !has_stepped) base::pause(kRestWhileFailing, stop);
@@ -68,7 +68,7 @@ base::Milliseconds Courier::step() {
   if (!has_news) {
     const std::int64_t due = turn.room > 0 ? queue_.next_due() : store::kForever;
     const base::Milliseconds wait(due - base::wall_time_ms());
-    if (wait > 0ms) return std::min(wait, kLookInterval) + stagger(journal_.store());
+    if (wait > 0ms) return std::min(wait, kLongestIdleTime) + stagger(journal_.store());
   }
 
   std::vector<Delivery> claimed = queue_.take(turn, base::wall_time_ms());

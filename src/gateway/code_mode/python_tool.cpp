@@ -10,7 +10,7 @@
 namespace mantlet::gateway::code_mode {
 namespace {
 
-constexpr const char* kDefinition = R"({
+constexpr const char* kPythonDefinition = R"({
   "name": "execute_python",
   "title": "Execute Python",
   "inputSchema": {
@@ -25,17 +25,17 @@ constexpr const char* kDefinition = R"({
   }
 })";
 
-constexpr const char* kDescription =
+constexpr const char* kPythonDescription =
     "Executes Python in a sandbox with no network, as a notebook cell: its output, its last "
     "expression and its figures come back. Variables and files last, so pass the result's "
     "sandboxId next time. The tools that search_tools finds are plain functions, as in "
     "`namespace.tool(name=value)`, and raise ToolError if they fail or are denied.";
 
 // One call of the tool, which takes an execution as far as it can go.
-class Turn {
+class CellTurn {
  public:
   // With an empty `id`, it makes a sandbox.
-  Turn(const Services& services, const Call& call, std::string id)
+  CellTurn(const Services& services, const Call& call, std::string id)
       : services_(services),
         call_(call),
         sandboxes_(services.sandboxes()),
@@ -130,7 +130,7 @@ Json execute_python(const Services& services, const Call& call, const Json& argu
   if (goes_on ? !code.empty() || id.empty() : code.empty()) {
     throw std::invalid_argument("Give either code, or sandboxId and execution.");
   }
-  Turn turn(services, call, id);
+  CellTurn turn(services, call, id);
   if (!goes_on) return turn.execute(code);
   return mcp::member(arguments, "cancel") == true ? turn.cancel(number) : turn.take_up(number);
 }
@@ -138,8 +138,8 @@ Json execute_python(const Services& services, const Call& call, const Json& argu
 }  // namespace
 
 OwnTool python_tool(std::shared_ptr<const Services> services) {
-  Json definition = Json::parse(kDefinition);
-  definition.set("description", kDescription);
+  Json definition = Json::parse(kPythonDefinition);
+  definition.set("description", kPythonDescription);
   return {std::move(definition),
           [services = std::move(services)](const Call& call, const Json& arguments) {
             return execute_python(*services, call, arguments);

@@ -15,7 +15,7 @@ constexpr std::size_t kUsualLimit = 5;
 constexpr std::size_t kMaxReplyBytes = 24'000;
 constexpr std::size_t kBytesPerSchema = 12'000;
 
-constexpr const char* kDefinition = R"({
+constexpr const char* kSearchDefinition = R"({
   "name": "search_tools",
   "title": "Search tools",
   "inputSchema": {
@@ -107,7 +107,7 @@ OwnTool search_tool(std::shared_ptr<const Services> services) {
   for (const std::string& name : services->toolkit.guard.manifest.namespaces()) {
     description += std::exchange(separator, ", ") + name;
   }
-  Json definition = Json::parse(kDefinition);
+  Json definition = Json::parse(kSearchDefinition);
   definition.set("description", std::move(description));
   return {std::move(definition),
           [services = std::move(services)](const Call& call, const Json& arguments) {

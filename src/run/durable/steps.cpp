@@ -12,7 +12,7 @@ namespace {
 
 using Status = LedgerCall::Status;
 
-constexpr int kVersion = 1;
+constexpr int kStepsVersion = 1;
 constexpr std::size_t kStepsAtOnce = 64;
 
 Json entry_for(std::string_view type, std::uint32_t index, std::int64_t at_ms) {
@@ -48,7 +48,7 @@ void read_waiting(const Json& entry, LedgerCall& call) {
 
 Json::Array entries_of(const store::StepRecord& step) {
   Json body = Json::parse(step.body);
-  expect_member(body, "version", kVersion);
+  expect_member(body, "version", kStepsVersion);
   return std::move(body.take("entries").items());
 }
 
@@ -126,7 +126,7 @@ void add_outcome_facts(Json& entry, const Json::Array& events) {
 
 void append_step(store::Transaction& transaction, const std::string& run_id, Json::Array entries) {
   if (entries.empty()) return;
-  Json step = Json::Object{{"version", kVersion}};
+  Json step = Json::Object{{"version", kStepsVersion}};
   step.set("entries", std::move(entries));
   transaction.append_step(run_id, step.dump());
 }

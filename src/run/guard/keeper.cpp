@@ -18,7 +18,7 @@ namespace {
 
 using IfStoreFails = Commit::IfStoreFails;
 
-constexpr int kVersion = 1;
+constexpr int kStoredRunVersion = 1;
 
 // Null unless it is Mantlet that has stopped the run. A program can forge any other.
 const Error* own_failure(const Ended::Outcome* outcome) {
@@ -97,7 +97,7 @@ void Keeper::load(const Reference& reference, std::function<void(const Json&)> t
 
 // What the resumer says of the caller counts, so that one who names another principal is refused.
 void Keeper::complete_request(const Json& stored) {
-  expect_member(stored, "version", kVersion);
+  expect_member(stored, "version", kStoredRunVersion);
   if (!has_real_guard(request_)) refuse_if_guarded(stored);
   if (const Json* tools = stored.find("allowedTools")) {
     request_.allowed_tools = document::Node::of(*tools, "allowedTools").texts();
@@ -196,7 +196,7 @@ void Keeper::queue(Step step, base::Job groundwork) {
 }
 
 Snapshot Keeper::snapshot(Progress progress) {
-  Json stored = Json::Object{{"version", kVersion},
+  Json stored = Json::Object{{"version", kStoredRunVersion},
                              {"isModule", request_.is_module()},
                              {"input", request_.input},
                              {"continuationContext", request_.context},

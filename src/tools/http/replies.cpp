@@ -11,7 +11,7 @@ namespace {
 
 using Form = output::Content::Form;
 
-constexpr std::size_t kMaxExcerptBytes = 2000;
+constexpr std::size_t kMaxQuotedBytes = 2000;
 
 // Unlike Json::parse_exact it takes a key twice, and the last counts.
 // `in` holds valid JSON.
@@ -114,7 +114,7 @@ Error Replies::to_error(const net::Reply& reply) const {
   } else {
     // It is cut last, since half of a secret would not be recognised.
     const std::string body = filter_.redacted(Form::Text, as_json(reply).value_or(as_text(reply)));
-    message += ": " + base::to_bounded_utf8(body, kMaxExcerptBytes);
+    message += ": " + base::to_bounded_utf8(body, kMaxQuotedBytes);
   }
   return Error(std::move(message), std::format("http.status_{}", reply.status));
 }

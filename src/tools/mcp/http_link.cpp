@@ -16,11 +16,11 @@ using Cause = net::Failure::Cause;
 using Refusal = HttpSender::Refusal;
 
 // For a cancellation or a farewell, for which a caller is kept waiting.
-constexpr base::Milliseconds kShortPatience{1'000};
+constexpr base::Milliseconds kTimeForParting{1'000};
 // Some servers hold back the head of their stream until its first event.
 constexpr base::Milliseconds kTimeToOpenStream{250};
-constexpr base::Milliseconds kFirstPause{100};
-constexpr base::Milliseconds kLongestPause{30'000};
+constexpr base::Milliseconds kFirstReconnectPause{100};
+constexpr base::Milliseconds kLongestReconnectPause{30'000};
 
 class HttpLink final : public Link {
  public:
@@ -47,7 +47,7 @@ class HttpLink final : public Link {
     } catch (const net::Failure& failure) {
       const bool is_given_up = failure.cause == Cause::Stopped || failure.cause == Cause::TimedOut;
       // To a modern server, the closed stream has said so.
-      if (is_given_up && has_begun_) notify(exchange.cancellation(), kShortPatience);
+      if (is_given_up && has_begun_) notify(exchange.cancellation(), kTimeForParting);
       throw error_of(failure);
     }
     call.note_answer();
@@ -82,7 +82,7 @@ class HttpLink final : public Link {
     listener_ = {};
     if (is_lost_.exchange(true) || !has_session_) return;
     net::Request farewell = request_of("DELETE");
-    farewell.deadline = base::now() + kShortPatience;
+    farewell.deadline = base::now() + kTimeForParting;
     try_to_send(std::move(farewell), {});
   }
 
@@ -136,7 +136,7 @@ class HttpLink final : public Link {
         throw server_error(settings_.id, "ended its stream without a reply.", kMcpLost);
       }
       const auto left = std::chrono::ceil<base::Milliseconds>(exchange.deadline() - base::now());
-      base::pause(std::min(reply.events.retry().value_or(kFirstPause), left), stop);
+      base::pause(std::min(reply.events.retry().value_or(kFirstReconnectPause), left), stop);
       request = resumption_of(reply);
       request.moving_deadline = exchange.deadline;
     }
@@ -226,7 +226,7 @@ class HttpLink final : public Link {
       if (!std::exchange(has_tried, true)) stream_opened_.set_value();
       return wants_more;
     };
-    base::Milliseconds pause = kFirstPause;
+    base::Milliseconds pause = kFirstReconnectPause;
     do {
       const base::Instant started = base::now();
       try {
@@ -236,10 +236,11 @@ class HttpLink final : public Link {
         const bool offers_none = !has_opened && status < 500;
         if (offers_none) return;
       } catch (const SignInRequired&) {
-        pause = kLongestPause;
+        pause = kLongestReconnectPause;
       } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it is opened again.
       }
-      pause = base::now() - started > pause ? kFirstPause : std::min(2 * pause, kLongestPause);
+      pause = base::now() - started > pause ? kFirstReconnectPause
+                                            : std::min(2 * pause, kLongestReconnectPause);
     } while (base::pause(std::max(pause, reply.events.retry().value_or(pause)), stop));
   }
 

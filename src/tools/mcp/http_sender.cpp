@@ -8,7 +8,7 @@ namespace mantlet::tools {
 namespace {
 
 // The third is for a token that another process has refreshed meanwhile.
-constexpr int kMaxAttempts = 3;
+constexpr int kMaxTokensTried = 3;
 // An older token may still be good, and be echoed by a call that was made with it.
 constexpr std::size_t kMaxKnownTokens = 8;
 
@@ -36,7 +36,7 @@ net::Reply HttpSender::send(net::Request request, const net::Client::OnPiece& on
     const std::optional<std::string> token = credentials->token(stop);
     if (token) note(request.headers.emplace_back("Authorization", "Bearer " + *token).second);
     net::Reply head = client_.stream(request, on_piece, stop);
-    if (!wants_new_token(head) || attempt == kMaxAttempts) return head;
+    if (!wants_new_token(head) || attempt == kMaxTokensTried) return head;
     if (token) request.headers.pop_back();
     const std::string_view challenge = head.header("WWW-Authenticate").value_or("");
     if (attempt == 1) {

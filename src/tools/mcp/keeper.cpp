@@ -5,8 +5,8 @@
 namespace mantlet::tools {
 namespace {
 
-constexpr base::Milliseconds kFirstPause{100};
-constexpr base::Milliseconds kLongestPause{30'000};
+constexpr base::Milliseconds kFirstRestartPause{100};
+constexpr base::Milliseconds kLongestRestartPause{30'000};
 // A caller sits out a pause up to this long, and is told of the failure otherwise.
 constexpr base::Milliseconds kBearablePause{2'000};
 // After so many failures in a row, it is started only when it is needed.
@@ -84,7 +84,7 @@ void SessionKeeper::keep(const std::stop_token& stop) {
     if (session_) {
       const base::Instant started = base::now();
       changed_.wait(lock, stop, [&] { return session_->is_lost(); });
-      if (base::now() - started > kLongestPause) failures_ = 0;
+      if (base::now() - started > kLongestRestartPause) failures_ = 0;
       back_off();
       retire(lock);
     }
@@ -138,7 +138,8 @@ void SessionKeeper::retire(Lock& lock) {
 
 void SessionKeeper::back_off() {
   const int failures = std::min(failures_++, 2 * kMaxUnaskedStarts);
-  next_start_ = base::now() + std::min(kFirstPause * ((1 << failures) - 1), kLongestPause);
+  next_start_ =
+      base::now() + std::min(kFirstRestartPause * ((1 << failures) - 1), kLongestRestartPause);
   // A caller may be waiting since the session was lost.
   is_wanted_ = failures < kMaxUnaskedStarts || (session_ && is_wanted_);
 }

@@ -13,7 +13,7 @@ namespace mantlet::tools {
 namespace {
 
 // What a pipe holds.
-constexpr std::size_t kChunkBytes = 64 * 1024;
+constexpr std::size_t kPipeBytes = 64 * 1024;
 constexpr std::size_t kMaxBacklogBytes = 4 * mcp::kMaxMessageBytes;
 constexpr std::size_t kLastLines = 12;
 constexpr std::size_t kMaxLastLineBytes = 300;
@@ -93,7 +93,7 @@ void ServerProcess::interrupt() const {
 
 bool ServerProcess::read_stdout() {
   const std::scoped_lock lock(output_mutex_);
-  std::array<char, kChunkBytes> chunk;
+  std::array<char, kPipeBytes> chunk;
   const ssize_t size = ::read(resident_.output(), chunk.data(), chunk.size());
   if (size < 0 || output_has_ended_) return false;
   std::string_view bytes(chunk.data(), static_cast<std::size_t>(size));
@@ -111,7 +111,7 @@ bool ServerProcess::read_stdout() {
 }
 
 bool ServerProcess::read_stderr() {
-  std::array<char, kChunkBytes> chunk;
+  std::array<char, kPipeBytes> chunk;
   const ssize_t size = ::read(resident_.errors(), chunk.data(), chunk.size());
   if (size < 0) return false;
   if (size == 0) control(EPOLL_CTL_DEL, resident_.errors(), 0);
@@ -121,7 +121,7 @@ bool ServerProcess::read_stderr() {
     note(rest.substr(0, end));
     rest.remove_prefix(end + 1);
   }
-  if (size == 0 || rest.size() > kChunkBytes) note(std::exchange(rest, {}));
+  if (size == 0 || rest.size() > kPipeBytes) note(std::exchange(rest, {}));
   partial_error_line_ = std::string(rest);
   return size > 0;
 }
@@ -129,7 +129,7 @@ bool ServerProcess::read_stderr() {
 void ServerProcess::note(std::string_view line) {
   if (line.ends_with('\r')) line.remove_suffix(1);
   if (line.empty()) return;
-  const std::string text = base::to_bounded_utf8(line, kChunkBytes);
+  const std::string text = base::to_bounded_utf8(line, kPipeBytes);
   site_.log(id_, text);
   // The frames of a stack would push out the error that they follow.
   if (text.starts_with("    at ")) return;

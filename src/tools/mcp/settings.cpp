@@ -45,7 +45,8 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(start, text.find_last_not_of(" \t\r") - start + 1);
 }
 
-std::optional<Paths> read_roots(const Node& server, const char* key, const std::string& directory) {
+std::optional<Paths> read_given_roots(const Node& server, const char* key,
+                                      const std::string& directory) {
   return given(server, key).transform([&](const Node& list) {
     Paths paths;
     for (const Node& item : list.items()) {
@@ -59,8 +60,8 @@ McpProgram read_program(const Node& server, const std::string& directory) {
   const Node command = server.at("command");
   McpProgram program{.command = command.file_path(),
                      .working_folder = directory,
-                     .read = read_roots(server, "read", directory),
-                     .write = read_roots(server, "write", directory),
+                     .read = read_given_roots(server, "read", directory),
+                     .write = read_given_roots(server, "write", directory),
                      .has_network = flag(server, "network", true),
                      .has_unix_sockets = flag(server, "unixSockets", false)};
   if (read_scalar(command).empty()) command.fail("It cannot be empty.");

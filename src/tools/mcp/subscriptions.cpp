@@ -9,10 +9,10 @@ namespace {
 
 // With a modern server, each has a thread and perhaps a connection.
 constexpr std::size_t kMaxResources = 1000;
-constexpr base::Milliseconds kFirstPause{250};
-constexpr base::Milliseconds kLongestPause{30'000};
+constexpr base::Milliseconds kFirstListenPause{250};
+constexpr base::Milliseconds kLongestListenPause{30'000};
 // A server that is slow to agree must not hold up its start, or its end.
-constexpr base::Milliseconds kShortPatience{2'000};
+constexpr base::Milliseconds kTimeToAgree{2'000};
 
 }  // namespace
 
@@ -35,7 +35,7 @@ class Subscriptions::Listener {
 
  private:
   void keep_open(const std::stop_token& stop) {
-    base::Milliseconds pause = kFirstPause;
+    base::Milliseconds pause = kFirstListenPause;
     do {
       const base::Instant started = base::now();
       try {
@@ -45,7 +45,8 @@ class Subscriptions::Listener {
       } catch (const std::exception&) {
         note_failure();
       }
-      pause = base::now() - started > pause ? kFirstPause : std::min(2 * pause, kLongestPause);
+      pause = base::now() - started > pause ? kFirstListenPause
+                                            : std::min(2 * pause, kLongestListenPause);
     } while (!session_.is_lost() && base::pause(pause, stop));
   }
 
@@ -110,7 +111,7 @@ void Subscriptions::listen_to_lists(const std::stop_token& stop) {
   }
   if (filter.empty()) return;
   lists_ = std::make_unique<Listener>(*session_, std::move(filter), on_gap_);
-  lists_->await(kShortPatience, stop);
+  lists_->await(kTimeToAgree, stop);
 }
 
 void Subscriptions::add(const std::string& uri, const std::stop_token& stop) {
@@ -152,7 +153,7 @@ void Subscriptions::end(const std::string& uri) {
   if (!session_ || session_->greeting().is_modern()) return;
   try {
     session_->request("resources/unsubscribe", Json::Object{{"uri", uri}}, {},
-                      base::now() + kShortPatience);
+                      base::now() + kTimeToAgree);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): its updates reach nobody.
   }
 }
