@@ -4,7 +4,7 @@ file(READ sdk/node/package.json package_json)
 string(JSON package_version GET "${package_json}" version)
 project(mantlet VERSION ${package_version} LANGUAGES C CXX)
 
-option(MANTLET_SANITIZE "Build the tests under AddressSanitizer and UBSan" OFF)
+set(MANTLET_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -13,6 +13,9 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# In a unity build each target is one unit, in which no two files may define the same local name.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+set(CMAKE_UNITY_BUILD_RELOCATABLE ON)
 
 # The build tree has the layout of an installation, so programs find each other the same way.
 set(MANTLET_PRIVATE_DIR lib/mantlet)

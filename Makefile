@@ -2,6 +2,8 @@
 
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
+# Compiling each target as one unit makes a first build three times as fast, and an edit slower.
+UNITY ?= ON
 
 TOOLCHAIN := $(CURDIR)/.toolchain
 RUNTIMES := $(TOOLCHAIN)/runtimes
@@ -30,7 +32,7 @@ build: build/release/build.ninja
 
 build/release/build.ninja: | node_modules/.ready
 	$(CONFIGURE) -B build/release -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O2 \
-	  -DCMAKE_C_COMPILER=x86_64-conda-linux-gnu-gcc -DCMAKE_CXX_COMPILER=$(COMPILER)
+	  -DCMAKE_C_COMPILER=x86_64-conda-linux-gnu-gcc -DCMAKE_CXX_COMPILER=$(COMPILER) -DCMAKE_UNITY_BUILD=$(UNITY)
 
 demo: build
 	@NODE_NO_WARNINGS=1 node examples/refund/main.ts
@@ -50,11 +52,11 @@ lint-quick: build $(VENVS)/adapters/.ready
 	@clang-format --dry-run --Werror $(CPP_FILES)
 
 # clang-tidy comes without the headers that belong to a compiler, so it borrows GCC's.
-# The example is a project of its own, so the build does not say where its headers are.
+lint-tidy: BORROWED = -extra-arg=-idirafter$$($(COMPILER) -print-file-name=include)
+lint-tidy: NOT_OURS = nanobind|/build/.*\.cpp$$
 lint-tidy: build
-	@printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -P $(JOBS) -n 1 \
-	  clang-tidy --quiet -p build/release --extra-arg=-I$(CURDIR)/include \
-	  --extra-arg=-idirafter$$($(COMPILER) -print-file-name=include)
+	run-clang-tidy -quiet -hide-progress -j $(JOBS) -p build/release $(BORROWED) '^(?!.*($(NOT_OURS)))'
+	clang-tidy --quiet $(BORROWED) examples/cpp/refund.cpp -- -std=c++20 -Iinclude
 
 format: node_modules/.ready
 	biome check --write

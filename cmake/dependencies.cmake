@@ -59,5 +59,7 @@ import_shared(utf8proc utf8proc ${CMAKE_PREFIX_PATH})
 import_shared(sqlite3 sqlite3 ${CMAKE_PREFIX_PATH}/sqlite)
 
 # conda's GCC writes its own folder into every binary's search path. GCC's built-in specs do not.
-set(MANTLET_PLAIN_SPECS ${PROJECT_BINARY_DIR}/plain.specs)
-execute_process(COMMAND ${CMAKE_CXX_COMPILER} -dumpspecs OUTPUT_FILE ${MANTLET_PLAIN_SPECS})
+if(NOT MANTLET_SANITIZE)
+  set(MANTLET_PLAIN_SPECS ${PROJECT_BINARY_DIR}/plain.specs)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -dumpspecs OUTPUT_FILE ${MANTLET_PLAIN_SPECS})
+endif()

@@ -2,19 +2,22 @@
 
 include(GoogleTest)
 
-# Warnings as errors, hardening and, in the sanitizer build, instrumentation.
+# Instrumentation or warnings as errors, and hardening.
 function(mantlet_strict target)
-  target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wshadow -Wconversion -Werror -Wno-missing-field-initializers
-    # GCC 15 raises it for plain vectors of variants. AddressSanitizer finds the real cases.
-    -Wno-free-nonheap-object
-    -fstack-protector-strong -fstack-clash-protection -ffunction-sections -fdata-sections)
-  target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
   if(MANTLET_SANITIZE)
     target_compile_options(${target} PRIVATE
-      -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-    target_link_options(${target} PRIVATE -fsanitize=address,undefined)
+      -fsanitize=${MANTLET_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
+      -gline-tables-only)
+    target_link_options(${target} PRIVATE -fsanitize=${MANTLET_SANITIZE})
+  else()
+    target_compile_options(${target} PRIVATE
+      -Wall -Wextra -Wshadow -Wconversion -Werror -Wno-missing-field-initializers
+      # GCC 15 raises it for plain vectors of variants. AddressSanitizer finds the real cases.
+      -Wno-free-nonheap-object)
   endif()
+  target_compile_options(${target} PRIVATE
+    -fstack-protector-strong -fstack-clash-protection -ffunction-sections -fdata-sections)
+  target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
 endfunction()
 
 # One folder of src/. It sees only the headers of the folders that it USES, so a dependency that

@@ -1,11 +1,22 @@
-# The builds under sanitizers.
+# The builds under sanitizers. They use Clang, which has libFuzzer.
+
+.PHONY: test-threads
+
+CLANG := $(RUNTIMES)/clang
+# SWC is bounds-checked WebAssembly and slow to compile, so they borrow the release's.
+CONFIGURE_CLANG := $(CONFIGURE) -DCMAKE_UNITY_BUILD=ON \
+  -DMANTLET_PREBUILT_SWC=$(CURDIR)/build/release/src/guest/js/typescript \
+  -DCMAKE_C_COMPILER=$(CLANG)/bin/clang -DCMAKE_CXX_COMPILER=$(CLANG)/bin/clang++ -DCMAKE_LINKER_TYPE=LLD
+
+build/sanitized/build.ninja: | build/release/build.ninja $(CLANG)
+	$(CONFIGURE_CLANG) -B $(@D) -DMANTLET_SANITIZE=address,undefined
+
+build/fuzz/build.ninja: | build/release/build.ninja $(CLANG)
+	$(CONFIGURE_CLANG) -B $(@D) -DMANTLET_SANITIZE=address,undefined,fuzzer-no-link -DCMAKE_CXX_FLAGS=-O1
+
+build/threads/build.ninja: | build/release/build.ninja $(CLANG)
+	$(CONFIGURE_CLANG) -B $(@D) -DMANTLET_SANITIZE=thread -DCMAKE_CXX_FLAGS=-O1
 
 test-sanitized: build build/sanitized/build.ninja $(RUNTIMES)/postgresql
 	$(BUILD) build/sanitized -j $(JOBS) --target tests
 	$(CTEST) build/sanitized
-
-# SWC is bounds-checked WebAssembly and slow to compile, so this build borrows the other's.
-build/sanitized/build.ninja: | build/release/build.ninja
-	$(CONFIGURE) -B build/sanitized -DMANTLET_SANITIZE=ON -DCMAKE_CXX_FLAGS=-g1 \
-	  -DMANTLET_PREBUILT_SWC=$(CURDIR)/build/release/src/guest/js/typescript \
-	  -DCMAKE_C_COMPILER=x86_64-conda-linux-gnu-gcc -DCMAKE_CXX_COMPILER=$(COMPILER)

@@ -18,6 +18,8 @@ node_modules/.ready: package-lock.json | $(TOOLCHAIN)/.ready
 	npm ci --include=dev --ignore-scripts --no-audit --no-fund
 	@touch $@
 
+# The sanitizers' compiler, with the standard library of the toolchain's.
+$(RUNTIMES)/clang: PACKAGES = clangxx=22.1 compiler-rt=22.1 lld=22.1 llvm-tools=22.1 gxx_linux-64=15.2 sysroot_linux-64=2.28
 # The other runtimes that the npm package is tested on.
 $(RUNTIMES)/node20: PACKAGES = nodejs=20.19
 $(RUNTIMES)/node22: PACKAGES = nodejs=22 pnpm=10

@@ -71,6 +71,10 @@ mantlet_module(api
 target_link_libraries(mantlet_api PUBLIC dl)
 target_compile_definitions(mantlet_api PRIVATE MANTLET_PRIVATE_DIR="${MANTLET_PRIVATE_DIR}")
 
+# libmantlet.so has copies of its own, so the archives must hold these apart from the rest.
+set_source_files_properties(runner.cpp ../value/json.cpp DIRECTORY . ../value
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 if(NOT MANTLET_SANITIZE)
   # libmantlet.so exports include/mantlet and nothing else.
   add_library(mantlet SHARED runner.cpp ../value/json.cpp)

@@ -50,13 +50,11 @@ set_source_files_properties(client/local_server.cpp
 set_source_files_properties(browser_return.cpp client/client.cpp
   PROPERTIES COMPILE_DEFINITIONS CPPHTTPLIB_OPENSSL_SUPPORT)
 
-if(NOT MANTLET_SANITIZE)
-  add_executable(mantlet_program main.cpp)
-  set_target_properties(mantlet_program PROPERTIES OUTPUT_NAME mantlet)
-  target_compile_definitions(mantlet_program PRIVATE MANTLET_VERSION="${PROJECT_VERSION}")
-  # Optimised like the rest, though that is slow: the linker keeps this copy of each inline function.
-  target_link_libraries(mantlet_program PRIVATE mantlet_cli CLI11::CLI11)
-  mantlet_shipped(mantlet_program RPATH "$ORIGIN/../${MANTLET_PRIVATE_DIR}")
-endif()
+add_executable(mantlet_program main.cpp)
+set_target_properties(mantlet_program PROPERTIES OUTPUT_NAME mantlet)
+target_compile_definitions(mantlet_program PRIVATE MANTLET_VERSION="${PROJECT_VERSION}")
+# Optimised like the rest, though that is slow: the linker keeps this copy of each inline function.
+target_link_libraries(mantlet_program PRIVATE mantlet_cli CLI11::CLI11)
+mantlet_shipped(mantlet_program RPATH "$ORIGIN/../${MANTLET_PRIVATE_DIR}")
 
 mantlet_test(cli SOURCES units_test.cpp LIBRARIES mantlet_cli)

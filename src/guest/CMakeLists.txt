@@ -44,6 +44,7 @@ mantlet_module(guest
     ${bundles}
     ${engine}
   USES base wire jail typescript)
+set_source_files_properties(${bundles} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(mantlet_guest SYSTEM PUBLIC ${QUICKJS_INCLUDE_DIR})
 target_link_libraries(mantlet_guest PUBLIC ${engine} -pthread)
 

@@ -62,6 +62,7 @@ mantlet_module(server
   USES api gateway telemetry)
 target_link_libraries(mantlet_server PRIVATE openssl_ssl openssl_crypto)
 target_include_directories(mantlet_server SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
+set_source_files_properties(${console_files} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(openapi.cpp service_routes.cpp
   PROPERTIES COMPILE_DEFINITIONS MANTLET_VERSION="${PROJECT_VERSION}")
 

@@ -9,7 +9,7 @@
 namespace mantlet::server {
 namespace {
 
-constexpr std::size_t kPieceBytes = 256 << 10;
+constexpr std::size_t kRelayedPieceBytes = 256 << 10;
 
 std::optional<std::uint64_t> length_of(const net::Reply& head) {
   const auto text = head.header("Content-Length");
@@ -41,7 +41,7 @@ void forward(Peers& peers, const cluster::Replica& owner, const Route& route, Ex
                 .headers = exchange.headers()};
   std::string buffer;
   if (route.body == kRawBytes && request.content_length() != 0) {
-    buffer.resize(kPieceBytes);
+    buffer.resize(kRelayedPieceBytes);
     parcel.length = request.content_length();
     parcel.next_piece = [&] { return std::string_view(buffer.data(), request.read(buffer)); };
   } else {

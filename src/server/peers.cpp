@@ -15,7 +15,7 @@ constexpr base::Milliseconds kShortestPause{20};
 constexpr base::Milliseconds kLongestPause{400};
 constexpr base::Milliseconds kSilenceBeforeLooking{1000};
 // A larger body is not copied to share a packet with its head.
-constexpr std::size_t kSmallBodyBytes = 64 * 1024;
+constexpr std::size_t kMaxCopiedBodyBytes = 64 * 1024;
 
 std::string head_of(const Parcel& parcel, const std::string& url, std::string_view mark) {
   std::string head = std::format("{} {} HTTP/1.1\r\n", parcel.method, parcel.target);
@@ -81,7 +81,7 @@ class Peers::Delivery {
     } else {
       can_begin_again_ = parcel.method == "GET" || parcel.method == "HEAD";
       std::string_view body = parcel.body;
-      if (body.size() <= kSmallBodyBytes) head += std::exchange(body, {});
+      if (body.size() <= kMaxCopiedBodyBytes) head += std::exchange(body, {});
       if (send(head)) send(body);
     }
     return reader_.read_head();

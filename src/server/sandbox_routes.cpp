@@ -15,7 +15,7 @@ using api::SandboxService;
 using sandbox::kSandboxKind;
 using sandbox::kSnapshotKind;
 
-constexpr std::size_t kPieceBytes = 256 << 10;
+constexpr std::size_t kFilePieceBytes = 256 << 10;
 // 100 MiB of files in base64, with the code and its input.
 constexpr std::uint64_t kMaxCellBytes = 160 * kMiB;
 
@@ -108,7 +108,7 @@ struct Handlers {
     const auto size = static_cast<std::uint64_t>(
         base::checked(::lseek(file.get(), 0, SEEK_END), "measuring a file"));
     response.begin("application/octet-stream", size);
-    std::string buffer(kPieceBytes, '\0');
+    std::string buffer(kFilePieceBytes, '\0');
     for (std::uint64_t sent = 0; sent < size;) {
       const ssize_t got = ::pread(file.get(), buffer.data(), std::min(size - sent, buffer.size()),
                                   static_cast<off_t>(sent));
@@ -122,7 +122,7 @@ struct Handlers {
     const std::string path = sandbox::clean_path(request.parameter("path"));
     const auto sandbox = named(request);
     check_could_fit(request.content_length().value_or(0), sandbox->record().limits.disk_bytes);
-    std::string buffer(kPieceBytes, '\0');
+    std::string buffer(kFilePieceBytes, '\0');
     const auto next_piece = [&] { return std::string_view(buffer.data(), request.read(buffer)); };
     sandbox->upload(path, next_piece, request.stop());
   }

@@ -13,7 +13,8 @@ import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { storeSettings } from "../support/stores.mjs";
 
-export const program = join(import.meta.dirname, "../../build/release/bin/mantlet");
+const build = process.env.MANTLET_TEST_BUILD ?? "release";
+export const program = join(import.meta.dirname, "../../build", build, "bin/mantlet");
 const openssl = join(import.meta.dirname, "../../.toolchain/bin/openssl");
 export const adminToken = "an-admin-token-for-tests";
 

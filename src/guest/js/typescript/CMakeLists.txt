@@ -32,6 +32,7 @@ else()
   set_target_properties(mantlet_swc PROPERTIES
     ARCHIVE_OUTPUT_DIRECTORY ${swc_root}
     EXPORT_COMPILE_COMMANDS OFF
+    UNITY_BUILD OFF
     POSITION_INDEPENDENT_CODE ON)
   target_include_directories(mantlet_swc SYSTEM PRIVATE ${WASM_RT_INCLUDE_DIR})
   target_compile_definitions(mantlet_swc PRIVATE NDEBUG)
