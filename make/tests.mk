@@ -43,14 +43,14 @@ test-deploy: build $(DEPLOY_TOOLS)
 	$(NODE_TEST) tests/deploy/chart.test.mjs
 ifeq ($(shell id -u),0)
 	node tests/deploy/build-image.mjs --quick build/image-quick
-	IMAGE=build/image-quick tests/deploy/isolated tests/deploy/containers/*.test.mjs
+	IMAGE=build/image-quick tests/support/isolated tests/deploy/containers/*.test.mjs
 else
 	@echo "Skipped tests/deploy/containers, since only root can make containers." >&2
 endif
 
 test-image: build $(DEPLOY_TOOLS)
 	node tests/deploy/build-image.mjs build/image
-	IMAGE=build/image tests/deploy/isolated tests/deploy/containers/*.test.mjs
+	IMAGE=build/image tests/support/isolated tests/deploy/containers/*.test.mjs
 
 chaos-test: build $(RUNTIMES)/postgresql $(RUNTIMES)/seaweedfs
 	ROUNDS=$(or $(ROUNDS),10) $(NODE_TEST) tests/cluster/chaos.test.mjs
@@ -72,8 +72,15 @@ test-google: build $(VENVS)/google-1/.ready $(VENVS)/google-2/.ready
 test-examples: build
 	$(NODE_TEST) 'tests/examples/*.test.mjs'
 
-test-docs: build $(VENVS)/adapters/.ready $(VENVS)/google-2/.ready $(RUNTIMES)/postgresql $(RUNTIMES)/seaweedfs
-	$(NODE_TEST) 'tests/docs/*.test.mjs'
+# `make test-docs PAGE=guard` runs the samples of one page.
+test-docs: build tests/docs/adk/node_modules/.ready $(VENVS)/adapters/.ready $(VENVS)/google-2/.ready \
+           $(addprefix $(RUNTIMES)/,docs-tools postgresql seaweedfs kubernetes prometheus/.ready)
+	$(NODE_TEST) tests/docs/{markdown,links}.test.mjs
+	tests/support/isolated tests/docs/samples.test.mjs
+
+tests/docs/adk/node_modules/.ready: tests/docs/adk/package-lock.json | $(TOOLCHAIN)/.ready
+	npm ci --prefix $(<D) --ignore-scripts --no-audit --no-fund
+	@touch $@
 
 demo-analysis: build
 	@PYTHONPATH=sdk/python python examples/analysis/main.py --out build

@@ -21,7 +21,7 @@ const bringUp = (device, { IPv4, IPv6 }) => `
   link set ${device} up`;
 
 const devices = Object.keys(networkInterfaces());
-assert.deepEqual(devices, ["lo"], "Start these tests through tests/deploy/isolated.");
+assert.deepEqual(devices, ["lo"], "Start these tests through tests/support/isolated.");
 ip(`link add name switch address 02:00:00:00:00:01 type bridge ${bringUp("switch", gateway)}`);
 
 let hosts = 1;

@@ -1,0 +1,3 @@
+import { POLICY_HEAD } from "../props.mjs";
+
+export default () => ({ "runtime:": { before: POLICY_HEAD } });
