@@ -58,7 +58,9 @@ test("an approval lets the same call through once", async () => {
   const required = { name: "DvarApprovalRequiredError" };
   const { decision } = await refund({ amount: 5 }).catch((error) => error);
   const { approvalId } = decision.approval;
+  const decided = agent.approvals.wait(approvalId);
   await admin.approvals.approve(approvalId, { reason: "fine" });
+  assert.equal((await decided).reason, "fine");
   await assert.rejects(admin.approvals.deny(approvalId), { code: "approval.already_decided" });
   await assert.rejects(refund({ amount: 500 }), required);
   assert.equal(await refund({ amount: 5 }), "done");

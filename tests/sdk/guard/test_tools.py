@@ -67,6 +67,17 @@ def test_an_approval_lets_that_very_call_through_once(guard, refund, refunds):
     assert refunds == [500]
 
 
+def test_a_decision_can_be_waited_for(guard, refund):
+    approval_id = approval_for(refund, "o-1", 500)
+    with pytest.raises(TimeoutError, match=approval_id):
+        guard.approvals.wait(approval_id, timeout_seconds=0.01)
+    approver = threading.Timer(0.05, guard.approvals.approve, [approval_id])
+    approver.start()
+    assert guard.approvals.wait(approval_id).status == "approved"
+    approver.join()
+    assert refund("o-1", 500) == {"refunded": 500}
+
+
 def test_a_denied_approval_denies_the_call(guard, refund, refunds):
     guard.approvals.deny(approval_for(refund, "o-1", 500), reason="Too old")
     with pytest.raises(DeniedError, match="Too old"):

@@ -92,8 +92,8 @@ export function protect(name: string, tool: AiTool, settings: AiSettings): AiToo
   ): Promise<Call<ExecutionOptions>> {
     const isValidated = schema.parse !== undefined && (await parseInput(schema, input)).success;
     if (settings.keepsNeedsApproval) return { id: undefined, input, execution, isValidated };
-    const id = execution?.toolCallId;
-    return { id, input, execution, isValidated, isApproved: isApproved(execution ?? {}) };
+    const { toolCallId: id, abortSignal: signal } = execution ?? {};
+    return { id, input, execution, signal, isValidated, isApproved: isApproved(execution ?? {}) };
   }
 
   async function needsApproval(input: unknown, options: ExecutionOptions): Promise<boolean> {

@@ -6,10 +6,13 @@ import { type GuardInternals, internalsOf } from "../guard/internals.ts";
 import { type CallOptions, GuardedTool } from "../guard/tool.ts";
 import type { Decision } from "../guard/types.ts";
 import { isObject } from "../options.ts";
+import { awaitInbox, GIVEN_UP, type InboxOptions, waitsForInbox } from "./inbox.ts";
 import type { CallDescription } from "./options.ts";
 import type { JsonSchema } from "./schemas.ts";
 
-export interface GatewaySettings<Tool, Execution> extends CallDescription<Tool, Execution> {
+export interface GatewaySettings<Tool, Execution>
+  extends CallDescription<Tool, Execution>,
+    InboxOptions {
   guard: Guard;
   framework: string;
   schema: JsonSchema | PromiseLike<JsonSchema> | undefined;
@@ -26,6 +29,7 @@ export interface Call<Execution> {
   isValidated?: boolean;
   /** Whether the framework's user has said yes to it. */
   isApproved?: boolean;
+  signal?: AbortSignal | undefined;
   onDecision?: (decision: Decision) => void;
 }
 
@@ -90,12 +94,15 @@ export class Gateway<Tool, Execution> {
    * it then tells the model why.
    */
   async needsApproval(call: Call<Execution>, toolWantsIt: () => unknown): Promise<boolean> {
-    const decision = await this.announce(call).catch(() => undefined);
+    const waits = waitsForInbox(this.#settings);
+    // A call that waits enters the inbox only when it runs, which it may never do.
+    const decision = await this.announce(waits ? { ...call, id: undefined } : call).catch(() => {});
     this.#unasked.delete(call.id);
     if (decision === undefined || decision.effect === "deny") {
       if (await toolWantsIt()) this.#unasked.add(call.id);
       return false;
     }
+    if (waits) return Boolean(await toolWantsIt());
     const wouldAsk = decision.observedEffect === "would_require_approval";
     if (decision.effect === "allow" && !(wouldAsk && this.#settings.asksWhenMonitoring)) {
       return Boolean(await toolWantsIt());
@@ -111,7 +118,8 @@ export class Gateway<Tool, Execution> {
   ): Promise<Awaited<Result>> {
     const run = this.#unlessUnasked(call, execute);
     const [tool, context] = await this.#prepare(call);
-    return await tool.call(call.input, context, run, { ...this.#optionsFor(call), ...options });
+    const terms = await this.#termsFor(call, tool, context);
+    return await tool.call(call.input, context, run, { ...terms, ...options });
   }
 
   async *stream(
@@ -120,7 +128,33 @@ export class Gateway<Tool, Execution> {
   ): AsyncGenerator<unknown> {
     const run = this.#unlessUnasked(call, execute);
     const [tool, context] = await this.#prepare(call);
-    yield* tool.stream(call.input, context, run, this.#optionsFor(call));
+    yield* tool.stream(call.input, context, run, await this.#termsFor(call, tool, context));
+  }
+
+  /** Resolves when the call may go to the gate, which may be after the inbox has decided. */
+  async #termsFor(
+    call: Call<Execution>,
+    tool: GuardedTool,
+    context: ToolContext,
+  ): Promise<CallOptions> {
+    if (!waitsForInbox(this.#settings)) return this.#optionsFor(call);
+    // The framework's yes was to the tool's own question, and is none to the policy's.
+    const callId = call.id ?? crypto.randomUUID();
+    const terms = this.#optionsFor({ ...call, id: callId, isApproved: false });
+    if (context.approvalGrant !== undefined) return terms;
+    const decision = await tool.announce(call.input, context, callId);
+    const approvalId = decision.approval?.approvalId;
+    if (decision.effect !== "require_approval" || approvalId === undefined) return terms;
+    try {
+      await terms.onDecision?.(decision);
+      const resolution = await awaitInbox(this.guard, approvalId, this.#settings, call.signal);
+      return { ...terms, resolution };
+    } catch (thrown) {
+      // So that nobody is asked about a call that will not be made. The gate refuses this one.
+      const refusal = { callId, resolution: GIVEN_UP };
+      await tool.call(call.input, context, () => {}, refusal).catch(() => {});
+      throw thrown;
+    }
   }
 
   async #prepare(call: Call<Execution>): Promise<[GuardedTool, ToolContext]> {

@@ -91,7 +91,7 @@ class AgentToolGuard {
     try {
       const call = this.#callOf(text, { runContext, callId: details.toolCall?.callId });
       const isApproved = await this.#isApproved(call, details.toolCall?.namespace);
-      return await this.#gateway.call({ ...call, isApproved }, execute);
+      return await this.#gateway.call({ ...call, isApproved, signal: details.signal }, execute);
     } catch (thrown) {
       if (hasFailed) return CAUGHT_FAILURE;
       if (!(thrown instanceof DvarError || thrown instanceof InvalidInput)) throw thrown;

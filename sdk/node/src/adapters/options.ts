@@ -1,7 +1,8 @@
 import type { Guard, ToolContext } from "../guard/interface.ts";
 import { internalsOf } from "../guard/internals.ts";
 import type { Decision, Server } from "../guard/types.ts";
-import { checkKeys, isObject } from "../options.ts";
+import { checkFunctions, checkKeys, isObject } from "../options.ts";
+import type { InboxOptions } from "./inbox.ts";
 
 export interface ToolCallInfo<Tool, Execution> {
   toolName: string;
@@ -27,7 +28,9 @@ export interface CallDescription<Tool, Execution> {
   onDecision?: ((decision: Decision) => unknown) | undefined;
 }
 
-export interface ProtectOptions<Tool, Execution> extends CallDescription<Tool, Execution> {
+export interface ProtectOptions<Tool, Execution>
+  extends CallDescription<Tool, Execution>,
+    InboxOptions {
   guard: Guard;
   /** Tools to hand back as they are. Any other that cannot be guarded is an error. */
   unguarded?: readonly string[] | undefined;
@@ -62,17 +65,21 @@ export function checkDescription<Tool, Execution>(
   if (typeof capabilities !== "function" && !isTextList(capabilities)) {
     throw new TypeError("capabilities must be a list of strings, or a function that returns one.");
   }
-  for (const key of ["contextResolver", "onDecision"] as const) {
-    if (options[key] === undefined || typeof options[key] === "function") continue;
-    throw new TypeError(`${key} must be a function.`);
-  }
+  checkFunctions(options, ["contextResolver", "onDecision"]);
 }
 
 export function checkProtectOptions<Tool, Execution>(
   options: ProtectOptions<Tool, Execution>,
 ): void {
-  checkDescription(options, ["guard", "unguarded"]);
+  checkDescription(options, ["guard", "unguarded", "onApproval", "waitForApproval"]);
   internalsOf(options.guard);
+  checkFunctions(options, ["onApproval"]);
+  if (typeof (options.waitForApproval ?? false) !== "boolean") {
+    throw new TypeError("waitForApproval must be true or false.");
+  }
+  if (options.onApproval !== undefined && options.waitForApproval === false) {
+    throw new TypeError("onApproval hears only of calls that wait. Use onDecision for the others.");
+  }
   if (!isTextList(options.unguarded ?? [])) {
     throw new TypeError("unguarded must be a list of tool names.");
   }

@@ -3,7 +3,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout } from "node:timers/promises";
 
-/** How often the server is asked whether an approval has been decided. */
+/** How often to ask whether an approval has been decided. */
 export const POLL_MS = 250;
 const CLEAN_UP_MS = 5000;
 

@@ -1,6 +1,7 @@
 // The inbox and the runs of a store in this process.
 
 import { isObject } from "../options.ts";
+import { waitingWith } from "./decided.ts";
 import type { GuardInternals } from "./internals.ts";
 import type { Approval, Approvals, StoredRuns } from "./records.ts";
 import { operate } from "./steps.ts";
@@ -19,10 +20,12 @@ export function approvalsOf(guard: GuardInternals): Approvals {
     checkVerdict(verb, options);
     return await operate<Approval>(guard, `approvals.${verb}`, { ...options, id });
   }
+  const get = (id: string) => operate<Approval>(guard, "approvals.get", { id });
 
   return {
     list: (options = {}) => operate(guard, "approvals.list", options),
-    get: (id) => operate(guard, "approvals.get", { id }),
+    get,
+    wait: waitingWith(get),
     approve: (id, options) => decide("approve", id, options),
     deny: (id, options) => decide("deny", id, options),
     resolve: (id, finding) => decide("resolve", id, finding),

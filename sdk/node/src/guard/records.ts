@@ -154,6 +154,8 @@ export interface Approvals {
   /** By default, those that are pending. */
   list(options?: ApprovalQuery): Promise<Page<Approval>>;
   get(id: string): Promise<Approval>;
+  /** Resolves once it is no longer pending: decided in any process, expired or cancelled. */
+  wait(id: string, options?: { signal?: AbortSignal | undefined }): Promise<Approval>;
   approve(id: string, options?: VerdictOptions): Promise<Approval>;
   deny(id: string, options?: VerdictOptions): Promise<Approval>;
   /** Settles an unknown outcome. */

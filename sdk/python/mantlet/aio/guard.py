@@ -26,6 +26,10 @@ class Approvals(Inbox):
     async def get(self, approval_id: str) -> Approval:
         return await self._act("get", approval_id, {})
 
+    async def wait(self, approval_id: str, *, timeout_seconds: float | None = None) -> Approval:
+        """Returns once it is no longer pending, whoever decides it. Raises TimeoutError."""
+        return await self._wait(approval_id, timeout_seconds)
+
     async def approve(self, approval_id: str, **verdict: Unpack[Verdict]) -> Approval:
         return await self._act("approve", approval_id, verdict)
 

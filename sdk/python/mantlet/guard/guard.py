@@ -26,6 +26,10 @@ class Approvals(Inbox):
     def get(self, approval_id: str) -> Approval:
         return finish(self._act("get", approval_id, {}))
 
+    def wait(self, approval_id: str, *, timeout_seconds: float | None = None) -> Approval:
+        """Returns once it is no longer pending, whoever decides it. Raises TimeoutError."""
+        return finish(self._wait(approval_id, timeout_seconds))
+
     def approve(self, approval_id: str, **verdict: Unpack[Verdict]) -> Approval:
         return finish(self._act("approve", approval_id, verdict))
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Mapping
 from typing import Any, Literal, TypedDict
 
@@ -12,6 +14,8 @@ from mantlet.guard.records import Approval
 from mantlet.sandboxes import Page
 
 Outcome = Literal["happened", "retry", "fail"]
+
+_SECONDS_BETWEEN_LOOKS = 0.25
 
 
 class ApprovalQuery(TypedDict, total=False):
@@ -50,6 +54,15 @@ class Inbox(Records):
     async def _act(self, verb: str, approval_id: str, verdict: Verdict) -> Approval:
         given = {"id": approval_id, **to_wire(verdict, Verdict)}
         return Approval.of(await self._operate(f"approvals.{verb}", given))
+
+    async def _wait(self, approval_id: str, timeout_seconds: float | None) -> Approval:
+        deadline = time.monotonic() + (math.inf if timeout_seconds is None else timeout_seconds)
+        while (approval := await self._act("get", approval_id, {})).status == "pending":
+            seconds_left = deadline - time.monotonic()
+            if seconds_left <= 0:
+                raise TimeoutError(f"The approval {approval_id} is still pending.")
+            await self._io.sleep(min(seconds_left, _SECONDS_BETWEEN_LOOKS))
+        return approval
 
     async def _resolve(self, approval_id: str, outcome: Outcome, finding: Finding) -> Approval:
         given = {"id": approval_id, "outcome": outcome, **to_wire(finding, Finding)}

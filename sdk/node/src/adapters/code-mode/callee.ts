@@ -42,7 +42,9 @@ export class Callee {
     this.#contextSchema = readInputSchema(Object(tool).contextSchema);
     this.#hasOwnSchema = settings.schema === undefined;
     const schema = settings.schema ?? this.#schema.accepted;
-    this.#gateway = new Gateway(name, tool, { ...settings, framework: FRAMEWORK, schema });
+    // A program has a deadline, so it is stored where a direct call would wait for the inbox.
+    const own = { framework: FRAMEWORK, schema, waitForApproval: false };
+    this.#gateway = new Gateway(name, tool, { ...settings, ...own });
   }
 
   /** A call is resumed only after the framework's user has approved it. */

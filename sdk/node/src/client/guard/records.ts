@@ -1,6 +1,7 @@
 // A server's inbox, runs and audit log.
 
 import type { AuditEntry } from "../../approvals/audit.ts";
+import { waitingWith } from "../../guard/decided.ts";
 import { guardFailure } from "../../guard/failures.ts";
 import { checkVerdict } from "../../guard/operations.ts";
 import type { Approval, Approvals, Page, StoredRuns, VerdictOptions } from "../../guard/records.ts";
@@ -27,6 +28,8 @@ function asInboxFailure(thrown: unknown): never {
 
 export function approvalsOf(transport: Transport): Approvals {
   const route = (id: string) => `/v1/approvals/${segment("An approval's id", id)}`;
+  const get = async (id: string) =>
+    await transport.request<Approval>("GET", route(id)).catch(asInboxFailure);
 
   async function decide(verb: string, id: string, options: VerdictOptions = {}, ...keys: string[]) {
     checkVerdict(verb, options);
@@ -38,7 +41,8 @@ export function approvalsOf(transport: Transport): Approvals {
   return {
     list: async (options = {}) =>
       await transport.request("GET", "/v1/approvals", { query: listQuery(options, "runId") }),
-    get: async (id) => await transport.request<Approval>("GET", route(id)).catch(asInboxFailure),
+    get,
+    wait: waitingWith(get),
     approve: (id, options) => decide("approve", id, options).catch(asInboxFailure),
     deny: (id, options) => decide("deny", id, options).catch(asInboxFailure),
     resolve: (id, finding) =>

@@ -1,0 +1,38 @@
+// A framework's call that waits for the inbox, in place of asking the framework's user.
+
+import { unlessAborted } from "../client/waiting.ts";
+import type { GuardInternals } from "../guard/internals.ts";
+import { approvalsOf } from "../guard/operations.ts";
+import type { Approval } from "../guard/records.ts";
+import type { Resolution } from "../guard/steps.ts";
+
+export interface InboxOptions {
+  /** Hears of each call that waits for the inbox, and is awaited. What it returns decides nothing. */
+  onApproval?: ((approval: Approval) => unknown) | undefined;
+  /** Whether a call waits for the inbox, or the framework asks. By default, if `onApproval` is set. */
+  waitForApproval?: boolean | undefined;
+}
+
+export const GIVEN_UP: Resolution = { approved: false, reason: "The caller stopped waiting." };
+
+export function waitsForInbox({ onApproval, waitForApproval }: InboxOptions): boolean {
+  return waitForApproval ?? onApproval !== undefined;
+}
+
+/**
+ * What the call takes back to the gate. That is never a yes, which the gate finds in the store by
+ * itself. Without the no, it would ask again about a call whose approval has lapsed.
+ */
+export async function awaitInbox(
+  guard: GuardInternals,
+  approvalId: string,
+  { onApproval }: InboxOptions,
+  signal: AbortSignal = new AbortController().signal,
+): Promise<Resolution | undefined> {
+  const approvals = approvalsOf(guard);
+  if (onApproval) await unlessAborted(onApproval(await approvals.get(approvalId)), signal);
+  const { status } = await approvals.wait(approvalId, { signal });
+  if (status === "expired") return { approved: false, reason: "Nobody decided in time." };
+  if (status === "cancelled") return { approved: false, reason: "The request was withdrawn." };
+  return undefined;
+}
