@@ -1,7 +1,7 @@
-"""The gate before the tools of LangChain.
+"""The gate before the tools of LangChain, and a sandbox as one of them.
 
-It stands at `_run` and `_arun`, where the arguments have been parsed, so that the policy judges
-what the tool receives and not what the model wrote.
+The gate stands at `_run` and `_arun`, where the arguments have been parsed, so that the policy
+judges what the tool receives and not what the model wrote.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from langchain_core.callbacks import BaseRunManager
 from langchain_core.messages import ToolMessage
-from langchain_core.tools import BaseTool, ToolException
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langchain_core.utils.pydantic import get_fields
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.prebuilt import ToolRuntime
@@ -27,11 +27,13 @@ from mantlet.errors import ConfigurationError, OutputDeniedError, PolicyError, T
 from mantlet.guard.adapting import AdaptedTool, AdapterOptions, explain, is_exempt
 from mantlet.guard.base import BaseGuard
 from mantlet.guard.gate import Action
+from mantlet.sandboxes.handle import Handle
+from mantlet.sandboxes.tool import Report, SandboxTool, ToolOptions
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["protect_tools"]
+__all__ = ["protect_tools", "sandbox_tool"]
 
 _call_id: ContextVar[str | None] = ContextVar("mantlet.tool_call_id", default=None)
 
@@ -52,6 +54,26 @@ def protect_tools(
         tool if is_exempt(tool, options) else _Protection(tool, guard, interrupts, options).copy()
         for tool in tools
     ]
+
+
+def sandbox_tool(box: Handle, **options: Unpack[ToolOptions]) -> BaseTool:
+    """A tool with which the model executes code in `box`, and sees its output and figures."""
+    tool = SandboxTool(box, options)
+
+    def execute(code: str) -> str | list[dict[str, str]]:
+        return _content_of(finish(tool.execute(code)))
+
+    async def execute_async(code: str) -> str | list[dict[str, str]]:
+        return _content_of(await tool.execute(code))
+
+    if tool.is_blocking:
+        return StructuredTool.from_function(execute, name=tool.name, description=tool.description)
+    return StructuredTool.from_function(None, execute_async, tool.name, tool.description)
+
+
+def _content_of(report: Report) -> str | list[dict[str, str]]:
+    images = [{"type": "image", "base64": png, "mime_type": "image/png"} for png in report.images]
+    return [{"type": "text", "text": report.text}, *images] if images else report.text
 
 
 class _Protection:

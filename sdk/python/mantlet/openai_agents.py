@@ -1,4 +1,4 @@
-"""The gate before the tools of the OpenAI Agents SDK."""
+"""The gate before the tools of the OpenAI Agents SDK, and a sandbox as one of them."""
 
 from __future__ import annotations
 
@@ -7,21 +7,30 @@ import json
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from agents import FunctionTool, RunContextWrapper, Tool
+from agents import (
+    FunctionTool,
+    RunContextWrapper,
+    Tool,
+    ToolOutputImage,
+    ToolOutputText,
+    function_tool,
+)
 from agents.tool_context import ToolContext
 from jsonschema import Draft202012Validator, ValidationError, validators
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from mantlet._http import ASYNCIO
+from mantlet._http import ASYNCIO, finish
 from mantlet.errors import OutputDeniedError, PolicyError
 from mantlet.guard.adapting import AdaptedTool, AdapterOptions, explain, is_exempt
 from mantlet.guard.base import BaseGuard
+from mantlet.sandboxes.handle import Handle
+from mantlet.sandboxes.tool import Report, SandboxTool, ToolOptions
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["protect_tools"]
+__all__ = ["protect_tools", "sandbox_tool"]
 
 _check_properties = Draft202012Validator.VALIDATORS["properties"]
 
@@ -31,6 +40,26 @@ def protect_tools(
 ) -> list[Tool]:
     """Copies whose calls pass the gate. An approval is the SDK's own, and a denial a result."""
     return [tool if is_exempt(tool, options) else _protect(tool, guard, options) for tool in tools]
+
+
+def sandbox_tool(box: Handle, **options: Unpack[ToolOptions]) -> FunctionTool:
+    """A tool with which the model executes code in `box`, and sees its output and figures."""
+    tool = SandboxTool(box, options)
+
+    # The SDK runs a plain function in a thread.
+    def execute(code: str) -> object:
+        return _output_of(finish(tool.execute(code)))
+
+    async def execute_async(code: str) -> object:
+        return _output_of(await tool.execute(code))
+
+    function = execute if tool.is_blocking else execute_async
+    return function_tool(function, name_override=tool.name, description_override=tool.description)
+
+
+def _output_of(report: Report) -> str | list[ToolOutputText | ToolOutputImage]:
+    images = [ToolOutputImage(image_url=f"data:image/png;base64,{png}") for png in report.images]
+    return [ToolOutputText(text=report.text), *images] if images else report.text
 
 
 def _protect(tool: Tool, guard: BaseGuard, options: AdapterOptions) -> FunctionTool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,8 @@ from mantlet.sandboxes import inline_files
 from mantlet.sandboxes.local_files import place_in, replacing
 
 Status = Literal["completed", "interrupted", "failed", "timeout", "cancelled"]
+
+_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 
 class Display(dict[str, Any]):
@@ -116,6 +119,20 @@ class Execution:
         """The last expression, as text."""
         return None if self.result is None else self.result.text
 
+    @property
+    def figures(self) -> list[bytes]:
+        """Each PNG among the displays and the result. Code can label anything as one."""
+        found = []
+        for display in self.shown:
+            with contextlib.suppress(TypeError, ValueError):
+                found.append(display.png)
+        return [png for png in found if png and png.startswith(_PNG_SIGNATURE)]
+
+    @property
+    def shown(self) -> list[Display]:
+        """The displays, and then the result."""
+        return self.displays if self.result is None else [*self.displays, self.result]
+
     def raise_for_status(self) -> Execution:
         """Raises ExecutionError unless it has completed."""
         if self.status != "completed":
@@ -132,12 +149,11 @@ class Execution:
         return places
 
     def _repr_html_(self) -> str:
-        shown = self.displays if self.result is None else [*self.displays, self.result]
         files = [f"{path} ({len(content):,} bytes)" for path, content in self.files.items()]
         return notebook.output(
             notebook.text(self.stdout),
             notebook.text(self.stderr, notebook.WARNING),
-            *map(notebook.bundle, shown),
+            *map(notebook.bundle, self.shown),
             notebook.text(_problem_of(self), notebook.FAILURE),
             *(notebook.text(notice.message, notebook.WARNING) for notice in self.notices),
             notebook.text("Files: " + ", ".join(files) if files else "", notebook.ASIDE),
