@@ -49,6 +49,7 @@ lint-quick: build $(VENVS)/adapters/.ready
 	ruff format --check
 	mypy
 	$(VENVS)/adapters/bin/mypy --cache-dir .cache/mypy-adapters sdk/python/mantlet/{langchain,openai_agents}.py
+	$(VENVS)/adapters/bin/mypy --cache-dir .cache/mypy-adapters examples/data-analyst/*.py
 	@clang-format --dry-run --Werror $(CPP_FILES)
 
 # clang-tidy comes without the headers that belong to a compiler, so it borrows GCC's.

@@ -2,7 +2,7 @@
 
 TESTS := cpp node console crash cluster postgresql deploy observability mcp python google examples \
          docs package sanitized
-.PHONY: test $(addprefix test-,$(TESTS)) test-image crash-test chaos-test demo-analysis
+.PHONY: test $(addprefix test-,$(TESTS)) test-image crash-test chaos-test
 
 CTEST := tests/support/with-postgres ctest --output-on-failure --no-tests=error --progress -j $(JOBS) --test-dir
 # One file at a time, since some tests count processes or wait for deadlines.
@@ -69,7 +69,7 @@ test-google: build $(VENVS)/google-1/.ready $(VENVS)/google-2/.ready
 	$(VENVS)/google-1/bin/pytest --quiet tests/google/client_test.py
 	$(VENVS)/google-2/bin/pytest --quiet tests/google
 
-test-examples: build
+test-examples: build $(VENVS)/analyst/.ready
 	$(NODE_TEST) 'tests/examples/*.test.mjs'
 
 # `make test-docs PAGE=guard` runs the samples of one page.
@@ -81,6 +81,3 @@ test-docs: build tests/docs/adk/node_modules/.ready $(VENVS)/adapters/.ready $(V
 tests/docs/adk/node_modules/.ready: tests/docs/adk/package-lock.json | $(TOOLCHAIN)/.ready
 	npm ci --prefix $(<D) --ignore-scripts --no-audit --no-fund
 	@touch $@
-
-demo-analysis: build
-	@PYTHONPATH=sdk/python python examples/analysis/main.py --out build

@@ -1,0 +1,4 @@
+# The agent and the console's server both read this file, so they share one inbox.
+policy: policy.yaml
+tools:
+  refund: { capabilities: [finance.refund] }

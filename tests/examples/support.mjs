@@ -1,0 +1,53 @@
+// Starts an example as `make` does, with none of the developer's settings.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+export const root = join(import.meta.dirname, "../..");
+
+export function newFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "mantlet-examples-"));
+  process.setMaxListeners(0).once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export function start(t, program, args, { cwd, env } = {}) {
+  const child = spawn(program, args, {
+    cwd,
+    env: { PATH: process.env.PATH, HOME: newFolder(), ...env },
+    stdio: ["ignore", "pipe", "pipe"],
+    // A group of its own, so that a failing test can end all of it.
+    detached: true,
+  });
+  const example = { stdout: "", stderr: "" };
+  for (const stream of ["stdout", "stderr"]) {
+    child[stream].setEncoding("utf8").on("data", (text) => {
+      example[stream] += text;
+    });
+  }
+  const closed = once(child, "close");
+  const isRunning = () => child.exitCode === null && child.signalCode === null;
+  t.after(() => isRunning() && process.kill(-child.pid));
+
+  return Object.assign(example, {
+    /** Resolves to the match, once it has been printed. */
+    async prints(pattern) {
+      let hasEnded = false;
+      while (!pattern.test(example.stdout)) {
+        assert.ok(!hasEnded, `It never printed ${pattern}:\n${example.stdout}${example.stderr}`);
+        const more = once(child.stdout, "data").then(() => false);
+        hasEnded = await Promise.race([more, closed.then(() => true)]);
+      }
+      return pattern.exec(example.stdout);
+    },
+    /** Resolves to all that it printed. */
+    async succeeds() {
+      assert.equal((await closed)[0], 0, example.stdout + example.stderr);
+      return example.stdout;
+    },
+  });
+}
