@@ -7,10 +7,10 @@ import {
   type Effect,
   type EngineHandle,
   native,
-  nativeFile,
   type Request,
   type RunnerHandle,
 } from "./native.ts";
+import { nativeFile } from "./native-files.ts";
 import { positiveInteger } from "./options.ts";
 
 /**

@@ -1,9 +1,6 @@
 // The binding to the C++ core. Values are run-js-v1 text, and the module loader's are plain JSON.
 
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { fs } from "./builtins.ts";
+import { installed, noNativeBuild, requireFrom } from "./native-files.ts";
 import type { ConsoleLevel, RunSourceType } from "./types.ts";
 
 declare const handle: unique symbol;
@@ -137,31 +134,7 @@ interface Binding {
   verify(signer: SignerHandle, token: string): string;
 }
 
-const PLATFORM = `${process.platform}-${process.arch}`;
-
 let binding: unknown;
-
-function noNativeBuild(why: string, cause?: unknown): Error {
-  const message = `This needs Mantlet's native build, for linux-x64 with glibc, and ${why}. To use a server instead, set MANTLET_URL and MANTLET_TOKEN, or call connect(url, token).`;
-  const error = cause === undefined ? new Error(message) : new Error(message, { cause });
-  return Object.assign(error, { code: "native.unavailable" });
-}
-
-/** The folder has the layout of an installation, so that the program finds its parts. */
-function installed(...steps: string[]): string {
-  if (PLATFORM !== "linux-x64") throw noNativeBuild(`this is ${PLATFORM}`);
-  const path = join(dirname(fileURLToPath(import.meta.url)), "..", "native", PLATFORM, ...steps);
-  if (fs().existsSync(path)) return path;
-  throw noNativeBuild(`${path} is missing`);
-}
-
-export function nativeFile(name: string): string {
-  return installed("lib", "mantlet", name);
-}
-
-export function nativeProgram(): string {
-  return installed("bin", "mantlet");
-}
 
 /**
  * Loads on first use, so that the package can be imported on any system. Each part of the guard
@@ -171,7 +144,7 @@ export function native<Functions = Binding>(): Functions {
   if (binding !== undefined) return binding as Functions;
   const path = installed("mantlet.node");
   try {
-    binding = createRequire(import.meta.url)(path);
+    binding = requireFrom(path)(path);
   } catch (cause) {
     throw noNativeBuild(`it does not load here (${(cause as Error).message})`, cause);
   }

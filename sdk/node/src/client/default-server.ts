@@ -1,7 +1,7 @@
 // The server of those who name none: MANTLET_URL's, or else one that `mantlet connect` starts.
 
 import { childProcess, util } from "../builtins.ts";
-import { nativeProgram } from "../native.ts";
+import { nativeProgram } from "../native-files.ts";
 import { ConnectionError } from "./errors.ts";
 import { type Address, toAddress } from "./http/address.ts";
 import { type Locator, Transport } from "./http/transport.ts";

@@ -2,7 +2,7 @@
 
 import { fileURLToPath } from "node:url";
 import { signerParts } from "../approvals/signer.ts";
-import { nativeFile } from "../native.ts";
+import { nativeFile } from "../native-files.ts";
 import { checkKeys, isObject } from "../options.ts";
 import { DvarConfigurationError } from "./errors.ts";
 import { rejectingWithGuardErrors } from "./failures.ts";

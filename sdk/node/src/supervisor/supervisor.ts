@@ -2,7 +2,7 @@ import { DvarDeniedError, DvarOutputPolicyError } from "../guard/errors.ts";
 import { raisingGuardErrors, rejectingWithGuardErrors } from "../guard/failures.ts";
 import { type GuardInternals, internalsOf } from "../guard/internals.ts";
 import { authorize, publish } from "../guard/steps.ts";
-import { nativeFile } from "../native.ts";
+import { nativeFile } from "../native-files.ts";
 import { checkKeys } from "../options.ts";
 import { inspectExecutable } from "./checks.ts";
 import { type CallHandle, core } from "./native.ts";
