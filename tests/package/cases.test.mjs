@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import { installProject, tarball } from "./support/project.mjs";
+import { projectWithMantlet } from "./support/project.mjs";
 
 function order(id) {
   return {
@@ -53,7 +53,7 @@ async function check(run, { source, limits, expect }) {
 }
 
 if (process.env.MANTLET_CASES) {
-  const project = await installProject({ dependencies: { mantlet: tarball() } });
+  const project = projectWithMantlet();
   const { run } = await import(pathToFileURL(project.add("mantlet.mjs")));
   const lines = readFileSync(join(process.env.MANTLET_CASES, "programs.jsonl"), "utf8");
   for (const line of lines.trim().split("\n")) {

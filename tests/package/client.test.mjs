@@ -4,40 +4,37 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { newProject, startServer } from "../server/support.mjs";
-import { installProject, ROOT, RUNTIMES, tarball } from "./support/project.mjs";
+import { projectWithMantlet, ROOT, RUNTIMES } from "./support/project.mjs";
 
-const manifest = { dependencies: { mantlet: tarball() } };
 const config = { sandbox: { python: join(ROOT, ".toolchain/bin/python"), preload: [] } };
 
-for (const installer of ["npm", "pnpm"]) {
-  test(`installed with ${installer}, the package starts a server of its own`, async (t) => {
-    const project = await installProject(manifest, installer);
-    writeFileSync(join(project.folder, "mantlet.yaml"), JSON.stringify(config));
-    const env = { MANTLET_STATE_DIR: join(project.folder, "state"), PATH: "/usr/bin:/bin" };
-    const program = join(project.folder, "node_modules/.bin/mantlet");
+test("the package starts a server of its own", async (t) => {
+  const project = projectWithMantlet();
+  writeFileSync(join(project.folder, "mantlet.yaml"), JSON.stringify(config));
+  const env = { MANTLET_STATE_DIR: join(project.folder, "state"), PATH: "/usr/bin:/bin" };
+  const program = join(project.folder, "node_modules/.bin/mantlet");
 
-    await t.test("its bin is the command line", async () => {
-      writeFileSync(join(project.folder, "answer.ts"), "const n: number = 42; return n;");
-      const { stdout } = await project.run(program, ["run", "answer.ts", "--json"], env);
-      assert.equal(JSON.parse(stdout).value, 42);
-    });
-    await t.test("the manual's sample gives a chart", async (each) => {
-      each.after(() => project.run(program, ["connect", "--stop"], env));
-      const manual = readFileSync(join(ROOT, "docs/node-client.md"), "utf8");
-      writeFileSync(join(project.folder, "sample.ts"), /```ts\n(.*?)```/s.exec(manual)[1]);
-      const { stdout } = await project.run(process.execPath, ["sample.ts"], env);
-      assert.match(stdout, /^7\n.*image\/png/);
-    });
-    for (const [name, runtime] of Object.entries(RUNTIMES)) {
-      await t.test(`on ${name} sandboxes and runs work, also after it has gone`, async (each) => {
-        each.after(() => project.run(program, ["connect", "--stop"], env));
-        const output = (app) => project.run(runtime, [project.add(app)], env);
-        assert.deepEqual(await output("client.mjs"), { stdout: "customer 8\n", stderr: "" });
-        assert.deepEqual(await output("returning.mjs"), { stdout: "42\n", stderr: "" });
-      });
-    }
+  await t.test("its bin is the command line", async () => {
+    writeFileSync(join(project.folder, "answer.ts"), "const n: number = 42; return n;");
+    const { stdout } = await project.run(program, ["run", "answer.ts", "--json"], env);
+    assert.equal(JSON.parse(stdout).value, 42);
   });
-}
+  await t.test("the manual's sample gives a chart", async (each) => {
+    each.after(() => project.run(program, ["connect", "--stop"], env));
+    const manual = readFileSync(join(ROOT, "docs/node-client.md"), "utf8");
+    writeFileSync(join(project.folder, "sample.ts"), /```ts\n(.*?)```/s.exec(manual)[1]);
+    const { stdout } = await project.run(process.execPath, ["sample.ts"], env);
+    assert.match(stdout, /^7\n.*image\/png/);
+  });
+  for (const [name, runtime] of Object.entries(RUNTIMES)) {
+    await t.test(`on ${name} sandboxes and runs work, also after it has gone`, async (each) => {
+      each.after(() => project.run(program, ["connect", "--stop"], env));
+      const output = (app) => project.run(runtime, [project.add(app)], env);
+      assert.deepEqual(await output("client.mjs"), { stdout: "customer 8\n", stderr: "" });
+      assert.deepEqual(await output("returning.mjs"), { stdout: "42\n", stderr: "" });
+    });
+  }
+});
 
 /** Bun takes no Ed25519 key, which the server's other tests use. */
 function makeRsaCertificate(folder, name) {
@@ -50,7 +47,7 @@ function makeRsaCertificate(folder, name) {
 }
 
 test("every runtime trusts the certificate that it is given, and no other", async () => {
-  const project = await installProject(manifest);
+  const project = projectWithMantlet();
   const folder = newProject();
   for (const name of ["own", "other"]) makeRsaCertificate(folder, name);
   const args = ["--tls-cert", "own.pem", "--tls-key", "own.key"];
@@ -68,7 +65,7 @@ test("every runtime trusts the certificate that it is given, and no other", asyn
 });
 
 test("where there is no native build", async (t) => {
-  const project = await installProject(manifest, "npm", ["--os=darwin", "--cpu=arm64"]);
+  const project = projectWithMantlet();
   // So that any use of it fails, as it would there.
   rmSync(join(project.folder, "node_modules/mantlet/native"), { recursive: true });
   const server = await startServer({ config });
@@ -93,7 +90,16 @@ test("where there is no native build", async (t) => {
       for (const message of await outcomes(runtime, "darwin")) assert.match(message, advice);
     });
   }
-  await t.test("so does its bin", async () => {
+  await t.test(
+    "on Linux, it names the missing folder and takes none from the working folder",
+    async () => {
+      const elsewhere = projectWithMantlet();
+      const words = [project.add("foreign.mjs"), "linux"];
+      const { stdout } = await elsewhere.run(process.execPath, words);
+      for (const message of JSON.parse(stdout)) assert.match(message, /mantlet\/native is missing/);
+    },
+  );
+  await t.test("its bin says what to do", async () => {
     const program = join(project.folder, "node_modules/.bin/mantlet");
     await assert.rejects(project.run(program, ["doctor"]), { code: 2, stderr: /MANTLET_URL/ });
   });

@@ -10,7 +10,7 @@ import { installProject, tarball } from "./support/project.mjs";
 
 const project = await installProject({
   dependencies: { "@ai-sdk/code-mode": "1.0.42", ai: "7.0.85" },
-  overrides: { run: tarball() },
+  overrides: { run: `file:${tarball()}` },
 });
 const { ai, codeMode, MockLanguageModelV4 } = await import(
   pathToFileURL(project.add("code-mode.mjs"))

@@ -7,7 +7,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { installProject, ROOT, tarball } from "./support/project.mjs";
+import { projectWithMantlet, ROOT } from "./support/project.mjs";
 
 const rowsOf = (text) => text.trim().split("\n").map(JSON.parse);
 
@@ -41,7 +41,7 @@ function checkOutput({ createOutputGuard }, { policy, value, expect }) {
 
 const cases = process.env.MANTLET_CASES;
 if (cases) {
-  const project = await installProject({ dependencies: { mantlet: tarball() } });
+  const project = projectWithMantlet();
   const mantlet = await import(pathToFileURL(project.add("mantlet.mjs")));
   for (const name of readdirSync(join(cases, "policy"))) {
     test(`policy: ${name}`, () => checkPolicy(mantlet, join(cases, "policy", name)));

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { installProject, ROOT, tarball } from "./support/project.mjs";
+import { projectWithMantlet, ROOT } from "./support/project.mjs";
 
-const project = await installProject({ dependencies: { mantlet: tarball() } });
+const project = projectWithMantlet();
 const sample = join(project.folder, "readme.ts");
 writeFileSync(sample, /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, "README.md"), "utf8"))[1]);
 const files = [

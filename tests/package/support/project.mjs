@@ -1,10 +1,19 @@
-// Installs the tarball of `make dist` into a temporary project, as a user would.
+// Puts the npm tarball of `make dist` into a temporary project.
 
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
-import { copyFileSync, existsSync, globSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { execFile, execFileSync } from "node:child_process";
+import {
+  copyFileSync,
+  existsSync,
+  globSync,
+  mkdirSync,
+  mkdtempSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { after } from "node:test";
 import { promisify } from "node:util";
 
@@ -19,16 +28,12 @@ export const RUNTIMES = {
   Bun: tool("bun", "bun"),
 };
 
-const INSTALLERS = {
-  npm: [join(dirname(process.execPath), "npm"), "--no-audit", "--no-fund"],
-  pnpm: [tool("node22", "pnpm")],
-};
+const NPM = join(dirname(process.execPath), "npm");
 
-/** The tarball, as a version in a package.json. */
 export function tarball() {
   const found = globSync("dist/mantlet-*.tgz", { cwd: ROOT });
   assert.equal(found.length, 1, "Expected one dist/mantlet-*.tgz. Run `make dist`.");
-  return `file:${join(ROOT, found[0])}`;
+  return join(ROOT, found[0]);
 }
 
 /** Runs a program that must exit by itself with status 0, and returns its stdout and stderr. */
@@ -44,19 +49,12 @@ async function execute(program, args, options) {
 }
 
 /** A project that lasts until the calling test, or test file, ends. */
-export async function installProject(manifest, installer = "npm", moreFlags = []) {
+function emptyProject(manifest) {
   // The space catches paths that are passed on unquoted or left percent-encoded.
   const folder = mkdtempSync(join(tmpdir(), "mantlet project "));
   after(() => rmSync(folder, { recursive: true, force: true }));
   const contents = JSON.stringify({ private: true, type: "module", ...manifest });
   writeFileSync(join(folder, "package.json"), contents);
-
-  const [program, ...flags] = INSTALLERS[installer];
-  const words = ["install", "--ignore-scripts", "--prefer-offline", ...flags, ...moreFlags];
-  await execute(program, words, {
-    cwd: folder,
-    env: { ...process.env, PATH: dirname(program) + delimiter + process.env.PATH },
-  });
 
   return {
     folder,
@@ -68,4 +66,21 @@ export async function installProject(manifest, installer = "npm", moreFlags = []
     /** The environment is only `env`, so that nothing of the toolchain stands in for the package. */
     run: (runtime, args, env = {}) => execute(runtime, args, { cwd: folder, env }),
   };
+}
+
+export async function installProject(manifest) {
+  const project = emptyProject(manifest);
+  const flags = ["--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund"];
+  await execute(NPM, ["install", ...flags], { cwd: project.folder });
+  return project;
+}
+
+/** As npm leaves it, in a fraction of the time. tests/install tries the installers themselves. */
+export function projectWithMantlet() {
+  const project = emptyProject();
+  const packages = join(project.folder, "node_modules");
+  for (const name of ["mantlet", ".bin"]) mkdirSync(join(packages, name), { recursive: true });
+  execFileSync("tar", ["-xzf", tarball(), "--strip-components=1", "-C", join(packages, "mantlet")]);
+  symlinkSync("../mantlet/bin/mantlet", join(packages, ".bin/mantlet"));
+  return project;
 }

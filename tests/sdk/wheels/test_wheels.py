@@ -1,4 +1,4 @@
-"""Installs the wheels of `make dist` outside the checkout, as a user would."""
+"""The wheels of `make dist`, installed. tests/install tries each installer, on later Pythons."""
 
 import json
 import shutil
@@ -11,7 +11,7 @@ import pytest
 from scene import POLICY, TOKEN, environment
 
 ROOT = Path(__file__).parents[3]
-OLDER = [ROOT / f".toolchain/runtimes/python{version}/bin/python" for version in ("3.10", "3.11")]
+OLDEST = ROOT / ".toolchain/runtimes/python3.10/bin/python"
 NATIVE, PURE = "manylinux_2_28_x86_64", "py3-none-any"
 EXPECTED = "5\ntoo-much\n42\na\n42\n"
 
@@ -43,9 +43,8 @@ class Project:
         )
 
 
-@pytest.mark.parametrize("python", [*OLDER, sys.executable], ids=["3.10", "3.11", "abi3"])
-def test_an_installer_picks_the_native_wheel_which_needs_no_server(tmp_path, python):
-    project = Project(tmp_path, python, "--find-links", ROOT / "dist", "mantlet")
+def test_the_native_wheel_needs_no_server_on_the_oldest_python(tmp_path):
+    project = Project(tmp_path, OLDEST, wheel(NATIVE))
     try:
         app = project.run("python", "app.py", "policy.yaml")
     finally:
@@ -68,7 +67,7 @@ for _ in range(4):
     threading.Thread(target=keep_calling, daemon=True).start()
 has_called.wait()
 """
-    app = Project(tmp_path, OLDER[0], wheel(NATIVE)).run("python", "-c", program)
+    app = Project(tmp_path, OLDEST, wheel(NATIVE)).run("python", "-c", program)
     assert (app.returncode, app.stderr) == (0, "")
 
 
@@ -83,7 +82,7 @@ def test_python_and_the_store_each_keep_their_own_sqlite(tmp_path, imports):
 
 
 def test_the_pure_wheel_works_against_a_server_and_says_what_it_lacks(tmp_path, server):
-    project = Project(tmp_path, OLDER[0], wheel(PURE))
+    project = Project(tmp_path, OLDEST, wheel(PURE))
     named = {"MANTLET_URL": server.url, "MANTLET_TOKEN": TOKEN}
     app = project.run("python", "app.py", **named)
     assert (app.stderr, app.stdout) == ("", EXPECTED)

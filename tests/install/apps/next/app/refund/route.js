@@ -1,0 +1,5 @@
+import { job } from "../../job.mjs";
+
+export async function POST() {
+  return Response.json(await job());
+}
