@@ -45,6 +45,7 @@ add_custom_command(
   COMMAND ${packages}/.bin/esbuild ${entry_points} --bundle --splitting --packages=external
           --format=esm --platform=node --target=node20 --log-level=warning --outdir=dist
   DEPENDS ${scripts} ${PROJECT_SOURCE_DIR}/src/value/format.ts
+          ${PROJECT_SOURCE_DIR}/schemas/policy.schema.json
   WORKING_DIRECTORY ${package}
   COMMENT "Building the npm package"
   VERBATIM)
