@@ -11,6 +11,11 @@ install(PROGRAMS ${MANTLET_SHARED_COPIES} DESTINATION ${MANTLET_PRIVATE_DIR})
 install(TARGETS mantlet EXPORT mantlet LIBRARY DESTINATION lib)
 install(DIRECTORY include/mantlet DESTINATION include)
 install(FILES LICENSE THIRD_PARTY_NOTICES.md DESTINATION share/doc/mantlet)
+install(DIRECTORY schemas DESTINATION share/mantlet)
+install(FILES src/cli/completions/mantlet.bash DESTINATION share/bash-completion/completions
+  RENAME mantlet)
+install(FILES src/cli/completions/mantlet.zsh DESTINATION share/zsh/site-functions RENAME _mantlet)
+install(FILES src/cli/completions/mantlet.fish DESTINATION share/fish/vendor_completions.d)
 
 install(EXPORT mantlet NAMESPACE mantlet:: FILE mantletConfig.cmake DESTINATION lib/cmake/mantlet)
 write_basic_package_version_file(mantletConfigVersion.cmake COMPATIBILITY SameMajorVersion)

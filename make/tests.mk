@@ -14,7 +14,7 @@ test-cpp: build $(RUNTIMES)/postgresql
 	$(BUILD) build/release -j $(JOBS) --target tests
 	$(CTEST) build/release
 
-test-node: build
+test-node: build $(RUNTIMES)/shells
 	$(NODE_TEST) 'tests/node/**/*.test.mjs' 'tests/cli/*.test.mjs' 'tests/server/**/*.test.mjs'
 
 test-console: build

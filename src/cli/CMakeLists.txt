@@ -1,3 +1,17 @@
+# The program prints these, wherever it has been moved to.
+function(read_shipped_text variable file)
+  file(READ ${file} text)
+  set(${variable} "${text}" PARENT_SCOPE)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+endfunction()
+
+read_shipped_text(config_schema ${PROJECT_SOURCE_DIR}/schemas/mantlet.schema.json)
+read_shipped_text(policy_schema ${PROJECT_SOURCE_DIR}/schemas/policy.schema.json)
+foreach(shell bash zsh fish)
+  read_shipped_text(${shell}_script completions/mantlet.${shell})
+endforeach()
+configure_file(shipped_texts.cpp.in shipped_texts.cpp @ONLY)
+
 mantlet_module(cli
   SOURCES
     approval_notice.cpp
@@ -10,11 +24,15 @@ mantlet_module(cli
     client/local_seat.cpp
     client/local_server.cpp
     command.cpp
+    commands.cpp
+    completion.cpp
+    config_command.cpp
     connect_command.cpp
     doctor_command.cpp
     exec_command.cpp
     exit_code.cpp
     filter_command.cpp
+    help.cpp
     mcp_command.cpp
     mcp_inventory.cpp
     stop_signal.cpp
@@ -37,11 +55,14 @@ mantlet_module(cli
     sandbox/transfers.cpp
     sandbox_command.cpp
     serve_command.cpp
+    setup_commands.cpp
+    ${CMAKE_CURRENT_BINARY_DIR}/shipped_texts.cpp
     snapshot_commands.cpp
     store_command.cpp
     store_migration.cpp
     tokens_command.cpp
     units.cpp
+    unknown_word.cpp
   USES api gateway server)
 target_link_libraries(mantlet_cli PRIVATE openssl_ssl openssl_crypto)
 target_include_directories(mantlet_cli SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})

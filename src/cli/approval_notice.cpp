@@ -66,7 +66,7 @@ void tell_of_approvals(const Json& interruptions, const std::string& resume_word
 
 Option approval_wait_option() {
   return {"--approval-wait", Option::Kind::Optional, "TIME",
-          "How long an MCP call waits for the inbox (default 30s)"};
+          "How long an MCP call waits for an approval (default 30s)"};
 }
 
 gateway::InboxTerms inbox_terms(const Invocation& invocation) {

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/records.h"
 #include "cli/repeated_names.h"
+#include "gate/approval.h"
 #include "output/disguises.h"
 
 namespace mantlet::cli {
@@ -120,9 +121,13 @@ ExitCode resolve(const Invocation& invocation) {
 
 Command approvals_command() {
   using enum Option::Kind;
-  const Option id{"ID", Required, "", "The approval"};
-  const Option status{"--status", Optional, "STATUS",
-                      "pending (the default), approved, denied, spent, cancelled, expired or all"};
+  const Option id{"ID", Required, "", "The approval, as `approvals list` shows it"};
+  Option status{"--status",
+                Optional,
+                "STATUS",
+                "Which to list (default pending)",
+                {std::from_range, gate::Approval::kStatusNames}};
+  status.choices.emplace_back("all");
   const std::vector<Option> verdict{
       id,
       {"--reason", Optional, "TEXT", "For the audit log and, on a denial, the program"},
@@ -131,20 +136,54 @@ Command approvals_command() {
   };
   std::vector<Option> outcome = verdict;
   outcome.insert(outcome.begin() + 1,
-                 {{"--outcome", Required, "OUTCOME", "happened, retry or fail"},
+                 {{"--outcome",
+                   Required,
+                   "OUTCOME",
+                   "What became of the call",
+                   {std::from_range, gate::Approval::kFindingNames}},
                   {"--value", Optional, "JSON", "What the call returned, if it happened"}});
   return {
       .name = "approvals",
       .summary = "See and decide the calls that wait for a person",
-      .subcommands =
-          {
-              {"list", "List approvals, newest first", {status}, list_approvals},
-              {"show", "Show one approval in full", {id}, show_approval},
-              {"approve", "Let the call go ahead, once", verdict, approve},
-              {"deny", "Refuse the call", verdict, deny},
-              {"resolve", "Say what became of a call that a crash cut off", outcome, resolve},
-          },
-  };
+      .details =
+          "A call waits here when a rule of the policy says require_approval, or when a crash has "
+          "left its outcome unknown.",
+      .examples = {"mantlet approvals list", "mantlet approvals approve ID"},
+      .subcommands = {
+          {.name = "list",
+           .summary = "List approvals, newest first",
+           .examples = {"mantlet approvals list", "mantlet approvals list --status all --json"},
+           .options = {status},
+           .run = list_approvals},
+          {.name = "show",
+           .summary = "Show one approval in full",
+           .examples = {"mantlet approvals show ID"},
+           .options = {id},
+           .run = show_approval},
+          {.name = "approve",
+           .summary = "Let the call go ahead, once",
+           .details = "If the call is a run's, this prints the command that carries on with it. On "
+                      "a server the token says who decides, so --as and --role are refused.",
+           .examples = {"mantlet approvals approve ID",
+                        "mantlet approvals approve ID --as kim --role finance"},
+           .options = verdict,
+           .run = approve},
+          {.name = "deny",
+           .summary = "Refuse the call",
+           .examples = {"mantlet approvals deny ID --reason 'Over the budget'"},
+           .options = verdict,
+           .run = deny},
+          {.name = "resolve",
+           .summary = "Say what became of a call that a crash cut off",
+           .details =
+               "Find out first whether it took effect. With happened the program gets --value, "
+               "with retry the call is made again, and with fail the program gets an error.",
+           .examples =
+               {R"(mantlet approvals resolve ID --outcome happened --value '{"receipt": 7}')",
+                "mantlet approvals resolve ID --outcome retry"},
+           .options = outcome,
+           .run = resolve},
+      }};
 }
 
 }  // namespace mantlet::cli

@@ -100,22 +100,34 @@ ExitCode verify(const Invocation& invocation) {
 }  // namespace
 
 Command audit_command() {
-  return {
-      .name = "audit",
-      .summary = "Read and verify the audit log",
-      .subcommands = {
-          {.name = "tail",
-           .summary = "Print the last entries",
-           .options = {{"-n,--lines", Kind::Optional, "N", "How many (default 20)"},
-                       {"-f,--follow", Kind::Flag, "", "Go on to print new ones"}},
-           .run = tail},
-          {.name = "verify",
-           .summary = "Check that no entry was edited, removed, inserted or moved",
-           .options = {{"--head", Kind::Optional, "FILE|HEAD",
-                        "What `audit head` printed earlier, to find a cut tail too"}},
-           .run = verify},
-          {.name = "head", .summary = "Print the log's head, to keep elsewhere", .run = print_head},
-      }};
+  return {.name = "audit",
+          .summary = "Read and verify the audit log",
+          .details =
+              "The log records each decision, approval and outcome. Each entry seals the one "
+              "before it.",
+          .examples = {"mantlet audit tail -f", "mantlet audit verify"},
+          .subcommands = {
+              {.name = "tail",
+               .summary = "Print the last entries",
+               .examples = {"mantlet audit tail -n 100", "mantlet audit tail --follow --json"},
+               .options = {{"-n,--lines", Kind::Optional, "COUNT", "How many (default 20)"},
+                           {"-f,--follow", Kind::Flag, "", "Go on to print new ones"}},
+               .run = tail},
+              {.name = "verify",
+               .summary = "Check that no entry was edited, removed, inserted or moved",
+               .details = "Exits with 1 if one was.",
+               .examples = {"mantlet audit verify", "mantlet audit verify --head head.txt"},
+               .options = {{"--head", Kind::Optional, "FILE",
+                            "What `audit head` printed earlier, in a file or as it is, to find a "
+                            "cut tail too"}},
+               .run = verify},
+              {.name = "head",
+               .summary = "Print the log's head, to keep elsewhere",
+               .details =
+                   "With it, `audit verify --head` can tell that the newest entries were removed.",
+               .examples = {"mantlet audit head > head.txt"},
+               .run = print_head},
+          }};
 }
 
 }  // namespace mantlet::cli

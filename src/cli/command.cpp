@@ -26,6 +26,11 @@ std::string Invocation::next_command(const std::string& words) const {
   return line;
 }
 
+const Command* Command::find(std::string_view subcommand) const {
+  const auto found = std::ranges::find(subcommands, subcommand, &Command::name);
+  return found == subcommands.end() ? nullptr : &*found;
+}
+
 void warn_of_unused_policy(const api::Config& config) {
   if (config.path.empty() || config.policy_path) return;
   const auto unused = api::find_policy_file(config.directory);

@@ -13,15 +13,23 @@
 namespace mantlet::cli {
 
 struct Option {
+  // Internal: a flag that help and completion leave out.
   // Verbatim: all the words after `--`, just as they were typed.
-  enum class Kind { Flag, Optional, Required, Repeated, Verbatim };
+  enum class Kind { Flag, Internal, Optional, Required, Repeated, Verbatim };
 
-  // "--timeout", or "FILE" for a positional argument.
+  bool is_positional() const { return !name.starts_with('-'); }
+  bool takes_value() const { return kind != Kind::Flag && kind != Kind::Internal; }
+  bool repeats() const { return kind == Kind::Repeated || kind == Kind::Verbatim; }
+  std::string_view long_name() const { return std::string_view(name).substr(name.find(',') + 1); }
+
+  // "--timeout", "-n,--lines", or "FILE" for a positional argument.
   std::string name;
   Kind kind;
-  // Such as "TIME".
+  // Such as "TIME". Shells complete files for "FILE", and folders for "DIR".
   std::string value_name;
   std::string help;
+  // For help and completion. Whatever reads the value checks it.
+  std::vector<std::string_view> choices;
 };
 
 // What was typed, by the name of each option.
@@ -40,11 +48,20 @@ struct Invocation {
 
 // It runs unless one of its subcommands is named.
 struct Command {
+  const Command* find(std::string_view subcommand) const;
+
   std::string name;
+  // One line, which the parent's help lists.
   std::string summary;
+  // The rest of what its own help says.
+  std::string details;
+  // Lines for a shell.
+  std::vector<std::string> examples;
   std::vector<Option> options;
   ExitCode (*run)(const Invocation&) = nullptr;
   std::vector<Command> subcommands;
+  // Under which the parent's help lists it.
+  std::string heading = "Commands";
 };
 
 // These write a line to stdout, with the control characters that could drive a terminal escaped.

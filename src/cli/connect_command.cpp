@@ -38,7 +38,12 @@ ExitCode connect(const Invocation& invocation) {
 Command connect_command() {
   return {
       .name = "connect",
-      .summary = "Print the server's address and token, and start one if there is none",
+      .summary = "Print the local server's address and token, or stop it",
+      .details =
+          "Starts a server if there is none. That one stops by itself after a minute with nothing "
+          "to do.",
+      .examples = {R"x(eval "$(mantlet connect)"    # sets MANTLET_URL and MANTLET_TOKEN)x",
+                   "mantlet connect --stop"},
       .options = {{"--stop", Option::Kind::Flag, "", "Stop the server that started by itself"}},
       .run = connect,
   };

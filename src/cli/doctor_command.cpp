@@ -50,7 +50,13 @@ ExitCode examine(const Invocation& invocation) {
 }  // namespace
 
 Command doctor_command() {
-  return {.name = "doctor", .summary = "Say what this host can enforce", .run = examine};
+  return {.name = "doctor",
+          .summary = "Say what this host can enforce",
+          .details =
+              "Tries each thing that the jail, sandboxes and the store rely on, and gives a remedy "
+              "for whatever fails. Exits with 1 if something does.",
+          .examples = {"mantlet doctor"},
+          .run = examine};
 }
 
 }  // namespace mantlet::cli

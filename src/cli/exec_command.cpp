@@ -148,14 +148,20 @@ Command exec_command() {
   using enum Option::Kind;
   return {
       .name = "exec",
-      .summary = "Run a supervised command: mantlet exec -- COMMAND [ARG...]",
+      .summary = "Run a listed executable, confined and through the gate",
+      .details =
+          "It must be among `supervisor.allowedExecutables` in mantlet.yaml. It starts with no "
+          "shell, and its output is filtered and printed when it has ended. If it needs an "
+          "approval, this prints the id and exits with 3: approve it, and run the same line again.",
+      .examples = {"mantlet exec -- git log --oneline -5",
+                   "mantlet exec --cwd app --env CI=1 --timeout 10s -- make test"},
       .options =
           {
-              {"COMMAND", Verbatim, "", "A listed executable and its arguments, after --"},
+              {"COMMAND", Verbatim, "FILE", "The executable and its arguments"},
               {"--cwd", Optional, "DIR", "Its working folder (default: the current one)"},
               {"--env", Repeated, "NAME=VALUE", "A variable for it. It inherits none"},
               {"--timeout", Optional, "TIME",
-               "Such as 500ms or 10s, within the supervisor's limit"},
+               "Its time limit, such as 10s, within the supervisor's (default 30s)"},
               {"--no-stdin", Flag, "", "Do not pass standard input on"},
           },
       .run = execute,

@@ -85,8 +85,13 @@ ExitCode filter(const Invocation& invocation) {
 }  // namespace
 
 Command filter_command() {
-  return {
-      .name = "filter", .summary = "Pass standard input through the output filter", .run = filter};
+  return {.name = "filter",
+          .summary = "Pass standard input through the output filter",
+          .details =
+              "Redacts secrets from text or JSON, and applies the `output` of mantlet.yaml. Exits "
+              "with 4 if that refuses the input.",
+          .examples = {"env | mantlet filter", "mantlet filter --json < reply.json"},
+          .run = filter};
 }
 
 }  // namespace mantlet::cli

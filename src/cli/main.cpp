@@ -1,131 +1,219 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <format>
 #include <iostream>
-#include <ranges>
 #include <span>
 #include <stdexcept>
 
-#include "base/spelling.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
+#include "cli/help.h"
+#include "cli/unknown_word.h"
 #include "telemetry/log.h"
 
 namespace mantlet::cli {
 namespace {
 
 using Kind = Option::Kind;
+using Words = std::vector<std::string>;
 
-Command root_command() {
-  return {
-      .name = "mantlet",
-      .summary = "Mantlet runs the code that models write, safely.",
-      .subcommands = {run_command(), runs_command(), approvals_command(), sandbox_command(),
-                      exec_command(), policy_command(), filter_command(), mcp_command(),
-                      serve_command(), connect_command(), tokens_command(), audit_command(),
-                      store_command(), doctor_command()},
-  };
+constexpr const char* kCommonHeading = "Common options";
+
+std::string path_of(const CLI::App& app) {
+  const CLI::App* parent = app.get_parent();
+  return parent == nullptr ? app.get_name() : path_of(*parent) + ' ' + app.get_name();
 }
 
-// Every command has these, so that they may stand before or after it.
-std::vector<Option> global_options() {
-  return {
-      {"--json", Kind::Flag, "", "Print the result as JSON"},
-      {"--config", Kind::Optional, "FILE",
-       "The configuration (default ./mantlet.yaml, but not for `mcp`)"},
-      {"--state-dir", Kind::Optional, "DIR", "Where runs, approvals and the audit log are kept"},
-  };
-}
+// Help in 80 columns, with the commands before the options.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  explicit HelpFormatter(const Command& command) : command_(command) {
+    column_width(28);
+    right_column_width(52);
+    long_option_alignment_ratio(6.5F / 28);
+    enable_footer_formatting(false);
+    label("POSITIONALS", "Arguments");
+  }
 
-void add_option(CLI::App& app, const Option& option) {
-  if (option.kind == Kind::Flag) {
-    app.add_flag(option.name)->description(option.help)->disable_flag_override();
+  std::string make_description(const CLI::App*) const override { return description_of(command_); }
+
+  std::string make_usage(const CLI::App* app, std::string) const override {
+    return usage_of(command_, path_of(*app));
+  }
+
+  std::string make_positionals(const CLI::App* app) const override {
+    return Formatter::make_subcommands(app, CLI::AppFormatMode::Normal) +
+           Formatter::make_positionals(app);
+  }
+
+  std::string make_subcommands(const CLI::App*, CLI::AppFormatMode) const override { return ""; }
+
+  std::string make_subcommand(const CLI::App* app) const override {
+    return std::format("  {:<16}{}\n", app->get_name(), app->get_description());
+  }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    const bool names_value = option->nonpositional() && option->get_expected_max() > 0;
+    // The last space keeps a long name apart from its description.
+    return names_value ? std::format(" {} ", option->get_type_name()) : " ";
+  }
+
+  std::string make_footer(const CLI::App* app) const override {
+    return examples_of(command_).append(app->get_parent() == nullptr ? general_help() : "");
+  }
+
+ private:
+  const Command& command_;
+};
+
+void add_option(CLI::App& app, const Option& option, const char* heading) {
+  CLI::Option* added =
+      option.takes_value() ? app.add_option(option.name) : app.add_flag(option.name);
+  // An option under no heading is hidden.
+  added->description(description_of(option))->group(option.kind == Kind::Internal ? "" : heading);
+  if (!option.takes_value()) {
+    added->disable_flag_override();
     return;
   }
-  CLI::Option* added = app.add_option(option.name)->description(option.help);
   added->type_name(option.value_name)->required(option.kind == Kind::Required);
-  if (option.kind != Kind::Repeated && option.kind != Kind::Verbatim) return;
+  if (!option.repeats()) return;
   added->take_all();
-  if (added->get_positional()) added->expected(0, -1)->allow_extra_args();
+  if (option.is_positional()) added->expected(0, -1)->allow_extra_args();
 }
 
 void describe(CLI::App& app, const Command& command) {
-  for (const auto& options : {command.options, global_options()}) {
-    for (const Option& option : options) {
-      add_option(app, option);
-    }
+  app.formatter(std::make_shared<HelpFormatter>(command));
+  for (const Option& option : command.options) {
+    add_option(app, option, "Options");
   }
+  for (const Option& option : global_options()) {
+    add_option(app, option, kCommonHeading);
+  }
+  const Option help = help_option();
+  app.set_help_flag(help.name, help.help)->group(kCommonHeading);
   app.require_subcommand(0, 1);
   for (const Command& subcommand : command.subcommands) {
-    describe(*app.add_subcommand(subcommand.name, subcommand.summary), subcommand);
+    describe(*app.add_subcommand(subcommand.name, subcommand.summary)->group(subcommand.heading),
+             subcommand);
   }
 }
 
-// Names the first word that was not understood, and the nearest that would have been.
-void refuse_leftovers(const CLI::App& app, const Command& command) {
-  std::vector<std::string> leftovers = app.remaining();
-  std::erase(leftovers, "--");
-  if (leftovers.empty()) return;
-  const std::string& word = leftovers.front();
-  if (command.subcommands.empty() && !word.starts_with('-')) {
-    throw std::invalid_argument("Unexpected argument \"" + word + "\".");
-  }
+// A command that was named, and the part of the parser that has read its words.
+struct Level {
+  const CLI::App* app;
+  const Command* command;
+};
 
-  auto known =
-      std::ranges::to<std::vector>(command.subcommands | std::views::transform(&Command::name));
-  for (const CLI::Option* option : app.get_options()) {
-    known.push_back(option->get_name());
+// From the root to the last command that was named.
+std::vector<Level> levels_of(const CLI::App& app, const Command& root) {
+  std::vector<Level> levels{{&app, &root}};
+  while (!levels.back().app->get_subcommands().empty()) {
+    const CLI::App* named = levels.back().app->get_subcommands().front();
+    levels.emplace_back(named, levels.back().command->find(named->get_name()));
   }
-  const std::vector<std::string_view> candidates(known.begin(), known.end());
-  throw std::invalid_argument("There is no \"" + word + "\". Did you mean " +
-                              std::string(base::nearest_word(word, candidates)) + "?");
+  return levels;
 }
 
-ExitCode carry_out(const CLI::App& app, const Command& command, Invocation invocation) {
-  for (const Option& option : command.options) {
-    if (option.kind != Kind::Verbatim || app.count(option.name) == 0) continue;
-    throw std::invalid_argument("Put -- before " + option.name +
-                                ", so that its options stay its own.");
+[[noreturn]] void refuse_usage(const std::string& mistake, const Level& level) {
+  throw std::invalid_argument(std::format("{} See `{} --help`.", mistake, path_of(*level.app)));
+}
+
+// The first word that was not understood is named after `other_mistake`, which it may explain.
+void refuse_leftovers(const std::vector<Level>& levels, const std::string& other_mistake = "") {
+  for (const Level& level : levels) {
+    Words leftovers = level.app->remaining();
+    std::erase(leftovers, "--");
+    if (leftovers.empty()) continue;
+    refuse_usage(other_mistake + explain_unknown_word(leftovers.front(), *level.command,
+                                                      *levels.front().command),
+                 level);
   }
-  refuse_leftovers(app, command);
-  for (const CLI::Option* option : app.get_options()) {
-    invocation.given[option->get_name()].append_range(option->results());
+}
+
+void refuse_unseparated_verbatim(const Level& level) {
+  for (const Option& option : level.command->options) {
+    if (option.kind != Kind::Verbatim || level.app->count(option.name) == 0) continue;
+    refuse_usage("Put -- before " + option.name + ", so that its options stay its own.", level);
   }
-  for (const Command& subcommand : command.subcommands) {
-    const CLI::App& scope = *app.get_subcommand(subcommand.name);
-    if (scope.parsed()) return carry_out(scope, subcommand, std::move(invocation));
+}
+
+// The first word that is neither a global option nor the value of one.
+const Command* first_command(const Command& root, const Words& words) {
+  const std::vector<Option> globals = global_options();
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    if (!words[at].starts_with('-')) return root.find(words[at]);
+    const auto option = std::ranges::find(globals, words[at], &Option::name);
+    if (option != globals.end() && option->takes_value()) ++at;
   }
+  return nullptr;
+}
+
+// The parser reads meaning into words such as `[a,b]`, so another program's never reach it.
+void take_verbatim(const Command& root, Words& words, Invocation& invocation) {
+  const auto separator = std::ranges::find(words, "--");
+  if (separator == words.end()) return;
+  const Command* command = first_command(root, Words(words.begin(), separator));
+  if (command == nullptr) return;
+  const auto option = std::ranges::find(command->options, Kind::Verbatim, &Option::kind);
+  if (option == command->options.end()) return;
+  invocation.given[option->name].assign(separator + 1, words.end());
+  words.erase(separator, words.end());
+}
+
+// Returns false if the parser has answered by itself.
+bool parse(CLI::App& app, const Command& root, const Words& words) {
+  try {
+    app.parse(Words(words.rbegin(), words.rend()));
+    return true;
+  } catch (const CLI::Success& answer) {
+    refuse_leftovers(levels_of(app, root));
+    app.exit(answer);
+    return false;
+  } catch (const CLI::ParseError& error) {
+    const std::vector<Level> levels = levels_of(app, root);
+    const std::string mistake = error.what() + std::string(".");
+    refuse_leftovers(levels, mistake + ' ');
+    refuse_usage(mistake, levels.back());
+  }
+}
+
+ExitCode dispatch(const Command& root, Words words) {
+  CLI::App app(root.summary, root.name);
+  app.allow_extras();
+  describe(app, root);
+  const Option version = version_option();
+  app.set_version_flag(version.name, "mantlet " MANTLET_VERSION, version.help)
+      ->group(kCommonHeading);
+
+  Invocation invocation;
+  take_verbatim(root, words, invocation);
+  if (!parse(app, root, words)) return ExitCode::Done;
+  const std::vector<Level> levels = levels_of(app, root);
+  refuse_unseparated_verbatim(levels.back());
+  refuse_leftovers(levels);
+  for (const Level& level : levels) {
+    for (const CLI::Option* option : level.app->get_options()) {
+      invocation.given[option->get_name()].append_range(option->results());
+    }
+  }
+
+  const Command& command = *levels.back().command;
   if (command.run != nullptr) return command.run(invocation);
+  if (command.name == kHelpCommand) {
+    Words topic = invocation.values("COMMAND");
+    topic.emplace_back("--help");
+    return dispatch(root, std::move(topic));
+  }
   std::cerr << app.help();
   return ExitCode::BadUsage;
 }
 
-// The parser reads meaning into words such as `[a,b]`, so another program's never reach it. Returns
-// how many words are left for it.
-int take_verbatim(const Command& root, std::span<char*> words, Invocation& invocation) {
-  const auto separator = std::ranges::find(words, std::string_view("--"));
-  const std::span ours(words.begin(), separator);
-  for (const Command& command : root.subcommands) {
-    const auto option = std::ranges::find(command.options, Kind::Verbatim, &Option::kind);
-    if (option == command.options.end() || !std::ranges::contains(ours, command.name)) continue;
-    if (separator != words.end()) invocation.given[option->name].assign(separator + 1, words.end());
-    return static_cast<int>(ours.size());
-  }
-  return static_cast<int>(words.size());
-}
-
-ExitCode dispatch(int count, char** arguments) {
+ExitCode answer(const Words& words) {
   const Command root = root_command();
-  CLI::App app(root.summary, root.name);
-  app.allow_extras();
-  app.set_version_flag("--version", "mantlet " MANTLET_VERSION);
-  describe(app, root);
-  Invocation invocation;
-  try {
-    app.parse(take_verbatim(root, {arguments, arguments + count}, invocation), arguments);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? ExitCode::Done : ExitCode::BadUsage;
-  }
-  return carry_out(app, root, std::move(invocation));
+  if (words.empty() || words.front() != kCompletionRequest) return dispatch(root, words);
+  std::cout << complete(root, std::span(words).subspan(1));
+  return ExitCode::Done;
 }
 
 ExitCode complain(const char* message, ExitCode code) {
@@ -139,7 +227,7 @@ ExitCode complain(const char* message, ExitCode code) {
 
 ExitCode execute(int count, char** arguments) {
   try {
-    const ExitCode code = dispatch(count, arguments);
+    const ExitCode code = answer(Words(arguments + std::min(count, 1), arguments + count));
     return std::cout.flush() ? code : complain("Cannot write the result.", ExitCode::Failed);
   } catch (const std::invalid_argument& mistake) {
     return complain(mistake.what(), ExitCode::BadUsage);

@@ -39,10 +39,15 @@ Command mcp_command() {
   subcommands.insert(subcommands.end(), {mcp_login_command(), mcp_logout_command()});
   return {
       .name = "mcp",
-      .summary = "Serve the configured tools to an MCP client on stdio, through the gate",
+      .summary = "Be an MCP client's one server, or check the others",
+      .details =
+          "With no command, this is the gateway: it offers the `mcpServers`, `commands` and `http` "
+          "of the configuration on stdio, and each call passes the gate. An editor starts it in "
+          "any folder, so it needs --config.",
+      .examples = {"mantlet mcp --config /home/kim/mantlet.yaml", "mantlet mcp scan"},
       .options =
           {
-              {"--code-mode", Flag, "", "Offer programs in place of the tools"},
+              {"--code-mode", Flag, "", "Have the model write programs that call the tools"},
               approval_wait_option(),
           },
       .run = serve_gateway,

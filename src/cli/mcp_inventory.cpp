@@ -249,26 +249,36 @@ ExitCode diff(const Invocation& invocation) {
 
 std::vector<Command> mcp_inventory_commands() {
   using enum Option::Kind;
-  const Option inventory{"INVENTORY", Optional, "", "What `scan --out` wrote (default: scan now)"};
+  const Option inventory{"INVENTORY", Optional, "FILE",
+                         "What `scan --out` wrote (default: scan now)"};
   const Option server{"--server", Repeated, "ID", "Scan only this server"};
-  const std::string usual = " (default: the configuration's, or mantlet.lock.json)";
+  const std::string lockfile = "The lockfile (default: the configuration's, or mantlet.lock.json)";
   return {
-      {"scan",
-       "List the tools of MCP servers, with their capabilities and risks",
-       {{"SERVER", Repeated, "", "Configured servers (default: all), or one URL"},
-        {"--out", Optional, "FILE", "Also write the inventory"},
-        {"--server-id", Optional, "ID", "The id of the server at the URL"},
-        {"--header", Repeated, "\"NAME: VALUE\"", "A header to send to the URL"},
-        {"--allow-insecure-http", Flag, "", "Accept a URL of plain HTTP beyond this machine"}},
-       scan},
-      {"lock",
-       "Accept the servers' tools as they are, in a lockfile",
-       {inventory, server, {"--out", Optional, "FILE", "The lockfile" + usual}},
-       lock},
-      {"diff",
-       "Compare the servers' tools with the lockfile",
-       {inventory, server, {"--lockfile", Optional, "FILE", "The lockfile" + usual}},
-       diff},
+      {.name = "scan",
+       .summary = "List the servers' tools, with their capabilities and risks",
+       .details = "Starts each server. If one does not answer, this says why and exits with 1.",
+       .examples = {"mantlet mcp scan",
+                    R"(mantlet mcp scan https://crm.example/mcp --header "X-Api-Key: $KEY")"},
+       .options = {{"SERVER", Repeated, "", "Names under `mcpServers` (default: all), or one URL"},
+                   {"--out", Optional, "FILE", "Also write the inventory, for `lock` or `diff`"},
+                   {"--server-id", Optional, "ID", "The id of the server at the URL"},
+                   {"--header", Repeated, "'NAME: VALUE'", "A header to send to the URL"},
+                   {"--allow-insecure-http", Flag, "",
+                    "Accept a URL of plain HTTP beyond this machine"}},
+       .run = scan},
+      {.name = "lock",
+       .summary = "Accept the servers' tools as they are, in a lockfile",
+       .details = "Once `lockfile` in mantlet.yaml names it, the gate notices a tool that is new "
+                  "or has changed.",
+       .examples = {"mantlet mcp lock", "mantlet mcp lock --server crm"},
+       .options = {inventory, server, {"--out", Optional, "FILE", lockfile}},
+       .run = lock},
+      {.name = "diff",
+       .summary = "Compare the servers' tools with the lockfile",
+       .details = "Exits with 1 if anything differs.",
+       .examples = {"mantlet mcp diff"},
+       .options = {inventory, server, {"--lockfile", Optional, "FILE", lockfile}},
+       .run = diff},
   };
 }
 

@@ -106,21 +106,29 @@ Command mcp_login_command() {
   return {
       .name = "login",
       .summary = "Sign in to an MCP server with OAuth",
+      .details = "Opens a browser, and keeps the tokens for the gateway and for programs.",
+      .examples = {"mantlet mcp login crm",
+                   "mantlet mcp login crm --no-browser --scope contacts.write"},
       .options =
           {
               server_option(),
-              {"--scope", Repeated, "SCOPE", "Ask for this too"},
-              {"--no-browser", Flag, "", "Only print the address"},
+              {"--scope", Repeated, "SCOPE", "Ask for this scope too"},
+              {"--no-browser", Flag, "", "Only print the address to open"},
               {"--redirect", Optional, "ADDRESS",
-               "Finish with the address that a browser ended at"},
-              {oauth::kHandoverOption, Flag, "", "For Mantlet's own use"},
+               "Finish with the address at which a browser on another machine ended"},
+              {oauth::kHandoverOption, Internal, "",
+               "Wait for the browser, in another process's place"},
           },
       .run = login,
   };
 }
 
 Command mcp_logout_command() {
-  return {"logout", "Forget the tokens of an MCP server", {server_option()}, logout};
+  return {.name = "logout",
+          .summary = "Forget the tokens of an MCP server",
+          .examples = {"mantlet mcp logout crm"},
+          .options = {server_option()},
+          .run = logout};
 }
 
 }  // namespace mantlet::cli

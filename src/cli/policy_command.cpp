@@ -189,40 +189,70 @@ ExitCode suggest(const Invocation& invocation) {
 }  // namespace
 
 Command policy_command() {
-  const Option file{"POLICY", Kind::Optional, "FILE", "The same as --policy"};
-  const Option policy{"--policy", Kind::Optional, "FILE",
-                      "The policy (default: the configuration's, ./policy.yaml or ./dvar.yaml)"};
+  const Option file{"POLICY", Kind::Optional, "FILE",
+                    "The policy (default: the configuration's, ./policy.yaml or ./dvar.yaml)"};
+  const Option policy{"--policy", Kind::Optional, "FILE", file.help};
+  const Option alias{"--policy", Kind::Optional, "FILE", "The same as POLICY"};
   const Option lockfile{"--lockfile", Kind::Optional, "FILE",
                         "The lockfile (default: the configuration's)"};
+  const Option new_file{"POLICY", Kind::Optional, "FILE",
+                        "Where to write it (default policy.yaml)"};
   const Option force{"--force", Kind::Flag, "", "Replace the policy if it exists"};
   const Option action{"ACTION", Kind::Optional, "FILE",
                       "A JSON file, or JSON itself (default: standard input)"};
   const Option actions{"ACTIONS", Kind::Required, "FILE",
-                       "An action on each line; - is standard input"};
+                       "A file with an action on each line, or - for standard input"};
   const Option seen{"ACTIONS", Kind::Optional, "FILE",
-                    "An action on each line (default: the audit log)"};
+                    "A file with an action on each line (default: the audit log)"};
   return {
       .name = "policy",
       .summary = "Write, check and try out a policy",
-      .subcommands =
-          {
-              {"init", "Write a starter policy", {file, policy, force}, write_starter_policy},
-              {"validate",
-               "Check a policy, and warn of rules that can never match",
-               {file, policy, lockfile},
-               validate},
-              {"test", "Run a policy's own tests", {file, policy, lockfile}, test},
-              {"explain",
-               "Show why each rule does or does not match an action",
-               {action, policy, lockfile},
-               explain},
-              {"suggest",
-               "Draft a policy that allows just the calls that were seen",
-               {seen, policy, lockfile},
-               suggest},
-              {"replay", "Decide each action of a file", {actions, policy, lockfile}, replay},
-          },
-  };
+      .details =
+          "A policy says which tool calls go ahead, which wait for a person and which are refused. "
+          "It sees each call as an action: JSON with its tool, its arguments and who is calling.",
+      .examples = {"mantlet policy init", "mantlet policy test"},
+      .subcommands = {
+          {.name = "init",
+           .summary = "Write a starter policy",
+           .details = "It is in monitor mode, which blocks nothing. If there is no mantlet.yaml, "
+                      "this also writes one that names the policy.",
+           .examples = {"mantlet policy init"},
+           .options = {new_file, alias, force},
+           .run = write_starter_policy},
+          {.name = "validate",
+           .summary = "Check a policy, and warn of rules that can never match",
+           .details = "Exits with 2 on an error. Warnings do not change the exit code.",
+           .examples = {"mantlet policy validate", "mantlet policy validate draft.yaml"},
+           .options = {file, alias, lockfile},
+           .run = validate},
+          {.name = "test",
+           .summary = "Run a policy's own tests",
+           .details = "They are under its key `tests`, and run in enforce mode. Exits with 1 if "
+                      "one fails.",
+           .examples = {"mantlet policy test"},
+           .options = {file, alias, lockfile},
+           .run = test},
+          {.name = "explain",
+           .summary = "Show why each rule does or does not match an action",
+           .examples = {R"(mantlet policy explain '{"tool": {"name": "refund"}, "arguments": {}}')",
+                        "mantlet policy explain action.json --policy draft.yaml"},
+           .options = {action, policy, lockfile},
+           .run = explain},
+          {.name = "suggest",
+           .summary = "Draft a policy that allows just the calls that were seen",
+           .details = "Let your agent work in monitor mode first. The draft sets no limits on "
+                      "arguments, so read it before you use it.",
+           .examples = {"mantlet policy suggest > draft.yaml"},
+           .options = {seen, policy, lockfile},
+           .run = suggest},
+          {.name = "replay",
+           .summary = "Decide each action of a file",
+           .details = "Nothing is called or recorded. The audit log holds no arguments, so it "
+                      "cannot be replayed.",
+           .examples = {"mantlet policy replay actions.jsonl --policy draft.yaml"},
+           .options = {actions, policy, lockfile},
+           .run = replay},
+      }};
 }
 
 }  // namespace mantlet::cli

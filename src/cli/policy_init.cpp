@@ -17,6 +17,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view kStarter =
     R"(# Which tool calls go ahead, which wait for a person, and which are refused.
 # Check it with `mantlet policy validate` and `mantlet policy test`.
+# For an editor's hints, run `mantlet schema policy > policy.schema.json` and add the line
+# `# yaml-language-server: $schema=policy.schema.json`.
 schemaVersion: "1"
 
 # monitor blocks nothing, and records what enforce would do. Once it has seen your agent at work,

@@ -116,19 +116,30 @@ Command run_command() {
   Command command{
       .name = "run",
       .summary = "Run a JavaScript, TypeScript or Python program in the jail",
+      .details =
+          "JavaScript or TypeScript is the body of an async function: what it returns is printed "
+          "as JSON, and its console goes to stderr. It has no files or network, only the tools of "
+          "mantlet.yaml. A .py file runs in a new sandbox.\n\nIf a call needs an approval, this "
+          "exits with 3. Decide it with `mantlet approvals`, and carry on with `mantlet runs "
+          "resume`.",
+      .examples = {"echo 'return 6 * 7' | mantlet run -",
+                   "mantlet run sum.ts --input numbers.json --timeout 10s",
+                   "mantlet run report.py --file sales.csv --out results"},
       .options =
           {
-              {"FILE", Required, "", "The body of an async function, - for stdin, or a .py file"},
+              {"FILE", Required, "FILE", "The program, or - for standard input"},
               {"--input", Optional, "FILE", "A JSON file, for the program's global `input`"},
-              {"--timeout", Optional, "TIME", "Such as 500ms or 10s (default 30s; Python 5m)"},
-              {"--memory", Optional, "SIZE", "Such as 32MiB (default 64MiB; Python 1.5GiB)"},
+              {"--timeout", Optional, "TIME",
+               "The time limit, such as 500ms or 10s (default 30s, or 5m for Python)"},
+              {"--memory", Optional, "SIZE",
+               "The memory limit, such as 32MiB (default 64MiB, or 1.5GiB for Python)"},
               {"--limit", Repeated, "NAME=VALUE", "Any other limit, such as maxResultBytes=8MiB"},
               {"--module", Flag, "", "Run FILE as an ES module, which has no result"},
           },
       .run = run_program,
   };
   for (Option option : execution_options()) {
-    option.help += " (Python)";
+    option.help += " (Python only)";
     command.options.push_back(std::move(option));
   }
   return command;

@@ -80,21 +80,45 @@ ExitCode cancel_run(const Invocation& invocation) {
 
 Command runs_command() {
   using enum Option::Kind;
-  const Option id{"ID", Required, "", "The run"};
-  const Option status{"--status", Optional, "STATUS",
-                      "running, interrupted, completed, failed, cancelled or expired"};
-  return {
-      .name = "runs",
-      .summary = "See stored runs, and carry on those that wait or were cut off",
-      .subcommands =
-          {
-              {"list", "List stored runs, newest first", {status}, list_runs},
-              {"show", "Show one run in full", {id}, show_run},
-              {"timeline", "Show a run's calls, decisions and output", {id}, show_timeline},
-              {"resume", "Carry on after a decision or a crash", {id}, resume_run},
-              {"cancel", "End a run and its approvals", {id}, cancel_run},
-          },
-  };
+  const Option id{"ID", Required, "", "The run, as `runs list` shows it"};
+  const Option status{
+      "--status",
+      Optional,
+      "STATUS",
+      "Which to list (default all)",
+      {"all", "running", "interrupted", "completed", "failed", "cancelled", "expired"}};
+  return {.name = "runs",
+          .summary = "See stored runs, and carry on those that wait or were cut off",
+          .details = "A run is stored if it has a configuration or a server.",
+          .examples = {"mantlet runs list", "mantlet runs resume ID"},
+          .subcommands = {
+              {.name = "list",
+               .summary = "List stored runs, newest first",
+               .examples = {"mantlet runs list --status interrupted"},
+               .options = {status},
+               .run = list_runs},
+              {.name = "show",
+               .summary = "Show a run's status, console, and result or error",
+               .examples = {"mantlet runs show ID"},
+               .options = {id},
+               .run = show_run},
+              {.name = "timeline",
+               .summary = "Show a run's calls, decisions and output, in order",
+               .examples = {"mantlet runs timeline ID"},
+               .options = {id},
+               .run = show_timeline},
+              {.name = "resume",
+               .summary = "Carry on after a decision or a crash",
+               .details = "No finished call is repeated. It ends as `mantlet run` does.",
+               .examples = {"mantlet runs resume ID"},
+               .options = {id},
+               .run = resume_run},
+              {.name = "cancel",
+               .summary = "End a run, and withdraw its approvals",
+               .examples = {"mantlet runs cancel ID"},
+               .options = {id},
+               .run = cancel_run},
+          }};
 }
 
 }  // namespace mantlet::cli

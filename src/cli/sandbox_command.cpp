@@ -11,6 +11,8 @@
 #include "cli/sandbox/lookup.h"
 #include "cli/sandbox/transfers.h"
 #include "cli/units.h"
+#include "sandbox/language.h"
+#include "sandbox/record.h"
 
 namespace mantlet::cli {
 namespace {
@@ -194,54 +196,126 @@ std::vector<Option> operator+(std::vector<Option> first, const std::vector<Optio
 
 Command sandbox_command() {
   using Options = std::vector<Option>;
-  const Option id{"SANDBOX", Kind::Required, "", "Its id or its name"};
-  const Option language{"--language", Kind::Optional, "LANGUAGE", "python or javascript"};
+  const std::vector<std::string_view> languages(std::from_range, sandbox::kLanguages);
+  const Option id{"SANDBOX", Kind::Required, "", "The sandbox's id or name"};
   const Option name{"--name", Kind::Optional, "NAME", "Only those with this name"};
+  const Options filters{
+      {"--state",
+       Kind::Optional,
+       "STATE",
+       "Only those in this state",
+       {sandbox::kRunning, sandbox::kHibernated}},
+      {"--language", Kind::Optional, "LANGUAGE", "Only those of this language", languages},
+      name,
+  };
   const Options labels{
       {"--name", Kind::Optional, "NAME", "A name to use in place of the id"},
       {"--ttl", Kind::Optional, "TIME", "How long it is kept unused, such as 1h (default 14d)"},
       {"--metadata", Kind::Repeated, "KEY=VALUE", "Anything that you want to keep with it"},
   };
   const Options terms{
-      language,
-      {"--runtime", Kind::Optional, "NAME", "One of the configuration's Python runtimes"},
-      {"--snapshot", Kind::Optional, "SNAPSHOT", "Start with its variables and files"},
-      {"--memory", Kind::Optional, "SIZE", "Such as 512MiB"},
-      {"--disk", Kind::Optional, "SIZE", "Such as 2GiB"},
-      {"--cpus", Kind::Optional, "COUNT", "How many processors it may use"},
-      {"--processes", Kind::Optional, "COUNT", "How many processes and threads"},
+      {"--language", Kind::Optional, "LANGUAGE", "What it runs (default python)", languages},
+      {"--runtime", Kind::Optional, "NAME", "A Python of `sandbox.runtimes` in mantlet.yaml"},
+      {"--snapshot", Kind::Optional, "SNAPSHOT", "Start with this snapshot's variables and files"},
+      {"--memory", Kind::Optional, "SIZE", "Its memory, such as 512MiB (default 1.5GiB)"},
+      {"--disk", Kind::Optional, "SIZE", "The room for its files (default 1GiB)"},
+      {"--cpus", Kind::Optional, "COUNT", "How many processors it may use (default 2)"},
+      {"--processes", Kind::Optional, "COUNT", "How many processes and threads (default 128)"},
   };
   const Options cell{
       id,
-      {"FILE", Kind::Optional, "", "The code (default: standard input)"},
+      {"FILE", Kind::Optional, "FILE", "The code's file (default: standard input)"},
       {"-c,--code", Kind::Optional, "CODE", "The code itself"},
-      {"--timeout", Kind::Optional, "TIME", "Such as 10s (default 5m)"},
+      {"--timeout", Kind::Optional, "TIME", "The time limit, such as 10s (default 5m)"},
   };
-  const Options waiting{id, {"NUMBER", Kind::Required, "", "The execution"}, out_option()};
-  const Option state{"--state", Kind::Optional, "STATE", "running or hibernated"};
+  const Option number{"NUMBER", Kind::Required, "", "The execution, as `exec` named it"};
   const Option of_snapshot{"--snapshot", Kind::Flag, "", "The id or name is a snapshot's"};
   return {
       .name = "sandbox",
-      .summary = "Keep variables and files between executions of Python or JavaScript",
-      .subcommands =
-          {
-              {"create", "Make a sandbox, and print its id", labels + terms, create},
-              {"get", "Show one in full", {id}, get},
-              {"list", "List sandboxes, newest first", {state, language, name}, list},
-              {"update", "Change its name, time to live or metadata", Options{id} + labels, update},
-              {"exec", "Run code in it", cell + execution_options(), exec},
-              {"resume", "See how code that waited for an approval ends", waiting, resume},
-              {"interrupt", "Stop the code that is running", {id}, interrupt},
-              {"files", "List the files of its working folder", {id}, list_files},
-              upload_command(id),
-              download_command(id),
-              {"hibernate", "Save it, and end its processes", {id}, hibernate},
-              {"fork", "Copy it, and print the copy's id", Options{id} + labels, fork},
-              {"snapshot", "Keep its state, and print the id", Options{id} + labels, snapshot},
-              {"snapshots", "List snapshots, newest first", {name}, list_snapshots},
-              {"delete", "Erase a sandbox or a snapshot", {id, of_snapshot}, erase},
-          },
-  };
+      .summary = "Run Python or JavaScript that keeps its variables and files",
+      .details =
+          "Sandboxes outlive restarts and crashes. They live in a server, which starts by itself "
+          "unless MANTLET_URL names one.",
+      .examples = {"mantlet sandbox create --name sales",
+                   "mantlet sandbox exec sales -c 'total = 6 * 7'",
+                   "mantlet sandbox exec sales -c 'total'"},
+      .subcommands = {
+          {.name = "create",
+           .summary = "Make a sandbox, and print its id",
+           .examples = {"mantlet sandbox create --name sales",
+                        "mantlet sandbox create --language javascript --memory 512MiB --ttl 1h"},
+           .options = labels + terms,
+           .run = create},
+          {.name = "get",
+           .summary = "Show a sandbox in full",
+           .examples = {"mantlet sandbox get sales"},
+           .options = {id},
+           .run = get},
+          {.name = "list",
+           .summary = "List sandboxes, newest first",
+           .examples = {"mantlet sandbox list --state running"},
+           .options = filters,
+           .run = list},
+          {.name = "update",
+           .summary = "Change a sandbox's name, time to live or metadata",
+           .details = "New metadata replaces all of the old.",
+           .examples = {"mantlet sandbox update sales --ttl 30d --metadata owner=kim"},
+           .options = Options{id} + labels,
+           .run = update},
+          {.name = "exec",
+           .summary = "Run code in a sandbox",
+           .details = "Output is streamed, the last expression is printed, and Ctrl-C interrupts "
+                      "the code. If a call needs an approval, this exits with 3.",
+           .examples = {"mantlet sandbox exec sales -c 'len(df)'",
+                        "mantlet sandbox exec sales plot.py --file sales.csv --out charts"},
+           .options = cell + execution_options(),
+           .run = exec},
+          {.name = "resume",
+           .summary = "See how code that waited for an approval ends",
+           .examples = {"mantlet sandbox resume sales 3"},
+           .options = {id, number, out_option()},
+           .run = resume},
+          {.name = "interrupt",
+           .summary = "Stop the code that is running",
+           .examples = {"mantlet sandbox interrupt sales"},
+           .options = {id},
+           .run = interrupt},
+          {.name = "files",
+           .summary = "List the files of the working folder",
+           .examples = {"mantlet sandbox files sales"},
+           .options = {id},
+           .run = list_files},
+          upload_command(id),
+          download_command(id),
+          {.name = "hibernate",
+           .summary = "Save a sandbox, and end its processes",
+           .details = "An idle sandbox does so by itself. The next execution wakes it.",
+           .examples = {"mantlet sandbox hibernate sales"},
+           .options = {id},
+           .run = hibernate},
+          {.name = "fork",
+           .summary = "Copy a sandbox, and print the copy's id",
+           .examples = {"mantlet sandbox fork sales --name trial"},
+           .options = Options{id} + labels,
+           .run = fork},
+          {.name = "snapshot",
+           .summary = "Keep a sandbox's present state, and print its id",
+           .details = "`sandbox create --snapshot` starts a new sandbox from it.",
+           .examples = {"mantlet sandbox snapshot sales --name cleaned"},
+           .options = Options{id} + labels,
+           .run = snapshot},
+          {.name = "snapshots",
+           .summary = "List snapshots, newest first",
+           .examples = {"mantlet sandbox snapshots"},
+           .options = {name},
+           .run = list_snapshots},
+          {.name = "delete",
+           .summary = "Erase a sandbox or a snapshot",
+           .examples = {"mantlet sandbox delete sales",
+                        "mantlet sandbox delete --snapshot cleaned"},
+           .options = {id, of_snapshot},
+           .run = erase},
+      }};
 }
 
 }  // namespace mantlet::cli

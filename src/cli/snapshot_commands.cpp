@@ -58,15 +58,20 @@ ExitCode move_snapshots(const Invocation& invocation) {
 
 Command collect_command() {
   return {.name = "collect",
-          .summary = "Delete the objects in `snapshots` that nothing refers to",
+          .summary = "Delete the bucket's objects that nothing refers to",
+          .details = "The bucket is the `snapshots` of mantlet.yaml. A server does this by itself.",
+          .examples = {"mantlet store collect --grace 2h"},
           .options = {{"--grace", Option::Kind::Optional, "TIME",
-                       "How long they must have been so, such as 0s or 2h"}},
+                       "How long they must have been unused (default: "
+                       "`sandbox.snapshotGraceSeconds`, or 1h)"}},
           .run = collect};
 }
 
 Command move_snapshots_command() {
   return {.name = "move-snapshots",
-          .summary = "Move what sandboxes have saved in the state folder to `snapshots`",
+          .summary = "Move saved sandboxes from the state folder to the bucket",
+          .details = "The bucket is the `snapshots` of mantlet.yaml. Stop the server first.",
+          .examples = {"mantlet store move-snapshots"},
           .run = move_snapshots};
 }
 

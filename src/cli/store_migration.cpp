@@ -181,18 +181,25 @@ ExitCode print_key(const Invocation& invocation) {
 
 Command migrate_command() {
   using enum Option::Kind;
-  return {.name = "migrate",
-          .summary = "Move everything from SQLite to an empty PostgreSQL database",
-          .options = {{"--to", Required, "URL", "postgresql://..., or '${NAME}' for a variable's"},
-                      {"--snapshots", Optional, "URL", "s3://BUCKET/PREFIX, for saved sandboxes"}},
-          .run = migrate};
+  return {
+      .name = "migrate",
+      .summary = "Move everything from SQLite to an empty PostgreSQL database",
+      .details =
+          "Stop whatever uses the store first. At the end this prints what to change in "
+          "mantlet.yaml.",
+      .examples = {"mantlet store migrate --to '${DATABASE_URL}' --snapshots s3://bucket/prefix"},
+      .options = {{"--to", Required, "URL",
+                   "The database: postgresql://..., or '${NAME}' for the URL in that variable"},
+                  {"--snapshots", Optional, "URL", "s3://BUCKET/PREFIX, for saved sandboxes"}},
+      .run = migrate};
 }
 
 Command print_key_command() {
   using enum Option::Kind;
   return {.name = "print-key",
           .summary = "Print a key of a key file, for `secretKey`",
-          .options = {{"FILE", Required, "", "Such as mantlet.db.key"},
+          .examples = {"mantlet store print-key mantlet.db.key"},
+          .options = {{"FILE", Required, "FILE", "The key file, which is beside an SQLite store"},
                       {"--previous", Optional, "NUMBER", "A previous key: 1 is the newest"}},
           .run = print_key};
 }

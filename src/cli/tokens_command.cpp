@@ -1,5 +1,6 @@
 #include <stdexcept>
 
+#include "api/caller.h"
 #include "cli/commands.h"
 #include "cli/records.h"
 #include "cli/repeated_names.h"
@@ -69,26 +70,43 @@ ExitCode revoke_token(const Invocation& invocation) {
 Command tokens_command() {
   using enum Option::Kind;
   const std::vector<Option> terms{
-      {"--role", Required, "ROLE", "agent, approver, admin or monitor"},
+      {"--role", Required, "ROLE", "What its holder may do", {std::from_range, api::kRoleNames}},
       {"--tenant", Optional, "ID", "The only tenant whose objects it sees"},
-      {"--principal", Optional, "ID", "Who its holder is, for rules and the audit log"},
+      {"--principal", Optional, "ID",
+       "Who its holder is, for rules and the audit log (default: the token's id)"},
       {"--principal-role", Repeated, "ROLE", "A role that the principal holds, such as finance"},
-      {"--tool", Repeated, "NAME", "Allow only these, such as orders.refund or orders.*"},
-      {"--max-concurrent", Optional, "COUNT", "How many requests it may have in progress"},
-      {"--ttl", Optional, "TIME", "Such as 12h or 30d (default: it never expires)"},
+      {"--tool", Repeated, "NAME", "Allow only such tools, as in orders.refund or orders.*"},
+      {"--max-concurrent", Optional, "COUNT",
+       "How many requests it may have in progress (default: half of the server's)"},
+      {"--ttl", Optional, "TIME", "How long it lasts, such as 12h (default: for ever)"},
       {"--name", Optional, "TEXT", "What it is for"},
   };
   const Option id{"ID", Required, "", "The token's id, or the token itself"};
-  return {
-      .name = "tokens",
-      .summary = "Make and revoke the server's tokens",
-      .subcommands =
-          {
-              {"create", "Make a token, and print it this once", terms, create_token},
-              {"list", "List tokens, newest first", {}, list_tokens},
-              {"revoke", "Refuse a token from now on", {id}, revoke_token},
-          },
-  };
+  return {.name = "tokens",
+          .summary = "Make and revoke the server's tokens",
+          .details = "A running server obeys a change from its next request.",
+          .examples = {"mantlet tokens create --role agent"},
+          .subcommands = {
+              {.name = "create",
+               .summary = "Make a token, and print it this once",
+               .details = "An agent runs code and calls tools, an approver decides approvals, a "
+                          "monitor reads metrics, and an admin may do everything.",
+               .examples =
+                   {"mantlet tokens create --role agent --tool 'orders.*' --ttl 30d",
+                    "mantlet tokens create --role approver --principal kim --principal-role lead"},
+               .options = terms,
+               .run = create_token},
+              {.name = "list",
+               .summary = "List tokens, newest first",
+               .examples = {"mantlet tokens list"},
+               .run = list_tokens},
+              {.name = "revoke",
+               .summary = "Refuse a token from now on",
+               .details = "The runs that it started go on.",
+               .examples = {"mantlet tokens revoke ID"},
+               .options = {id},
+               .run = revoke_token},
+          }};
 }
 
 }  // namespace mantlet::cli

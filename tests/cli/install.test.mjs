@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { chmodSync, renameSync } from "node:fs";
+import { chmodSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { before, test } from "node:test";
 import { execute, folder, root } from "./support.mjs";
@@ -26,6 +26,19 @@ test("a moved installation passes its doctor, unprivileged and with no environme
   const report = JSON.parse(succeed(mantlet, ["doctor", "--json"], { env: {}, ...user }));
   assert.equal(report.ok, true);
   assert.equal(report.checks.find(({ name }) => name === "seccomp").status, "ok");
+});
+
+test("share/ has the completions and the schemas that the program prints", () => {
+  const files = {
+    "bash-completion/completions/mantlet": ["completions", "bash"],
+    "zsh/site-functions/_mantlet": ["completions", "zsh"],
+    "fish/vendor_completions.d/mantlet.fish": ["completions", "fish"],
+    "mantlet/schemas/mantlet.schema.json": ["schema", "config"],
+    "mantlet/schemas/policy.schema.json": ["schema", "policy"],
+  };
+  for (const [file, words] of Object.entries(files)) {
+    assert.equal(readFileSync(join(prefix, "share", file), "utf8"), succeed(mantlet, words), file);
+  }
 });
 
 test("it takes no library from the host but glibc", () => {

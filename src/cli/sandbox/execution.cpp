@@ -84,13 +84,14 @@ void print_ending(const Json& execution) {
 }  // namespace
 
 Option out_option() {
-  return {"--out", Option::Kind::Optional, "DIR", "Save the figures and files that it makes here"};
+  return {"--out", Option::Kind::Optional, "DIR",
+          "Save the code's figures and files in this folder"};
 }
 
 std::vector<Option> execution_options() {
   using enum Option::Kind;
-  return {{"--file", Repeated, "FILE", "Put this in the working folder first"},
-          {"--stdin", Optional, "FILE", "Text for the code to read, or - for this command's own"},
+  return {{"--file", Repeated, "FILE", "Copy this into the working folder first"},
+          {"--stdin", Optional, "FILE", "The code's standard input, or - for this command's own"},
           out_option()};
 }
 

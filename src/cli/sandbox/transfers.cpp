@@ -130,9 +130,11 @@ Command upload_command(const Option& sandbox) {
   using enum Option::Kind;
   return {.name = "upload",
           .summary = "Copy a file of any size into the working folder",
+          .examples = {"mantlet sandbox upload sales q3.csv",
+                       "mantlet sandbox upload sales q3.csv data/sales.csv"},
           .options = {sandbox,
-                      {"FILE", Required, "", "A file of this machine, or - for standard input"},
-                      {"PATH", Optional, "", "Its path there (default: its name)"}},
+                      {"FILE", Required, "FILE", "A file of this machine, or - for standard input"},
+                      {"PATH", Optional, "", "Its path in the sandbox (default: its name)"}},
           .run = upload};
 }
 
@@ -140,9 +142,12 @@ Command download_command(const Option& sandbox) {
   using enum Option::Kind;
   return {.name = "download",
           .summary = "Copy a file of any size out of the working folder",
+          .examples = {"mantlet sandbox download sales report.pdf",
+                       "mantlet sandbox download sales totals.csv -"},
           .options = {sandbox,
-                      {"PATH", Required, "", "Its path there"},
-                      {"FILE", Optional, "", "A file, a folder, or - (default: this folder)"}},
+                      {"PATH", Required, "", "The file's path in the sandbox"},
+                      {"FILE", Optional, "FILE",
+                       "A file, a folder, or - for standard output (default: this folder)"}},
           .run = download};
 }
 
