@@ -10,6 +10,7 @@ export default async (stage) => {
       await run();
       assert.match(await stage.sh("mantlet run log.ts"), /First commit/);
     },
+    "yaml-language-server": { before: `secretKey: ${KEY}` },
     "orders.refund:": { before: `secretKey: ${KEY}` },
   };
 };
