@@ -31,9 +31,10 @@ async function forBuilding(runtime) {
     fs.cpSync(cache, outside(`${source}/ccache`), { recursive: true });
     await give(source);
   }
-  // As the checkout's objects were compiled and filed.
-  const { JOBS, UNITY } = process.env;
-  const env = { CCACHE_DIR: `${source}/ccache`, CCACHE_COMPILERCHECK: "mtime", JOBS, UNITY };
+  // The checkout's objects are filed under these settings, and under the compiler's date.
+  const { JOBS, UNITY, LANG, LC_ALL, LC_CTYPE, LC_MESSAGES } = process.env;
+  const env = { JOBS, UNITY, LANG, LC_ALL, LC_CTYPE, LC_MESSAGES };
+  Object.assign(env, { CCACHE_DIR: `${source}/ccache`, CCACHE_COMPILERCHECK: "mtime" });
   return { runtimes: [runtime], programs: [`${source}/bin`], env };
 }
 
