@@ -2,9 +2,10 @@
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
-import { projectWithMantlet, RUNTIMES } from "./support/project.mjs";
+import { projectWithMantlet, ROOT, RUNTIMES } from "./support/project.mjs";
 
 async function assertMainJobWorks(project, runtime) {
   const app = project.add("refund.mjs");
@@ -45,6 +46,13 @@ test("the package has no install script or dependency, and installs on any syste
   const keys = Object.keys(JSON.parse(readFileSync(manifest, "utf8")));
   for (const key of ["scripts", "dependencies", "os", "cpu", "libc"]) {
     assert.ok(!keys.includes(key), key);
+  }
+});
+
+test("it carries the JSON Schemas", () => {
+  const require = createRequire(join(project.folder, "package.json"));
+  for (const name of ["mantlet.schema.json", "policy.schema.json"]) {
+    assert.deepEqual(require(`mantlet/schemas/${name}`), require(join(ROOT, "schemas", name)));
   }
 });
 
