@@ -138,7 +138,7 @@ std::vector<MirroredArgument> mirrored_arguments(const Json& input_schema) {
 
 std::vector<std::pair<std::string, std::string>> mirror(
     const Message& request, const std::vector<MirroredArgument>& arguments) {
-  std::vector<std::pair<std::string, std::string>> headers{{"Mcp-Method", request.method}};
+  std::vector<std::pair<std::string, std::string>> headers{{"Mcp-Method", encode(request.method)}};
   const auto add = [&](const std::string& name, const Json& value) {
     if (value.is_null()) return;
     headers.emplace_back(name, encode(value.is_string() ? value.as_string() : value.dump()));

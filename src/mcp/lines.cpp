@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/text.h"
+
 namespace mantlet::mcp {
 namespace {
 
@@ -46,7 +48,8 @@ void LineSplitter::append(std::string_view piece) {
 LineSplitter::Line LineSplitter::take() {
   Line line{.text = std::exchange(start_, {}), .is_oversized = !end_.empty()};
   if (!line.is_oversized) return line;
-  line.id = salvage_id(line.text);
+  // The start may have been cut within a character.
+  line.id = salvage_id(base::to_bounded_utf8(line.text, kKeptBytes));
   if (line.id.is_null()) line.id = id_at_end(end_);
   end_.clear();
   return line;

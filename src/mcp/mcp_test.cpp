@@ -36,6 +36,8 @@ TEST(Message, AKeyTwiceIsRefusedAtAnyDepthAndInAnySpelling) {
 TEST(Message, TheIdOfABrokenOneIsFoundUnlessItIsInDoubt) {
   EXPECT_EQ(salvage_id(R"({"params":{"id":1},"id":"a","method":)"), "a");
   EXPECT_TRUE(salvage_id(R"({"id":1,"id":2})").is_null());
+  EXPECT_EQ(salvage_id(R"({"id":12,)"), 12);
+  EXPECT_TRUE(salvage_id(R"({"id":12)").is_null());
   EXPECT_TRUE(salvage_id("noise").is_null());
 }
 
@@ -64,6 +66,17 @@ TEST(LineSplitter, AnOversizedLineKeepsItsIdFromEitherEnd) {
   }
 }
 
+TEST(LineSplitter, AnOversizedLineKeepsItsIdWhereverItsStartIsCut) {
+  for (std::string line : {R"({"id":7,"result":")", R"({"id":7, "result":")"}) {
+    while (line.size() < 5000) {
+      line += "é";
+    }
+    line += "\"}\n";
+    std::string_view bytes = line;
+    EXPECT_EQ(LineSplitter(2000).next(bytes).value().id, 7);
+  }
+}
+
 TEST(Headers, MirroredArgumentsAgreeOnlyWithTheirOwnValues) {
   const auto mirrored = mirrored_arguments(
       Json::parse(R"({"properties":{"region":{"type":"string","x-mcp-header":"Region"}}})"));
@@ -81,6 +94,11 @@ TEST(Headers, MirroredArgumentsAgreeOnlyWithTheirOwnValues) {
       EXPECT_EQ(code_of([&] { check_argument_headers(other, mirrored, header); }), kHeaderMismatch);
     }
   }
+}
+
+TEST(Headers, AMethodStaysWithinItsHeader) {
+  EXPECT_EQ(mirror(Message::request(1, "tools/list"), {}).at(0).second, "tools/list");
+  EXPECT_EQ(mirror(Message::request(1, "a\r\nb"), {}).at(0).second, "=?base64?YQ0KYg==?=");
 }
 
 }  // namespace

@@ -143,9 +143,12 @@ Json salvage_id(std::string_view text) {
         skip_value(in);
       } else if (!id.is_null()) {
         return {};
+      } else if (in.peek() == '"') {
+        id = value::unescape(in.raw_string());
       } else {
-        id = in.peek() == '"' ? Json(value::unescape(in.raw_string()))
-                              : Json::parse_exact(in.raw_number());
+        id = Json::parse_exact(in.raw_number());
+        // The rest of its digits may have been cut off.
+        if (in.peek() == '\0') return {};
       }
     } while (in.accept(','));
   } catch (const std::invalid_argument&) {  // NOLINT(bugprone-empty-catch)
