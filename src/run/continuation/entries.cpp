@@ -30,12 +30,21 @@ Enum read_name(const Json& name, const std::array<std::string_view, 4>& names) {
   return static_cast<Enum>(found - names.begin());
 }
 
+// The two halves of a surrogate pair are one escape. Apart, they would be no text that JSON reads.
+std::string_view escape_at(std::string_view text) {
+  if (text[1] != 'u') return text.substr(0, 2);
+  const std::string_view two = text.substr(0, 12);
+  const bool is_pair =
+      two.substr(6).starts_with("\\u") && base::first_code_point(value::unescape(two)).size == 4;
+  return is_pair ? two : text.substr(0, 6);
+}
+
 // Run SDK leaves lone surrogates bare inside a state's values. Everywhere else they are escaped,
 // which keeps the text valid UTF-8.
 std::string with_bare_surrogates(std::string_view encoded) {
   std::string out;
   for (std::size_t at = encoded.find('\\'); at < encoded.size(); at = encoded.find('\\')) {
-    const std::string_view escape = encoded.substr(at, encoded[at + 1] == 'u' ? 6 : 2);
+    const std::string_view escape = escape_at(encoded.substr(at));
     const std::string character = value::unescape(escape);
     out += encoded.substr(0, at);
     out += base::is_surrogate(base::first_code_point(character).code) ? character : escape;

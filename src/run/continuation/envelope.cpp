@@ -41,4 +41,9 @@ void refuse_malformed_token() {
   throw token_error("malformed", "Continuation token is malformed.");
 }
 
+void refuse_malformed_token(const std::invalid_argument& problem) {
+  throw token_error("malformed",
+                    std::string("Continuation token is malformed: ") + problem.what() + ".");
+}
+
 }  // namespace mantlet::run

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <stdexcept>
 #include <string_view>
 
 #include "mantlet/json.h"
@@ -25,5 +26,6 @@ void check_secret(std::string_view secret);
 void check_token_size(std::size_t bytes, std::size_t max_bytes);
 
 [[noreturn]] void refuse_malformed_token();
+[[noreturn]] void refuse_malformed_token(const std::invalid_argument& problem);
 
 }  // namespace mantlet::run

@@ -58,12 +58,16 @@ Json SealedTokens::open(std::string_view token) const {
     throw token_error("altered",
                       "Continuation token signature is invalid: it was altered or cut short.");
   }
-  Json envelope = Json::parse(*text);
   // The life that it was given holds, so that changing the setting strands no waiting run.
   Lifetime as_issued = lifetime_;
   as_issued.max_age_ms = std::numeric_limits<std::int64_t>::max();
-  as_issued.check(envelope);
-  return envelope.take("state");
+  try {
+    Json envelope = Json::parse(*text);
+    as_issued.check(envelope);
+    return envelope.take("state");
+  } catch (const std::invalid_argument& problem) {
+    refuse_malformed_token(problem);
+  }
 }
 
 }  // namespace mantlet::run

@@ -4,6 +4,8 @@
 
 #include <thread>
 
+#include "base/base64.h"
+#include "base/crypto.h"
 #include "mantlet/error.h"
 #include "run/continuation/state.h"
 
@@ -35,6 +37,16 @@ TEST(SealedTokens, NoAlterationAndNoPrefixOpens) {
     altered[at] = altered[at] == 'A' ? 'B' : 'A';
     EXPECT_NE(refusal(tokens, altered), "none") << at;
     EXPECT_NE(refusal(tokens, token.substr(0, at)), "none") << at;
+  }
+}
+
+TEST(SealedTokens, WhatIsSealedAndIsNoEnvelopeIsMalformed) {
+  const SealedTokens tokens(kSecret, {});
+  const std::string header = tokens.seal("state").substr(0, 17);
+  const std::string key = base::hmac_sha256(kSecret, "mantlet.continuation.v1.key");
+  for (const char* envelope : {"no JSON", "[]", R"({"issuedAtMs":1,"expiresAtMs":9e15})"}) {
+    const std::string sealed = base::encrypt(key, envelope, header);
+    EXPECT_EQ(refusal(tokens, header + to_base64(sealed, base::Base64::Url)), "malformed");
   }
 }
 

@@ -78,8 +78,7 @@ Json SignedTokens::verify(std::string_view token) const {
     lifetime_.check(envelope);
     return envelope.take("state");
   } catch (const std::invalid_argument& problem) {
-    throw token_error("malformed",
-                      std::string("Continuation token is malformed: ") + problem.what() + ".");
+    refuse_malformed_token(problem);
   }
 }
 

@@ -52,6 +52,7 @@ std::span<const Json> waits_of(const Json& storage, std::string_view key) {
 void read_storage(const Json& storage, Ledger& ledger) {
   allow_keys(storage, {"times", "approvals", "signIns", "unknownOutcomes"});
   ledger.times_stored = count_member(storage, "times");
+  if (ledger.times_stored == 0) throw std::invalid_argument("a stored run has never been stored");
   for (const Json& approval : storage.at("approvals").as_array()) {
     call_of(approval, ledger).awaits_approval = true;
   }

@@ -41,6 +41,13 @@ TEST(State, SurvivesARoundTrip) {
   EXPECT_EQ(write_state(read_state(state, a_request()), a_request()), state);
 }
 
+TEST(State, ItsTextKeepsSurrogatesAsTheyWere) {
+  Ledger ledger = a_ledger();
+  ledger.calls[0].value = R"(["\ud83d\ude00 \ud83d\u0001 \ude00"])";
+  const Json state = parse_state(write_state(ledger, a_request()).dump());
+  EXPECT_EQ(read_state(state, a_request()).calls[0].value, ledger.calls[0].value);
+}
+
 TEST(State, HasNoMemberOfOurOwnUnlessOneIsNeeded) {
   EXPECT_EQ(write_state(a_ledger(), a_request()).find("mantlet"), nullptr);
   EXPECT_NE(write_state(with_timers(a_ledger()), a_request()).find("mantlet"), nullptr);
