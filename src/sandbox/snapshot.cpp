@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <optional>
 #include <ranges>
 
@@ -35,12 +36,29 @@ std::string decode_name(const Node& node) {
   return *name;
 }
 
+// A shelf in a folder uses a chunk's name as a path.
+Blob read_blob(const Node& node) {
+  Blob blob = node.texts();
+  for (const std::string& name : blob) {
+    if (clean_path(name) != name) node.fail("expected the names of chunks");
+  }
+  return blob;
+}
+
+std::int64_t read_nanoseconds(const Node& node) {
+  const std::string_view digits = node.text();
+  std::int64_t time = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), time);
+  if (error != std::errc() || end != digits.end() || time < 0) node.fail("expected a time");
+  return time;
+}
+
 SavedEntry read_entry(const Node& node) {
   return {{.mode = static_cast<std::uint32_t>(count_at(node, "mode")),
            .size = static_cast<std::uint64_t>(count_at(node, "size")),
-           .modified_at_ns = std::stoll(node.at("modifiedAtNs").text()),
+           .modified_at_ns = read_nanoseconds(node.at("modifiedAtNs")),
            .link_target = decode_name(node.at("target"))},
-          node.at("chunks").texts()};
+          read_blob(node.at("chunks"))};
 }
 
 // What it takes of a tmpfs once it is restored. A short link fits in its inode.
@@ -110,7 +128,7 @@ Snapshot Snapshot::read(const Shelf& shelf, const Blob& manifest) {
     Snapshot snapshot{.manifest = manifest,
                       .revision = count_at(root, "revision"),
                       .executions = count_at(root, "executions"),
-                      .variables = root.at("variables").texts(),
+                      .variables = read_blob(root.at("variables")),
                       .variables_after = count_at(root, "variablesAfter"),
                       .lost_variables = root.at("lostVariables").texts(),
                       .lost_files = root.at("lostFiles").texts()};

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <format>
+
 #include "sandbox/errors.h"
 #include "sandbox/folder_shelf.h"
 #include "sandbox/test_support.h"
@@ -119,6 +121,23 @@ TEST_F(Snapshots, DamageIsRefused) {
   fs::remove(state.at(chunk));
   EXPECT_EQ(code_of([&] { restore(shelf); }), kDamaged);
   EXPECT_TRUE(second.folder.list().entries.empty());
+}
+
+TEST_F(Snapshots, AManifestWithABadTimeOrAChunkOutsideItsShelfIsDamaged) {
+  const auto code_for = [&](std::string_view time, std::string_view chunk) {
+    Shelf::Writer writer(shelf);
+    writer.write(std::format(R"({{"version":1,"revision":1,"executions":1,"variables":[],
+      "variablesAfter":1,"lostVariables":[],"lostFiles":[],"files":[{{"path":"YQ==","mode":33188,
+      "size":1,"modifiedAtNs":"{}","target":"","chunks":["{}"]}}]}})",
+                             time, chunk));
+    const Blob manifest = std::move(writer).finish();
+    return code_of([&] { Snapshot::read(shelf, manifest); });
+  };
+  EXPECT_EQ(code_for("1", "ab"), "no error");
+  EXPECT_EQ(code_for("99999999999999999999", "ab"), kDamaged);
+  EXPECT_EQ(code_for("1x", "ab"), kDamaged);
+  EXPECT_EQ(code_for("1", "../ab"), kDamaged);
+  EXPECT_EQ(code_for("1", "/ab"), kDamaged);
 }
 
 // Users have manifests like this one. Never edit it.
