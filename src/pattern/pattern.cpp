@@ -44,4 +44,8 @@ std::optional<std::vector<Match>> Pattern::find_all(std::string_view text, Budge
   return matches;
 }
 
+std::size_t Pattern::compiled_bytes() const {
+  return program_->bytes();
+}
+
 }  // namespace mantlet::pattern

@@ -59,6 +59,9 @@ class Pattern {
   // up. Unlike a loop over search(), this is linear in the text.
   std::optional<std::vector<Match>> find_all(std::string_view text, Budget& budget) const;
 
+  // Of memory. A counted group is written out, so a short source can take a megabyte.
+  std::size_t compiled_bytes() const;
+
  private:
   std::shared_ptr<const Program> program_;
 };

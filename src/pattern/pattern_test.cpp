@@ -102,6 +102,7 @@ TEST(Pattern, SaysWhatIsWrong) {
       {"a{99999999999999999999999}", "over 65535"},
       {repeated("(", 10'000), "nest"},
       {repeated("a", 100'000), "bytes long"},
+      {repeated("(?<a>)|", 2000) + repeated("\\k<a>", 3000), "it is too large"},
   };
   for (const auto& [source, reason] : cases) {
     EXPECT_THAT([&] { Pattern{source}; }, ThrowsMessage<std::invalid_argument>(HasSubstr(reason)));

@@ -5,6 +5,7 @@
 #include <pcre2.h>
 
 #include <algorithm>
+#include <array>
 #include <new>
 
 #include "base/text.h"
@@ -194,6 +195,20 @@ Program::Program(const Translation& translation, Case letters, unsigned mirror_d
 
 Match Program::search(Subject& subject, std::size_t from, Budget& budget) const {
   return Search(*this, subject, budget, 0).run(from);
+}
+
+std::size_t Program::bytes() const {
+  std::size_t total = 0;
+  for (const std::uint32_t part :
+       std::array<std::uint32_t, 2>{PCRE2_INFO_SIZE, PCRE2_INFO_JITSIZE}) {
+    std::size_t size = 0;
+    pcre2_pattern_info(code_.get(), part, &size);
+    total += size;
+  }
+  for (const Program& mirror : mirrors_) {
+    total += mirror.bytes();
+  }
+  return total;
 }
 
 }  // namespace mantlet::pattern

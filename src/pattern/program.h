@@ -37,6 +37,7 @@ class Program {
 
   // `from` is the start of a character, or the end of the text.
   Match search(Subject& subject, std::size_t from, Budget& budget) const;
+  std::size_t bytes() const;
 
  private:
   class Search;

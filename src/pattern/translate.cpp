@@ -15,6 +15,9 @@ using Kind = Term::Kind;
 // How many paths may be tried, or characters repeated, between two payments.
 constexpr std::size_t kMaxUnpaid = 256;
 constexpr std::size_t kLastCallout = 255;
+// Many references to a name that many groups share would make the text quadratic. PCRE2 compiles
+// far fewer than fit in this.
+constexpr std::size_t kMaxTranslatedBytes = 4 << 20;
 
 void collect(const Term& term, Kind kind, std::vector<const Term*>& found) {
   if (term.kind == kind) found.push_back(&term);
@@ -37,6 +40,7 @@ struct References {
       groups.emplace(group->text, group->number);
     }
     for (const Term* reference : all_of_kind(pattern, Kind::Reference)) {
+      if (targets.contains(reference->text)) continue;
       const auto [first, last] = groups.equal_range(reference->text);
       if (first == last) refuse("there is no group " + reference->text + " to refer to");
       for (auto group = first; group != last; ++group) {
@@ -196,6 +200,7 @@ class Translator {
     for (const std::size_t number : references_.targets.at(reference.text)) {
       out_ += in_its_case(reference, "\\k<g" + std::to_string(number) + ">");
     }
+    if (out_.size() > kMaxTranslatedBytes) refuse("it is too large");
   }
 
   void write_lookbehind(const Term& assertion) {

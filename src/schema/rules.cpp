@@ -18,6 +18,10 @@ constexpr std::string_view kNotInDraft7[] = {
     "$dynamicAnchor", "$dynamicRef", "dependentRequired", "dependentSchemas",     "maxContains",
     "minContains",    "prefixItems", "unevaluatedItems",  "unevaluatedProperties"};
 
+// An MCP server chooses its own schemas, and a small one can ask for gigabytes: by patterns with
+// counted groups, or by references into the values of `const`, so that each is copied many times.
+constexpr std::size_t kMaxCompiledBytes = 64 << 20;
+
 class Compiler {
  public:
   Compiler(const Json& root, Dialect assumed, std::deque<Rule>& rules)
@@ -197,14 +201,20 @@ class Compiler {
     }
   }
 
-  static Choices choices(std::string_view keyword, std::span<const Json> values) {
+  void spend(std::size_t bytes, const Json& place) {
+    compiled_bytes_ += bytes;
+    if (compiled_bytes_ <= kMaxCompiledBytes) return;
+    references_.refuse(place, "its patterns and constants take more than 64 MiB");
+  }
+
+  Choices choices(std::string_view keyword, std::span<const Json> values) {
     Choices made{keyword};
     for (const Json& value : values) {
       made.types |= types_of(value);
       if (value.is_string()) {
         made.texts.push_back(value.as_string());
       } else {
-        made.other_fingerprints.push_back(fingerprint(value));
+        spend(made.other_fingerprints.emplace_back(fingerprint(value)).size(), value);
       }
     }
     std::ranges::sort(made.texts);
@@ -213,11 +223,13 @@ class Compiler {
   }
 
   pattern::Pattern pattern(std::string_view source, const Json& place) {
+    if (patterns_.contains(source)) return patterns_.at(source);
     try {
-      if (!patterns_.contains(source)) patterns_.emplace(source, read_pattern(source));
+      patterns_.emplace(source, read_pattern(source));
     } catch (const std::invalid_argument& failure) {
       references_.refuse(place, failure.what());
     }
+    spend(patterns_.at(source).compiled_bytes(), place);
     return patterns_.at(source);
   }
 
@@ -246,6 +258,7 @@ class Compiler {
   std::deque<Rule>& rules_;
   std::map<std::string_view, pattern::Pattern> patterns_;
   Subschema schema_{};
+  std::size_t compiled_bytes_ = 0;
 };
 
 }  // namespace

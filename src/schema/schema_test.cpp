@@ -30,6 +30,32 @@ Json nested(int levels, Json innermost, const char* key) {
   return innermost;
 }
 
+TEST(Schema, PatternsTakeBoundedMemory) {
+  const auto with_patterns = [](int count) {
+    Json::Array parts;
+    for (int i = 0; i < count; ++i) {
+      parts.emplace_back(Json::Object{{"pattern", "(?:a|b){1000}" + std::to_string(i)}});
+    }
+    return verdict(Json(Json::Object{{"allOf", parts}}).dump(), nullptr);
+  };
+  EXPECT_EQ(with_patterns(10), "fits");
+  EXPECT_THAT(with_patterns(4000), HasSubstr("take more than 64 MiB"));
+}
+
+TEST(Schema, ConstantsWithinOneAnotherTakeBoundedMemory) {
+  const auto with_levels = [](int levels) {
+    Json::Array references;
+    std::string pointer = "#/x";
+    for (int i = 0; i < levels; ++i, pointer += "/const") {
+      references.emplace_back(Json::Object{{"$ref", pointer}});
+    }
+    const Json constant = nested(levels + 1, std::string(1 << 20, 'x'), "const");
+    return verdict(Json(Json::Object{{"anyOf", references}, {"x", constant}}).dump(), nullptr);
+  };
+  EXPECT_THAT(with_levels(2), HasSubstr("(anyOf)"));
+  EXPECT_THAT(with_levels(100), HasSubstr("take more than 64 MiB"));
+}
+
 TEST(Schema, EachKeywordAcceptsAndRefuses) {
   const char* const cases[][4] = {
       {R"({"type":["integer","null"]})", "1.0", "1.5", "must be of type null or integer (type)"},

@@ -17,6 +17,7 @@ namespace {
 
 constexpr int kMaxDepth = 32;
 constexpr std::size_t kUsualBytesPerSchema = 64 * 1024;
+constexpr std::size_t kMaxComparedBytes = 1 << 20;
 
 struct Type {
   // For a place that binds more tightly than `|`.
@@ -244,12 +245,16 @@ class Translator {
   std::string declare(const Json& target, std::string_view reference) {
     const std::string wanted =
         type_name(&target == &root_ ? root_name_ : reference.substr(reference.rfind('/') + 1));
-    const std::string identity = wanted + target.dump();
+    // Targets can lie within one another, so their texts can add up to far more than the schema's.
+    const bool may_share = compared_bytes_ < kMaxComparedBytes;
+    const std::string identity = may_share ? wanted + target.dump() : "";
+    compared_bytes_ += identity.size();
     const auto known = aliases_.self_contained.find(identity);
     if (known != aliases_.self_contained.end()) return known->second;
 
     std::string name = aliases_.unused_name(wanted);
-    if (!identity.contains("\"$ref\"")) aliases_.self_contained.emplace(identity, name);
+    if (may_share && !identity.contains("\"$ref\""))
+      aliases_.self_contained.emplace(identity, name);
     pending_.push_back(&target);
     return name;
   }
@@ -261,6 +266,7 @@ class Translator {
   std::map<const Json*, std::string> names_;
   std::vector<const Json*> pending_;
   std::size_t spent_ = 0;
+  std::size_t compared_bytes_ = 0;
 };
 
 std::string translate(const Json* schema, const std::string& name, Aliases& aliases) {

@@ -80,5 +80,17 @@ TEST(TypeScript, AHugeSchemaGivesBoundedText) {
   EXPECT_THAT(text, HasSubstr("[key: string]: unknown;"));
 }
 
+TEST(TypeScript, ToolsShareAliasesUntilAMegabyteHasBeenCompared) {
+  const auto has_second_copy = [](std::size_t bytes) {
+    Json schema = Json::parse(R"({"allOf":[{"$ref":"#/$defs/a"},{"$ref":"#/$defs/b"}]})");
+    const Json large = Json::Object{{"$comment", std::string(bytes, 'x')}};
+    schema.set("$defs", Json::Object{{"a", large}, {"b", true}});
+    const Json tool = Json::Object{{"name", "f"}, {"inputSchema", schema}};
+    return describe_tools(Json::Array{tool, tool}).contains("type B_2");
+  };
+  EXPECT_FALSE(has_second_copy(1000));
+  EXPECT_TRUE(has_second_copy(1 << 20));
+}
+
 }  // namespace
 }  // namespace mantlet::schema
