@@ -7,6 +7,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include "base/text.h"
 #include "policy/path.h"
 
 namespace mantlet::policy {
@@ -29,14 +30,6 @@ bool is_made_of_alphanumerics_and(std::string_view others, std::string_view text
 
 bool is_all_digits(std::string_view text) {
   return text.find_first_not_of(kDigits) == text.npos;
-}
-
-std::string to_lowercase(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return lower;
 }
 
 Host read_ipv6(std::string_view text) {
@@ -124,7 +117,7 @@ Host read_address(std::string_view text) {
 
 void HostSet::add(std::string_view entry) {
   const bool is_wildcard = entry.starts_with("*.");
-  const std::string text = to_lowercase(entry.substr(is_wildcard ? 2 : 0));
+  const std::string text = base::to_lowercase(entry.substr(is_wildcard ? 2 : 0));
   Host host = is_wildcard ? read_name(text) : read_host(text);
   if (!host && !is_wildcard) host = read_ipv6(text);
   if (!host) {
@@ -136,7 +129,7 @@ void HostSet::add(std::string_view entry) {
 }
 
 Truth HostSet::contains(std::string_view address) const {
-  const Host host = read_address(to_lowercase(address));
+  const Host host = read_address(base::to_lowercase(address));
   if (!host) return Truth::Undecidable;
   for (std::size_t from = 0; from != host->npos; from = host->find('.', from + 1)) {
     if (entries_.contains(host->substr(from))) return Truth::True;

@@ -76,7 +76,6 @@ class Json::Reader {
     const std::string_view raw = in_.raw_number();
     Json number = value::to_number(raw);
     if (!is_exact_ || std::abs(number.as_number()) < kLeastInexactInteger) return number;
-    if (!std::isfinite(number.as_number())) in_.fail("a number that is too large");
     if (raw.find_first_of(".eE") == std::string_view::npos) {
       number.data_ = LongInteger{std::string(raw)};
     }
