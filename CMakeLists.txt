@@ -31,6 +31,7 @@ foreach(folder base value wire jail guest document pattern schema lockfile polic
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(tests/support)
+add_subdirectory(tests/fuzz)
 
 if(NOT MANTLET_SANITIZE)
   add_subdirectory(sdk/node/binding)
