@@ -37,6 +37,8 @@ struct Hop {
   Url url;
   std::string_view method;
   std::string_view body;
+  // After a 303, the headers that described the body describe nothing.
+  bool has_lost_body = false;
 };
 
 // In one piece, so that the server wakes once.
@@ -51,6 +53,7 @@ std::string to_message(const Hop& hop, const Headers& headers) {
     if (!base::is_header_name(name) || !is_header_value(value)) {
       throw Setback(Unreachable, "a header holds a character that HTTP does not allow");
     }
+    if (hop.has_lost_body && base::to_lowercase(name).starts_with("content-")) continue;
     if (!is_reserved_header(name)) add(name, value);
   }
   if (!find_header(headers, "User-Agent")) add("User-Agent", "mantlet/" MANTLET_VERSION);
@@ -70,9 +73,10 @@ std::optional<Hop> redirection(const Hop& from, const Reply& head) {
   auto url = from.url.follow(*location);
   if (!url || url->origin() != from.url.origin()) return std::nullopt;
   if (from.method == "GET" || from.method == "HEAD" || head.status >= 307) {
-    return Hop{std::move(*url), from.method, from.body};
+    return Hop{std::move(*url), from.method, from.body, from.has_lost_body};
   }
-  if (head.status == 303) return Hop{std::move(*url), "GET"};
+  if (head.status == 303)
+    return Hop{.url = std::move(*url), .method = "GET", .has_lost_body = true};
   // After a 301 or a 302, a repeat might act twice, and a GET might pass for a success.
   return std::nullopt;
 }

@@ -1,4 +1,4 @@
-// What only a server that writes raw bytes can show. tests/mcp/http-tools.test.mjs has the rest.
+// What only a server that writes raw bytes can show. tests/mcp/http-replies.test.mjs has the rest.
 
 #include "net/client.h"
 
@@ -8,15 +8,18 @@
 
 #include <array>
 #include <atomic>
+#include <future>
 #include <thread>
 
 #include "base/descriptor.h"
+#include "net/tls.h"
 
 namespace mantlet::net {
 namespace {
 
 using enum Failure::Cause;
 
+constexpr std::chrono::seconds kAmpleTime{60};
 constexpr const char* kEmptyReply = "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n";
 constexpr const char* kStartOfStream =
     "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n3\r\none\r\n";
@@ -39,13 +42,15 @@ class ScriptedServer {
   std::string url;
   std::atomic<std::size_t> connections = 0;
   std::atomic<std::size_t> requests = 0;
+  std::promise<std::string> first_request;
 
  private:
   void serve() {
     while (const base::Descriptor peer{::accept(listener_.get(), nullptr, nullptr)}) {
       ++connections;
       std::array<char, 4096> request;
-      while (::recv(peer.get(), request.data(), request.size(), 0) > 0) {
+      for (ssize_t size = 0; (size = ::recv(peer.get(), request.data(), request.size(), 0)) > 0;) {
+        if (requests == 0) first_request.set_value({request.data(), request.data() + size});
         const std::string& reply = replies_.at(requests++);
         if (reply.empty()) break;
         ::send(peer.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
@@ -125,6 +130,33 @@ TEST(Client, RefusesWhatIsNotHttpAndSendsNoBrokenHeader) {
   EXPECT_EQ(failure_of([&] { Client().fetch(split, {}); }), Unreachable);
   EXPECT_EQ(failure_of([&] { Client().fetch({.url = server.url}, {}); }), Broken);
   EXPECT_EQ(server.requests, 1);
+}
+
+TEST(Client, ReadsAHeadWithBareLineFeedsOrALongHeader) {
+  const std::string policy(20'000, 'a');
+  const ScriptedServer server(
+      {"HTTP/1.1 200 OK\nX-Policy: " + policy + "\nContent-Length: 2\n\nhi"});
+  const Reply reply = Client().fetch({.url = server.url, .deadline = base::now() + kAmpleTime}, {});
+  EXPECT_EQ(reply.header("X-Policy"), policy);
+  EXPECT_EQ(reply.body, "hi");
+}
+
+TEST(Client, RefusesAFramingThatItDoesNotKnow) {
+  for (const std::string codings : {"gzip, chunked", "gzip\r\nTransfer-Encoding: chunked"}) {
+    const ScriptedServer server({"HTTP/1.1 200 OK\r\nContent-Length: 5\r\nTransfer-Encoding: " +
+                                 codings + "\r\n\r\n0\r\n\r\n"});
+    EXPECT_EQ(failure_of([&] { Client().fetch({.url = server.url}, {}); }), Broken) << codings;
+  }
+}
+
+TEST(Client, NamesAHostToTlsWithoutItsFinalDot) {
+  ScriptedServer server({""});
+  const Patience patience{base::now() + kAmpleTime};
+  Socket socket(*Url::parse(server.url), patience);
+  EXPECT_TRUE(
+      failure_of([&] { TlsSession(socket, "shop.example.", patience, Trust::CallerVerifies); }));
+  // A name comes after its length.
+  EXPECT_TRUE(server.first_request.get_future().get().contains("\x0Cshop.example"));
 }
 
 }  // namespace

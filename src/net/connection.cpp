@@ -26,4 +26,9 @@ std::string_view Connection::receive(std::size_t max_bytes, const Patience& pati
   return piece;
 }
 
+bool Connection::is_quiet() const {
+  if (tls_ && (tls_->has_unread() || tls_->has_peer_closed())) return false;
+  return unread_.empty() && socket_.is_quiet();
+}
+
 }  // namespace mantlet::net

@@ -23,7 +23,9 @@ class Connection {
   std::string_view receive(std::size_t max_bytes, const Patience& patience);
 
   // Whether it is open, and all that was sent on it has been read.
-  bool is_quiet() const { return unread_.empty() && socket_.is_quiet(); }
+  bool is_quiet() const;
+  // At the end: whether TLS ended without the peer's word, so that more may have been sent.
+  bool was_cut_off() const { return tls_ && !tls_->has_peer_closed(); }
 
  private:
   Socket socket_;

@@ -2,6 +2,7 @@
 
 #include <httplib.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/text.h"
@@ -22,7 +23,7 @@ class Source final : public httplib::Stream {
       : connection_(connection), patience_(patience) {}
 
   ssize_t read(char* into, std::size_t size) override {
-    const std::string_view piece = is_in_head_ ? next_of_head() : receive(size);
+    const std::string_view piece = is_in_head_ ? next_of_head() : next_of_body(size);
     return static_cast<ssize_t>(piece.copy(into, size));
   }
 
@@ -40,6 +41,13 @@ class Source final : public httplib::Stream {
 
  private:
   std::string_view receive(std::size_t size) { return connection_.receive(size, patience_); }
+
+  // A body with no length ends with the connection, which is then no proof (RFC 9112, 9.8).
+  std::string_view next_of_body(std::size_t size) {
+    const std::string_view piece = receive(size);
+    if (piece.empty() && connection_.was_cut_off()) throw Setback(Broken, "its reply broke off");
+    return piece;
+  }
 
   // The parser percent-decodes headers, so each `%` is given to it as `%25`.
   std::string_view next_of_head() {
@@ -109,6 +117,12 @@ Reply ReplyReader::read_head() {
   Reply reply{.status = head.status};
   for (const auto& [name, value] : head.headers) {
     std::string key = base::to_lowercase(name);
+    // Each scheme may have a line of its own, and those who ask for the header want them all.
+    const auto earlier = std::ranges::find(reply.headers, key, &Headers::value_type::first);
+    if (key == "www-authenticate" && earlier != reply.headers.end()) {
+      earlier->second += ", " + value;
+      continue;
+    }
     const bool is_still_escaped = key == "location" || key == "referer";
     reply.headers.emplace_back(std::move(key),
                                is_still_escaped ? base::percent_decoded(value) : value);
@@ -118,6 +132,13 @@ Reply ReplyReader::read_head() {
 
 void ReplyReader::read_body(const std::function<void(std::string_view)>& on_piece) {
   auto& [source, head] = *state_;
+  // The parser would take the framing of any other for content.
+  const std::size_t framings = head.get_header_value_count("Transfer-Encoding");
+  if (framings > 1 ||
+      (framings == 1 && !httplib::detail::is_chunked_transfer_encoding(head.headers))) {
+    throw Setback(Broken, "its reply has a Transfer-Encoding other than chunked");
+  }
+
   std::optional<Gunzip> gunzip;
   const std::string coding = base::to_lowercase(head.get_header_value("Content-Encoding"));
   if (coding == "gzip" || coding == "x-gzip" || coding == "deflate") {

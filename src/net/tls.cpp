@@ -48,7 +48,9 @@ SSL_CTX* context_for(Trust trust) {
   return contexts[authorities] = context;
 }
 
-void expect_host(SSL* session, const std::string& host) {
+void expect_host(SSL* session, std::string host) {
+  // It is for the resolver. Neither a certificate nor SNI has it.
+  if (host.ends_with('.')) host.pop_back();
   X509_VERIFY_PARAM* expected = ::SSL_get0_param(session);
   if (::X509_VERIFY_PARAM_set1_ip_asc(expected, host.c_str()) == 1) return;
   ::X509_VERIFY_PARAM_set_hostflags(expected, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
@@ -115,6 +117,15 @@ std::size_t TlsSession::receive(std::span<char> buffer, const Patience& patience
     if (result == 1) return count;
     if (!feed(result, patience)) return 0;
   }
+}
+
+bool TlsSession::has_peer_closed() const {
+  return (::SSL_get_shutdown(session_.get()) & SSL_RECEIVED_SHUTDOWN) != 0;
+}
+
+bool TlsSession::has_unread() const {
+  const SSL* session = session_.get();
+  return ::SSL_has_pending(session) == 1 || ::BIO_ctrl_pending(::SSL_get_rbio(session)) > 0;
 }
 
 void TlsSession::flush(const Patience& patience) {

@@ -37,6 +37,11 @@ class TlsSession {
   // Returns 0 at the end.
   std::size_t receive(std::span<char> buffer, const Patience& patience);
 
+  // Whether the peer itself has said that nothing follows. Anybody can end the TCP connection.
+  bool has_peer_closed() const;
+  // Whether anything has been taken from the socket that `receive` has not given out.
+  bool has_unread() const;
+
  private:
   void flush(const Patience& patience);
   // Brings what an operation that returned `result` lacked. Returns false at the end.

@@ -126,9 +126,11 @@ test("a redirect is followed within the origin, and never out of it", async (t) 
     away: redirect(307, other.url),
     loop: redirect(308, "/loop"),
   };
-  const { call } = await openRoutes(t, routes, { tool: { method: "POST" } });
+  const { call, service } = await openRoutes(t, routes, { tool: { method: "POST" } });
   assert.deepEqual(await call("kept", { a: 1 }), { value: ["POST", '{"a":1}'] });
   assert.deepEqual(await call("seeOther", { a: 1 }), { value: ["GET", ""] });
+  const typed = service.requests.map(({ headers }) => "content-type" in headers);
+  assert.deepEqual(typed, [true, true, true, false]);
   assert.equal((await call("moved")).code, "http.status_302");
   assert.match((await call("away")).message, /another origin/);
   assert.match((await call("loop")).message, /redirected more than 5 times/);
@@ -157,6 +159,21 @@ test("only a tool that is declared idempotent is retried, with the same key", as
   assert.equal(keys.unsafe.length, 1);
   assert.equal((await call("missing")).code, "http.status_404");
   assert.equal(keys.missing.length, 1);
+});
+
+test("no retry is made before the date of a Retry-After", async (t) => {
+  const busyUntil = (time) => (response) =>
+    response.writeHead(503, { "retry-after": new Date(time).toUTCString() }).end();
+  const { call, service } = await openRoutes(
+    t,
+    { later: busyUntil(Date.now() + 3_600_000), past: busyUntil(0) },
+    { config: { tools: { later: { idempotent: true }, past: { idempotent: true } } } },
+  );
+  for (const name of ["later", "past"]) assert.equal((await call(name)).code, "http.status_503");
+  assert.deepEqual(
+    service.requests.map(({ url }) => url),
+    ["/later", "/past", "/past", "/past"],
+  );
 });
 
 test("a status other than 2xx is a failure, which trips a breaker", async (t) => {

@@ -40,6 +40,20 @@ test("a scope that is found missing after a refresh asks for a sign-in", async (
   await follow(message);
 });
 
+test("a challenge is found among several lines of WWW-Authenticate", async (t) => {
+  const { provider, read } = await openSignedIn(t);
+  const lines = [
+    'Basic realm="a"',
+    'Bearer error="insufficient_scope", scope="admin"',
+    "Negotiate",
+  ];
+  provider.standIn = (_request, response) =>
+    response.set("WWW-Authenticate", lines).sendStatus(403);
+  const message = await read();
+  assert.match(message, /further permission \(admin\)/);
+  await follow(message);
+});
+
 test("a call is not sent again for a 401 that follows a 303", async (t) => {
   const { provider, read } = await openSignedIn(t);
   let calls = 0;

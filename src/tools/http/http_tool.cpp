@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "base/crypto.h"
 #include "base/pause.h"
+#include "net/retry_after.h"
 #include "telemetry/trace_context.h"
 #include "tools/http/replies.h"
 #include "tools/http/request_template.h"
@@ -42,10 +42,7 @@ bool may_pass(net::Failure::Cause cause) {
 }
 
 base::Milliseconds pause_asked_by(const net::Reply& reply) {
-  const std::string_view text = reply.header("Retry-After").value_or("0");
-  int seconds = 0;
-  std::from_chars(text.begin(), text.end(), seconds);
-  return std::chrono::seconds(seconds);
+  return net::read_retry_after(reply.header("Retry-After").value_or(""), base::wall_time_ms());
 }
 
 // Returns whether there is time and reason for another attempt afterwards.
