@@ -1,8 +1,10 @@
 #include "objects/bucket.h"
 
+#include <boost/hash2/md5.hpp>
 #include <format>
 #include <map>
 
+#include "base/base64.h"
 #include "base/uri.h"
 #include "objects/exchange.h"
 #include "objects/signature.h"
@@ -13,6 +15,14 @@ namespace {
 
 // Servers that start together share it, so a crash leaves no more than one behind.
 constexpr const char* kProbeKey = "mantlet-probe";
+
+// A bucket with a retention period takes no upload without it.
+std::string content_md5(std::string_view body) {
+  boost::hash2::md5_128 hash;
+  hash.update(body.data(), body.size());
+  const auto digest = hash.result();
+  return base::to_base64(std::string(digest.begin(), digest.end()), base::Base64::Standard);
+}
 
 bool is_success(const net::Reply& reply) {
   return reply.status / 100 == 2;
@@ -63,6 +73,7 @@ net::Reply Bucket::send(const char* method, const std::string& target, std::stri
                         const std::stop_token& stop) {
   Signable request{.method = method, .url = settings_.url, .body = body};
   request.url.target = target;
+  if (request.method == "PUT") request.headers.emplace_back("content-md5", content_md5(body));
   const auto prepare = [&] {
     const Credentials credentials = credentials_.get(stop);
     return net::Request{

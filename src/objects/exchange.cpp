@@ -1,8 +1,10 @@
 #include "objects/exchange.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <format>
+#include <optional>
 
 #include "base/crypto.h"
 #include "base/pause.h"
@@ -16,7 +18,12 @@ using namespace std::chrono_literals;
 using enum net::Failure::Cause;
 
 constexpr int kAttempts = 4;
-constexpr auto kFirstBackoff = 100ms;
+constexpr base::Milliseconds kFirstBackoff = 100ms;
+constexpr base::Milliseconds kFirstBackoffIfThrottled = 1s;
+constexpr auto kThrottlingCodes = std::to_array<std::string_view>(
+    {"SlowDown", "Throttling", "ThrottlingException", "RequestLimitExceeded"});
+constexpr auto kPassingCodes =
+    std::to_array<std::string_view>({"BadDigest", "IDPCommunicationError", "RequestTimeout"});
 // No attempt begins later than this after the first.
 constexpr auto kRetryTime = 8s;
 // An attempt has this long, and a further millisecond for so many bytes that it sends or receives.
@@ -44,16 +51,22 @@ net::Reply attempt(net::Client& client, net::Request& request, const std::stop_t
   return reply;
 }
 
-bool is_passing(const net::Reply& reply) {
-  if (reply.status != 400) return reply.status >= 500 || reply.status == 429;
+// The first pause before another attempt, or nothing if none would help. These are the codes and
+// the scales of Amazon's own clients.
+std::optional<base::Milliseconds> first_backoff_for(const net::Reply& reply) {
+  if (reply.status < 400) return std::nullopt;
   const Xml xml(reply.body);
-  return xml.text("Error/Code") == "RequestTimeout" ||
-         xml.text("ErrorResponse/Error/Code") == "IDPCommunicationError";
+  const std::string code = xml.text(xml.has("Error") ? "Error/Code" : "ErrorResponse/Error/Code");
+  if (reply.status == 429 || std::ranges::contains(kThrottlingCodes, code)) {
+    return kFirstBackoffIfThrottled;
+  }
+  if (reply.status >= 500 || std::ranges::contains(kPassingCodes, code)) return kFirstBackoff;
+  return std::nullopt;
 }
 
 // Between a half and the whole of a time that doubles, so that replicas do not retry in step.
-base::Milliseconds backoff_after(int attempts) {
-  const base::Milliseconds half = kFirstBackoff * (1 << (attempts - 1)) / 2;
+base::Milliseconds backoff_after(int attempts, base::Milliseconds first) {
+  const base::Milliseconds half = first * (1 << (attempts - 1)) / 2;
   return half + half * static_cast<unsigned char>(base::random_bytes(1).front()) / 255;
 }
 
@@ -74,16 +87,17 @@ net::Reply exchange(net::Client& client, std::string_view party,
                     const std::function<net::Request()>& prepare, const std::stop_token& stop) {
   const base::Instant last_start = base::now() + kRetryTime;
   for (int attempts = 1;; ++attempts) {
-    const auto waits_for_another = [&] {
-      return attempts < kAttempts && base::now() < last_start &&
-             base::pause(backoff_after(attempts), stop);
+    const auto waits_for_another = [&](base::Milliseconds first_backoff) {
+      const base::Milliseconds pause = backoff_after(attempts, first_backoff);
+      return attempts < kAttempts && base::now() + pause < last_start && base::pause(pause, stop);
     };
     net::Request request = prepare();
     try {
       net::Reply reply = attempt(client, request, stop);
-      if (!is_passing(reply) || !waits_for_another()) return reply;
+      const auto first_backoff = first_backoff_for(reply);
+      if (!first_backoff || !waits_for_another(*first_backoff)) return reply;
     } catch (const net::Failure& failure) {
-      if (failure.cause == TooLarge || !waits_for_another()) {
+      if (failure.cause == TooLarge || !waits_for_another(kFirstBackoff)) {
         throw Unavailable(cause_of(failure, party));
       }
     }

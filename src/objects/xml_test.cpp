@@ -11,15 +11,19 @@ TEST(Xml, GivesTextsByTheirPaths) {
   EXPECT_EQ(xml.texts("List/Item/Key"), (std::vector<std::string>{"a & b", " c"}));
   EXPECT_TRUE(xml.has("List/End"));
   EXPECT_EQ(xml.text("List/Other"), "");
+  EXPECT_EQ(Xml("<a><!-- > --><![CDATA[<b>]]></a>").text("a"), "<b>");
 }
 
 TEST(Xml, WhatIsCutShortOrTooDeepHasNone) {
   EXPECT_FALSE(Xml("<List><Item>a</Item>").has("List"));
-  std::string deep;
-  for (int depth = 0; depth < 1'000'000; ++depth) {
-    deep += "<a>";
+  for (const char* level : {"<a>", "<a>/>", "<a b='></a>'>", "<a><!--</a>-->",
+                            "<a><![CDATA[</a>]]>", "<a><?x ></a>?>"}) {
+    std::string deep;
+    for (int depth = 0; depth < 200'000; ++depth) {
+      deep += level;
+    }
+    EXPECT_FALSE(Xml(deep).has("a/a")) << level;
   }
-  EXPECT_FALSE(Xml(deep).has("a"));
 }
 
 }  // namespace

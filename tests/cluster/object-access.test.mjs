@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
+import { hash } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { codesOf, newSandbox, plain } from "../server/sandboxes/support.mjs";
-import { assertRefused, cli, eventually, newProject, startServer } from "../server/support.mjs";
+import { assertRefused, cli, eventually, newProject, ok, startServer } from "../server/support.mjs";
 import {
   assertKept,
   isUpload,
@@ -91,7 +92,7 @@ test("a full server in an outage makes room with a sandbox that is saved, or nam
 
 test("overload, failures and broken connections are tried again", async () => {
   const { server, gateway } = await startSite();
-  const setbacks = [s3Error(503, "SlowDown"), "drop", { status: 429 }];
+  const setbacks = [s3Error(503, "SlowDown"), "drop", { status: 500 }];
   gateway.intercept = ({ method, url }) =>
     setbacks[
       gateway.requests.filter((seen) => seen.method === method && seen.url === url).length - 1
@@ -101,6 +102,23 @@ test("overload, failures and broken connections are tried again", async () => {
   setbacks.splice(0, 3, s3Error(400, "RequestTimeout"));
   await box.hibernate();
   assert.doesNotMatch(server.log(), /not saved/);
+
+  for (const refusal of [{ status: 429 }, s3Error(400, "Throttling"), s3Error(503, "SlowDown")]) {
+    const times = [];
+    gateway.intercept = () => times.push(performance.now()) === 1 && refusal;
+    ok(await server.get(`${box.path}/files`));
+    // Load can only lengthen it.
+    assert.ok(times[1] - times[0] >= 490, "a service that throttles is given half a second");
+  }
+});
+
+test("an upload has the checksum that a bucket with a retention period demands", async () => {
+  const { server, gateway } = await startSite();
+  gateway.intercept = ({ method, headers }) =>
+    method === "PUT" && !headers["content-md5"] && s3Error(400, "InvalidRequest");
+  await assertKept(await savedSandbox(server, keep(1)), 1);
+  const probe = gateway.requests.find(({ method }) => method === "PUT");
+  assert.equal(probe.headers["content-md5"], hash("md5", "probe", "base64"));
 });
 
 test("each refusal names its cause, and none is taken for damage", async () => {
