@@ -1,5 +1,7 @@
 #include "store/postgres/connect.h"
 
+#include <openssl/ssl.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -74,6 +76,8 @@ Settings settings_of(const std::string& url) {
 }  // namespace
 
 Handle connect(const std::string& url) {
+  // Left to libpq, OpenSSL would load a configuration, and its modules, from where it was built.
+  ::OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr);
   const Settings settings = settings_of(url);
   std::vector<const char*> keywords;
   std::vector<const char*> values;

@@ -68,8 +68,13 @@ std::string cause_of(const std::string& sqlstate) {
 }  // namespace
 
 Connection::Connection(std::string url) : url_(std::move(url)), handle_(connect(url_)) {
-  // By default it prints notices.
-  PQsetNoticeProcessor(handle_.get(), [](void*, const char*) {}, nullptr);
+  // By default it prints notices. Only that of a cancelled wait for a standby matters, since the
+  // commit then reports success. Its text may be in any language, and it has no code of its own.
+  const auto take_notice = [](void* self, const PGresult* notice) {
+    if (field_of(notice, PG_DIAG_SOURCE_FUNCTION) != "SyncRepWaitForLSN") return;
+    static_cast<Connection*>(self)->has_left_standby_behind_ = true;
+  };
+  PQsetNoticeReceiver(handle_.get(), take_notice, this);
   check(PQsetnonblocking(handle_.get(), 1) == 0);
   check(PQenterPipelineMode(handle_.get()));
   query(kSettings, {}, {});
@@ -119,6 +124,7 @@ void Connection::await() try {
 void Connection::commit() {
   query("COMMIT", {}, {});
   is_patient_ = false;
+  if (has_left_standby_behind_) fail_as_lost("its wait for a synchronous standby was cancelled");
 }
 
 void Connection::end_without_waiting(std::string_view sql) {

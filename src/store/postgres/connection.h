@@ -30,6 +30,7 @@ struct Refused : ServerFailure {
 class Connection final : public Session {
  public:
   explicit Connection(std::string url);
+  Connection(const Connection&) = delete;
 
   // These two wait for nothing. `visit` is called by a later `await`.
   void send(std::string_view sql, const Parameters& parameters = {}, Visit visit = {});
@@ -51,6 +52,8 @@ class Connection final : public Session {
   // Between transactions, such as after a restart of the database.
   bool was_closed() const;
   const std::string& url() const { return url_; }
+  // For what libpq itself knows of the connection.
+  PGconn* handle() const { return handle_.get(); }
 
  private:
   using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
@@ -75,6 +78,7 @@ class Connection final : public Session {
   std::deque<Expected> expected_;
   std::exception_ptr failure_;
   bool is_patient_ = false;
+  bool has_left_standby_behind_ = false;
 };
 
 }  // namespace mantlet::store::postgres

@@ -1,7 +1,6 @@
 #include "store/inspection.h"
 
-#include "store/failures.h"
-#include "store/postgres/connect.h"
+#include "store/postgres/connection.h"
 
 namespace mantlet::store {
 namespace {
@@ -43,27 +42,21 @@ bool is_local(const PGconn* handle) {
 }  // namespace
 
 Inspection inspect(const std::string& url) {
-  const postgres::Handle handle = postgres::connect(url);
-  const std::unique_ptr<PGresult, decltype(&PQclear)> answers(PQexec(handle.get(), kQuestions),
-                                                              PQclear);
-  if (PQresultStatus(answers.get()) != PGRES_TUPLES_OK) {
-    throw ServerFailure(postgres::describe_failure(url, postgres::last_error(handle.get())),
-                        "PostgreSQL cannot be inspected");
-  }
-  const auto answer = [&](const char* name) {
-    return text_of(PQgetvalue(answers.get(), 0, PQfnumber(answers.get(), name)));
-  };
-  return {.version = answer("version"),
-          .role = answer("role"),
-          .has_tables = answer("has_tables") == "t",
-          .may_create = answer("may_create") == "t",
-          .is_read_only = answer("is_read_only") == "t",
-          .syncs_commits = answer("syncs_commits") == "t",
-          .has_standby = answer("has_standby") == "t",
-          .waits_for_standby = answer("waits_for_standby") == "t",
-          .is_local = is_local(handle.get()),
-          .tls_protocol = text_of(PQsslAttribute(handle.get(), "protocol")),
-          .sslmode = sslmode_of(handle.get())};
+  postgres::Connection connection(url);
+  Inspection facts{.is_local = is_local(connection.handle()),
+                   .tls_protocol = text_of(PQsslAttribute(connection.handle(), "protocol")),
+                   .sslmode = sslmode_of(connection.handle())};
+  connection.query(kQuestions, {}, [&](const Row& row) {
+    facts.version = row.text(0);
+    facts.role = row.text(1);
+    facts.has_tables = row.integer(2) != 0;
+    facts.may_create = row.integer(3) != 0;
+    facts.is_read_only = row.integer(4) != 0;
+    facts.syncs_commits = row.integer(5) != 0;
+    facts.has_standby = row.integer(6) != 0;
+    facts.waits_for_standby = row.integer(7) != 0;
+  });
+  return facts;
 }
 
 }  // namespace mantlet::store

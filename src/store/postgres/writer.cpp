@@ -77,15 +77,22 @@ CellChange Writer::next_receipt() {
 }
 
 bool Writer::finds_receipt(const DatabaseFailure& loss) {
-  std::optional<std::string> receipt;
+  std::optional<bool> is_stored;
   const auto read_receipt = [&](Connection& connection) {
     // Once the lock is ours, the earlier transaction has ended one way or the other.
     take_turn(connection);
-    receipt = Tables(connection).cell(receipt_key_, 0).value_or("");
-    connection.end_without_waiting("COMMIT");
+    if (Tables(connection).cell(receipt_key_, 0) == std::to_string(commits_)) {
+      // It may be on the primary alone. A later commit waits until the standbys have both.
+      connection.send("UPDATE cells SET value = value WHERE key = ?", {receipt_key_});
+      connection.commit();
+      is_stored = true;
+    } else {
+      connection.end_without_waiting("COMMIT");
+      is_stored = false;
+    }
   };
   const base::Instant deadline = committing_since_.value_or(base::now()) + kLongestDoubt;
-  while (!receipt) {
+  while (!is_stored.has_value()) {
     try {
       pool_.lend(read_receipt);
     } catch (const Unavailable&) {
@@ -96,7 +103,7 @@ bool Writer::finds_receipt(const DatabaseFailure& loss) {
       std::this_thread::sleep_for(kPause);
     }
   }
-  return *receipt == std::to_string(commits_);
+  return *is_stored;
 }
 
 void Writer::after_fork(bool is_child) {

@@ -1,6 +1,9 @@
 // How the store reaches PostgreSQL, and what it does when it cannot.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
 import { createRunner } from "mantlet";
@@ -50,7 +53,13 @@ test("TLS is verified from the command line, Node and Python", async (t) => {
   const store = verifying(secure.certificate);
   const folder = shopOn(store);
   await answerOf(folder, NEW_TOKEN);
-  const { tls, commits } = await findingsOf(folder);
+  // OpenSSL's own configuration is not read, since its default place is on the machine of the build.
+  const OPENSSL_CONF = join(folder, "openssl.cnf");
+  writeFileSync(
+    OPENSSL_CONF,
+    "openssl_conf=a\n[a]\nssl_conf=b\n[b]\nsystem_default=c\n[c]\nMaxProtocol=TLSv1.2\n",
+  );
+  const { tls, commits } = await findingsOf(folder, { OPENSSL_CONF });
   assert.deepEqual(
     [tls.detail, commits.detail],
     ["TLSv1.3, and the database's name is verified", "synced"],
@@ -159,6 +168,22 @@ test("in a silent partition requests get a 503, and service returns by itself", 
   ok(await server.post(`/v1/approvals/${approvalOf(waiting)}/approve`));
   await untilStatus(server, waiting.id, "completed");
   await server.kill();
+});
+
+test("the doctor gives up on a database that falls silent once it is connected", async (t) => {
+  const proxy = createServer((near) => {
+    const far = connect(postgres.port, "127.0.0.1");
+    for (const socket of [near, far]) {
+      socket.on("error", () => {});
+      t.after(() => socket.destroy());
+    }
+    far.pipe(near);
+    near.on("data", (bytes) => bytes.includes("pg_stat_replication") || far.write(bytes));
+  });
+  t.after(() => proxy.close());
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  const { database } = await findingsOf(shopOn(through(proxy.address(), postgres.url)));
+  assert.match(database.detail, /has not answered for 8 seconds/);
 });
 
 test("a server and a runner outlive a crash of the database", async () => {
