@@ -53,9 +53,22 @@ std::string interpreter_in(std::string_view start) {
   return std::string(start.substr(0, start.find_first_of(" \t\n")));
 }
 
+void check_is_unchanged(const base::Descriptor& file, const std::string& path,
+                        const jail::FileIdentity& identity) {
+  struct stat status{};
+  if (::fstat(file.get(), &status) != 0 || jail::FileIdentity::of(status) != identity) {
+    throw Error(path + " changed while it was being hashed.", "stdio.executable_changed");
+  }
+}
+
 Contents read_contents(const std::string& path, const jail::FileIdentity& identity) {
   let_clock_pass(identity);
-  const base::Descriptor file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  // No other file that has taken its place is opened. See FileKind.
+  const base::Descriptor place(::open(path.c_str(), O_PATH | O_CLOEXEC));
+  if (!place) fail_to_read(path);
+  check_is_unchanged(place, path, identity);
+  const std::string name = "/proc/self/fd/" + std::to_string(place.get());
+  const base::Descriptor file(::open(name.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) fail_to_read(path);
 
   Contents contents;
@@ -75,10 +88,7 @@ Contents read_contents(const std::string& path, const jail::FileIdentity& identi
   crypto_hash_sha256_final(&state, reinterpret_cast<unsigned char*>(digest.data()));
   contents.sha256 = base::to_hex(digest);
 
-  struct stat status{};
-  if (::fstat(file.get(), &status) != 0 || jail::FileIdentity::of(status) != identity) {
-    throw Error(path + " changed while it was being hashed.", "stdio.executable_changed");
-  }
+  check_is_unchanged(file, path, identity);
   return contents;
 }
 
@@ -98,12 +108,16 @@ Executable Executable::from_json(const Json& json) {
           .package = json};
 }
 
-Executable inspect(const std::string& path) {
+Executable inspect(const std::string& path, FileKind kind) {
   if (path.contains('\0')) throw Error("A command cannot hold NUL.", "stdio.executable_invalid");
   const std::string real_path = jail::follow(path).target;
   struct stat status{};
   if (::stat(real_path.c_str(), &status) != 0) fail_to_read(path);
   if (!S_ISREG(status.st_mode)) throw Error(path + " is not a file.", "stdio.executable_invalid");
+  const bool has_run_bit = (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0;
+  if (kind == FileKind::Runnable && !has_run_bit) {
+    throw Error(path + " is not executable.", "stdio.executable_invalid");
+  }
 
   // Never destroyed, since a thread may still be hashing when the process exits.
   static auto& cache = *new FileCache<Contents>;

@@ -27,9 +27,13 @@ struct Executable {
   Json package = Json::Object{};
 };
 
+// A path from a request must be Runnable, or else it is not opened. It could be the store's, and
+// closing any descriptor of that file lifts SQLite's locks for the whole process.
+enum class FileKind { Any, Runnable };
+
 // Takes an absolute path, and hashes the file only if it has changed since this process last did.
 // Throws Error.
-Executable inspect(const std::string& path);
+Executable inspect(const std::string& path, FileKind kind = FileKind::Any);
 
 // The absolute path of a command. A name without a slash is looked for in `search_path`.
 std::string locate(const std::string& command, const std::string& directory,

@@ -1,9 +1,12 @@
 #include "tools/package.h"
 
+#include <fcntl.h>
+
 #include <initializer_list>
 #include <optional>
 #include <stdexcept>
 
+#include "base/descriptor.h"
 #include "base/text_file.h"
 #include "tools/file_cache.h"
 
@@ -31,9 +34,12 @@ std::optional<File> nearest(std::string folder, const char* name) {
 }
 
 // A file that cannot be read says nothing, so no entry that names a package matches.
+// Nor does a link, which could lead to the store: closing that would lift this process's locks.
 Json parsed(const File& file) {
+  const base::Descriptor place(::open(file.path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
   try {
-    return Json::parse(base::read_text_file(file.path, kMaxFileBytes));
+    const std::string name = "/proc/self/fd/" + std::to_string(place.get());
+    return Json::parse(base::read_text_file(name, kMaxFileBytes));
   } catch (const std::invalid_argument&) {
     return {};
   }

@@ -57,7 +57,7 @@ Supervisor::Supervisor(const document::Node& options, Surroundings surroundings)
 }
 
 Command Supervisor::prepare(Request request) const {
-  Command command{.executable = inspect(path_of(rules_, request))};
+  Command command{.executable = inspect(path_of(rules_, request), FileKind::Runnable)};
   command.executable.command = request.command;
   const Entry& entry = check(rules_, request, command.executable);
   command.name = entry.command.value_or(command.executable.real_path);

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
 import { Worker } from "node:worker_threads";
-import { createSupervisor, evaluateStdioPolicy, inspectExecutable } from "mantlet";
+import { createRunner, createSupervisor, evaluateStdioPolicy, inspectExecutable } from "mantlet";
 import { createStdioSupervisor, DvarConfigurationError, DvarStdioPolicyError } from "mantlet/dvar";
 import { SCATTER, untilReady, untilUnlocked, workspace } from "../../support/commands.mjs";
 
@@ -113,6 +113,32 @@ test("mistakes in the options and the request are named", async (t) => {
   for (const wrong of [{ arguments: [] }, { args: [1] }, { stdin: 5 }, { timeoutMs: Number.NaN }]) {
     await assert.rejects(shellIn(work)("", wrong), TypeError);
   }
+});
+
+test("a request that names the store's files leaves this process's locks on them", async (t) => {
+  const { top, work, script } = workspace(t);
+  const store = join(top, "mantlet.db");
+  const runner = createRunner({ store });
+  await runner.run({ source: "" });
+  const supervisor = createSupervisor({ policy: { executables: [{ command: SH }] } });
+  const isLocked = (path) =>
+    new RegExp(` ${process.pid} \\w+:\\w+:${statSync(path).ino} `).test(
+      readFileSync("/proc/locks"),
+    );
+
+  for (const [index, path] of [store, `${store}-shm`].entries()) {
+    const besideLink = script(`${index}/tool`, "");
+    symlinkSync(path, join(top, `${index}/package.json`));
+    for (const [command, code] of [
+      [path, "stdio.executable_invalid"],
+      [besideLink, "stdio.executable_not_allowed"],
+    ]) {
+      const refusal = await supervisor.run({ command, cwd: work }).catch((error) => error);
+      assert.ok(isLocked(path), command);
+      assert.equal(refusal.code, code);
+    }
+  }
+  assert.equal((await runner.run({ source: "return 1" })).value, 1);
 });
 
 test("an executable is known by its hash and its package", async (t) => {
