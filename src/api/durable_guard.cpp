@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "api/database_secrets.h"
+#include "api/gate_journal.h"
 #include "api/guard.h"
 #include "api/mcp_servers.h"
 #include "api/state.h"
@@ -41,7 +42,7 @@ OpenGuard reopen(OpenGuard guard, const std::string& location, const Node& optio
   if (const auto tools = options.find("tools")) tools->fail("Give them to the guard.");
   if (is_same_database(database_location(guard.config), location)) return guard;
   move_to(location, guard.config);
-  guard.for_runs.gate = guard.for_runs.gate->with_journal(open_journal(guard.config));
+  guard.for_runs.gate = guard.for_runs.gate->with_journal(open_gate_journal(guard.config));
   return guard;
 }
 

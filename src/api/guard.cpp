@@ -6,12 +6,14 @@
 #include "api/commands.h"
 #include "api/configured_tools.h"
 #include "api/configured_webhooks.h"
+#include "api/gate_journal.h"
 #include "api/mcp_servers.h"
 #include "api/mcp_site.h"
 #include "api/mcp_tools.h"
 #include "api/policy_files.h"
 #include "api/state.h"
 #include "api/variables.h"
+#include "gate/first_key.h"
 #include "store/location.h"
 
 namespace mantlet::api {
@@ -70,9 +72,7 @@ gate::Parts read_parts(const Config& config, const GuardExtras& extras) {
 
 // The store is opened last, so that a bad file leaves nothing behind.
 std::shared_ptr<const gate::Gate> assemble(gate::Parts parts, const Config& config) {
-  parts.journal = open_journal(config);
-  parts.journal->hand_over();
-  parts.journal->agree_on_key();
+  parts.journal = open_gate_journal(config);
   enrol_webhooks(config, parts.journal->store());
   return std::make_shared<gate::Gate>(std::move(parts));
 }
@@ -124,6 +124,7 @@ std::shared_ptr<const gate::Journal> open_journal(const Config& config) {
                                                  std::move(keys.previous));
   // This fails now, rather than at the first call, if the log is under none of the keys.
   journal->store().read([&](store::Reader& reader) { journal->log().awaits_handover(reader); });
+  gate::check_first_key(*journal);
   return journal;
 }
 

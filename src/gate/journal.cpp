@@ -7,7 +7,6 @@
 #include "base/crypto.h"
 #include "base/text.h"
 #include "gate/events.h"
-#include "store/location.h"
 
 namespace mantlet::gate {
 namespace {
@@ -92,22 +91,6 @@ bool Journal::hand_over() const {
   if (!is_due) return false;
   store_->write(store::Durability::Power, [&](store::Transaction& in) { log_.hand_over(in); });
   return true;
-}
-
-void Journal::agree_on_key() const {
-  constexpr std::string_view kCell = "first-key:v1";
-  if (!store::is_distributed(store_->kind()) || audit_head(*store_).sequence > 0) return;
-  const std::string own = base::to_hex(derive_key(kCell));
-  store_->write(store::Durability::Power, [&](store::Transaction& transaction) {
-    const std::optional<std::string> agreed = transaction.cell(kCell, 0);
-    if (agreed == own) return;
-    if (agreed && !std::ranges::contains(derive_previous_keys(kCell), *agreed, base::to_hex)) {
-      throw std::invalid_argument(
-          "The store was opened with another secret key. Give every process the same one. To "
-          "change it, list the old one in `previousSecretKeys`.");
-    }
-    transaction.put_cell(kCell, own, store::kForever);
-  });
 }
 
 Json::Array Journal::take_deferred() const {

@@ -2,9 +2,11 @@
 
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
+import { createGuard, createRunner } from "mantlet";
 import { cli, eventually, newProject, ok } from "../server/support.mjs";
-import { secretKey, startReplicas } from "./replicas.mjs";
+import { secretKey, sharedPostgres, startReplicas } from "./replicas.mjs";
 import { freePort } from "./services/daemon.mjs";
 
 const serve = (config) =>
@@ -18,6 +20,25 @@ test("a second key is refused before anything has been recorded, unless it follo
   await assert.rejects(add({ env }), /another secret key/);
   const successor = await add({ env, config: { previousSecretKeys: [secretKey] } });
   ok(await successor.get("/readyz"));
+});
+
+test("a runner that a guard lends its key to settles it too, and commands abide by it", async () => {
+  const store = await (await sharedPostgres()).newDatabase();
+  const runnerWith = async (key) => {
+    const folder = newProject({ config: { secretKey: key } });
+    const guard = await createGuard({
+      configPath: join(folder, "mantlet.yaml"),
+      stateDir: join(folder, "state"),
+    });
+    return createRunner({ guard, store });
+  };
+  const newToken = (key) =>
+    cli(newProject({ config: { store, secretKey: key } }), ["tokens", "create", "--role", "agent"]);
+  await runnerWith(secretKey);
+  const other = "another-key-of-more-than-thirty-two-bytes";
+  await assert.rejects(runnerWith(other), /another secret key/);
+  assert.match(newToken(other).stderr, /another secret key/);
+  assert.equal(newToken(secretKey).status, 0);
 });
 
 test("tables that vanish under a replica are not made anew", async () => {
