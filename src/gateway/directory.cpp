@@ -9,6 +9,7 @@
 #include "gate/mcp_content.h"
 #include "gateway/channel.h"
 #include "mcp/prefix.h"
+#include "run/guard/translation.h"
 
 namespace mantlet::gateway {
 namespace {
@@ -64,12 +65,7 @@ bool runs_only_as_task(const tools::McpTool& tool) {
 }
 
 Json action_for(Json context, const std::string& path, const run::ConfiguredTool& tool) {
-  const std::size_t dot = path.find('.');
-  const std::string group = path.substr(0, dot);
-  context.set("id", base::random_uuid());
-  context.set("server", Json::Object{{"id", group}, {"transport", tool.transport}});
-  context.set("tool", Json::Object{{"name", path.substr(dot + 1)}, {"namespace", group}});
-  return context;
+  return run::to_bare_action(std::move(context), base::random_uuid(), path, tool.transport);
 }
 
 Directory::Directory(const api::Toolkit& toolkit, Warn warn)

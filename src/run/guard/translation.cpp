@@ -35,17 +35,20 @@ void quote_long_integers(Json& json) {
 
 }  // namespace
 
-Json to_bare_action(const Dispatch& call, const Json& caller, const Guard& guard) {
-  const std::size_t dot = call.name.find('.');
-  const std::string group = call.name.substr(0, dot);
-  const ConfiguredTool* configured = guard.find_tool(call.name);
-  const std::string transport = configured == nullptr ? "function" : configured->transport;
+Json to_bare_action(Json caller, std::string id, const std::string& path,
+                    std::string_view transport) {
+  const std::size_t dot = path.find('.');
+  const std::string group = path.substr(0, dot);
+  caller.set("id", std::move(id));
+  caller.set("server", Json::Object{{"id", group}, {"transport", transport}});
+  caller.set("tool", Json::Object{{"name", path.substr(dot + 1)}, {"namespace", group}});
+  return caller;
+}
 
-  Json action = caller;
-  action.set("id", call.idempotency_key);
-  action.set("server", Json::Object{{"id", group}, {"transport", transport}});
-  action.set("tool", Json::Object{{"name", call.name.substr(dot + 1)}, {"namespace", group}});
-  return action;
+Json to_bare_action(const Dispatch& call, const Json& caller, const Guard& guard) {
+  const ConfiguredTool* configured = guard.find_tool(call.name);
+  return to_bare_action(caller, call.idempotency_key, call.name,
+                        configured == nullptr ? "function" : configured->transport);
 }
 
 Json with_arguments(Json action, const Dispatch& call, std::size_t max_bytes) {

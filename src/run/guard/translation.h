@@ -8,6 +8,8 @@
 namespace mantlet::run {
 
 // Who calls what, without the arguments.
+Json to_bare_action(Json caller, std::string id, const std::string& path,
+                    std::string_view transport);
 Json to_bare_action(const Dispatch& call, const Json& caller, const Guard& guard);
 
 // Throws std::invalid_argument for arguments that have no JSON form, such as a cycle, or that grow
