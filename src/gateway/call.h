@@ -10,7 +10,7 @@
 #include "api/caller.h"
 #include "base/clock.h"
 #include "gate/gate.h"
-#include "mcp/headers.h"
+#include "mcp/message.h"
 #include "mcp/peer.h"
 
 namespace mantlet::gateway {
@@ -30,9 +30,6 @@ struct Call {
   bool is_in_code_mode = false;
   InboxTerms inbox;
   mcp::Peer peer;
-  // Checks the HTTP headers that repeat arguments. Null if there are none to check.
-  std::function<void(const Json& arguments, const std::vector<mcp::MirroredArgument>&)>
-      check_headers;
   // Fires when the client cancels or leaves.
   std::stop_token stop;
 };

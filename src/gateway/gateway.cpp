@@ -39,9 +39,12 @@ Json result_of_value(Json value) {
   return result;
 }
 
-// Empty if the server does not answer, which the call itself then reports.
+// Empty if the marks are invalid, or if the server does not answer, which the call then reports.
 std::vector<mcp::MirroredArgument> mirrored_by(const Directory::Entry& entry,
+                                               const run::Guard& guard,
                                                const std::stop_token& stop) try {
+  if (entry.server == nullptr)
+    return mcp::mirrored_arguments(guard.tools.at(entry.name).input_schema);
   const auto offer = entry.server->offer(stop);
   const tools::McpTool* tool = offer->find(entry.name);
   return tool != nullptr ? tool->mirrored : std::vector<mcp::MirroredArgument>();
@@ -138,6 +141,14 @@ Json Gateway::answer(const Call& call, std::string_view method, const Json& para
   throw unknown("method", method, mcp::kMethodNotFound);
 }
 
+void Gateway::check_headers(const Call& call, const Json& params, const mcp::HeaderLookup& header) {
+  if (call.is_in_code_mode) return;
+  const auto entry = directory_.find_tool(text_param(params, "name"), call.stop);
+  if (!entry) return;
+  mcp::check_argument_headers(object_param(params, "arguments"),
+                              mirrored_by(*entry, toolkit_.guard, call.stop), header);
+}
+
 Json::Array Gateway::list_tools(const Call& call) {
   if (!call.is_in_code_mode) return directory_.tools(call);
   Json::Array definitions;
@@ -163,7 +174,6 @@ Json Gateway::call_tool(const Call& call, const Json& params) try {
   const auto perform = [&](const gate::Permit& permit) {
     return server.request(permit, extras_of(call, params), call.stop);
   };
-  if (call.check_headers) call.check_headers(arguments, mirrored_by(*entry, call.stop));
   Json result = pass(gate(), call, {name, propose, perform});
   resources_.note_links(server, result);
   return result;

@@ -12,6 +12,7 @@
 #include "gateway/notices.h"
 #include "gateway/resources.h"
 #include "gateway/rounds.h"
+#include "mcp/headers.h"
 
 namespace mantlet::gateway {
 
@@ -33,6 +34,8 @@ class Gateway {
   Json describe(const Call& call);
   // The lists, `tools/call`, `resources/read`, `prompts/get` and `completion/complete`.
   Json answer(const Call& call, std::string_view method, const Json& params);
+  // Those that repeat the arguments of a `tools/call`.
+  void check_headers(const Call& call, const Json& params, const mcp::HeaderLookup& header);
   Mailbox::Watch subscribe(const Call& call, const std::string& uri);
 
   const InboxTerms& inbox() const { return inbox_; }

@@ -155,8 +155,8 @@ Json answer_modern(Gateway& gateway, Call call, const mcp::Message& request,
     call.peer.on_log = std::bind_front(send_log, std::cref(channel), read_log_level(level));
     call.peer.log_level = level.as_string();
   }
-  if (channel.header) {
-    call.check_headers = std::bind_back(mcp::check_argument_headers, channel.header);
+  if (channel.header && request.method == "tools/call") {
+    gateway.check_headers(call, request.body, channel.header);
   }
 
   Json result = dispatch(gateway, call, request, channel);

@@ -2,6 +2,7 @@
 
 #include <format>
 
+#include "mcp/headers.h"
 #include "mcp/revisions.h"
 #include "server/forwarding.h"
 

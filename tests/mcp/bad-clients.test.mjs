@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";
+import { startService } from "./support/service.mjs";
 import {
   endpointOf,
   eventually,
@@ -153,6 +154,29 @@ test("headers must agree with the body", async (t) => {
   assert.equal(await timesRun(), 0);
   const { reply } = await raw.post(request, { "mcp-name": `=?base64?${btoa("a__count")}?=` });
   assert.equal(textOf(reply.result), "1");
+});
+
+test("an argument's header is checked for a configured tool too, and in every round", async (t) => {
+  const service = await startService(t);
+  const properties = { region: { type: "string", "x-mcp-header": "Region" } };
+  const gateway = await openGateway(t, {
+    transport: "http",
+    config: { http: { shop: { get: { url: service.url, inputSchema: { properties } } } } },
+    policy: { rules: [{ id: "ask", effect: "require_approval", approval: {} }] },
+  });
+  const raw = gateway.raw();
+  async function round(more) {
+    const params = { name: "shop__get", arguments: { region: "north" }, ...more };
+    const request = modernRequest("tools/call", params, { elicitation: {} });
+    for (const wrong of ["south", undefined]) {
+      const { status, reply } = await raw.post(request, { "mcp-param-region": wrong });
+      assert.deepEqual([status, reply.error?.code], [400, -32020]);
+    }
+    return (await raw.post(request, { "mcp-param-region": "north" })).reply.result;
+  }
+  const { requestState } = await round();
+  await round({ requestState, inputResponses: { "mantlet.approval": { action: "accept" } } });
+  assert.equal(service.requests.length, 1);
 });
 
 test("an unknown version is answered with the ones that there are", async (t) => {

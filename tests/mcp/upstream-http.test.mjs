@@ -49,6 +49,26 @@ test("replies are read as JSON or as events, and a bad one fails its own call, o
   assert.equal(state.sessions, 1);
 });
 
+for (const hasSessions of [true, false]) {
+  test(`a stream ${hasSessions ? "in" : "without"} a session is resumed for as long as it advances`, async (t) => {
+    const breaking =
+      (ids) =>
+      (first, { id }, state) => {
+        state.rest = (response) =>
+          ids.length > 0
+            ? response.write(`id: ${ids.shift()}\nretry: 10\ndata:\n\n`, () => response.destroy())
+            : response.end(`data: ${fine(id)}\n\n`);
+        state.rest(first.writeHead(200, STREAM_TYPE));
+      };
+    const tools = { advancing: breaking([1, 2, 3]), stuck: breaking([4, 4]) };
+    const { settings, count } = await startServer(t, tools, { hasSessions });
+    const { say } = await openWith(t, { a: settings });
+    assert.equal(await say("a__advancing"), "fine");
+    assert.match(await say("a__stuck"), /No complete reply/);
+    assert.deepEqual([count("advancing"), count("stuck")], [1, 1]);
+  });
+}
+
 test("an expired session is opened anew, heard on its stream, and deleted at the end", async (t) => {
   const tools = { plain };
   const { settings, count, state } = await startServer(t, tools);

@@ -118,8 +118,11 @@ class HttpLink final : public Link {
       if (piece.empty() && exchange.request.method == "initialize") note_session(head);
       return reply.take(head, piece);
     };
+    const auto can_resume = [&] {
+      return (has_begun_ || has_session_) && !reply.events.last_id().empty();
+    };
     for (bool is_first = true;; is_first = false) {
-      const auto can_resume = [&] { return has_session_ && !reply.events.last_id().empty(); };
+      const std::string resumed_after = reply.events.last_id();
       try {
         sender_.send(std::move(request), take, Refusal::AskForSignIn, stop);
       } catch (const SignInRequired& need) {
@@ -128,7 +131,8 @@ class HttpLink final : public Link {
         throw server_error(settings_.id, std::string("broke off its reply. ") + need.what(),
                            kMcpLost);
       } catch (const net::Failure& failure) {
-        if (failure.cause != Cause::Broken || !is_first || !can_resume()) throw;
+        const bool has_advanced = reply.events.last_id() != resumed_after;
+        if (failure.cause != Cause::Broken || !has_advanced || !can_resume()) throw;
       }
       if (is_first) check_status(reply, exchange, stop);
       if (reply.response) return;

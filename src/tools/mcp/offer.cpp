@@ -68,6 +68,12 @@ struct Pages {
   base::Milliseconds time_to_live = kUnannouncedLife;
 };
 
+// Some servers end a list with an empty cursor, and take that for none when they get it.
+bool begins_again(const Json::Array& earlier, const Json::Array& page) {
+  if (earlier.empty() || page.empty()) return earlier.empty() && page.empty();
+  return earlier.front() == page.front();
+}
+
 Pages read_pages(Session& session, const std::string& server_id, std::string_view method,
                  const std::stop_token& stop, base::Instant deadline) {
   const std::string_view capability = method.substr(0, method.find('/'));
@@ -90,15 +96,18 @@ Pages read_pages(Session& session, const std::string& server_id, std::string_vie
                          kMcpBadReply);
     }
     Json listed = page.take(key);
+    if (mcp::member(params, "cursor") == "" && begins_again(all.items, listed.as_array()))
+      return all;
     std::ranges::move(listed.items(), std::back_inserter(all.items));
     if (const Json& ttl = mcp::member(page, "ttlMs"); ttl.is_number()) {
       const auto most = static_cast<double>(all.time_to_live.count());
       all.time_to_live =
           base::Milliseconds(static_cast<std::int64_t>(std::clamp(ttl.as_number(), 0.0, most)));
     }
-    const std::string cursor(mcp::text_member(page, "nextCursor"));
-    if (cursor.empty()) return all;
-    if (!cursors.insert(cursor).second) break;
+    const Json& cursor = mcp::member(page, "nextCursor");
+    // Only the modern revision says that an empty one is a cursor too.
+    if (!cursor.is_string() || (cursor == "" && !session.greeting().is_modern())) return all;
+    if (!cursors.insert(cursor.as_string()).second) break;
     params.set("cursor", cursor);
   }
   throw server_error(server_id, std::format("gives pages of {} without end.", method),

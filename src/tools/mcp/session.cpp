@@ -44,6 +44,13 @@ Json without_envelope(Json result) {
   return result;
 }
 
+// Of a `subscriptions/listen`, or of its acknowledgement, which lists what the server agrees to.
+bool names_resources(const Message& message) {
+  const Json& uris =
+      mcp::member(mcp::member(message.body, "notifications"), "resourceSubscriptions");
+  return uris.is_array() && !uris.as_array().empty();
+}
+
 // Turns the params of one round into those of the next.
 void answer_round(Json& params, Json result, const mcp::Peer& peer, const std::string& server_id,
                   const std::stop_token& stop) {
@@ -135,8 +142,14 @@ Json Session::call(std::string_view method, Json params, const McpExtras& extras
       if (round == 0) throw;
       throw Error(unsent.message, unsent.code);
     }
-    if (!greeting_.is_modern() || mcp::text_member(result, "resultType") != "input_required") {
+    const Json& type = mcp::member(result, "resultType");
+    if (!greeting_.is_modern() || type.is_null() || type == "complete") {
       return without_envelope(std::move(result));
+    }
+    // Such as a task's handle, which must not pass for work that has been done.
+    if (type != "input_required") {
+      throw server_error(settings_.id, "sent a `resultType` that Mantlet does not know.",
+                         kMcpBadReply);
     }
     answer_round(request.body, std::move(result), peer, settings_.id, stop);
   }
@@ -186,8 +199,16 @@ void Session::listen(Json filter, const std::function<void()>& on_acknowledged,
       own_exchange("subscriptions/listen", Json::Object{{"notifications", std::move(filter)}});
   exchange.deadline = [] { return base::kNever; };
   exchange.on_message = [&](Message message) {
-    if (message.method == "notifications/subscriptions/acknowledged") return on_acknowledged();
-    take_stray(std::move(message));
+    if (message.method == "notifications/cancelled") {
+      throw server_error(settings_.id, "has ended a subscription.", kMcpLost);
+    }
+    if (message.method != "notifications/subscriptions/acknowledged") {
+      return take_stray(std::move(message));
+    }
+    if (names_resources(exchange.request) && !names_resources(message)) {
+      throw mcp::Fault(mcp::kInvalidParams, "The server does not report changes of this resource.");
+    }
+    on_acknowledged();
   };
   link_->exchange(exchange, stop).take_result();
 }

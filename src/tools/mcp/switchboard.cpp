@@ -56,6 +56,11 @@ Mailbox* Switchboard::route(const mcp::Message& message) {
   if (message.method == "notifications/progress") {
     return find(mcp::member(message.body, "progressToken"));
   }
+  if (message.method == "notifications/cancelled") {
+    // Otherwise it is about a legacy server's own request, whose id may equal one of ours.
+    Mailbox* mailbox = find(mcp::member(message.body, "requestId"));
+    return mailbox != nullptr && mailbox->exchange.is_subscription() ? mailbox : nullptr;
+  }
   if (message.method == "notifications/subscriptions/acknowledged") {
     return find(mcp::meta(message.body, mcp::kSubscriptionKey));
   }

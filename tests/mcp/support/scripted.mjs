@@ -10,7 +10,8 @@ const replyTo = (id, result) => JSON.stringify({ jsonrpc: "2.0", id, result });
 export const fine = (id) => replyTo(id, { content: [{ type: "text", text: "fine" }] });
 
 // A legacy server with sessions. Each of `tools` takes (response, message) and writes the reply.
-export async function startServer(t, tools) {
+// `state.rest` is what a resumed stream has, or a function that writes it.
+export async function startServer(t, tools, { hasSessions = true } = {}) {
   const state = {
     sessions: 0,
     session: null,
@@ -28,11 +29,13 @@ export async function startServer(t, tools) {
     if (method === "initialize") {
       state.session = `session-${++state.sessions}`;
       const capabilities = { tools: { listChanged: true } };
-      response.writeHead(200, { ...JSON_TYPE, "mcp-session-id": state.session });
+      if (hasSessions) response.setHeader("mcp-session-id", state.session);
+      response.writeHead(200, JSON_TYPE);
       return response.end(replyTo(id, { protocolVersion: "2025-06-18", capabilities }));
     }
-    if (!headers["mcp-session-id"]) return response.writeHead(400).end("No session");
-    if (headers["mcp-session-id"] !== state.session)
+    const session = hasSessions ? headers["mcp-session-id"] : state.session;
+    if (!session) return response.writeHead(400).end("No session");
+    if (session !== state.session)
       return response.writeHead(state.lostStatus).end("Unknown session");
     if (headers["mcp-protocol-version"] !== "2025-06-18") return response.writeHead(400).end();
 
@@ -45,7 +48,8 @@ export async function startServer(t, tools) {
     }
     if (method === "GET") {
       response.writeHead(200, STREAM_TYPE).flushHeaders();
-      return headers["last-event-id"] ? response.end(state.rest) : state.streams.push(response);
+      if (!headers["last-event-id"]) return state.streams.push(response);
+      return typeof state.rest === "function" ? state.rest(response) : response.end(state.rest);
     }
     if (id === undefined) return response.writeHead(202).end();
     if (method === "tools/call") return tools[params.name](response, message, state);
