@@ -7,9 +7,10 @@ namespace mantlet::base {
 void SerialQueue::post(Job job) {
   {
     const std::lock_guard lock(mutex_);
-    jobs_.push_back(std::move(job));
+    // The thread comes first, so that a job whose caller was told of a failure never runs later.
     if (!thread_.joinable())
       thread_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
+    jobs_.push_back(std::move(job));
   }
   posted_.notify_one();
 }

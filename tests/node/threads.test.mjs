@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { test } from "node:test";
 import { Worker } from "node:worker_threads";
 import { createGate, hostFunctions } from "./support/api.mjs";
-import { appPath, busyWorkersOf } from "./support/processes.mjs";
+import { appPath, busyWorkersOf, runApp } from "./support/processes.mjs";
 import { answering, assertNextRunWorks, resultOf } from "./support/runs.mjs";
 import { eventually, promptly } from "./support/waiting.mjs";
 
@@ -42,4 +42,25 @@ test("terminating a thread ends its run, and no other", async () => {
   gate.open("unharmed");
   assert.equal(await bystander, "unharmed");
   await assertNextRunWorks();
+});
+
+test("threads can be terminated amid the addon's background work", async () => {
+  for (let round = 0; round < 8; round++) {
+    const thread = new Worker(appPath("guarded-thread"));
+    await once(thread, "message");
+    await thread.terminate();
+  }
+  await assertNextRunWorks();
+});
+
+test("an application can exit amid the addon's background work", async () => {
+  assert.equal((await runApp("guarded-thread")).stderr, "");
+});
+
+test("work that gets no thread fails, and does not keep the application alive", async () => {
+  assert.match((await runApp("no-threads")).stdout, /Resource temporarily unavailable/);
+});
+
+test("an exception while the driver is woken is not swallowed", async () => {
+  assert.equal((await runApp("failing-wake")).stdout, "no clock\n");
 });

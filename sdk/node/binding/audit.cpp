@@ -1,5 +1,3 @@
-#include <thread>
-
 #include "api/state.h"
 #include "define.h"
 #include "guard.h"
@@ -10,11 +8,7 @@ namespace {
 
 // On a thread of its own, so that reading a long log holds up no guarded call.
 Napi::Value promise_json(Napi::Env env, std::move_only_function<Json()> work) {
-  Promised promised = promise_of(env, [work = std::move(work)]() mutable -> Finish {
-    return [text = work().dump()](Napi::Env later) { return Napi::String::New(later, text); };
-  });
-  std::thread(std::move(promised.job)).detach();
-  return promised.promise;
+  return on_own_thread(env, [work = std::move(work)]() mutable { return finish_with(work()); });
 }
 
 Napi::Value audit_tail(Arguments arguments) {

@@ -14,6 +14,16 @@ void watch(int epoll, int operation, int descriptor, std::uint32_t events) {
   base::checked(::epoll_ctl(epoll, operation, descriptor, &interest), "watching the engine");
 }
 
+// Node only warns of an exception that a thread-safe function leaves, and every run would then wait
+// for ever with the doorbell unarmed.
+void call_or_report(Napi::Env env, Napi::Function ring) {
+  try {
+    ring.Call({});
+  } catch (const Napi::Error& error) {
+    napi_fatal_exception(env, error.Value());
+  }
+}
+
 }  // namespace
 
 Doorbell::Doorbell(int descriptor, const Napi::Function& ring)
@@ -47,7 +57,7 @@ void Doorbell::keep_alive(Napi::Env env, bool wanted) {
 void Doorbell::listen() {
   epoll_event event{};
   while (TEMP_FAILURE_RETRY(::epoll_wait(epoll_.get(), &event, 1, -1)) > 0) {
-    if (event.data.fd == stop_.get() || ring_.NonBlockingCall() != napi_ok) return;
+    if (event.data.fd == stop_.get() || ring_.NonBlockingCall(call_or_report) != napi_ok) return;
   }
 }
 

@@ -2,8 +2,6 @@
 
 #include "guard.h"
 
-#include <thread>
-
 #include "api/guard_options.h"
 #include "api/joint_records.h"
 #include "api/state.h"
@@ -20,10 +18,8 @@ const GuardState& guard_of(Arguments arguments) {
   return held_by<GuardState>(arguments[0]);
 }
 
-Napi::Value in_background(Arguments arguments, std::move_only_function<Finish()> work) {
-  Promised promised = promise_of(arguments.Env(), std::move(work));
-  guard_of(arguments).queue->post(std::move(promised.job));
-  return promised.promise;
+Napi::Value in_background(Arguments arguments, Work work) {
+  return on_queue(arguments.Env(), *guard_of(arguments).queue, std::move(work));
 }
 
 Napi::Value text_or_undefined(Napi::Env env, const std::optional<std::string>& text) {
@@ -52,9 +48,7 @@ Napi::Value open_guard(Arguments arguments) {
       return tuple(env, hold(env, state), description);
     };
   };
-  Promised promised = promise_of(arguments.Env(), std::move(work));
-  std::thread(std::move(promised.job)).detach();
-  return promised.promise;
+  return on_own_thread(arguments.Env(), std::move(work));
 }
 
 Napi::Value on_store(Arguments arguments) {
@@ -67,12 +61,10 @@ Napi::Value on_store(Arguments arguments) {
 
 // Not on the queue, which a server that is slow to exit would hold up.
 Napi::Value end_servers(Arguments arguments) {
-  Promised promised = promise_of(arguments.Env(), [servers = guard_of(arguments).servers] {
+  return on_own_thread(arguments.Env(), [servers = guard_of(arguments).servers] {
     servers->end();
     return Finish([](Napi::Env env) { return env.Undefined(); });
   });
-  std::thread(std::move(promised.job)).detach();
-  return promised.promise;
 }
 
 Napi::Value compile_schema(Arguments arguments) {
@@ -213,9 +205,7 @@ Napi::Value record_outcome(Arguments arguments) {
   auto work = [gate = guard.gate,
                proposal = to_proposal(guard, arguments[1], Napi::Object::New(arguments.Env())),
                outcome = to_outcome(arguments[2])]() mutable -> Finish {
-    return [events = Json(gate->record(std::move(proposal), outcome)).dump()](Napi::Env env) {
-      return Napi::String::New(env, events);
-    };
+    return finish_with(Json(gate->record(std::move(proposal), outcome)));
   };
   return in_background(arguments, std::move(work));
 }

@@ -46,11 +46,9 @@ Finish to_finish(Step step) {
 
 Napi::Value take_step(Arguments arguments, std::move_only_function<Step(Exchange&)> step) {
   const auto& [exchange, queue] = held_by<Queued<Exchange>>(arguments[0]);
-  Promised promised = promise_of(arguments.Env(), [exchange, step = std::move(step)]() mutable {
+  return on_queue(arguments.Env(), *queue, [exchange, step = std::move(step)]() mutable {
     return to_finish(step(*exchange));
   });
-  queue->post(std::move(promised.job));
-  return promised.promise;
 }
 
 template <Step (Exchange::*Take)(std::string_view)>

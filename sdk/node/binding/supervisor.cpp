@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <memory>
 #include <stop_token>
-#include <thread>
 
 #include "api/commands.h"
 #include "define.h"
@@ -35,18 +34,7 @@ struct CallHandle {
   std::shared_ptr<Call> call;
 };
 
-// A command can take minutes, so it must not hold one of the few threads that Node's I/O shares.
-Napi::Value on_own_thread(Napi::Env env, std::move_only_function<Finish()> work) {
-  Promised promised = promise_of(env, std::move(work));
-  std::thread(std::move(promised.job)).detach();
-  return promised.promise;
-}
-
-Finish finish_with(const Json& json) {
-  return [text = json.dump()](Napi::Env env) { return Napi::String::New(env, text); };
-}
-
-Finish finish_with(const api::CommandReport& report) {
+Finish finish_with_report(const api::CommandReport& report) {
   const gate::Delivery& delivery = report.delivery;
   std::vector<std::string> parts{report.to_json().dump(), Json(delivery.events).dump()};
   if (delivery.refusal) parts.push_back(delivery.refusal->to_json().dump());
@@ -121,7 +109,7 @@ Napi::Value create_command_call(Arguments arguments) try {
 Napi::Value run_command(Arguments arguments) {
   return on_own_thread(arguments.Env(), [call = held_by<CallHandle>(arguments[0]).call] {
     const auto outcome = call->commands->run(std::move(call->asked), call->stop.get_token());
-    return finish_with(outcome.report.value());
+    return finish_with_report(outcome.report.value());
   });
 }
 
@@ -135,7 +123,8 @@ Napi::Value propose_command(Arguments arguments) {
 Napi::Value launch_command(Arguments arguments) {
   return on_own_thread(arguments.Env(), [call = held_by<CallHandle>(arguments[0]).call,
                                          permit = held_by<SharedPermit>(arguments[1])] {
-    return finish_with(call->commands->launch(call->checked, *permit, call->stop.get_token()));
+    return finish_with_report(
+        call->commands->launch(call->checked, *permit, call->stop.get_token()));
   });
 }
 
