@@ -91,7 +91,10 @@ std::optional<Packet> receive_packet(int socket) {
                  .msg_iovlen = 1,
                  .msg_control = control.bytes.data(),
                  .msg_controllen = control.bytes.size()};
-  const ssize_t size = ::recvmsg(socket, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+  const auto receive = [&] { return ::recvmsg(socket, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC); };
+  ssize_t size = receive();
+  // A peer that leaves packets unread causes this error once, ahead of its own last packets.
+  if (size < 0 && errno == ECONNRESET) size = receive();
   if (size < 0 && errno == EAGAIN) return std::nullopt;
   if (size <= 0) return Packet{};
 

@@ -57,6 +57,15 @@ TEST(Packet, TooManyDescriptorsAreRefused) {
   EXPECT_THROW(send_packet(sender.get(), "many", many), std::logic_error);
 }
 
+TEST(Packet, TheLastWordsOfAPeerArriveThoughItLeftOursUnread) {
+  auto [socket, peer] = socket_pair(SOCK_SEQPACKET);
+  send_packet(socket.get(), "an order");
+  send_packet(peer.get(), "why it failed");
+  peer = Descriptor();
+  EXPECT_EQ(receive_packet(socket.get()).value().text, "why it failed");
+  EXPECT_EQ(receive_packet(socket.get()).value().text, "");
+}
+
 TEST(Packet, SilenceDiffersFromAPeerThatHasGone) {
   auto [socket, peer] = socket_pair(SOCK_SEQPACKET);
   EXPECT_FALSE(receive_packet(socket.get()));
