@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "api/commands.h"
 #include "api/host.h"
 #include "base/process.h"
+#include "base/remedies.h"
 #include "jail/landlock.h"
 #include "jail/launch.h"
 #include "jail/worker_jail.h"
@@ -25,54 +27,65 @@ using Status = Finding::Status;
 // Two for each active run and spare worker, and room for the application's own.
 constexpr rlim_t kComfortableOpenFiles = 256;
 
-Finding judge(std::string name, bool holds, std::string if_so, std::string if_not,
-              std::string remedy) {
-  if (holds) return {std::move(name), Status::Ok, std::move(if_so)};
-  return {std::move(name), Status::Failure, std::move(if_not), std::move(remedy)};
-}
+struct Trial {
+  // As waitpid gives it.
+  int status = -1;
+  // What it threw.
+  std::string failure;
+};
 
-// Returns the wait status of a child that runs `trial`, or -1 if there could be none.
-int try_in_child(const std::function<void()>& trial) {
-  const pid_t child = ::fork();
+// Runs `steps` in a child, and gives them a socket that they must leave open.
+Trial try_in_child(const std::function<void(int)>& steps) try {
+  const auto [ours, theirs] = base::socket_pair(SOCK_SEQPACKET);
+  const pid_t child = base::required(base::Need::Processes, ::fork(), "forking");
   if (child == 0) {
     try {
-      trial();
-    } catch (const std::exception&) {
+      steps(theirs.get());
+    } catch (const std::exception& failure) {
+      base::send_packet(theirs.get(), failure.what());
       ::_exit(1);
     }
     ::_exit(0);
   }
-  int status = -1;
-  if (child > 0) ::waitpid(child, &status, 0);
-  return status;
+  Trial trial;
+  ::waitpid(child, &trial.status, 0);
+  trial.failure = base::receive_packet(ours.get()).value_or(base::Packet()).text;
+  return trial;
+} catch (const std::system_error& failure) {
+  return {.failure = failure.what()};
 }
 
 Finding check_process_control() {
-  const int status = try_in_child([] {
-    base::close_all_except(STDERR_FILENO);
+  const Trial trial = try_in_child([](int socket) {
+    base::close_all_except(socket);
+    jail::require_signals_by_pidfd();
     if (!base::fork_with_pidfd()) ::_exit(0);
   });
-  return judge("processes", status == 0, "workers are held by pidfd and inherit no descriptors",
-               "clone with a pidfd, or close_range, is refused",
-               "Use Linux 5.9 or later. In a container, use Docker 20.10.10 or later, or allow "
-               "clone and close_range in its seccomp profile.");
+  if (trial.status == 0) {
+    return {"processes", Status::Ok, "workers are held by pidfd and inherit no descriptors"};
+  }
+  return Finding::of_error("processes", Status::Failure, "no worker can be held: " + trial.failure);
 }
 
 Finding check_seccomp() {
-  const int status = try_in_child([] {
-    jail::WorkerJail().enter_as_zygote(base::kInheritedSocket);
+  const Trial trial = try_in_child([](int socket) {
+    jail::WorkerJail().enter_as_zygote(socket);
     ::open("/", O_RDONLY);
+    throw std::runtime_error("a file was opened in spite of the filter");
   });
-  return judge("seccomp", WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS,
-               "a jailed process that opens a file is killed", "the jail could not be entered",
-               "Use a kernel built with CONFIG_SECCOMP_FILTER. In a container, allow the system "
-               "calls seccomp, prctl and capset.");
+  if (WIFSIGNALED(trial.status) && WTERMSIG(trial.status) == SIGSYS) {
+    return {"seccomp", Status::Ok, "a jailed process that opens a file is killed"};
+  }
+  return Finding::of_error("seccomp", Status::Failure, "the jail does not hold: " + trial.failure);
 }
 
-Finding check_file(std::string name, const std::string& path) {
-  return judge(std::move(name), ::access(path.c_str(), X_OK) == 0, path,
-               path + " is missing or cannot be executed",
-               "Install again with `make install`, on a file system that is not mounted noexec.");
+Finding check_file(const std::string& name, const std::string& path) try {
+  if (::access(path.c_str(), X_OK) != 0) base::throw_unexecutable(path);
+  return {name, Status::Ok, path};
+} catch (const std::system_error& failure) {
+  Finding finding = Finding::of_error(name, Status::Failure, failure.what(), "Install again.");
+  finding.detail = path + " is missing or cannot be executed";
+  return finding;
 }
 
 // Runs a program, and compares its result or its error's message with what is expected.
@@ -83,19 +96,18 @@ Finding check_run(Runner& runner, std::string name, const RunInput& input,
   const std::string got = failed != nullptr
                               ? failed->error.message
                               : std::get<Completed>(result.outcome).value.value_or(Json()).dump();
-  return judge(std::move(name), got.contains(expected), std::move(promise), got,
-               "Fix the failures above. If there are none, check the limits on processes and "
-               "memory (ulimit -u, ulimit -v, and the container's).");
+  if (got.contains(expected)) return {std::move(name), Status::Ok, std::move(promise)};
+  return Finding::of_error(std::move(name), Status::Failure, got,
+                           "Fix the failures above. If there are none, check the limits on "
+                           "processes and memory (ulimit -u, ulimit -v, and the container's).");
 }
 
 // Programs run without either of these two, and commands with either, so they only warn.
 Finding check_namespaces() {
   const auto obstacle = jail::obstacle_to(jail::Tier::Namespaces, installed_jailer());
   if (!obstacle) return {"namespaces", Status::Ok, "commands get their own files and processes"};
-  return {"namespaces", Status::Warning, "commands have only Landlock and seccomp: " + *obstacle,
-          "Use Linux 5.12 or later with user.max_user_namespaces above 0. On Ubuntu 24.04, give "
-          "mantlet-jailer an AppArmor profile with `userns`. In a container, use seccomp and "
-          "AppArmor profiles that allow user namespaces and mounts."};
+  return Finding::of_error("namespaces", Status::Warning,
+                           "commands need Landlock, and sandboxes cannot run: " + *obstacle);
 }
 
 Finding check_landlock() {
@@ -104,9 +116,8 @@ Finding check_landlock() {
     return {"landlock", Status::Ok,
             "version " + std::to_string(jail::landlock_version()) + " confines commands"};
   }
-  return {"landlock", Status::Warning, "commands run only with namespaces: " + *obstacle,
-          "Use Linux 5.13 or later with landlock in its lsm= list. In a container, allow the "
-          "landlock system calls (Docker 23 does) and keep /tmp writable."};
+  return Finding::of_error("landlock", Status::Warning,
+                           "commands run only with namespaces: " + *obstacle);
 }
 
 Finding check_open_files() {
@@ -119,6 +130,13 @@ Finding check_open_files() {
 }
 
 }  // namespace
+
+Finding Finding::of_error(std::string name, Status status, std::string_view text,
+                          std::string other_remedy) {
+  auto [cause, remedy] = base::Diagnosis::of(text);
+  return {std::move(name), status, std::move(cause),
+          std::move(remedy.empty() ? other_remedy : remedy)};
+}
 
 std::vector<Finding> examine_host() {
   std::vector<Finding> findings{check_process_control(), check_seccomp(),

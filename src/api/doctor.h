@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "api/config.h"
@@ -14,6 +15,10 @@ struct Finding {
     Warning,
     Failure,
   };
+
+  // With the remedy that the error's text has, or else `other_remedy`.
+  static Finding of_error(std::string name, Status status, std::string_view text,
+                          std::string other_remedy = "Compare this host with docs/hosts.md.");
 
   std::string name;
   Status status;

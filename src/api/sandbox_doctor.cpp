@@ -1,4 +1,5 @@
 #include <format>
+#include <system_error>
 
 #include "api/doctor.h"
 #include "api/sandbox_settings.h"
@@ -20,34 +21,29 @@ std::string packages_of(const std::vector<std::string>& modules) {
 
 Finding examine(const std::string& name, const sandbox::RuntimeSettings& settings,
                 const sandbox::Installation& installation) {
-  const auto warning = [&](const std::string& detail, std::string remedy) {
-    return Finding{"sandbox", Status::Warning, name + ": " + detail, std::move(remedy)};
-  };
   sandbox::Runtime runtime(settings, installation);
   sandbox::Runtime::Facts facts;
   try {
     facts = runtime.facts();
   } catch (const std::exception& failure) {
-    return warning(failure.what(), "Set sandbox.python in mantlet.yaml to a working interpreter.");
+    return Finding::of_error("sandbox", Status::Warning, name + ": " + failure.what(),
+                             "Set sandbox.python in mantlet.yaml to a working interpreter.");
   }
   try {
     const sandbox::Interpreter interpreter(runtime, {});
   } catch (const std::exception& failure) {
-    return warning(failure.what(),
-                   "Sandboxes need user namespaces and a /proc of their own. On Ubuntu 24.04, give "
-                   "mantlet-warden an AppArmor profile with `userns`. In a container, allow "
-                   "namespaces and mounts, and do not mask /proc.");
+    return Finding::of_error("sandbox", Status::Warning, name + ": " + failure.what());
   }
-  const std::string detail = std::format("Python {} runs in a jail", facts.version);
-  if (facts.missing_modules.empty()) return {"sandbox", Status::Ok, name + ": " + detail};
+  const std::string detail = std::format("{}: Python {} runs in a jail", name, facts.version);
+  if (facts.missing_modules.empty()) return {"sandbox", Status::Ok, detail};
   const std::string packages = packages_of(facts.missing_modules);
-  return warning(detail + ", without" + packages,
-                 base::quote_for_shell(settings.python) + " -m pip install" + packages);
+  return {"sandbox", Status::Warning, detail + ", without" + packages,
+          base::quote_for_shell(settings.python) + " -m pip install" + packages};
 }
 
 }  // namespace
 
-std::vector<Finding> examine_runtimes(const Config& config) {
+std::vector<Finding> examine_runtimes(const Config& config) try {
   // A doctor leaves nothing behind.
   const jail::TemporaryFolder cache("/tmp");
   sandbox::Installation installation = sandbox_installation(config);
@@ -58,6 +54,8 @@ std::vector<Finding> examine_runtimes(const Config& config) {
     findings.push_back(examine(name, settings, installation));
   }
   return findings;
+} catch (const std::system_error& failure) {
+  return {Finding::of_error("sandbox", Status::Warning, failure.what())};
 }
 
 }  // namespace mantlet::api

@@ -9,13 +9,15 @@
 #include <cerrno>
 #include <csignal>
 
+#include "base/remedies.h"
+
 namespace mantlet::base {
 namespace {
 
 // Newer than the kernel headers that we build against.
 constexpr unsigned kClonePidfd = 0x1000;
 constexpr long kSysCloseRange = 436;
-constexpr const char* kClosing = "closing inherited descriptors (close_range needs Linux 5.9)";
+constexpr const char* kClosing = "closing inherited descriptors with close_range";
 
 }  // namespace
 
@@ -58,7 +60,7 @@ Child::Child(const std::string& path, int socket, std::vector<std::string> argum
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) {
     errno = failure;
-    throw_errno("starting " + path);
+    throw_unexecutable(path);
   }
 }
 
@@ -75,19 +77,19 @@ ProcessHandle::~ProcessHandle() {
 
 std::optional<Descriptor> fork_with_pidfd() {
   int pidfd = -1;
-  const long pid =
-      checked(::syscall(SYS_clone, kForkFlags, nullptr, &pidfd, nullptr, 0), "forking");
+  const long pid = required(
+      Need::Processes, ::syscall(SYS_clone, kForkFlags, nullptr, &pidfd, nullptr, 0), "forking");
   if (pid == 0) return std::nullopt;
   return Descriptor(pidfd);
 }
 
 void close_all_except(int kept) {
-  if (kept > 0) checked(::syscall(kSysCloseRange, 0, kept - 1, 0), kClosing);
+  if (kept > 0) required(Need::Processes, ::syscall(kSysCloseRange, 0, kept - 1, 0), kClosing);
   close_all_above(kept);
 }
 
 void close_all_above(int last_kept) {
-  checked(::syscall(kSysCloseRange, last_kept + 1, ~0U, 0), kClosing);
+  required(Need::Processes, ::syscall(kSysCloseRange, last_kept + 1, ~0U, 0), kClosing);
 }
 
 }  // namespace mantlet::base

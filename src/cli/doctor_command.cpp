@@ -2,6 +2,7 @@
 #include <array>
 #include <iomanip>
 #include <iostream>
+#include <set>
 
 #include "api/doctor.h"
 #include "cli/commands.h"
@@ -23,10 +24,16 @@ Json to_json(const Finding& finding) {
   return check;
 }
 
-void print(const Finding& finding) {
-  std::cout << std::left << std::setw(9) << name_of(finding.status) << std::setw(12) << finding.name
-            << finding.detail << '\n';
-  if (!finding.remedy.empty()) std::cout << std::setw(21) << "" << finding.remedy << '\n';
+void print(const std::vector<Finding>& findings) {
+  std::set<std::string_view> given;
+  for (const auto& [name, status, detail, remedy] : findings) {
+    std::cout << std::left << std::setw(9) << name_of(status) << std::setw(12) << name << detail
+              << '\n';
+    // One lack fails several checks.
+    if (!remedy.empty() && given.insert(remedy).second) {
+      std::cout << std::setw(21) << "" << remedy << '\n';
+    }
+  }
 }
 
 ExitCode examine(const Invocation& invocation) {
@@ -40,7 +47,7 @@ ExitCode examine(const Invocation& invocation) {
     std::ranges::transform(findings, std::back_inserter(checks), to_json);
     std::cout << Json(Json::Object{{"ok", ok}, {"checks", checks}}).dump() << '\n';
   } else {
-    std::ranges::for_each(findings, print);
+    print(findings);
     std::cout << (ok ? "\nThis host can run programs safely.\n"
                      : "\nThis host cannot run programs until that is fixed.\n");
   }

@@ -15,6 +15,8 @@
 #include <filesystem>
 #include <set>
 
+#include "base/remedies.h"
+#include "jail/landlock.h"
 #include "jail/mounts.h"
 #include "jail/paths.h"
 #include "jail/place.h"
@@ -24,6 +26,8 @@ namespace {
 
 using base::checked;
 using base::Descriptor;
+using base::Need;
+using base::required;
 
 constexpr std::pair<const char*, const char*> kDescriptorLinks[] = {
     {"/dev/fd", "/proc/self/fd"},
@@ -174,7 +178,8 @@ void cover(const Confinement& confinement, const std::vector<Trail>& hidden) {
 
 void enter_file_view(const Confinement& confinement, const std::string& working_folder,
                      const Scratch& scratch) {
-  checked(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "making mounts private");
+  required(Need::Mounts, ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr),
+           "making mounts private");
   std::vector<Trail> hidden;
   std::ranges::transform(confinement.hidden, std::back_inserter(hidden), follow);
   const std::vector<Source> sources = open_sources(confinement, hidden);
@@ -191,18 +196,20 @@ void enter_file_view(const Confinement& confinement, const std::string& working_
   cover(confinement, hidden);
   make_top_mount_read_only(root);
 
-  checked(::syscall(SYS_pivot_root, ".", "."), "changing the root");
-  checked(::umount2(".", MNT_DETACH), "detaching the host's files");
+  required(Need::Mounts, ::syscall(SYS_pivot_root, ".", "."), "changing the root");
+  required(Need::Mounts, ::umount2(".", MNT_DETACH), "detaching the host's files");
 }
 
-std::vector<Grant> grants_within_view(const Confinement& confinement, const Scratch& scratch) {
+void add_landlock_within_view(const Confinement& confinement, const Scratch& scratch) {
+  // The first version lets no file be moved to another folder, which programs do not expect.
+  if (landlock_version() < kLandlockMoves) return;
   std::vector<Grant> grants{{"/", Access::Read}};
   for (const std::string& folder : scratch.folders) {
     grants.emplace_back(folder, Access::Write);
   }
   std::ranges::copy_if(confinement.grants, std::back_inserter(grants),
                        [](const Grant& grant) { return grant.access != Access::Read; });
-  return grants;
+  enter_landlock(grants);
 }
 
 }  // namespace mantlet::jail

@@ -21,7 +21,8 @@ struct Scratch {
 void enter_file_view(const Confinement& confinement, const std::string& working_folder,
                      const Scratch& scratch = {});
 
-// The same rights as Landlock would put them from inside that view, for a second line of defence.
-std::vector<Grant> grants_within_view(const Confinement& confinement, const Scratch& scratch = {});
+// From inside that view, has Landlock enforce the same rights if it can, as a second line of
+// defence. It needs no_new_privs.
+void add_landlock_within_view(const Confinement& confinement, const Scratch& scratch = {});
 
 }  // namespace mantlet::jail

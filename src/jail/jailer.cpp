@@ -19,6 +19,7 @@
 #include <stdexcept>
 
 #include "base/process.h"
+#include "base/remedies.h"
 #include "jail/file_view.h"
 #include "jail/landlock.h"
 #include "jail/namespaces.h"
@@ -53,8 +54,8 @@ constexpr int kHost = base::kInheritedSocket;
   ::syscall(SYS_execveat, file.get(), "", arguments.data(), environment.data(), AT_EMPTY_PATH);
   // A script cannot be run from a descriptor that closes, since its interpreter must open it.
   if (errno == ENOENT) ::execve(path, arguments.data(), environment.data());
-  base::throw_errno(errno == ENOENT ? "starting the interpreter of " + order.executable
-                                    : "starting " + order.executable);
+  if (errno == ENOENT) base::throw_errno("starting the interpreter of " + order.executable);
+  base::throw_unexecutable(order.executable);
 }
 
 std::vector<Descriptor> receive_descriptors(std::size_t count) {
@@ -79,15 +80,14 @@ Order await_order_and_streams() {
 }
 
 void confine(const Confinement& confinement) {
-  const int landlock = landlock_version();
   forbid_core_dumps();
   drop_privileges();
   if (confinement.tier == Tier::Landlock) {
     enter_landlock(confinement.grants, confinement.hidden);
-  } else if (landlock > 0) {
-    enter_landlock(grants_within_view(confinement));
+  } else {
+    add_landlock_within_view(confinement);
   }
-  program_filter(confinement, landlock).install();
+  program_filter(confinement, landlock_version()).install();
 }
 
 // `scratch` is the temporary folder, unless that is /tmp.

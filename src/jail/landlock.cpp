@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <filesystem>
 
+#include "base/remedies.h"
 #include "jail/paths.h"
 #include "jail/place.h"
 #include "jail/recent_calls.h"
@@ -15,6 +16,7 @@ namespace mantlet::jail {
 namespace {
 
 using base::Descriptor;
+using base::Need;
 
 // All of this is newer than the kernel headers that we build against.
 constexpr unsigned kAskForVersion = 1;
@@ -28,8 +30,9 @@ constexpr Rights kListFolder = 1U << 3;
 constexpr Rights kMakeDevices = (1U << 6) | (1U << 11);
 constexpr Rights kMoveBetweenFolders = 1U << 13;
 constexpr Rights kTruncate = 1U << 14;
+constexpr Rights kControlDevice = 1U << 15;
 constexpr Rights kRightsOfVersion1 = kMoveBetweenFolders - 1;
-constexpr Rights kRightsOfFiles = kExecute | kWriteFile | kReadFile | kTruncate;
+constexpr Rights kRightsOfFiles = kExecute | kWriteFile | kReadFile | kTruncate | kControlDevice;
 constexpr std::uint64_t kScopeAbstractSocketsAndSignals = 0b11;
 
 struct RulesetAttributes {
@@ -45,10 +48,12 @@ struct [[gnu::packed]] PathBeneath {
 
 Rights rights_of(Access access) {
   if (access == Access::Read) return kExecute | kReadFile | kListFolder;
-  if (access == Access::Device) return kReadFile | kWriteFile | kTruncate;
+  if (access == Access::Device) return kReadFile | kWriteFile | kTruncate | kControlDevice;
   return ~kMakeDevices;
 }
 
+// The rights to networks and Unix sockets are left ungoverned: the seccomp filter refuses to make
+// a socket of a kind that is not granted, on every kernel.
 class Ruleset {
  public:
   explicit Ruleset(std::span<const std::string> hidden) {
@@ -56,12 +61,14 @@ class Ruleset {
       hidden_.push_back(follow(path).target);
     }
     const int version = landlock_version();
-    if (version >= 2) governed_ |= kMoveBetweenFolders;
+    if (version >= kLandlockMoves) governed_ |= kMoveBetweenFolders;
     if (version >= kLandlockTruncation) governed_ |= kTruncate;
+    if (version >= kLandlockDeviceControl) governed_ |= kControlDevice;
     RulesetAttributes attributes{.files = governed_};
     if (version >= kLandlockSignals) attributes.scopes = kScopeAbstractSocketsAndSignals;
     const long created = ::syscall(kSysLandlockCreateRuleset, &attributes, sizeof attributes, 0);
-    ruleset_ = Descriptor(static_cast<int>(base::checked(created, "creating a Landlock ruleset")));
+    ruleset_ = Descriptor(
+        static_cast<int>(base::required(Need::Landlock, created, "creating a Landlock ruleset")));
   }
 
   // Landlock has no exceptions, so a folder that holds a hidden file is granted entry by entry.
@@ -79,8 +86,8 @@ class Ruleset {
   }
 
   void enter() const {
-    base::checked(::syscall(kSysLandlockRestrictSelf, ruleset_.get(), 0),
-                  "entering a Landlock ruleset");
+    base::required(Need::Landlock, ::syscall(kSysLandlockRestrictSelf, ruleset_.get(), 0),
+                   "entering a Landlock ruleset");
   }
 
  private:
@@ -90,8 +97,9 @@ class Ruleset {
     if (type_of(place) != S_IFDIR) rights &= kRightsOfFiles;
     PathBeneath rule{rights & governed_, place.get()};
     if (rule.allowed == 0) return;
-    base::checked(::syscall(kSysLandlockAddRule, ruleset_.get(), kPathBeneathRule, &rule, 0),
-                  "adding a Landlock rule");
+    base::required(Need::Landlock,
+                   ::syscall(kSysLandlockAddRule, ruleset_.get(), kPathBeneathRule, &rule, 0),
+                   "adding a Landlock rule");
   }
 
   std::vector<std::string> hidden_;

@@ -8,7 +8,9 @@
 namespace mantlet::jail {
 
 // The versions of Landlock that first govern each of these.
+inline constexpr int kLandlockMoves = 2;
 inline constexpr int kLandlockTruncation = 3;
+inline constexpr int kLandlockDeviceControl = 5;
 inline constexpr int kLandlockSignals = 6;
 
 // 0 if this kernel has no Landlock, or refuses it.

@@ -1,5 +1,6 @@
 // Every test runs real programs in both tiers, as the current user and, under root, as an ordinary
-// one too. They reach only the test's own files, sockets and processes.
+// one too, and with older versions of Landlock. They reach only the test's own files, sockets and
+// processes.
 
 #include "jail/launch.h"
 
@@ -20,10 +21,13 @@
 #include <future>
 #include <thread>
 
+#include "jail/landlock.h"
 #include "jail/privileges.h"
+#include "jail/recent_calls.h"
 #include "jail/seccomp.h"
 #include "jail/spares.h"
 #include "jail/temporary_folder.h"
+#include "jail/test_landlock.h"
 
 namespace mantlet::jail {
 namespace {
@@ -44,7 +48,9 @@ constexpr const char* kScatter =
 
 struct Host {
   Tier tier;
-  bool is_nobody;
+  bool is_nobody = false;
+  // The version of Landlock that its kernel reports, if not the true one.
+  std::optional<int> landlock;
 };
 
 // Credentials and seccomp filters belong to a thread, and pass to the programs that it starts.
@@ -60,6 +66,16 @@ void make_thread_like(Host host) {
   Filter(std::span(&no_namespaces, 1), 1000).install();
 }
 
+// A child of this user's with no capability, which sleeps until it is killed. The calling thread
+// loses its capabilities too.
+pid_t fork_sleeper() {
+  drop_privileges();
+  const pid_t child = ::fork();
+  if (child != 0) return child;
+  ::sleep(60);
+  ::_exit(0);
+}
+
 class Jail : public testing::TestWithParam<Host> {
  protected:
   void SetUp() override {
@@ -70,11 +86,12 @@ class Jail : public testing::TestWithParam<Host> {
     fs::create_directory(path("app"));
     write("outside", "secret");
     const auto obstacle = on_host([&] { return obstacle_to(GetParam().tier, jailer); });
-    if (obstacle) GTEST_SKIP() << *obstacle;
+    ASSERT_FALSE(obstacle) << *obstacle;
     confinement.allow(path("app"), Access::Write);
   }
 
   bool has_namespaces() const { return GetParam().tier == Tier::Namespaces; }
+  int landlock() const { return GetParam().landlock.value_or(landlock_version()); }
   std::string path(const std::string& name) const { return folder.path() + '/' + name; }
 
   void write(const std::string& name, const std::string& text) const {
@@ -98,6 +115,8 @@ class Jail : public testing::TestWithParam<Host> {
     }
     return std::async(std::launch::async,
                       [&, host = GetParam()] {
+                        std::optional<OlderLandlock> older;
+                        if (host.landlock) older.emplace(*host.landlock);
                         make_thread_like(host);
                         return work();
                       })
@@ -171,7 +190,21 @@ TEST_P(Jail, ReachesItsRootsAndNothingElse) {
     EXPECT_FALSE(succeeds(script)) << script;
   }
   EXPECT_NE(probe("truncate", path("docs/page")), "ok");
+  EXPECT_NE(probe("open-truncating", path("docs/page")), "ok");
   EXPECT_EQ(read("docs/page"), "text");
+}
+
+TEST_P(Jail, MovesFilesBetweenFoldersUnlessOnlyTheFirstLandlockConfinesIt) {
+  write("app/folder/file", "text");
+  const bool can_move = has_namespaces() || landlock() >= kLandlockMoves;
+  EXPECT_EQ(probe("move", "folder/file"), can_move ? "ok" : "Invalid cross-device link");
+}
+
+TEST_P(Jail, ADeviceThatIsOnlyReadCannotBeControlled) {
+  EXPECT_EQ(probe("entropy", "/dev/urandom"), "ok");
+  std::ranges::find(confinement.grants, "/dev/urandom", &Grant::path)->access = Access::Read;
+  const bool is_governed = has_namespaces() || landlock() >= kLandlockDeviceControl;
+  EXPECT_EQ(probe("entropy", "/dev/urandom"), is_governed ? "Permission denied" : "ok");
 }
 
 TEST_P(Jail, HasDevicesAndAPrivateTemporaryFolder) {
@@ -233,6 +266,19 @@ TEST_P(Jail, InheritsNoDescriptorVariableOrPrivilege) {
   EXPECT_FALSE(succeeds("chmod 0 file && cat file"));
 }
 
+TEST_P(Jail, TheKernelsRiskierInterfacesAreClosed) {
+  const auto call = [&](long number) { return probe("call", std::to_string(number)); };
+  // The arguments are invalid, so a call that is let through says so.
+  EXPECT_EQ(call(SYS_close), "Bad file descriptor");
+  for (const long number : {SYS_ptrace, SYS_process_vm_readv, SYS_keyctl, SYS_bpf, SYS_setns,
+                            SYS_perf_event_open, SYS_userfaultfd, SYS_mount, SYS_open_tree}) {
+    EXPECT_EQ(call(number), kRefused) << number;
+  }
+  for (const long number : {long{SYS_io_uring_setup}, long{SYS_openat2}, kSysClone3}) {
+    EXPECT_EQ(call(number), "Function not implemented") << number;
+  }
+}
+
 TEST_P(Jail, CannotReachOtherProcesses) {
   const std::string self = std::to_string(::getpid());
   EXPECT_FALSE(succeeds("kill -0 " + self));
@@ -240,6 +286,24 @@ TEST_P(Jail, CannotReachOtherProcesses) {
   EXPECT_FALSE(succeeds("cat /proc/$PPID/environ"));
   EXPECT_NE(probe("limits", self), "ok");
   EXPECT_EQ(probe("limits", "0"), "ok");
+}
+
+// The kernel itself protects only a process that has capabilities, so the neighbour has none.
+TEST_P(Jail, CannotSlowOtherProcesses) {
+  on_host([&] {
+    const pid_t neighbour = std::async(std::launch::async, fork_sleeper).get();
+    ASSERT_GT(neighbour, 0);
+    const auto attempt = [&](const char* action, pid_t process) {
+      const Order order = order_for({path("probe"), action, std::to_string(process)});
+      return launch(jailer, order, {}, bounds).standard_output;
+    };
+    for (const char* action : {"nice", "idle", "idle-disk", "pin"}) {
+      EXPECT_EQ(attempt(action, 0), "ok") << action;
+      EXPECT_NE(attempt(action, neighbour), "ok") << action;
+    }
+    ::kill(neighbour, SIGKILL);
+    ::waitpid(neighbour, nullptr, 0);
+  });
 }
 
 TEST_P(Jail, HasTheNetworkOnlyIfGrantedAndUnixSocketsNever) {
@@ -260,6 +324,7 @@ TEST_P(Jail, HasTheNetworkOnlyIfGrantedAndUnixSocketsNever) {
     EXPECT_EQ(probe("tcp", std::to_string(ntohs(address.sin_port))), has_network ? "ok" : kRefused);
     EXPECT_EQ(probe("unix", path("app/socket")), kRefused);
     EXPECT_EQ(probe("datagram-pair"), kRefused);
+    EXPECT_EQ(probe("inet-pair"), kRefused);
     EXPECT_EQ(probe("stream-pair"), "ok");
   }
 }
@@ -369,7 +434,12 @@ TEST_P(Jail, AHostWithoutNamespacesIsRecognised) {
 }
 
 std::vector<Host> hosts() {
-  std::vector<Host> all{{Tier::Namespaces, false}, {Tier::Landlock, false}};
+  std::vector<Host> all{{Tier::Namespaces}, {Tier::Landlock}};
+  // Each of these takes a path of its own through the jailer.
+  all.append_range(std::vector<Host>{{Tier::Namespaces, false, 1}, {Tier::Landlock, false, 1}});
+  if (landlock_version() > kLandlockDeviceControl) {
+    all.push_back({Tier::Landlock, false, kLandlockDeviceControl});
+  }
   // A sanitized jailer needs the toolchain's libraries, which an ordinary user may not reach.
 #ifndef __SANITIZE_ADDRESS__
   all.append_range(std::vector<Host>{{Tier::Namespaces, true}, {Tier::Landlock, true}});
@@ -379,6 +449,7 @@ std::vector<Host> hosts() {
 
 std::string name_of(const testing::TestParamInfo<Host>& info) {
   const std::string tier = info.param.tier == Tier::Namespaces ? "Namespaces" : "Landlock";
+  if (info.param.landlock) return tier + "WithVersion" + std::to_string(*info.param.landlock);
   return tier + (info.param.is_nobody ? "AsNobody" : "");
 }
 

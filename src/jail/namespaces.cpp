@@ -11,9 +11,12 @@
 #include <string>
 
 #include "base/process.h"
+#include "base/remedies.h"
 
 namespace mantlet::jail {
 namespace {
+
+using base::Need;
 
 constexpr long kAllButNetwork =
     CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS;
@@ -22,7 +25,7 @@ constexpr unsigned kNobody = 65534;
 void write_setting(const std::string& path, const std::string& text) {
   const base::Descriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
   if (!file || ::write(file.get(), text.data(), text.size()) < 0) {
-    base::throw_errno("writing " + path);
+    base::throw_lacking(Need::IdMaps, "writing " + path);
   }
 }
 
@@ -51,7 +54,8 @@ Account Account::for_sandboxes() {
 pid_t fork_into_namespaces(bool has_network) {
   const Account own = own_account();
   const long flags = kAllButNetwork | (has_network ? 0 : CLONE_NEWNET) | SIGCHLD;
-  const long child = base::checked(::syscall(SYS_clone, flags, 0, 0, 0, 0), "creating namespaces");
+  const long child = base::required(Need::Namespaces, ::syscall(SYS_clone, flags, 0, 0, 0, 0),
+                                    "creating namespaces");
   if (child == 0) map_ids("self", own, own);
   return static_cast<pid_t>(child);
 }
@@ -61,8 +65,8 @@ std::optional<base::Descriptor> fork_into_namespaces_for(Account guest) {
   auto [parents, childs] = base::socket_pair(SOCK_SEQPACKET);
   int pidfd = -1;
   const long flags = kAllButNetwork | CLONE_NEWNET | base::kForkFlags;
-  const long child =
-      base::checked(::syscall(SYS_clone, flags, 0, &pidfd, 0, 0), "creating namespaces");
+  const long child = base::required(Need::Namespaces, ::syscall(SYS_clone, flags, 0, &pidfd, 0, 0),
+                                    "creating namespaces");
   if (child == 0) {
     parents = {};
     char mapped = 0;
@@ -75,7 +79,8 @@ std::optional<base::Descriptor> fork_into_namespaces_for(Account guest) {
 }
 
 void join_namespaces_of(int pidfd) {
-  base::checked(::setns(pidfd, kAllButNetwork | CLONE_NEWNET), "joining the sandbox's namespaces");
+  base::required(Need::Namespaces, ::setns(pidfd, kAllButNetwork | CLONE_NEWNET),
+                 "joining the sandbox's namespaces");
 }
 
 }  // namespace mantlet::jail

@@ -8,13 +8,15 @@
 
 #include <cerrno>
 
+#include "base/remedies.h"
+
 namespace mantlet::jail {
 
 base::Descriptor open_without_links(const std::string& path) {
   open_how how{.flags = O_PATH | O_NOFOLLOW | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
   const long opened = ::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how);
   if (opened < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP) {
-    base::throw_errno("opening " + path);
+    base::throw_lacking(base::Need::Paths, "opening " + path);
   }
   return base::Descriptor(static_cast<int>(opened));
 }

@@ -11,6 +11,7 @@
 #include <csignal>
 
 #include "base/descriptor.h"
+#include "base/remedies.h"
 
 namespace mantlet::jail {
 namespace {
@@ -24,14 +25,18 @@ long set_own_limit(int resource, std::uint64_t value) {
 }  // namespace
 
 void drop_privileges() {
-  base::checked(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "setting no_new_privs");
+  base::required(base::Need::Seccomp, ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
+                 "setting no_new_privs");
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
-  base::checked(::syscall(SYS_capset, &header, none.data()), "dropping capabilities");
+  base::required(base::Need::Seccomp, ::syscall(SYS_capset, &header, none.data()),
+                 "dropping capabilities");
 }
 
+// Where dumps are piped to a program, such as systemd-coredump, the kernel ignores every limit but
+// 1. That is also too small for a file.
 void forbid_core_dumps() {
-  base::checked(set_own_limit(RLIMIT_CORE, 0), "forbidding core dumps");
+  limit_resource(RLIMIT_CORE, 1);
 }
 
 void die_with(pid_t parent) {

@@ -12,6 +12,7 @@
 #include <cstdlib>
 
 #include "base/clock.h"
+#include "base/remedies.h"
 #include "jail/privileges.h"
 
 namespace mantlet::jail {
@@ -56,7 +57,7 @@ ProcessTree::ProcessTree(const std::function<void()>& become_program) {
       checked(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "watching for exits"));
 
   const pid_t parent = ::getpid();
-  child_ = checked(::fork(), "forking");
+  child_ = base::required(base::Need::Processes, ::fork(), "forking");
   if (child_ != 0) return;
   ::sigprocmask(SIG_UNBLOCK, &signals, nullptr);
   ::setsid();

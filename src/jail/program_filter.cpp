@@ -5,6 +5,7 @@
 #include <linux/sockios.h>
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -25,6 +26,7 @@ constexpr std::uint32_t kNamespaceFlags = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NE
                                           CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS |
                                           CLONE_NEWCGROUP;
 constexpr std::uint32_t kSocketTypeMask = 0xF;
+constexpr std::uint32_t kIoPriorityOfProcess = 1;
 constexpr std::uint32_t kUnnamedFile = O_TMPFILE & ~O_DIRECTORY;
 
 // The calls that open a file, and the position of their flags, which the mode follows.
@@ -67,9 +69,11 @@ void close_kernel_interfaces(Rules& rules) {
 // No rule on paths stops a connection to a Unix socket, such as Docker's, so none can be made. A
 // connected pair is harmless, unless it is of datagrams, which can be sent to any address.
 void limit_sockets(Rules& rules, bool has_network) {
-  allow_only(rules, SYS_socketpair,
-             {{.argument = 1, .value = SOCK_STREAM, .mask = kSocketTypeMask},
-              {.argument = 1, .value = SOCK_SEQPACKET, .mask = kSocketTypeMask}});
+  for (const std::uint32_t type : {SOCK_STREAM, SOCK_SEQPACKET}) {
+    // TIPC makes pairs too, and naming any other family has the kernel load its module.
+    rules.push_back({SYS_socketpair, Rule::kAllowed, {{0, AF_UNIX}, {1, type, kSocketTypeMask}}});
+  }
+  refuse(rules, EPERM, {SYS_socketpair});
   if (!has_network) return refuse(rules, EPERM, {SYS_socket});
   // getaddrinfo asks which addresses the host has.
   rules.push_back({SYS_socket, Rule::kAllowed, {{0, AF_NETLINK}, {2, NETLINK_ROUTE}}});
@@ -99,6 +103,20 @@ void forbid_system_v_ipc(Rules& rules) {
 // Lowering another process's limits can kill it.
 void forbid_limiting_others(Rules& rules) {
   allow_only(rules, SYS_prlimit64, {{.argument = 0, .value = 0}});
+}
+
+// Landlock does not keep a process from starving the user's others of processor time or disk.
+void forbid_rescheduling_others(Rules& rules) {
+  const auto self = static_cast<std::uint32_t>(::getpid());
+  for (const long call :
+       {SYS_sched_setaffinity, SYS_sched_setscheduler, SYS_sched_setparam, SYS_sched_setattr}) {
+    allow_only(rules, call, {{0, 0}, {0, self}});
+  }
+  for (const std::uint32_t process : {0U, self}) {
+    rules.push_back({SYS_setpriority, Rule::kAllowed, {{0, PRIO_PROCESS}, {1, process}}});
+    rules.push_back({SYS_ioprio_set, Rule::kAllowed, {{0, kIoPriorityOfProcess}, {1, process}}});
+  }
+  refuse(rules, EPERM, {SYS_setpriority, SYS_ioprio_set});
 }
 
 void forbid_truncation_by_name(Rules& rules) {
@@ -138,6 +156,7 @@ Filter program_filter(const Confinement& confinement, int landlock_version) {
   if (confinement.tier == Tier::Landlock) {
     forbid_system_v_ipc(rules);
     forbid_limiting_others(rules);
+    forbid_rescheduling_others(rules);
     if (landlock_version < kLandlockTruncation) forbid_truncation_by_name(rules);
     if (landlock_version < kLandlockSignals) limit_signals(rules);
   }

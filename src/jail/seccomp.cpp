@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <ranges>
 
-#include "base/descriptor.h"
+#include "base/remedies.h"
 
 #ifndef __x86_64__
 #error "The seccomp filters have been reviewed and tested only for x86-64."
@@ -101,9 +101,8 @@ Filter::Filter(std::span<const Rule> rules, long newest_known_call)
 void Filter::install() const {
   const sock_fprog program{static_cast<unsigned short>(program_.size()),
                            const_cast<sock_filter*>(program_.data())};
-  base::checked(::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program),
-                "installing a seccomp filter (the kernel needs CONFIG_SECCOMP_FILTER, and a "
-                "container must allow the seccomp system call)");
+  base::required(base::Need::Seccomp, ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program),
+                 "installing a seccomp filter");
 }
 
 }  // namespace mantlet::jail

@@ -8,7 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
+#include <future>
 #include <string>
 #include <system_error>
 
@@ -99,6 +101,29 @@ TEST(Seccomp, ALaterFilterCannotAllowMore) {
   };
   EXPECT_EQ(fate_under({{SYS_seccomp}, {SYS_getpid}}, install_and_call), "allowed");
   EXPECT_EQ(fate_under({{SYS_seccomp}}, install_and_call), "refused");
+}
+
+// The errno with which a call fails under a filter for programs, or 0.
+int error_under(const std::vector<Rule>& rules, long call, long argument = 0) {
+  const auto attempt = [&] {
+    drop_privileges();
+    Filter(rules, SYS_getrandom).install();
+    return ::syscall(call, argument, 0, 0, 0) < 0 ? errno : 0;
+  };
+  // A filter binds only the thread that installs it.
+  return std::async(std::launch::async, attempt).get();
+}
+
+TEST(Seccomp, OfAProgramsRulesTheFirstThatHoldsApplies) {
+  const std::vector<Rule> rules{{SYS_getpid, Rule::kAllowed, {{0, 1}}}, {SYS_getpid, EXDEV}};
+  EXPECT_EQ(error_under(rules, SYS_getpid, 1), 0);
+  EXPECT_EQ(error_under(rules, SYS_getpid, 2), EXDEV);
+  EXPECT_EQ(error_under(rules, SYS_getppid), 0);
+}
+
+TEST(Seccomp, ACallThatIsNewerThanAProgramsRulesDoesNotExist) {
+  EXPECT_EQ(error_under({}, SYS_getrandom), 0);
+  EXPECT_EQ(error_under({}, SYS_pidfd_send_signal, -1), ENOSYS);
 }
 
 TEST(Seccomp, AFilterThatTheKernelRejectsIsAnError) {

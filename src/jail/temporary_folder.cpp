@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "base/descriptor.h"
+#include "base/remedies.h"
 
 namespace mantlet::jail {
 namespace {
@@ -25,7 +25,8 @@ void unlock_folders(const fs::path& top) {
 
 TemporaryFolder::TemporaryFolder(const std::string& parent)
     : path_(fs::weakly_canonical(parent) / "mantlet-XXXXXX") {
-  if (::mkdtemp(path_.data()) == nullptr) base::throw_errno("making a folder in " + parent);
+  if (::mkdtemp(path_.data()) == nullptr)
+    base::throw_lacking(base::Need::TemporaryFolder, "making a folder in " + parent);
 }
 
 TemporaryFolder::~TemporaryFolder() {

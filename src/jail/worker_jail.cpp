@@ -10,10 +10,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 
 #include "base/descriptor.h"
 #include "base/process.h"
+#include "base/remedies.h"
 #include "jail/privileges.h"
 
 namespace mantlet::jail {
@@ -65,11 +67,18 @@ std::vector<Allow> zygote_rules() {
 
 }  // namespace
 
+void require_signals_by_pidfd() {
+  constexpr int kNoProcess = -1;
+  ::syscall(SYS_pidfd_send_signal, kNoProcess, 0, nullptr, 0);
+  if (errno != EBADF) base::throw_lacking(base::Need::Processes, "trying pidfd_send_signal");
+}
+
 WorkerJail::WorkerJail() : zygote_filter_(zygote_rules()), worker_filter_(worker_rules()) {}
 
 void WorkerJail::enter_as_zygote(int socket) {
   zygote_ = ::getpid();
   base::close_all_except(socket);
+  require_signals_by_pidfd();
   base::checked(::chdir("/"), "leaving the working folder");
   forbid_core_dumps();
   drop_privileges();

@@ -6,6 +6,10 @@
 
 namespace mantlet::jail {
 
+// The host kills workers through their pidfds. Where its seccomp profile, which the zygote
+// inherits, refuses that, a program would outlast its deadline. Throws std::system_error there.
+void require_signals_by_pidfd();
+
 // The confinement of JavaScript workers, in two stages. It needs no privilege and no namespace.
 class WorkerJail {
  public:

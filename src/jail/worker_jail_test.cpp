@@ -37,7 +37,7 @@ constexpr long kAnonymous = MAP_PRIVATE | MAP_ANONYMOUS;
 // Takes the socket that the jail keeps. A negative result is a failure.
 using Attempt = long (*)(int socket);
 
-enum class Stage { Free, Zygote, Worker };
+enum class Stage { Free, Zygote, Worker, Interpreter };
 
 void leave(int status) {
   ::syscall(SYS_exit_group, status);
@@ -84,9 +84,15 @@ Subject start(Stage stage, Attempt action) {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   auto [ours, theirs] = base::socket_pair(SOCK_STREAM);
   WorkerJail jail;
+  const Filter interpreter = interpreter_filter();
   const pid_t child = base::checked(::fork(), "forking");
   if (child == 0) {
-    if (stage != Stage::Free) jail.enter_as_zygote(theirs.get());
+    if (stage == Stage::Interpreter) {
+      forbid_core_dumps();
+      drop_privileges();
+      interpreter.install();
+    }
+    if (stage == Stage::Zygote || stage == Stage::Worker) jail.enter_as_zygote(theirs.get());
     if (stage == Stage::Worker) fork_worker(jail);
     leave(action(theirs.get()) < 0 ? 1 : 0);
   }
@@ -264,6 +270,16 @@ TEST(WorkerJail, AWorkerCannotUntieItselfFromItsZygote) {
             kOnlyForTheZygote);
 }
 
+TEST(WorkerJail, ASandboxsEngineOpensFilesButNoSocketOrProgramAndChangesNoMode) {
+  const auto fate_of = [](Attempt action) { return fate(Stage::Interpreter, action); };
+  EXPECT_EQ(fate_of([](int) { return ::syscall(SYS_openat, AT_FDCWD, "/", O_RDONLY); }), "works");
+  EXPECT_EQ(fate_of([](int) { return ::syscall(SYS_socket, AF_UNIX, SOCK_STREAM, 0); }), "refused");
+  EXPECT_EQ(fate_of([](int) { return ::syscall(SYS_execve, "", nullptr, nullptr); }), "refused");
+  EXPECT_EQ(fate_of([](int) { return ::syscall(SYS_chmod, "", 0); }), "refused");
+  EXPECT_EQ(fate_of([](int) { return ::syscall(SYS_fchmod, -1, 0); }), "refused");
+  EXPECT_EQ(fate_of([](int) { return map(PROT_READ | PROT_EXEC, kAnonymous); }), "refused");
+}
+
 TEST(WorkerJail, TheZygoteKeepsOneDescriptorAndNoPrivilege) {
   Subject subject = start(Stage::Zygote, linger);
   ASSERT_EQ(receive_byte(subject.socket.get()), 1);
@@ -272,8 +288,12 @@ TEST(WorkerJail, TheZygoteKeepsOneDescriptorAndNoPrivilege) {
   const std::string status = contents_of(process / "status");
   EXPECT_TRUE(status.contains("NoNewPrivs:\t1\n")) << status;
   EXPECT_TRUE(status.contains("CapPrm:\t0000000000000000\n")) << status;
-  EXPECT_TRUE(
-      contents_of(process / "limits").contains("core file size        0                    0"));
+  rlimit inherited{};
+  ::getrlimit(RLIMIT_CORE, &inherited);
+  if (inherited.rlim_max > 0) {
+    EXPECT_TRUE(
+        contents_of(process / "limits").contains("core file size        1                    1"));
+  }
   EXPECT_EQ(std::filesystem::read_symlink(process / "cwd"), "/");
   EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator(process / "fd")), 1);
 

@@ -67,9 +67,7 @@ std::string without_frames_in(const std::string& folder, std::string_view report
 }
 
 Error unavailable(const std::exception& failure) {
-  return Error(
-      std::format("The sandbox cannot start: {}. `mantlet doctor` has the remedy.", failure.what()),
-      kUnavailable);
+  return Error(std::format("The sandbox cannot start: {}.", failure.what()), kUnavailable);
 }
 
 jail::Enclosure enclose(Runtime& runtime, const jail::SandboxLimits& limits) {

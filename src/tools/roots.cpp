@@ -43,8 +43,10 @@ jail::Tier strongest_tier(const Surroundings& surroundings, const document::Node
   if (!first) return jail::Tier::Namespaces;
   const auto second = jail::obstacle_to(jail::Tier::Landlock, surroundings.jailer);
   if (!second) return jail::Tier::Landlock;
-  settings.fail("This host can confine commands neither with namespaces (" + *first +
-                ") nor with Landlock (" + *second + "). `mantlet doctor` gives the remedies.");
+  if (*first == *second) settings.fail("This host cannot confine commands: " + *first + '.');
+  settings.fail(
+      "This host cannot confine commands, which need namespaces or Landlock. Namespaces: " +
+      *first + ". Landlock: " + *second + '.');
 }
 
 Confinement confine(Confinement system, const Roots& roots, const Paths& pinned) {

@@ -2,9 +2,12 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <linux/random.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -27,6 +30,26 @@ int connect_to(int family, const Address& address) {
   return ::connect(socket, reinterpret_cast<const sockaddr*>(&address), sizeof address);
 }
 
+int slow_down(std::string_view action, pid_t process) {
+  if (action == "nice") return ::setpriority(PRIO_PROCESS, static_cast<id_t>(process), 19);
+  if (action == "idle") {
+    const sched_param none{};
+    return ::sched_setscheduler(process, SCHED_IDLE, &none);
+  }
+  if (action == "idle-disk") {
+    constexpr int kOneProcess = 1;
+    constexpr int kIdleClass = 3 << 13;
+    return static_cast<int>(::syscall(SYS_ioprio_set, kOneProcess, process, kIdleClass));
+  }
+  if (action == "pin") {
+    cpu_set_t processors;
+    ::sched_getaffinity(0, sizeof processors, &processors);
+    return ::sched_setaffinity(process, sizeof processors, &processors);
+  }
+  errno = EINVAL;
+  return -1;
+}
+
 int attempt(std::string_view action, const char* target) {
   int pair[2];
   if (action == "tcp") {
@@ -40,6 +63,16 @@ int attempt(std::string_view action, const char* target) {
   }
   if (action == "stream-pair") return ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair);
   if (action == "datagram-pair") return ::socketpair(AF_UNIX, SOCK_DGRAM, 0, pair);
+  if (action == "inet-pair") return ::socketpair(AF_INET, SOCK_STREAM, 0, pair);
+  if (action == "open-truncating") return ::open(target, O_RDONLY | O_TRUNC);
+  if (action == "call")
+    return static_cast<int>(::syscall(number_in(target), -1, -1, -1, -1, -1, -1));
+  if (action == "move") return ::rename(target, "moved");
+  if (action == "entropy") {
+    int bits = 0;
+    const int device = ::open(target, O_RDONLY);
+    return device < 0 ? device : ::ioctl(device, RNDGETENTCNT, &bits);
+  }
   if (action == "unshare") return ::unshare(CLONE_NEWUSER);
   if (action == "truncate") return ::truncate(target, 0);
   if (action == "limits") {
@@ -52,8 +85,7 @@ int attempt(std::string_view action, const char* target) {
     }
     return 0;
   }
-  errno = EINVAL;
-  return -1;
+  return slow_down(action, number_in(target));
 }
 
 }  // namespace

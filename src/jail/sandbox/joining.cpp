@@ -12,7 +12,6 @@
 
 #include <filesystem>
 
-#include "jail/landlock.h"
 #include "jail/namespaces.h"
 #include "jail/privileges.h"
 #include "jail/program_filter.h"
@@ -115,10 +114,7 @@ void confine_self(const SandboxLimits& limits) {
   drop_privileges();
   // Otherwise its entries in /proc are closed to it, and to the warden.
   checked(::prctl(PR_SET_DUMPABLE, 1, 0, 0, 0), "opening /proc/self");
-  if (landlock_version() > 0) {
-    const Confinement devices = Confinement::of_system(Tier::Namespaces, false);
-    enter_landlock(grants_within_view(devices, limits.scratch()));
-  }
+  add_landlock_within_view(Confinement::of_system(Tier::Namespaces, false), limits.scratch());
   sandbox_filter().install();
 }
 

@@ -12,6 +12,7 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "base/remedies.h"
 #include "jail/namespaces.h"
 #include "jail/order.h"
 #include "jail/sandbox/census.h"
@@ -44,13 +45,15 @@ std::optional<base::Packet> await_packet(int timeout_ms) {
 }
 
 void furnish(const Confinement& confinement, const SandboxLimits& limits, Account guest) {
-  checked(::sethostname(kHostName.data(), kHostName.size()), "naming the host");
+  base::required(base::Need::Namespaces, ::sethostname(kHostName.data(), kHostName.size()),
+                 "naming the host");
   const Scratch scratch = limits.scratch();
   enter_file_view(confinement, kSandboxFolder, scratch);
   for (const std::string& folder : scratch.folders) {
     checked(::chown(folder.c_str(), guest.user, guest.group), "handing a folder over");
   }
-  checked(::access("/proc/1", R_OK), "mounting /proc, parts of which a container may have masked");
+  base::required(base::Need::OwnProc, ::access("/proc/1", R_OK),
+                 "mounting /proc, parts of which a container may have masked");
 }
 
 class Watch {
