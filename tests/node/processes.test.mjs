@@ -1,6 +1,7 @@
 // Only processes that descend from this test are ever signalled.
 
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
@@ -13,10 +14,18 @@ import {
   killWorker,
   runApp,
   startApp,
+  textsInMemoryOf,
   workersOf,
   zygotesOf,
 } from "./support/processes.mjs";
-import { assertNextRunWorks, failureOf, MiB, resultOf, suspensionOf } from "./support/runs.mjs";
+import {
+  assertNextRunWorks,
+  failureOf,
+  MiB,
+  resultOf,
+  SECRET,
+  suspensionOf,
+} from "./support/runs.mjs";
 import { eventually, promptly } from "./support/waiting.mjs";
 
 // Spares come and go, so counts may differ by a few. A leak per run would differ by dozens.
@@ -35,9 +44,9 @@ function untilGone(processes) {
 }
 
 /** Starts a run that computes until `stop`, and finds its process. */
-async function startSpinning(t) {
+async function startSpinning(t, more = {}) {
   const controller = new AbortController();
-  const failure = failureOf("while (true) {}", { abortSignal: controller.signal });
+  const failure = failureOf("while (true) {}", { ...more, abortSignal: controller.signal });
   t.after(() => controller.abort());
   return { failure, stop: () => controller.abort(), worker: await theBusyWorker() };
 }
@@ -67,6 +76,34 @@ test("a worker is under seccomp, and can gain no privileges", async (t) => {
   const status = readFileSync(`/proc/${worker.pid}/status`, "utf8");
   assert.match(status, /^Seccomp:\s+2$/m);
   assert.match(status, /^NoNewPrivs:\s+1$/m);
+  assert.match(status, /^CapPrm:\s+0+$/m);
+  const filtersIn = (text) => Number(/^Seccomp_filters:\s+(\d+)$/m.exec(text)[1]);
+  // The zygote's, and its own.
+  assert.equal(filtersIn(status) - filtersIn(readFileSync("/proc/self/status", "utf8")), 2);
+  stop();
+  await untilGone([worker]);
+});
+
+test("the kernel bounds a worker's memory, whatever its engine does", async (t) => {
+  const limits = { memoryLimitBytes: 16 * MiB, maxStackSizeBytes: MiB };
+  const { worker, stop } = await startSpinning(t, { limits });
+  const bound = 3 * limits.memoryLimitBytes + 2 * limits.maxStackSizeBytes + 326 * MiB;
+  assert.match(
+    readFileSync(`/proc/${worker.pid}/limits`, "utf8"),
+    new RegExp(`^Max address space +${bound} +${bound} `, "m"),
+  );
+  stop();
+  await untilGone([worker]);
+});
+
+test("a worker's memory holds its own input, and neither another run's nor the secret", async (t) => {
+  const [own, other] = [randomUUID(), randomUUID()];
+  // More runs than there are spares, so that the worker is forked after them.
+  for (let count = 0; count < SPARES; count++) {
+    await suspensionOf("await api.ask(input);", { hostFunctions, input: other });
+  }
+  const { worker, stop } = await startSpinning(t, { input: own });
+  assert.deepEqual(textsInMemoryOf(worker, [own, other, SECRET]), [own]);
   stop();
   await untilGone([worker]);
 });

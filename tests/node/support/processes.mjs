@@ -1,7 +1,7 @@
 // Reads the process tree from /proc. An application has one zygote, whose children are the workers.
 
 import { execFile, spawn } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
@@ -57,6 +57,21 @@ export function killWorker({ pid }) {
   } catch (error) {
     if (error.code !== "ESRCH") throw error;
   }
+}
+
+/** Those of `texts` that lie in the writable memory of one of this process's descendants. */
+export function textsInMemoryOf({ pid }, texts) {
+  const memory = openSync(`/proc/${pid}/mem`, "r");
+  const maps = readFileSync(`/proc/${pid}/maps`, "utf8");
+  const found = new Set();
+  for (const [, start, end] of maps.matchAll(/^(\w+)-(\w+) rw/gm)) {
+    const position = BigInt(`0x${start}`);
+    const bytes = Buffer.alloc(Number(BigInt(`0x${end}`) - position));
+    readSync(memory, bytes, { position });
+    for (const text of texts) if (bytes.includes(text)) found.add(text);
+  }
+  closeSync(memory);
+  return [...found];
 }
 
 export function countDescriptors(pid = process.pid) {
