@@ -19,7 +19,6 @@ const root = join(import.meta.dirname, "../..");
 const worker = join(dirname(program), "../lib/mantlet/mantlet-worker");
 const refusing = (...rules) => ["python3", join(root, "tests/support/refusing.py"), ...rules, "--"];
 const NO_NAMESPACES = "clone(CLONE_NEWUSER)=EPERM";
-const AS_AN_OLD_KERNEL = ["setarch", "x86_64", "--uname-2.6"];
 const ORDINARY = ["unshare", "--map-user=1000", "--map-group=1000"];
 
 /** As an ordinary user, in a user namespace that allows no more of one kind. */
@@ -139,12 +138,6 @@ const WITHOUT_RUNS = [
   ["close_range", refusing("close_range=ENOSYS"), "processes", /^Allow clone, close_range/],
   ["a way to kill a worker", refusing("pidfd_send_signal=EPERM"), "processes", /pidfd_send_signal/],
   [
-    "a recent kernel",
-    [...refusing("close_range=ENOSYS"), ...AS_AN_OLD_KERNEL],
-    "processes",
-    /^Use Linux 5\.9 or later\. This is 2\.6/,
-  ],
-  [
     "a folder that can be executed from",
     inOwnMountsAfter(`mount --bind -o noexec ${worker} ${worker}`),
     "worker",
@@ -161,6 +154,13 @@ for (const [lack, launcher, name, remedy] of WITHOUT_RUNS) {
   });
 }
 
+// The one older version that Linux can report is too old for the static helpers' glibc.
+test("where a call is missing from an old kernel, the doctor gives both versions", async () => {
+  const launcher = [...refusing("close_range=ENOSYS"), "setarch", "x86_64", "--uname-2.6"];
+  const { processes } = await doctor(launcher);
+  assert.match(processes.remedy, /^Use Linux 5\.9 or later\. This is 2\.6/);
+});
+
 const WITHOUT_SANDBOXES = [
   ["Docker's default profile", refusing(NO_NAMESPACES), /seccomp=deploy\/seccomp\.json/],
   ["a limit of no user namespaces", withNoMore("user"), /sysctl user\.max_user_namespaces=/],
@@ -176,11 +176,7 @@ const WITHOUT_SANDBOXES = [
     /^AppArmor restricts.*"\/.*lib\/mantlet\/mantlet-\{jailer,warden\}" flags=\(unconfined\) \{ userns, \}/,
   ],
   ["a kernel built without namespaces", refusing("clone(CLONE_NEWUSER)=EINVAL"), /CONFIG_USER_NS/],
-  [
-    "a kernel before mount_setattr",
-    [...refusing("mount_setattr=ENOSYS"), ...AS_AN_OLD_KERNEL],
-    /^Use Linux 5\.12 or later/,
-  ],
+  ["a profile without mount_setattr", refusing("mount_setattr=ENOSYS"), /seccomp\.json/],
   ["a profile that refuses setns", refusing("setns=EPERM"), /seccomp=deploy\/seccomp\.json/],
   [
     "a root with no other user",
