@@ -65,8 +65,12 @@ bool may_allow(const Policy& policy, Json action, const lockfile::Lockfile* lock
   if (!rules_may_allow(policy, action)) return false;
   const std::optional<Finding> drift = check_integrity(policy, lockfile, action);
   if (drift && drift->effect == Effect::Deny) return false;
+  Json scratch;
   for (const Path& path : policy.required_paths()) {
-    if (!is_known(path, action)) path.assign(action, true);
+    // What is there stays, since another required path may lead through it.
+    const Json* value = path.find(action, scratch);
+    const bool is_present = value != nullptr && !value->is_null() && *value != "";
+    if (!is_present && !is_known(path, action)) path.assign(action, true);
   }
   return !check_identity(policy, action);
 }

@@ -18,6 +18,13 @@ TEST(Prospects, AnArgumentThatIsGivenIsKnown) {
   EXPECT_FALSE(may_allow(policy, data("{arguments: {uri: y}}"), nullptr));
 }
 
+TEST(Prospects, ARequiredPathMayLeadThroughAnother) {
+  const Policy policy =
+      policy_with("identity: {require: [arguments.order.id, arguments.order, tenant.id]}", "allow");
+  EXPECT_TRUE(may_allow(policy, data("{tenant: {id: t}}"), nullptr));
+  EXPECT_FALSE(may_allow(policy, data("{tool: {name: f}}"), nullptr));
+}
+
 TEST(Prospects, NoToolIsHiddenThatSomeCallCouldUse) {
   const std::array effects{"allow", "deny", "require_approval, approval: {}"};
   const std::array conditions{"tool.name: f",
