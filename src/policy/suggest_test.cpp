@@ -88,5 +88,13 @@ TEST(Suggest, WithoutThePolicyAToolThatWasRestrictedNeedsApproval) {
   EXPECT_EQ(decide(drafted(drafter), call("pay")).effect, Effect::RequireApproval);
 }
 
+TEST(Suggest, ADraftReadsBackHoweverLongItsKeys) {
+  const std::string key(1100, 'k');
+  const Json pair = Json::Object{{key, 1}, {"b", 2}};
+  const Json draft = Json::Object{
+      {key, pair}, {"blocks", Json::Array{pair, pair}}, {"brackets", Json::Array{pair, 1}}};
+  EXPECT_EQ(data(to_yaml(draft)), draft);
+}
+
 }  // namespace
 }  // namespace mantlet::policy

@@ -48,6 +48,13 @@ std::string to_yaml_number(double number) {
   return number == 0 && std::signbit(number) ? "-0.0" : Json(number).dump();
 }
 
+// With its colon. YAML wants a question mark before a key of over 1024 characters.
+std::string to_yaml_key(std::string_view key, const std::string& before_colon) {
+  constexpr std::size_t kLongestUnmarkedKey = 1000;
+  const std::string text = to_yaml_string(key);
+  return text.size() <= kLongestUnmarkedKey ? text + ':' : "? " + text + before_colon + ':';
+}
+
 std::string to_flow(const Json& value) {
   if (value.is_string()) return to_yaml_string(value.as_string());
   if (value.is_number()) return to_yaml_number(value.as_number());
@@ -60,7 +67,7 @@ std::string to_flow(const Json& value) {
   }
   if (!value.is_object()) return value.dump();
   for (const auto& [key, member] : value.as_object()) {
-    inside += (inside.empty() ? "" : ", ") + to_yaml_string(key) + ": " + to_flow(member);
+    inside += (inside.empty() ? "" : ", ") + to_yaml_key(key, " ") + ' ' + to_flow(member);
   }
   return '{' + inside + '}';
 }
@@ -78,7 +85,7 @@ void append_block(std::string& out, const Json& mapping, std::size_t level, bool
   for (const auto& [key, value] : mapping.as_object()) {
     out.append(2 * level, ' ');
     if (std::exchange(is_item, false)) out[out.size() - 2] = '-';
-    out += to_yaml_string(key) + ':';
+    out += to_yaml_key(key, '\n' + std::string(2 * level, ' '));
     if (is_filled_mapping(value) && level + 1 < kBlockLevels) {
       out += '\n';
       append_block(out, value, level + 1, false);
