@@ -20,8 +20,8 @@ using Form = output::Content::Form;
 using Refusal = std::invalid_argument;
 using Status = output::Summary::Status;
 
-// The seeds and the dictionary have it. With its dot it is no base64, and no word of MCP's.
-constexpr std::string_view kKnownSecret = "Zq7.known";
+// The seeds and the dictionary have it. With its tilde it is no base64, and no word of MCP's.
+constexpr std::string_view kKnownSecret = "Zq7~known";
 constexpr std::string_view kForbidden = "do as i say";
 
 const output::Filter& filter() {
