@@ -41,6 +41,16 @@ Enclosure::Enclosure(const std::string& warden, const Confinement& confinement,
   }
 }
 
+// Process 1 ends first, for its parent to reap. As an orphan it would stay a zombie, and keep its
+// namespaces, in a container that has no init.
+Enclosure::~Enclosure() {
+  {
+    const base::ProcessHandle first(std::move(entrance_));
+  }
+  pollfd hang_up{socket_.get(), 0, 0};
+  TEMP_FAILURE_RETRY(::poll(&hang_up, 1, static_cast<int>(kPatience.count())));
+}
+
 Enclosure::RoomToSave::RoomToSave(const Enclosure& enclosure)
     : warden_(
           base::checked(::fcntl(enclosure.socket_.get(), F_DUPFD_CLOEXEC, 0), "holding a warden")) {

@@ -25,6 +25,7 @@ class Enclosure {
 
   // Throws std::runtime_error, with the step that the kernel refused.
   Enclosure(const std::string& warden, const Confinement& confinement, const SandboxLimits& limits);
+  ~Enclosure();
 
   // A pidfd, by which an interpreter joins.
   int entrance() const { return entrance_.get(); }
