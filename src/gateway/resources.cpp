@@ -1,5 +1,6 @@
 #include "gateway/resources.h"
 
+#include <algorithm>
 #include <set>
 
 namespace mantlet::gateway {
@@ -80,6 +81,7 @@ tools::McpServer* Resources::find(const std::string& uri, const std::stop_token&
   std::unique_lock lock(mutex_);
   if (const auto listed = uris_.find(uri); listed != uris_.end()) return listed->second;
   const bool is_fresh = base::now() < fresh_until_;
+  const std::uint64_t times_forgotten = times_forgotten_;
   lock.unlock();
   if (is_fresh) return recall(uri);
 
@@ -88,11 +90,17 @@ tools::McpServer* Resources::find(const std::string& uri, const std::stop_token&
     return each.offer->capabilities.find("resources") == nullptr;
   });
   if (offerings.size() == 1) return offerings.front().server;
-  list_uris(stop);
+  const Listings listings = list_uris(stop);
   list_patterns(stop);
+  // Any server's news of a change may have wiped out meanwhile what those have noted.
   lock.lock();
-  if (!stop.stop_requested()) fresh_until_ = base::now() + kFreshness;
+  const bool is_whole = !stop.stop_requested() && times_forgotten == times_forgotten_;
+  if (is_whole) fresh_until_ = base::now() + kFreshness;
   lock.unlock();
+  const auto is_wanted = [&](const Json& each) { return mcp::text_member(each, "uri") == uri; };
+  for (const auto& [server, resources] : listings) {
+    if (std::ranges::any_of(resources, is_wanted)) return server;
+  }
   return recall(uri);
 }
 
@@ -131,6 +139,7 @@ void Resources::forget_lists() {
   const std::lock_guard lock(mutex_);
   uris_.clear();
   fresh_until_ = {};
+  ++times_forgotten_;
 }
 
 }  // namespace mantlet::gateway

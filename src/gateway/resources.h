@@ -43,6 +43,7 @@ class Resources {
   std::vector<std::pair<std::string, tools::McpServer*>> templates_;
   // Until then, a URI that is in neither is no reason to ask again.
   base::Instant fresh_until_;
+  std::uint64_t times_forgotten_ = 0;
   Owners links_;
 };
 
