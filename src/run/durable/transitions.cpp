@@ -73,7 +73,7 @@ Saved load_run(store::Store& store, const std::string& id, std::optional<std::ui
   saved.stored = Json::parse(record.state);
   return saved;
 } catch (const std::invalid_argument& problem) {
-  throw store::Unavailable("The stored run " + id + " is damaged: " + problem.what());
+  throw damaged_run(id, problem);
 }
 
 void enrol_run(store::Transaction& transaction, Lease& lease, const Snapshot& snapshot) {

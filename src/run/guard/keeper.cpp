@@ -120,8 +120,7 @@ bool Keeper::catch_up() try {
   return true;
 } catch (const std::invalid_argument& problem) {
   const std::string& id = ledger_.logical_run_id;
-  throw store_error(id,
-                    store::Unavailable("The stored run " + id + " is damaged: " + problem.what()));
+  throw store_error(id, damaged_run(id, problem));
 }
 
 void Keeper::claim(std::function<void()> then) {

@@ -36,6 +36,10 @@ Progress Progress::of(const Ended::Outcome* outcome, Json::Array console,
   return progress;
 }
 
+store::Unavailable damaged_run(const std::string& id, const std::exception& problem) {
+  return store::Unavailable("The stored run " + id + " is damaged: " + problem.what());
+}
+
 RunRecord find_run(store::Reader& reader, const std::string& id) {
   std::optional<RunRecord> record = reader.run(id);
   if (!record) throw unknown_run_error(id);
@@ -52,7 +56,7 @@ Json body_of(const RunRecord& record) try {
   body.at("console").as_array();
   return body;
 } catch (const std::invalid_argument& problem) {
-  throw store::Unavailable("The stored run " + record.id + " is damaged: " + problem.what());
+  throw damaged_run(record.id, problem);
 }
 
 void check_is_waiting(const RunRecord& record, std::optional<std::uint32_t> times) {

@@ -47,6 +47,8 @@ struct Progress {
   Json::Object encoded;
 };
 
+store::Unavailable damaged_run(const std::string& id, const std::exception& problem);
+
 store::RunRecord find_run(store::Reader& reader, const std::string& id);
 std::string_view status_of(const store::RunRecord& record);
 Json body_of(const store::RunRecord& record);
