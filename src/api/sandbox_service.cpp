@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "gate/events.h"
 #include "sandbox/errors.h"
+#include "store/failures.h"
 
 namespace mantlet::api {
 namespace {
@@ -200,6 +201,19 @@ Json SandboxService::update(const Caller& caller, const std::string& id, const J
   return find(caller, kSandboxKind, id)->update(change).to_json();
 }
 
+void SandboxService::remove(const Caller& caller, const std::string& kind, const std::string& id) {
+  std::shared_ptr<sandbox::Sandbox> found;
+  try {
+    found = find(caller, kind, id);
+  } catch (const store::DatabaseFailure&) {
+    throw;
+  } catch (const store::Unavailable&) {
+    if (sandboxes_.erase_if_damaged(kind, id, caller.visible_tenant())) return;
+    throw;
+  }
+  found->destroy();
+}
+
 Json SandboxService::execute(const Caller& caller, const std::string& id, Json body,
                              const OutputListener& on_output, const std::stop_token& stop) {
   const std::shared_ptr<sandbox::Sandbox> sandbox = find(caller, kSandboxKind, id);
@@ -283,7 +297,7 @@ Json SandboxService::follow(const std::string& id, const std::shared_ptr<OpenExe
   } else if (open_.try_emplace(key, execution).second) {
     std::erase_if(open_, [](const auto& entry) {
       const std::optional<base::Instant> ended = entry.second->ended_at();
-      return ended && base::now() - *ended > kUnfetchedLife;
+      return ended && (entry.second->home().is_erased() || base::now() - *ended > kUnfetchedLife);
     });
   }
   return view;

@@ -44,6 +44,8 @@ class SandboxService {
   Json copy(const Caller& caller, const std::string& id, const std::string& kind, const Json& input,
             const std::stop_token& stop);
   Json update(const Caller& caller, const std::string& id, const Json& input);
+  // Even if its record is damaged.
+  void remove(const Caller& caller, const std::string& kind, const std::string& id);
   Json execute(const Caller& caller, const std::string& id, Json input,
                const OutputListener& on_output, const std::stop_token& stop);
   Json resume(const Caller& caller, const std::string& id, const std::string& number, Json input,

@@ -228,6 +228,12 @@ bool Tokens::knows(std::string_view token) const {
   return is_stored;
 }
 
+bool Tokens::has_ended(const std::string& id) const {
+  std::optional<Resource> record;
+  journal_->store().read([&](store::Reader& reader) { record = reader.resource(kKind, id); });
+  return record && status_of(*record) != kActive;
+}
+
 bool Tokens::has_administrator() const {
   const store::ResourceQuery query{.kind = kKind,
                                    .tenant = "",

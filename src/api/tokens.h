@@ -32,6 +32,8 @@ class Tokens {
 
   // Whether it made `token`, even if that has expired or been revoked.
   bool knows(std::string_view token) const;
+  // Whether the token of this id has expired or been revoked.
+  bool has_ended(const std::string& id) const;
   // Whether somebody can still make tokens for every tenant.
   bool has_administrator() const;
 

@@ -1,6 +1,7 @@
 // How a sandbox's record is written and erased.
 
 #include "gate/approval.h"
+#include "gate/labels.h"
 #include "gate/proposal.h"
 #include "sandbox/collection.h"
 #include "sandbox/errors.h"
@@ -127,6 +128,16 @@ void Sandbox::erase(const std::function<bool(Transaction&)>& may_erase) {
     ending_.request_stop();
   }
   wind_up();
+  forget_labels();
+}
+
+// Only now, since an execution that was ending had to be judged by them.
+void Sandbox::forget_labels() const try {
+  const std::string holder = gate::run_id_of_sandbox(record().id);
+  grounds_->store->write(Durability::Process, [&](Transaction& transaction) {
+    gate::forget_labels(transaction, holder);
+  });
+} catch (const store::Unavailable&) {  // NOLINT(bugprone-empty-catch): the deletion has succeeded.
 }
 
 void Sandbox::wind_up() {

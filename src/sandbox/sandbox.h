@@ -91,6 +91,8 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
 
   // Deleted, or expired with no execution in progress. It then stays so.
   bool is_over() const;
+  // It never blocks.
+  bool is_erased() const { return ending_.stop_requested() && !is_lost_; }
   // Absent if it is asleep or in use.
   std::optional<base::Instant> idle_since() const;
 
@@ -173,6 +175,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   void write_record(store::Durability durability, const std::function<void(Record&)>& change);
   void erase(const std::function<bool(store::Transaction&)>& may_erase);
   void wind_up();
+  void forget_labels() const;
   // These three need `mutex_`.
   void write_fenced(store::Durability durability, const Write& work);
   Record vacated_record(store::Transaction& transaction) const;

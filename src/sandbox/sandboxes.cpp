@@ -145,6 +145,17 @@ std::shared_ptr<Sandbox> Sandboxes::find(const std::string& kind, const std::str
   return sandbox && !sandbox->is_over() ? sandbox : nullptr;
 }
 
+bool Sandboxes::erase_if_damaged(const std::string& kind, const std::string& id,
+                                 const std::optional<std::string>& tenant) {
+  claim_ownership();
+  std::optional<store::Resource> resource;
+  grounds_->store->read([&](store::Reader& reader) { resource = reader.resource(kind, id); });
+  if (!resource || resource->tenant != tenant.value_or(resource->tenant)) return false;
+  if (Record::listed(*resource).find("damaged") == nullptr) return false;
+  std::make_shared<Sandbox>(grounds_, Record{.kind = kind, .id = id})->destroy_anywhere();
+  return true;
+}
+
 std::vector<store::Resource> Sandboxes::list(store::ResourceQuery query,
                                              const std::optional<std::string>& language) {
   claim_ownership();
@@ -167,10 +178,15 @@ std::vector<store::Resource> Sandboxes::list(store::ResourceQuery query,
 Record Sandboxes::create(Record record, Sandbox* source, const std::stop_token& stop) {
   claim_ownership();
   const std::unique_ptr<Shelf> shelf = grounds_->shelf_of(record);
+  const std::string source_kind = source != nullptr ? source->record().kind : "";
   const auto insert = [&](store::Transaction& transaction) {
     claim_name(transaction, record);
     vouch_for(transaction, record);
     if (source != nullptr) {
+      // Its labels are erased after its record, and no copy may start without them.
+      if (!transaction.resource(source_kind, record.source)) {
+        throw Error("The " + source_kind + " has been deleted.", kNotFound);
+      }
       gate::inherit_labels(transaction, gate::run_id_of_sandbox(record.source),
                            gate::run_id_of_sandbox(record.id));
     }

@@ -42,6 +42,9 @@ class Sandboxes {
 
   // Null if there is none, or it has expired.
   std::shared_ptr<Sandbox> find(const std::string& kind, const std::string& id);
+  // For one that `find` cannot read. With a `tenant`, only if it is that one's.
+  bool erase_if_damaged(const std::string& kind, const std::string& id,
+                        const std::optional<std::string>& tenant);
   std::vector<store::Resource> list(store::ResourceQuery query,
                                     const std::optional<std::string>& language = {});
 

@@ -15,6 +15,8 @@ namespace {
 
 // Few clients end their sessions, so the one that was used longest ago makes way.
 constexpr std::size_t kMaxSessionsForToken = 1000;
+// More than the one token that a new session can add, so that the sweep keeps ahead.
+constexpr int kTokensInSweep = 3;
 
 // A reply is plain JSON unless something has to be said before it.
 class Reply {
@@ -78,8 +80,9 @@ void check_names_session(const Request& request, Response& response) {
 
 }  // namespace
 
-McpEndpoint::McpEndpoint(gateway::Gateway& gateway, Peers* peers)
+McpEndpoint::McpEndpoint(gateway::Gateway& gateway, api::Tokens tokens, Peers* peers)
     : gateway_(gateway),
+      tokens_(std::move(tokens)),
       peers_(peers),
       prefix_(peers != nullptr ? peers->membership().self().id + '.' : "") {
   gateway_.rounds().set_prefix(prefix_);
@@ -112,6 +115,7 @@ void McpEndpoint::post(Request& request, Response& response) try {
   if (!work) return response.acknowledge();
   if (opens_session) {
     response.set_header(std::string(mcp::kSessionHeader), new_id);
+    drop_sessions_of_ended_tokens();
     keep(request, new_id, session);
   }
   const std::optional<mcp::Message> answer = work();
@@ -145,6 +149,8 @@ std::shared_ptr<McpEndpoint::Session> McpEndpoint::new_session(const Request& re
 
 std::shared_ptr<McpEndpoint::Session> McpEndpoint::find_session(const Request& request) {
   check_legacy_version(request);
+  // The session has its mode already, but a mistake is refused as in any other request.
+  request.flag("codeMode");
   const auto id = request.header(mcp::kSessionHeader);
   if (!id) {
     throw mcp::Fault(mcp::kInvalidRequest,
@@ -154,11 +160,13 @@ std::shared_ptr<McpEndpoint::Session> McpEndpoint::find_session(const Request& r
   }
   defer_to_replica_in(*id);
   const std::lock_guard lock(mutex_);
-  const auto& own = sessions_[request.caller().token_id];
-  const auto found = own.find(*id);
-  if (found == own.end()) throw Error("There is no such session.", "session.not_found");
-  found->second->used_at = base::now();
-  return found->second;
+  const auto own = sessions_.find(request.caller().token_id);
+  if (own == sessions_.end() || !own->second.contains(*id)) {
+    throw Error("There is no such session.", "session.not_found");
+  }
+  const std::shared_ptr<Session>& found = own->second.find(*id)->second;
+  found->used_at = base::now();
+  return found;
 }
 
 void McpEndpoint::keep(const Request& request, const std::string& id,
@@ -173,6 +181,24 @@ void McpEndpoint::keep(const Request& request, const std::string& id,
     evicted->ended.request_stop();
   }
   own.emplace(id, std::move(session));
+}
+
+// Nobody can use or end them any more, and a server may see a new token for each conversation.
+void McpEndpoint::drop_sessions_of_ended_tokens() try {
+  for (int count = 0; count < kTokensInSweep; ++count) {
+    // As in `keep`, it outlives the lock.
+    decltype(sessions_)::node_type dropped;
+    std::unique_lock lock(mutex_);
+    if (sessions_.empty()) return;
+    const auto next = sessions_.upper_bound(swept_to_);
+    swept_to_ = (next != sessions_.end() ? next : sessions_.begin())->first;
+    const std::string token_id = swept_to_;
+    lock.unlock();
+    if (!tokens_.has_ended(token_id)) continue;
+    lock.lock();
+    dropped = sessions_.extract(token_id);
+  }
+} catch (const store::Unavailable&) {  // NOLINT(bugprone-empty-catch): the next session sweeps on.
 }
 
 }  // namespace mantlet::server

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <string>
 
+#include "api/tokens.h"
 #include "gateway/conversation.h"
 #include "server/peers.h"
 #include "server/request.h"
@@ -19,7 +20,7 @@ namespace mantlet::server {
 class McpEndpoint {
  public:
   // `peers` is null unless this is a replica.
-  McpEndpoint(gateway::Gateway& gateway, Peers* peers);
+  McpEndpoint(gateway::Gateway& gateway, api::Tokens tokens, Peers* peers);
 
   void post(Request& request, Response& response);
   // These two are for a legacy client's session.
@@ -40,13 +41,17 @@ class McpEndpoint {
   std::shared_ptr<Session> new_session(const Request& request, std::string client_id);
   std::shared_ptr<Session> find_session(const Request& request);
   void keep(const Request& request, const std::string& id, std::shared_ptr<Session> session);
+  void drop_sessions_of_ended_tokens();
 
   gateway::Gateway& gateway_;
+  api::Tokens tokens_;
   Peers* peers_;
   std::string prefix_;
   std::mutex mutex_;
   // By token, and then by id.
   std::map<std::string, std::map<std::string, std::shared_ptr<Session>, std::less<>>> sessions_;
+  // The token that was last looked at for having ended.
+  std::string swept_to_;
 };
 
 }  // namespace mantlet::server

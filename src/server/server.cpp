@@ -79,7 +79,7 @@ struct Services {
         decisions(config, guard.gate),
         gateway(toolkit, gateway::code_mode_tools(config, toolkit, runs, sandboxes),
                 options.mcp_inbox, log_warning),
-        mcp(gateway, peers.get()),
+        mcp(gateway, api::Tokens(journal()), peers.get()),
         changes(journal()),
         pruner(journal(), api::Retention::of(config), log_line),
         collector(config, journal().store(), log_warning) {

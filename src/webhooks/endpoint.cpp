@@ -23,6 +23,7 @@ constexpr std::size_t kMaxSecrets = 8;
 constexpr std::size_t kMinKeyBytes = 24;
 constexpr std::size_t kMaxRetries = 100;
 constexpr double kMaxRetrySeconds = 7 * 24 * 60 * 60;
+constexpr std::int64_t kMaxKeepSeconds = 365LL * 24 * 60 * 60;
 constexpr std::array kEvents{kApprovalPending, kRunFinished};
 // Three quick ones for a hiccup, and then the specification's, which last for three days.
 constexpr std::array kUsualRetrySeconds{1,     5,     30,    300,   1800, 7200,
@@ -38,7 +39,8 @@ std::vector<Node> endpoint_nodes(const Node& section) {
   for (const Node& node : nodes) {
     if (!node.json().is_object()) node.fail("Give a mapping with a `url` and a `secret`.");
     node.allow_keys({"name", "url", "secret", "events", "tenant", "headers", "includeValues",
-                     "timeoutMs", "retrySeconds", "maxConcurrent", "allowInsecureHttp"});
+                     "timeoutMs", "retrySeconds", "maxConcurrent", "keepSeconds",
+                     "allowInsecureHttp"});
   }
   return nodes;
 }
@@ -174,6 +176,9 @@ Endpoint read_endpoint(std::string name, const Node& node) {
   }
   if (const auto most = node.find("maxConcurrent")) {
     endpoint.max_concurrent = static_cast<std::size_t>(most->integer(1, 64));
+  }
+  if (const auto time = node.find("keepSeconds")) {
+    endpoint.kept_for = std::chrono::seconds(time->integer(1, kMaxKeepSeconds));
   }
   return endpoint;
 }

@@ -34,6 +34,8 @@ struct Endpoint {
   std::size_t max_concurrent = 16;
   // The pause before each retry.
   std::vector<base::Milliseconds> retry_pauses;
+  // How long a delivery's record outlives its end, in place of the usual times.
+  std::optional<base::Milliseconds> kept_for;
 };
 
 // `written` still has its variables, so a new value for one does not make a new endpoint.

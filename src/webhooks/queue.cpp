@@ -104,7 +104,7 @@ class Queue::Change {
     delivery.last_status = attempt.status;
     delivery.last_error = attempt.error;
     if (attempt.outcome == Delivered) {
-      delivery.finish(Delivery::kDelivered, now_);
+      delivery.finish(Delivery::kDelivered, now_, endpoint_.kept_for);
       harvest.outcomes.emplace_back("delivered");
     } else if (attempt.outcome == Gone || delivery.retries >= endpoint_.retry_pauses.size()) {
       give_up(delivery);
@@ -117,7 +117,7 @@ class Queue::Change {
   }
 
   void give_up(Delivery& delivery) {
-    delivery.finish(Delivery::kFailed, now_);
+    delivery.finish(Delivery::kFailed, now_, endpoint_.kept_for);
     events_.push_back(delivery.to_event("webhook.failed"));
     harvest.log_lines.push_back(
         std::format("error: Gave up on {} to the webhook {}, at attempt {}. {}", delivery.id,
@@ -140,7 +140,7 @@ class Queue::Change {
     } else if (state_.is_disabled) {
       // The entry `webhook.disabled` speaks for all of these.
       delivery.last_error = "The endpoint is disabled, since it answered 410.";
-      delivery.finish(Delivery::kFailed, now_);
+      delivery.finish(Delivery::kFailed, now_, endpoint_.kept_for);
     } else {
       hold(delivery);
       harvest.claimed.push_back(std::move(delivery));

@@ -15,6 +15,7 @@ constexpr std::int64_t kDeliveredLifeMs = kDayMs;
 constexpr std::int64_t kFailedLifeMs = 14 * kDayMs;
 // Those that end within one such span are removed together, in few writes.
 constexpr std::int64_t kRemovalGrainMs = 60'000;
+constexpr std::int64_t kLeastGrainsInLife = 10;
 
 // Throws std::invalid_argument.
 Json read_body(const store::Resource& resource) {
@@ -154,11 +155,14 @@ Json Delivery::to_event(std::string_view event_type) const {
   return event;
 }
 
-void Delivery::finish(std::string_view final_status, std::int64_t now) {
+void Delivery::finish(std::string_view final_status, std::int64_t now,
+                      std::optional<base::Milliseconds> kept_for) {
   status = final_status;
   claimant.clear();
-  const std::int64_t end = now + (status == kDelivered ? kDeliveredLifeMs : kFailedLifeMs);
-  due_at = (end / kRemovalGrainMs + 1) * kRemovalGrainMs;
+  const std::int64_t usual = status == kDelivered ? kDeliveredLifeMs : kFailedLifeMs;
+  const std::int64_t life = kept_for ? kept_for->count() : usual;
+  const std::int64_t grain = std::min(kRemovalGrainMs, life / kLeastGrainsInLife);
+  due_at = ((now + life) / grain + 1) * grain;
 }
 
 Json endpoint_event(std::string_view type, std::string_view endpoint) {

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/clock.h"
 #include "mantlet/json.h"
 #include "store/store.h"
 
@@ -58,7 +59,8 @@ struct Delivery {
   Json to_event(std::string_view event_type) const;
 
   // Sets the time at which it is removed, too.
-  void finish(std::string_view final_status, std::int64_t now);
+  void finish(std::string_view final_status, std::int64_t now,
+              std::optional<base::Milliseconds> kept_for);
 
   std::string id;
   std::string endpoint;

@@ -197,6 +197,7 @@ webhooks:
     timeoutMs: 1
     retrySeconds: [1]
     maxConcurrent: 1
+    keepSeconds: 1
     allowInsecureHttp: true
 ---
 webhooks:
