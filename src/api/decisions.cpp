@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "mantlet/error.h"
 #include "value/convert.h"
+#include "value/digits.h"
 
 namespace mantlet::api {
 namespace {
@@ -17,7 +18,7 @@ std::string key_of(const std::string& decision_id) {
 }
 
 gate::Proposal proposal_of(const Caller& caller, Json action) {
-  value::check_storable(action);
+  check_action(action);
   return {.action = caller.action_for(std::move(action)), .allowed_tools = caller.tools};
 }
 
@@ -45,6 +46,18 @@ Json take_action(store::Transaction& transaction, const Caller& caller, const st
 }
 
 }  // namespace
+
+void check_action(const Json& action) {
+  value::check_storable(action);
+  // With `"tool": "refund"`, no rule on `tool.name` would match, and the default would decide.
+  for (const std::string key : {"server", "tool"}) {
+    const Json* member = action.find(key);
+    if (member == nullptr || member->is_null() || member->is_object()) continue;
+    throw std::invalid_argument(
+        "body: " + key +
+        R"(: Give an object, as in {"server": {"id": "shop"}, "tool": {"name": "refund"}}.)");
+  }
+}
 
 Decisions::Decisions(const Config& config, std::shared_ptr<const gate::Gate> gate)
     : gate_(std::move(gate)),
@@ -88,7 +101,8 @@ Json Decisions::filter(Json body) const {
   const Form form = given.is_string() ? Form::Text : Form::Json;
   const std::string data = form == Form::Text ? given.as_string() : given.dump();
   const auto [summary, replacement] = filter_.apply({form, data}, output::Recipient::Outside);
-  if (replacement) given = form == Form::Text ? Json(*replacement) : Json::parse(*replacement);
+  if (replacement)
+    given = form == Form::Text ? Json(*replacement) : value::parse_keeping_digits(*replacement);
   Json result = Json::Object{};
   if (summary.status != output::Summary::Status::Denied) result.set("value", std::move(given));
   result.set("summary", summary.to_json());

@@ -11,6 +11,9 @@
 
 namespace mantlet::api {
 
+// Throws std::invalid_argument unless a request's action can be judged and recorded.
+void check_action(const Json& action);
+
 // Safe to share between threads. Its functions block, and throw std::invalid_argument, Error or
 // store::Unavailable.
 class Decisions {

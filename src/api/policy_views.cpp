@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "api/decisions.h"
 #include "api/guard.h"
 #include "mantlet/error.h"
-#include "value/convert.h"
 
 namespace mantlet::api {
 namespace {
@@ -47,7 +47,7 @@ std::vector<std::string> tool_patterns(const run::Guard& guard) {
 }
 
 Json explain_action(const gate::Gate& gate, const Caller& caller, Json action) {
-  value::check_storable(action);
+  check_action(action);
   check_tenant(caller, action);
   return gate.explain({.action = with_defaults(std::move(action), caller.context_for(nullptr))});
 }

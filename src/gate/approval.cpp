@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "policy/conditions.h"
+#include "value/digits.h"
 
 namespace mantlet::gate {
 namespace {
@@ -62,7 +63,7 @@ Json subject_of(const Json& action, const policy::Decision& decision) {
 }
 
 Approval Approval::from_record(const store::ApprovalRecord& record, std::int64_t now) try {
-  Json body = Json::parse(record.body);
+  Json body = value::parse_keeping_digits(record.body);
   Approval approval{.id = record.id,
                     .call_key = record.call_key,
                     .scope_key = record.scope_key,

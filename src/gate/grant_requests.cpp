@@ -6,9 +6,11 @@
 
 #include "base/clock.h"
 #include "base/crypto.h"
+#include "base/text.h"
 #include "gate/grants.h"
 #include "value/canonical.h"
 #include "value/convert.h"
+#include "value/digits.h"
 
 namespace mantlet::gate {
 namespace {
@@ -45,13 +47,19 @@ std::vector<std::string> bound_paths(const Json& action, const ApprovalSettings&
   return paths;
 }
 
+// An approval for one long id must not cover its neighbours, which round to the same double.
+std::string binding_hash(const Json& bound) {
+  if (!value::has_long_integer(bound)) return value::hash(bound);
+  return base::to_hex(base::sha256(value::canonical_json(bound) + '\n' + bound.dump()));
+}
+
 Json::Object bindings_of(const Json& action, const std::vector<std::string>& paths,
                          const Json& action_hash) {
   Json::Object bindings;
   for (const std::string& path : paths) {
     const Json bound =
         path == kFingerprintPath ? action_hash : policy::value_at(action, path).value_or(nullptr);
-    bindings.emplace_back(path, value::hash(bound));
+    bindings.emplace_back(path, binding_hash(bound));
   }
   return bindings;
 }
@@ -98,7 +106,7 @@ std::string fingerprint(const Json& action) {
     members.emplace_back(name, policy::value_at(action, name).value_or(nullptr));
   }
   if (auto args = policy::value_at(action, "args")) members.emplace_back("args", std::move(*args));
-  return value::hash(std::move(members));
+  return binding_hash(std::move(members));
 }
 
 Json approval_request(const Json& action, const policy::Decision& decision,

@@ -106,14 +106,16 @@ void add_approval_routes(Router& router, const gate::Journal& journal,
     response.json(approval);
   };
 
+  const QueryParameter status{
+      "status", "",
+      "{enum: [all, pending, approved, denied, spent, cancelled, expired], default: pending}"};
   router.add_schemas(kApprovalSchemas);
   router.add({.method = "GET",
               .pattern = "/v1/approvals",
               .access = Access::AnyToken,
               .operation_id = "listApprovals",
               .summary = "List approvals, newest first",
-              .query = paged({{"status", "An approval's status, or `all`. By default `pending`"},
-                              {"runId", "Only those of this run"}}),
+              .query = paged({status, {"runId", "Only those of this run"}}),
               .reply = "ApprovalPage",
               .is_relief = true,
               .handler = list});

@@ -53,17 +53,20 @@ void add_audit_routes(Router& router, const gate::Journal& journal) {
     response.json(gate::verify_audit_log(journal.store(), journal.log(), head).to_json());
   };
 
+  const std::string_view term = "{type: string, maxLength: 512}";
   router.add_schemas(kAuditSchemas);
-  router.add({.method = "GET",
-              .pattern = "/v1/audit",
-              .operation_id = "listAuditEntries",
-              .summary = "Read the audit log, newest first",
-              .query = paged({{"after", "Read oldest first, from the entry after this sequence"},
-                              {"q", "Text that the entry holds, in either case of ASCII letters"},
-                              {"type", "Such as `action.denied`, or `approval.*`"},
-                              {"runId", "The run that the entry is of"}}),
-              .reply = "AuditPage",
-              .handler = list});
+  router.add(
+      {.method = "GET",
+       .pattern = "/v1/audit",
+       .operation_id = "listAuditEntries",
+       .summary = "Read the audit log, newest first",
+       .query = paged({{"after", "Read oldest first, from the entry after this sequence",
+                        "{type: integer, format: int64, minimum: 0}"},
+                       {"q", "Text that the entry holds, in either case of ASCII letters", term},
+                       {"type", "Such as `action.denied`, or `approval.*`", term},
+                       {"runId", "The run that the entry is of", term}}),
+       .reply = "AuditPage",
+       .handler = list});
   router.add({.method = "GET",
               .pattern = "/v1/audit/verify",
               .operation_id = "verifyAuditLog",

@@ -9,9 +9,10 @@ Action:
   description: A call as rules see it. The token and the configuration overrule who is asking.
   additionalProperties: {description: Any other path that a rule can name}
   properties:
-    server: {type: object}
-    tool: {type: object}
+    server: {type: [object, "null"]}
+    tool: {type: [object, "null"]}
     arguments: {}
+  examples: [{server: {id: shop}, tool: {name: refund}, arguments: {amount: 5}}]
 Decision:
   type: object
   required: [id, effect, ruleId, reasonCode, message]
@@ -64,29 +65,28 @@ Filtered:
 
 void add_decision_routes(Router& router, const api::Decisions& decisions) {
   const auto decide = [&decisions](Request& request, Response& response) {
-    response.json(request.flag("commit") ? decisions.commit(request.caller(), request.json())
-                                         : decisions.evaluate(request.caller(), request.json()));
+    const auto way = request.flag("commit") ? &api::Decisions::commit : &api::Decisions::evaluate;
+    response.json(std::invoke(way, decisions, request.caller(), request.exact_json()));
   };
   const auto record = [&decisions](Request& request, Response& response) {
     decisions.record_outcome(request.caller(), request.parameter("id"), request.json());
     response.json(Json::Object{{"decisionId", request.parameter("id")}});
   };
   const auto filter = [&decisions](Request& request, Response& response) {
-    response.json(decisions.filter(request.json()));
+    response.json(decisions.filter(request.exact_json()));
   };
 
   router.add_schemas(kDecisionSchemas);
-  router.add(
-      {.method = "POST",
-       .pattern = "/v1/decisions",
-       .access = Access::Agents,
-       .operation_id = "decide",
-       .summary = "Put a call to the policy",
-       .query = {{"commit", "Charge quotas, ask for or spend approvals, and audit", "boolean"}},
-       .body = "Action",
-       .reply = "Decision",
-       .max_body_bytes = 4 * kMiB,
-       .handler = decide});
+  router.add({.method = "POST",
+              .pattern = "/v1/decisions",
+              .access = Access::Agents,
+              .operation_id = "decide",
+              .summary = "Put a call to the policy",
+              .query = {{"commit", "Charge quotas, ask for or spend approvals, and audit", kFlag}},
+              .body = "Action",
+              .reply = "Decision",
+              .max_body_bytes = 4 * kMiB,
+              .handler = decide});
   router.add({.method = "POST",
               .pattern = "/v1/decisions/{id}/outcome",
               .access = Access::Agents,

@@ -10,6 +10,14 @@ namespace {
 constexpr std::chrono::seconds kHeartbeatInterval{15};
 
 constexpr std::string_view kEventSchemas = R"yaml(
+ChangeEvent:
+  type: object
+  required: [event, data]
+  properties:
+    event: {enum: [ready, change, heartbeat, error]}
+    data: {type: string, contentMediaType: application/json}
+  if: {properties: {event: {const: change}}}
+  then: {properties: {data: {contentSchema: {$ref: Change}}}}
 Change:
   type: object
   description: The data of a `change` event. After a `ready` event, fetch whatever you show.
@@ -61,7 +69,7 @@ void add_event_routes(Router& router, api::ChangeFeed& feed, std::size_t max_str
               .access = Access::Approvers,
               .operation_id = "listenToChanges",
               .summary = "Stream the changes of approvals and runs",
-              .reply = "Change",
+              .reply = "ChangeEvent",
               .is_standing = true,
               .handler = [&feed, places](Request& request, Response& response) {
                 stream(feed, *places, request, response);

@@ -59,7 +59,7 @@ Json parameter(std::string_view place, const QueryParameter& facts) {
                 {"in", place},
                 {"required", place == "path"},
                 {"description", facts.description},
-                {"schema", Object{{"type", facts.type}}}};
+                {"schema", Node::parse_yaml(facts.schema, facts.name).json()}};
 }
 
 Json parameters_of(const Route& route) {
@@ -67,13 +67,18 @@ Json parameters_of(const Route& route) {
   for (const auto part : route.pattern | std::views::split('{') | std::views::drop(1)) {
     const std::string_view rest(part);
     const std::string name(rest.substr(0, rest.find_first_of(".}")));
-    parameters.push_back(parameter("path", {name, rest.contains("...") ? "May hold slashes" : ""}));
+    const char* description = rest.contains("...") ? "May hold slashes" : "";
+    parameters.push_back(parameter("path", {name, description, "{type: string, minLength: 1}"}));
   }
   for (const QueryParameter& each : route.query) {
     parameters.push_back(parameter("query", each));
   }
+  for (const QueryParameter& each : route.headers) {
+    parameters.push_back(parameter("header", each));
+  }
   if (route.method == "POST" && route.takes_idempotency_key) {
-    parameters.push_back(parameter("header", {"Idempotency-Key", "Makes it safe to retry"}));
+    parameters.push_back(parameter("header", {"Idempotency-Key", "Makes it safe to retry",
+                                              "{type: string, minLength: 1, maxLength: 255}"}));
   }
   return parameters;
 }
@@ -82,13 +87,18 @@ Json responses_of(const Route& route, const Dialect& dialect) {
   Json success = Object{{"description", "Done"}};
   if (!route.reply.empty()) {
     Json content = content_of(route.reply);
-    if (route.is_standing) content = Object{{"text/event-stream", content.at("application/json")}};
-    if (route.offers_events) content.set("text/event-stream", Object{});
+    if (route.is_standing || route.never_finishes) {
+      content = Object{{"text/event-stream", content.at("application/json")}};
+    }
+    if (route.offers_events || route.may_stream) content.set("text/event-stream", Object{});
     success.set("content", std::move(content));
   }
   const Json failure =
       Object{{"description", "Refused or failed"}, {"content", content_of(dialect.error_schema)}};
-  return Object{{route.reply.empty() ? "204" : "200", success}, {"default", failure}};
+  Object responses{{route.reply.empty() ? "204" : "200", success}};
+  if (route.may_acknowledge) responses.emplace_back("202", Object{{"description", "Taken"}});
+  responses.emplace_back("default", failure);
+  return responses;
 }
 
 Json roles_of(const Route& route) {
@@ -100,19 +110,25 @@ Json roles_of(const Route& route) {
   return roles;
 }
 
-Json operation_of(const Route& route, const Dialect& dialect) {
+// An empty body counts as `{}`.
+Json request_body_of(const Route& route, const Json& schemas) {
+  const Json* schema = schemas.find(route.body);
+  return Object{{"required", schema != nullptr && schema->find("required") != nullptr},
+                {"content", content_of(route.body)}};
+}
+
+Json operation_of(const Route& route, const Dialect& dialect, const Json& schemas) {
   Json operation = Object{{"operationId", route.operation_id},
                           {"summary", route.summary},
                           {"x-roles", roles_of(route)},
                           {"parameters", parameters_of(route)}};
   if (route.access == Access::Public) operation.set("security", Json::Array{});
-  if (!route.body.empty())
-    operation.set("requestBody", Object{{"content", content_of(route.body)}});
+  if (!route.body.empty()) operation.set("requestBody", request_body_of(route, schemas));
   operation.set("responses", responses_of(route, dialect));
   return operation;
 }
 
-Json paths_of(const Router& router) {
+Json paths_of(const Router& router, const Json& schemas) {
   Json paths = Object{};
   for (const Route& route : router.routes()) {
     if (route.is_console_file) continue;
@@ -123,7 +139,7 @@ Json paths_of(const Router& router) {
       letter = static_cast<char>(std::tolower(letter));
     }
     Json operations = paths.find(path) != nullptr ? paths.take(path) : Object{};
-    operations.set(method, operation_of(route, router.dialect_of(path)));
+    operations.set(method, operation_of(route, router.dialect_of(path), schemas));
     paths.set(path, std::move(operations));
   }
   return paths;
@@ -136,7 +152,6 @@ Json describe(const Router& router) {
   Json info = document.take("info");
   info.set("version", MANTLET_VERSION);
   document.set("info", std::move(info));
-  document.set("paths", paths_of(router));
 
   Json components = document.take("components");
   Json schemas = components.take("schemas");
@@ -145,6 +160,7 @@ Json describe(const Router& router) {
       schemas.set(name, with_full_references(schema.json()));
     }
   }
+  document.set("paths", paths_of(router, schemas));
   components.set("schemas", std::move(schemas));
   document.set("components", std::move(components));
   return document;

@@ -35,10 +35,10 @@ TrialAction:
   description: A call as rules see it. It may say who is asking, within the token's tenant.
   additionalProperties: {description: Any other path that a rule can name}
   properties:
-    server: {type: object}
-    tool: {type: object}
+    server: {type: [object, "null"]}
+    tool: {type: [object, "null"]}
     arguments: {}
-    principal: {type: object}
+    principal: {description: By default the token's}
 Explanation:
   type: object
   required: [decision, summary, labels, rules, action]

@@ -68,7 +68,7 @@ std::optional<std::string_view> Request::header(std::string_view name) const {
   return exchange_.header(name);
 }
 
-Json Request::json() {
+Json Request::read_json(Json (*parse)(std::string_view)) {
   json_text();
   const std::string taken = facts_.keeps_body ? std::string() : std::exchange(*text_, {});
   const std::string& whole = facts_.keeps_body ? *text_ : taken;
@@ -77,7 +77,7 @@ Json Request::json() {
 
   Json body;
   try {
-    body = Json::parse(base::without_byte_order_mark(whole));
+    body = parse(base::without_byte_order_mark(whole));
   } catch (const std::invalid_argument& problem) {
     throw std::invalid_argument(std::format("The body is not JSON: {}.", problem.what()));
   }

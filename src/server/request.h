@@ -46,7 +46,9 @@ class Request {
 
   // The body, which must be a JSON object. An empty one counts as `{}`. Call it once,
   // unless it `keeps_body`.
-  Json json();
+  Json json() { return read_json(Json::parse); }
+  // The same, for what is judged here and then used by the client. See Json::parse_exact.
+  Json exact_json() { return read_json(Json::parse_exact); }
   // The whole body, which stays for `json`.
   const std::string& text();
   // The same, for a handler that parses it itself.
@@ -68,6 +70,7 @@ class Request {
   bool is_unfinished = false;
 
  private:
+  Json read_json(Json (*parse)(std::string_view));
   // Counts memory toward the limit that all requests share.
   void hold(std::uint64_t bytes);
   void check_size(std::uint64_t bytes) const;

@@ -49,7 +49,7 @@ bool admits(Access access, api::Role role) {
 
 std::vector<QueryParameter> paged(const std::vector<QueryParameter>& filters) {
   std::vector<QueryParameter> parameters{
-      {"pageSize", "From 1 to 1000, and 100 by default", "integer"},
+      {"pageSize", "", "{type: integer, minimum: 1, maximum: 1000, default: 100}"},
       {"pageToken", "The `nextPageToken` of the page before"}};
   parameters.append_range(filters);
   return parameters;

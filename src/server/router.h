@@ -45,12 +45,15 @@ struct Dialect {
   std::function<Parameters(Parameters)> usual_query = std::identity();
 };
 
+// Of the query, unless it is said to be a header.
 struct QueryParameter {
   std::string name;
   std::string description;
-  // As JSON Schema names it.
-  std::string type = "string";
+  // In YAML.
+  std::string_view schema = "{type: string}";
 };
+
+inline constexpr std::string_view kFlag = "{type: boolean}";
 
 // `pageSize` and `pageToken`, and then `filters`.
 std::vector<QueryParameter> paged(const std::vector<QueryParameter>& filters = {});
@@ -65,10 +68,16 @@ struct Route {
   std::string summary;
   // Any other is refused.
   std::vector<QueryParameter> query;
+  // Those of its own that it reads.
+  std::vector<QueryParameter> headers;
   // The names of schemas. Empty for no body, and for a reply of 204.
   std::string_view body;
   std::string_view reply;
   bool offers_events = false;
+  // Its handler may end with Response::acknowledge.
+  bool may_acknowledge = false;
+  // Its handler may choose to send events, whatever the client has asked for.
+  bool may_stream = false;
   // Of a POST.
   bool takes_idempotency_key = true;
   // Its handler finds, by Request::work_id, what an earlier try with the same key has begun.

@@ -8,9 +8,44 @@ using api::ServedRuns;
 constexpr std::uint64_t kMaxBodyBytes = 16 * kMiB;
 
 constexpr std::string_view kRunSchemas = R"yaml(
+Party: {type: object, required: [id], properties: {id: {type: string}}}
 Context:
-  type: object
+  type: [object, "null"]
   description: Who is asking. The token and the configuration overrule it.
+  additionalProperties: false
+  properties:
+    principal: {$ref: Party}
+    agent: {$ref: Party}
+    tenant: {$ref: Party}
+    session: {$ref: Party}
+    task: {$ref: Party}
+    environment: {type: string}
+    resources: {}
+    destination: {}
+    trace: {}
+    metadata: {}
+    usage: {}
+HostFunctions:
+  type: array
+  description: The dotted names of the functions that the client implements, such as crm.find
+  maxItems: 4096
+  items: {type: string, pattern: '^[A-Za-z_$][A-Za-z0-9_$]*\.[A-Za-z_$][A-Za-z0-9_$]*$'}
+Limit: {type: integer, minimum: 1, maximum: 2147483647}
+Limits:
+  type: object
+  additionalProperties: false
+  properties:
+    timeoutMs: {$ref: Limit}
+    memoryLimitBytes: {$ref: Limit}
+    maxStackSizeBytes: {$ref: Limit}
+    maxSourceBytes: {$ref: Limit}
+    maxResultBytes: {$ref: Limit}
+    maxConsoleOutputBytes: {$ref: Limit}
+    maxHostFunctionArgumentsBytes: {$ref: Limit}
+    maxHostFunctionOutputBytes: {$ref: Limit}
+    maxBridgeRequests: {$ref: Limit}
+    maxInFlightBridgeRequests: {$ref: Limit}
+    maxContinuationBytes: {$ref: Limit}
 NewRun:
   type: object
   required: [source]
@@ -18,13 +53,11 @@ NewRun:
   properties:
     source: {type: string, description: "The body of an async function, in JavaScript or TypeScript"}
     input: {description: The program's global `input`}
-    limits: {type: object, additionalProperties: {type: integer, minimum: 1}}
+    limits: {$ref: Limits}
     context: {$ref: Context}
-    hostFunctions:
-      type: array
-      items: {type: string}
-      description: The dotted names of the functions that the client implements
+    hostFunctions: {$ref: HostFunctions}
     metadata: {type: object}
+  examples: [{source: return input.n + 1, input: {"n": 41}}]
 Resolutions:
   type: object
   required: [resolutions]
@@ -39,7 +72,12 @@ Resolutions:
         properties:
           interruptionId: {type: string}
           value: {description: What the call returns}
-          error: {type: [string, object], description: "What it throws: a message, or {message, name, code}"}
+          error:
+            description: What it throws, in place of a value
+            type: [string, object]
+            required: [message]
+            additionalProperties: false
+            properties: {message: {type: string}, name: {type: string}, code: {type: string}}
 Interruption:
   type: object
   required: [id, kind, hostFunctionName, arguments, payload]
@@ -69,7 +107,7 @@ Run:
         stack: {type: string}
         details: {}
     interruptions: {type: array, items: {$ref: Interruption}}
-    limits: {type: object}
+    limits: {$ref: Limits}
     console:
       type: array
       items: {type: object, properties: {level: {type: string}, text: {type: string}}}
@@ -170,7 +208,11 @@ void cancel(ServedRuns& runs, Request& request, Response& response) {
 void add_run_routes(Router& router, ServedRuns& runs) {
   const auto with_runs = [&](auto handler) { return std::bind_front(handler, std::ref(runs)); };
   const QueryParameter encoding{
-      "encoding", "With `run-js-v1`, each value, both ways, is a string in that encoding"};
+      "encoding", "With `run-js-v1`, each value, both ways, is a string in that encoding",
+      "{enum: [json, run-js-v1]}"};
+  const QueryParameter status{
+      "status", "",
+      "{enum: [all, running, interrupted, completed, failed, cancelled, expired], default: all}"};
   router.add_schemas(kRunSchemas);
   router.add({.method = "POST",
               .pattern = "/v1/runs",
@@ -189,7 +231,7 @@ void add_run_routes(Router& router, ServedRuns& runs) {
               .access = Access::AnyToken,
               .operation_id = "listRuns",
               .summary = "List runs, newest first",
-              .query = paged({{"status", "A run's status, or `all`"}, encoding}),
+              .query = paged({status, encoding}),
               .reply = "RunPage",
               .handler = with_runs(list)});
   router.add({.method = "GET",

@@ -55,7 +55,7 @@ struct Handlers {
 
   template <const char* const& Kind>
   void remove(Request& request, Response& /*response*/) const {
-    named(request, Kind)->destroy();
+    service.remove(request.caller(), Kind, request.parameter("id"));
   }
 
   template <const char* const& Kind>
@@ -157,14 +157,15 @@ void add_lifecycle(const Table& table) {
                                 .summary = "Make a sandbox",
                                 .body = "NewSandbox",
                                 .reply = "Sandbox"});
-  table.add(&Handlers::list<kSandboxKind>, {.method = "GET",
-                                            .pattern = "/v1/sandboxes",
-                                            .operation_id = "listSandboxes",
-                                            .summary = "List sandboxes, newest first",
-                                            .query = paged({{"state", "running or hibernated"},
-                                                            {"language", "python or javascript"},
-                                                            {"name", "The whole name"}}),
-                                            .reply = "SandboxPage"});
+  table.add(&Handlers::list<kSandboxKind>,
+            {.method = "GET",
+             .pattern = "/v1/sandboxes",
+             .operation_id = "listSandboxes",
+             .summary = "List sandboxes, newest first",
+             .query = paged({{"state", "", "{enum: [running, hibernated]}"},
+                             {"language", "", "{enum: [python, javascript]}"},
+                             {"name", "The whole name"}}),
+             .reply = "SandboxPage"});
   table.add(&Handlers::get<kSandboxKind>, {.method = "GET",
                                            .pattern = "/v1/sandboxes/{id}",
                                            .operation_id = "getSandbox",

@@ -9,28 +9,28 @@ SandboxLimits:
   type: object
   additionalProperties: false
   properties:
-    memoryBytes: {type: integer}
-    cpus: {type: integer}
-    diskBytes: {type: integer}
-    processes: {type: integer}
+    memoryBytes: {type: integer, minimum: 67108864, maximum: 1099511627776}
+    cpus: {type: integer, minimum: 1, maximum: 1024}
+    diskBytes: {type: integer, minimum: 1048576, maximum: 1099511627776}
+    processes: {type: integer, minimum: 1, maximum: 10000}
 NewSandbox:
   type: object
   additionalProperties: false
   properties:
     language: {enum: [python, javascript]}
     runtime: {type: string}
-    name: {type: string, description: Unique within the tenant}
-    ttlSeconds: {type: integer, minimum: 1}
+    name: {type: string, maxLength: 256, description: Unique within the tenant}
+    ttlSeconds: {type: integer, minimum: 1, maximum: 315360000}
     limits: {$ref: SandboxLimits}
-    context: {type: object}
+    context: {$ref: Context}
     metadata: {type: object}
     snapshot: {type: string, description: The id of a snapshot to start from}
 SandboxTerms:
   type: object
   additionalProperties: false
   properties:
-    name: {type: string}
-    ttlSeconds: {type: integer, minimum: 1}
+    name: {type: string, maxLength: 256}
+    ttlSeconds: {type: integer, minimum: 1, maximum: 315360000}
     metadata: {type: object}
 Sandbox:
   type: object
@@ -90,7 +90,9 @@ File:
   type: object
   required: [path, base64]
   additionalProperties: false
-  properties: {path: {type: string}, base64: {type: string}}
+  properties:
+    path: {type: string, minLength: 1, description: From the working folder}
+    base64: {type: string, contentEncoding: base64}
 Cell:
   type: object
   required: [code]
@@ -99,8 +101,8 @@ Cell:
     code: {type: string}
     files: {type: array, items: {$ref: File}}
     stdin: {type: string}
-    hostFunctions: {type: array, items: {type: string}, description: Such as crm.find}
-    timeoutMs: {type: integer, minimum: 1}
+    hostFunctions: {$ref: HostFunctions}
+    timeoutMs: {type: integer, minimum: 1, maximum: 86400000}
 Execution:
   type: object
   required: [number, status, stdout, stderr, displays, files, notices]

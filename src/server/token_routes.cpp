@@ -5,19 +5,33 @@ namespace mantlet::server {
 namespace {
 
 constexpr std::string_view kTokenSchemas = R"yaml(
+TokenName: {type: string, minLength: 1, maxLength: 256}
 NewToken:
   type: object
   required: [role]
   additionalProperties: false
   properties:
     role: {enum: [agent, approver, admin, monitor]}
-    name: {type: string}
-    tenant: {type: string}
-    principal: {type: [string, object], description: "An id, or {id, type, roles, claims}"}
-    tools: {type: array, items: {type: string}, description: "Such as orders.refund or orders.*"}
-    maxConcurrent: {type: integer, minimum: 1}
-    ttlSeconds: {type: integer, minimum: 1}
-    expiresAt: {type: string, format: date-time}
+    name: {$ref: TokenName}
+    tenant: {$ref: TokenName}
+    principal:
+      anyOf:
+        - {$ref: TokenName}
+        - type: object
+          required: [id]
+          additionalProperties: false
+          properties:
+            id: {$ref: TokenName}
+            type: {$ref: TokenName}
+            roles: {type: array, items: {type: string}}
+            claims: {}
+    tools:
+      type: array
+      description: Such as orders.refund or orders.*
+      items: {type: string, pattern: '^[^.*][^*]*\.([^*]*[^.*]|\*)$'}
+    maxConcurrent: {type: integer, minimum: 1, maximum: 1000000}
+    ttlSeconds: {type: integer, minimum: 1, maximum: 3162240000}
+    expiresAt: {type: string, format: date-time, description: In place of ttlSeconds}
 Token:
   type: object
   required: [id, status, role, createdAt]

@@ -92,8 +92,8 @@ void add_webhook_routes(Router& router, const gate::Journal& journal, webhooks::
               .pattern = "/v1/webhooks/deliveries",
               .operation_id = "listWebhookDeliveries",
               .summary = "List webhooks' deliveries, newest first",
-              .query = paged(
-                  {{"status", "pending, delivered or failed"}, {"endpoint", "A webhook's name"}}),
+              .query = paged({{"status", "", "{enum: [pending, delivered, failed]}"},
+                              {"endpoint", "A webhook's name"}}),
               .reply = "WebhookDeliveryPage",
               .handler = for_operator(list)});
   router.add({.method = "POST",

@@ -126,3 +126,36 @@ test("the audit log is paged in both directions, and verified", async () => {
   assert.deepEqual(await sequences("pageSize=3"), all.toReversed());
   assert.deepEqual(await sequences("pageSize=3&after=2"), all.slice(2));
 });
+
+test("an integer beyond 2^53 keeps its digits, and its approval covers no neighbour", async () => {
+  const post = async (path, body) => (await server.fetch(path, { method: "POST", body })).text();
+  const refund = async (id) => {
+    const body = JSON.stringify(action("refund")).replace('"amount":5', `"id":${id}`);
+    return JSON.parse(await post("/v1/decisions?commit=true", body));
+  };
+  const { approvalId } = (await refund("9007199254740993")).approval;
+  assert.match(await post(`/v1/approvals/${approvalId}/approve`), /"id":9007199254740993/);
+  assert.equal((await refund("9007199254740992")).effect, "require_approval");
+  assert.equal((await refund("9007199254740993")).effect, "allow");
+
+  for (const text of ["plain", `ghp_${"a1".repeat(18)}`]) {
+    const filtered = await post("/v1/filter", `{"value": [9007199254740993, "${text}"]}`);
+    assert.match(filtered, /\[9007199254740993,"(plain|\[REDACTED)/);
+  }
+});
+
+test("an action with a key twice is refused, since its client may read it the other way", async () => {
+  const body = '{"arguments": {"amount": 999, "amount": 1}}';
+  const reply = await server.send("POST", "/v1/decisions", undefined, { body });
+  assertRefused(reply, 400, "request.invalid", /amount/);
+});
+
+test("a tool or server that is no object is refused, and not left to the default", async () => {
+  for (const path of ["/v1/decisions", "/v1/policy/explain"]) {
+    for (const key of ["tool", "server"]) {
+      const reply = await server.post(path, { ...action("refund"), [key]: "refund" });
+      assertRefused(reply, 400, "request.invalid", new RegExp(`${key}: Give an object`));
+    }
+    ok(await server.post(path, action("refund")));
+  }
+});

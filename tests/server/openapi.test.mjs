@@ -5,7 +5,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { z } from "zod";
-import { codeChunk, fileChunk, idOf } from "./agent-engine/support.mjs";
+import { endpointOf, openHttp } from "../mcp/support.mjs";
+import { codeChunk, fileChunk, idOf, newEngine, pathOf } from "./agent-engine/support.mjs";
 import { approvalOf, config, refund, refundsNeedApproval } from "./scene.mjs";
 import { client, ok, startServer } from "./support.mjs";
 import { sql } from "./upkeep/support.mjs";
@@ -239,4 +240,16 @@ test("lists fit their schemas with bound paths and with damaged records", async 
       name,
     );
   }
+});
+
+test("a query that the document forbids is refused, even where it would change nothing", async () => {
+  const templates = `${pathOf(await newEngine(server))}/sandboxEnvironmentTemplates`;
+  assert.equal((await server.get(`${templates}?pageSize=many`)).status, 400);
+  ok(await server.get(`${templates}?pageSize=5`));
+
+  const client = openHttp(endpointOf(server));
+  await client.initialize();
+  const end = (query) => server.delete(`/mcp?${query}`, { headers: client.session });
+  assert.equal((await end("codeMode=maybe")).status, 400);
+  assert.equal((await end("codeMode=true")).status, 204);
 });

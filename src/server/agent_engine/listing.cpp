@@ -67,17 +67,29 @@ std::optional<std::int64_t> read_count(const Request& request, std::string_view 
   return count == 0 ? std::nullopt : std::optional(count);
 }
 
+struct WantedPage {
+  Filter filter;
+  std::int64_t size;
+  std::optional<std::int64_t> after;
+};
+
+WantedPage read_wanted_page(const Request& request, const Collection& collection) {
+  const auto size = read_count(request, "pageSize", "Give a whole number.");
+  return {Filter(request.query("filter").value_or(""), collection),
+          std::min(size.value_or(api::kDefaultPageSize), api::kMaxPageSize),
+          read_count(request, "pageToken", "No list has given this token.")};
+}
+
 }  // namespace
+
+Json empty_page(std::string_view collection, const Request& request) {
+  read_wanted_page(request, kEngines);
+  return Json::Object{{std::string(collection), Json::Array{}}};
+}
 
 Json list_page(const Catalog& catalog, const Collection& collection, const std::string& parent,
                const Request& request, const View& view) {
-  const Filter filter(request.query("filter").value_or(""), collection);
-  const std::int64_t asked_size =
-      read_count(request, "pageSize", "Give a whole number.").value_or(api::kDefaultPageSize);
-  const std::int64_t size = std::min(asked_size, api::kMaxPageSize);
-  std::optional<std::int64_t> after =
-      read_count(request, "pageToken", "No list has given this token.");
-
+  auto [filter, size, after] = read_wanted_page(request, collection);
   const std::optional<std::string> tenant = request.caller().visible_tenant();
   const auto next_entries = [&] { return catalog.some(collection, parent, tenant, after); };
   Json::Array items;

@@ -12,4 +12,7 @@ using View = std::function<std::optional<Json>(const Entry&)>;
 Json list_page(const Catalog& catalog, const Collection& collection, const std::string& parent,
                const Request& request, const View& view);
 
+// Of a collection that holds nothing. It refuses the same queries.
+Json empty_page(std::string_view collection, const Request& request);
+
 }  // namespace mantlet::server::agent_engine

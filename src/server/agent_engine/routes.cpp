@@ -4,6 +4,7 @@
 
 #include "server/agent_engine/dialect.h"
 #include "server/agent_engine/errors.h"
+#include "server/agent_engine/listing.h"
 #include "server/agent_engine/schemas.h"
 
 namespace mantlet::server::agent_engine {
@@ -54,7 +55,10 @@ class Table {
 };
 
 std::vector<QueryParameter> list_query() {
-  return paged({{"filter", R"(Such as `display_name="a"`)"}});
+  return {{"pageSize", "0 means 100, and at most 1000 are given",
+           "{type: integer, format: int64, minimum: 0}"},
+          {"pageToken", "The `nextPageToken` of the page before"},
+          {"filter", R"(Such as `display_name="a"`)"}};
 }
 
 void add_engines(const Table& location, const Table& engine, const Engines& engines) {
@@ -84,7 +88,7 @@ void add_engines(const Table& location, const Table& engine, const Engines& engi
   engine.add(to(&Engines::remove), {.method = "DELETE",
                                     .operation_id = "deleteReasoningEngine",
                                     .summary = "Erase an engine",
-                                    .query = {{"force", "With all that it holds", "boolean"}},
+                                    .query = {{"force", "With all that it holds", kFlag}},
                                     .reply = "GoogleOperation"});
 }
 
@@ -166,7 +170,7 @@ void add_templates(const Table& engine, const Catalog& catalog) {
   };
   const auto list_none = [&](Request& request, const std::string& name) {
     catalog.find(request.caller(), kEngines, name);
-    return Json::Object{{"sandboxEnvironmentTemplates", Json::Array{}}};
+    return empty_page("sandboxEnvironmentTemplates", request);
   };
   engine.add(refuse, {.method = "POST",
                       .pattern = "/sandboxEnvironmentTemplates",

@@ -4,7 +4,7 @@
 
 namespace mantlet::server::agent_engine {
 
-// Requests may also spell each field in snake_case.
+// Requests may also spell each field in snake_case, and give null for one that they leave out.
 inline constexpr std::string_view kSchemas = R"yaml(
 GoogleError:
   type: object
@@ -34,6 +34,7 @@ GoogleOperation:
     response: {type: object, description: The resource and its `@type`}
 ReasoningEngine:
   type: object
+  additionalProperties: false
   properties:
     name: {type: string, readOnly: true}
     displayName: {type: string}
@@ -49,6 +50,7 @@ ReasoningEnginePage:
     nextPageToken: {type: string}
 SandboxEnvironment:
   type: object
+  additionalProperties: false
   properties:
     name: {type: string, readOnly: true}
     displayName: {type: string}
@@ -56,15 +58,17 @@ SandboxEnvironment:
     owner: {type: string}
     spec:
       type: object
+      additionalProperties: false
       properties:
         codeExecutionEnvironment:
           type: object
+          additionalProperties: false
           properties:
             codeLanguage: {enum: [LANGUAGE_UNSPECIFIED, LANGUAGE_PYTHON, LANGUAGE_JAVASCRIPT]}
             machineConfig: {enum: [MACHINE_CONFIG_UNSPECIFIED, MACHINE_CONFIG_VCPU4_RAM4GIB]}
     sandboxEnvironmentSnapshot: {type: string, description: The name of a snapshot to start from}
     state: {enum: [STATE_RUNNING, STATE_PAUSED], readOnly: true}
-    ttl: {type: string, writeOnly: true, description: Such as 3600s}
+    ttl: {type: string, pattern: '^[0-9.eE+-]+s$', writeOnly: true, description: Such as 3600s}
     createTime: {type: string, format: date-time, readOnly: true}
     updateTime: {type: string, format: date-time, readOnly: true}
     expireTime: {type: string, format: date-time}
@@ -76,6 +80,7 @@ SandboxEnvironmentPage:
     nextPageToken: {type: string}
 SandboxEnvironmentSnapshot:
   type: object
+  additionalProperties: false
   properties:
     name: {type: string, readOnly: true}
     displayName: {type: string}
@@ -83,7 +88,7 @@ SandboxEnvironmentSnapshot:
     postSnapshotAction: {enum: [POST_SNAPSHOT_ACTION_UNSPECIFIED, RUNNING, PAUSE]}
     sourceSandboxEnvironment: {type: string, readOnly: true}
     parentSnapshot: {type: string, readOnly: true}
-    ttl: {type: string, writeOnly: true}
+    ttl: {type: string, pattern: '^[0-9.eE+-]+s$', writeOnly: true}
     createTime: {type: string, format: date-time, readOnly: true}
     updateTime: {type: string, format: date-time, readOnly: true}
     expireTime: {type: string, format: date-time}
@@ -99,18 +104,22 @@ SandboxEnvironmentTemplatePage:
   properties: {sandboxEnvironmentTemplates: {type: array, maxItems: 0}}
 Chunk:
   type: object
+  additionalProperties: false
   description: A file if it has a file_name. Otherwise the code or the result, as JSON.
   properties:
     mimeType: {type: string}
     data: {type: string, description: In base64}
     metadata:
       type: object
+      additionalProperties: false
       properties:
         attributes: {type: object, properties: {file_name: {type: string, description: In base64}}}
 ChunkInputs:
   type: object
+  additionalProperties: false
   required: [inputs]
   properties: {inputs: {type: array, minItems: 1, items: {$ref: Chunk}}}
+  examples: [{inputs: [{mimeType: application/json, data: eyJjb2RlIjogInByaW50KDEpIn0=}]}]
 ChunkOutputs:
   type: object
   required: [outputs]
