@@ -1,7 +1,7 @@
 # `make test` and its parts. docs/development.md says what each covers.
 
 TESTS := cpp node console crash cluster postgresql deploy observability mcp python google examples \
-         docs package sanitized fuzz
+         openapi soak docs package sanitized fuzz
 .PHONY: test $(addprefix test-,$(TESTS)) test-image crash-test chaos-test
 
 CTEST := tests/support/with-postgres ctest --output-on-failure --no-tests=error --progress -j $(JOBS) --test-dir

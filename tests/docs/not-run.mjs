@@ -32,4 +32,5 @@ export const NOT_RUN = {
   "docs/observability.md": { "├─ execute_tool": DRAWING },
   "docs/python.md": { "make dist": partOf("test-package") },
   "docs/replicas.md": { "──► load balancer": DRAWING },
+  "docs/soak-test.md": { "make test-openapi": partOf("test") },
 };
