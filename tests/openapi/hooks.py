@@ -72,7 +72,9 @@ def after_call(context, case, response):
 @schemathesis.hook
 def filter_failure(context, failure, case, response):
     if isinstance(failure, RejectedPositiveData):
-        return not FAIR_REFUSALS.search(response.text)
+        # The document describes plain values, which `encoding` turns into strings.
+        is_encoded = case.query.get("encoding") == "run-js-v1"
+        return not (is_encoded or FAIR_REFUSALS.search(response.text))
     # In Google's APIs, null stands for a field that is left out.
     if isinstance(failure, AcceptedNegativeData) and case.path.startswith("/v1beta1/"):
         return ": null" not in json.dumps(case.body, default=str)

@@ -113,7 +113,10 @@ Chunk:
       type: object
       additionalProperties: false
       properties:
-        attributes: {type: object, properties: {file_name: {type: string, description: In base64}}}
+        attributes:
+          type: object
+          additionalProperties: false
+          properties: {file_name: {type: string, description: In base64}}
 ChunkInputs:
   type: object
   additionalProperties: false
