@@ -8,8 +8,9 @@ export const ALLOWANCES = {
   "network sockets": 20,
   "other descriptors": 3,
   threads: 3,
-  processes: 0,
-  zombies: 0,
+  // An interpreter reaps the fork that saved it only at its next fork.
+  processes: 2,
+  zombies: 2,
   "files and folders": 2,
   "files, kB": 256,
   "store, kB": 2048,

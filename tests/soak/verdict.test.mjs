@@ -47,9 +47,9 @@ test("a small leak in each round is found, in that gauge alone", () => {
   }
 });
 
-test("one zombie that stays is found, and so is a gauge that could not be read", () => {
+test("a few zombies that stay are found, and so is a gauge that could not be read", () => {
   assert.deepEqual(
-    verdictOn("zombies", (round) => Number(round > ROUNDS / 2)),
+    verdictOn("zombies", (round) => (round > ROUNDS / 2 ? 5 : 0)),
     ["zombies"],
   );
   assert.deepEqual(
