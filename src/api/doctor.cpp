@@ -102,6 +102,21 @@ Finding check_run(Runner& runner, std::string name, const RunInput& input,
                            "processes and memory (ulimit -u, ulimit -v, and the container's).");
 }
 
+std::vector<Finding> check_runs() {
+  Runner runner;
+  Finding first = check_run(runner, "run", {.source = "const n: number = 6; return n * 7"}, "42",
+                            "a TypeScript program runs in the jail");
+  // A run that waits in vain for a worker times out too, which would prove nothing.
+  if (first.status != Status::Ok) return {std::move(first)};
+  return {std::move(first),
+          check_run(runner, "deadline", {.source = "for (;;);", .limits = {.timeout_ms = 50}},
+                    "timed out", "an endless loop is killed"),
+          check_run(runner, "memory",
+                    {.source = "new Uint8Array(2 ** 25)",
+                     .limits = {.memory_limit_bytes = 16 * 1024 * 1024}},
+                    "out of memory", "an allocation beyond the limit is refused")};
+}
+
 // Programs run without either of these two, and commands with either, so they only warn.
 Finding check_namespaces() {
   const auto obstacle = jail::obstacle_to(jail::Tier::Namespaces, installed_jailer());
@@ -141,16 +156,7 @@ Finding Finding::of_error(std::string name, Status status, std::string_view text
 std::vector<Finding> examine_host() {
   std::vector<Finding> findings{check_process_control(), check_seccomp(),
                                 check_file("worker", installed_worker())};
-  Runner runner;
-  findings.push_back(check_run(runner, "run", {.source = "const n: number = 6; return n * 7"}, "42",
-                               "a TypeScript program runs in the jail"));
-  findings.push_back(check_run(runner, "deadline",
-                               {.source = "for (;;);", .limits = {.timeout_ms = 50}}, "timed out",
-                               "an endless loop is killed"));
-  findings.push_back(check_run(
-      runner, "memory",
-      {.source = "new Uint8Array(2 ** 25)", .limits = {.memory_limit_bytes = 16 * 1024 * 1024}},
-      "out of memory", "an allocation beyond the limit is refused"));
+  findings.append_range(check_runs());
   findings.push_back(check_file("jailer", installed_jailer()));
   findings.push_back(check_namespaces());
   findings.push_back(check_landlock());

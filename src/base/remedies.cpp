@@ -167,7 +167,7 @@ std::string remedy_for(Need need, int error) {
              ", and use a kernel with CONFIG_SECCOMP_FILTER. Emulators such as QEMU's user mode "
              "have none";
     case Need::Processes:
-      if (!is_missing) return "";
+      if (!is_missing && error != EINVAL) return "";
       return for_missing_calls("5.9", allowing("clone, close_range and pidfd_send_signal") +
                                           ", as Docker 20.10.10 and later do");
     case Need::Paths:

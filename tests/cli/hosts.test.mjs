@@ -119,7 +119,8 @@ test("without clone3, which Docker refuses, everything works", async (t) => {
 
 test("without seccomp nothing runs, and every front end gives the doctor's remedy", async (t) => {
   const launcher = refusing("seccomp=EINVAL");
-  const { seccomp } = await doctor(launcher);
+  const { seccomp, deadline } = await doctor(launcher);
+  assert.equal(deadline, undefined);
   assert.equal(seccomp.status, "failed");
   assert.match(seccomp.remedy, /CONFIG_SECCOMP_FILTER/);
   await assertFailsWith(seccomp, launcher, ...RUNS, ...COMMANDS);
@@ -136,6 +137,7 @@ test("without seccomp nothing runs, and every front end gives the doctor's remed
 const WITHOUT_RUNS = [
   ["capset", refusing("capset=EPERM"), "seccomp", /^Allow seccomp, prctl and capset/],
   ["close_range", refusing("close_range=ENOSYS"), "processes", /^Allow clone, close_range/],
+  ["the close_range that gVisor lacks", refusing("close_range=EINVAL"), "processes", /close_range/],
   ["a way to kill a worker", refusing("pidfd_send_signal=EPERM"), "processes", /pidfd_send_signal/],
   [
     "a folder that can be executed from",
