@@ -1,5 +1,6 @@
 #include "api/file_pages.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "api/paging.h"
@@ -12,6 +13,9 @@ namespace {
 constexpr std::int64_t kNsPerMs = 1'000'000;
 // A stray byte becomes a replacement character of three.
 constexpr std::size_t kMaxShownPathBytes = 3 * sandbox::kMaxPathBytes;
+constexpr std::size_t kMaxWalks = 4;
+// Code that is running changes files with no new revision.
+constexpr std::chrono::seconds kWalkLife{5};
 
 Json view_of(const std::string& path, const sandbox::Entry& entry) {
   return Json::Object{{"path", base::to_bounded_utf8(path, kMaxShownPathBytes)},
@@ -21,13 +25,14 @@ Json view_of(const std::string& path, const sandbox::Entry& entry) {
 
 }  // namespace
 
-Json file_page(sandbox::Sandbox& sandbox, const document::Node& input) {
+Json FilePages::page(sandbox::Sandbox& sandbox, const document::Node& input) {
   const Paging paging(input);
   // A path need not be UTF-8.
   const std::optional<std::string> after = base::from_base64(paging.after_id, base::Base64::Url);
   if (!after) input.at("pageToken").fail("No list has given this token.");
 
-  const sandbox::Listing listing = sandbox.list_files();
+  Walk walk = take_up(sandbox, after->empty());
+  const sandbox::Listing& listing = walk.listing;
   Json page = Json::Object{{"items", nullptr}};
   Json::Array items;
   std::string_view last;
@@ -43,7 +48,32 @@ Json file_page(sandbox::Sandbox& sandbox, const document::Node& input) {
   }
   page.set("items", std::move(items));
   if (!listing.skipped.empty()) page.set("unreadable", listing.skipped.size());
+  if (page.find("nextPageToken") != nullptr) put_aside(std::move(walk));
   return page;
+}
+
+FilePages::Walk FilePages::take_up(sandbox::Sandbox& sandbox, bool is_first_page) {
+  const sandbox::Record record = sandbox.record();
+  const base::Instant now = base::now();
+  {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(walks_, [&](const Walk& walk) { return walk.listed_at + kWalkLife < now; });
+    const auto kept = std::ranges::find_if(walks_, [&](const Walk& walk) {
+      return walk.sandbox_id == record.id && walk.revision == record.revision;
+    });
+    if (kept != walks_.end()) {
+      Walk walk = std::move(*kept);
+      walks_.erase(kept);
+      if (!is_first_page) return walk;
+    }
+  }
+  return {record.id, record.revision, now, sandbox.list_files()};
+}
+
+void FilePages::put_aside(Walk walk) {
+  const std::lock_guard lock(mutex_);
+  if (walks_.size() == kMaxWalks) walks_.pop_front();
+  walks_.push_back(std::move(walk));
 }
 
 }  // namespace mantlet::api

@@ -99,7 +99,7 @@ struct Handlers {
 
   void list_files(Request& request, Response& response) const {
     const auto query = document::Node::of(request.query_json(), "query");
-    response.json(api::file_page(*named(request), query));
+    response.json(file_pages->page(*named(request), query));
   }
 
   void download(Request& request, Response& response) const {
@@ -132,6 +132,7 @@ struct Handlers {
   }
 
   SandboxService& service;
+  std::shared_ptr<api::FilePages> file_pages = std::make_shared<api::FilePages>();
 };
 
 class Table {

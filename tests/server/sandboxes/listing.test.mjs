@@ -40,6 +40,20 @@ os.mkfifo("pipe")`);
   assertRefused(badToken, 400, "request.invalid", /pageToken/);
 });
 
+test("a later page shows an upload or an execution that came after the first", async () => {
+  const box = await newSandbox(server);
+  await box.evaluate("for name in 'ab': open(name, 'w').close()");
+  const page = async (query) => ok(await server.get(`${box.path}/files?${query}`));
+  const restAfter = async (change) => {
+    const { nextPageToken } = await page("pageSize=1");
+    await change();
+    return (await page(`pageToken=${nextPageToken}`)).items.map(({ path }) => path);
+  };
+  assert.deepEqual(await restAfter(() => {}), ["b"]);
+  assert.deepEqual(await restAfter(() => box.upload("c", "")), ["b", "c"]);
+  assert.deepEqual(await restAfter(() => box.evaluate("import os; os.remove('b')")), ["c"]);
+});
+
 test("files are listed while code runs, and what is left out is counted", async () => {
   const box = await newSandbox(server);
   await box.evaluate("import os; os.makedirs('/'.join(['d' * 250] * 5)); open('f', 'w').close()");
