@@ -73,6 +73,9 @@ void Source::fail(std::size_t offset, std::string message) const {
     if (!rest.substr(0, rest.find('\n')).contains("\u00A0")) continue;
     problem.message += " (line " + std::to_string(number) + " has a no-break space)";
   }
+  if (line > 0 && std::string_view(text_).substr(line_starts_[line - 1]).starts_with("```")) {
+    problem.message = "this line is Markdown's code fence; remove it";
+  }
   throw Invalid(std::move(problem));
 }
 

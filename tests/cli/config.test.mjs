@@ -27,3 +27,14 @@ test("validate names the first mistake of each file, also in what only a server 
   assert.match(stderr, /rules\.yaml:2:7: .*did you mean "enforce"/);
   assert.match(stderr, /c\.yaml:1:.*UNSET_IN_TEST is not set/);
 });
+
+test("a pasted code fence is named, and so is the place of an empty envFile, once", () => {
+  const complaintOf = (text) => mantlet(["config", "validate", save("e.yaml", text)]).stderr;
+  assert.match(complaintOf("```yaml\nleaseSeconds: 5\n```\n"), /e\.yaml:1:1: .*code fence/);
+  assert.match(complaintOf("leaseSeconds: 5\n```\n"), /e\.yaml:2:1: .*code fence/);
+  const complaint = complaintOf('mcpServers: {a: {command: cat, envFile: ""}}');
+  assert.match(
+    complaint,
+    /^mantlet: e\.yaml:1:\d+: mcpServers\.a\.envFile: A path cannot be empty/,
+  );
+});

@@ -161,9 +161,10 @@ std::string read_protocol(const Node& node) {
 }  // namespace
 
 Variables read_env_file(const Node& path, const std::string& directory) {
+  const std::string file = read_path(path, directory);
   std::string text;
   try {
-    text = base::read_text_file(read_path(path, directory), kMaxEnvFileBytes);
+    text = base::read_text_file(file, kMaxEnvFileBytes);
   } catch (const std::invalid_argument& problem) {
     path.fail(problem.what());
   }
