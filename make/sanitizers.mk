@@ -20,3 +20,18 @@ build/threads/build.ninja: | build/release/build.ninja $(CLANG)
 test-sanitized: build build/sanitized/build.ninja $(RUNTIMES)/postgresql
 	$(BUILD) build/sanitized -j $(JOBS) --target tests
 	$(CTEST) build/sanitized
+
+# The program finds its helpers beside it. Those run in jails, so it is given the release's.
+test-threads: PROGRAM = build/threads/program
+test-threads: REPORTS = $(CURDIR)/build/threads/reports
+test-threads: export TSAN_OPTIONS = log_path=$(REPORTS)/process suppressions=$(CURDIR)/tests/support/tsan.supp
+test-threads: export MANTLET_TEST_BUILD = threads/program
+test-threads: build build/threads/build.ninja $(RUNTIMES)/postgresql
+	$(BUILD) build/threads -j $(JOBS) --target tests mantlet_program
+	rm -rf $(PROGRAM) $(REPORTS) && mkdir $(REPORTS)
+	install -D build/threads/bin/mantlet $(PROGRAM)/bin/mantlet
+	cp -r --link build/release/lib $(PROGRAM)/lib
+	$(CTEST) build/threads
+	$(NODE_TEST) 'tests/server/**/*.test.mjs'
+	$(MAKE) test-mcp test-cluster
+	@! grep --recursive . $(REPORTS)
