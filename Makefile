@@ -1,8 +1,11 @@
 # The one prerequisite is micromamba, mamba or conda. Everything else lands inside this folder.
 
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
-# Compiling each target as one unit makes a first build three times as fast, and an edit slower.
+# Compiling each target as one unit makes a first build much faster, and an edit slower.
 UNITY ?= ON
 
 TOOLCHAIN := $(CURDIR)/.toolchain
@@ -16,8 +19,6 @@ export CCACHE_DIR ?= $(CURDIR)/.cache/ccache
 # So that checkouts which share a cache share their objects.
 export CCACHE_BASEDIR := $(CURDIR)
 
-SHELL := bash
-.SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
 .PHONY: build demo install lint lint-quick lint-tidy format clean
 
@@ -42,7 +43,7 @@ install: build
 
 lint: lint-quick lint-tidy
 
-lint-quick: build $(VENVS)/adapters/.ready
+lint-quick: build bench/node_modules/.ready $(VENVS)/adapters/.ready
 	biome check --error-on-warnings
 	for project in . bench console sdk/node src/guest/js/{driver,library,prelude}; do tsc -p $$project --noEmit; done
 	ruff check

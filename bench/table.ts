@@ -2,6 +2,10 @@ export function rounded(figure: number): string {
   return figure.toLocaleString("en-US", { maximumSignificantDigits: 3 });
 }
 
+export function duration(ms: number): string {
+  return ms < 1 ? `${rounded(ms * 1000)} µs` : `${rounded(ms)} ms`;
+}
+
 export function printCells(...cells: string[]): void {
   console.log(`| ${cells.join(" | ")} |`);
 }

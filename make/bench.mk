@@ -1,12 +1,21 @@
 # The benchmarks of docs/benchmarks.md.
 
-.PHONY: bench bench-sandboxes bench-mcp bench-durable bench-waiting bench-replicas
+BENCHMARKS := runs gate sandboxes mcp durable waiting replicas webhooks growth
+.PHONY: bench $(addprefix bench-,$(BENCHMARKS))
 
-bench: build bench-sandboxes bench-mcp bench-durable bench-waiting bench-replicas
+bench: $(addprefix bench-,$(BENCHMARKS))
+
+bench-runs: build bench/node_modules/.ready
+	node bench/runs/main.ts $(TOPICS)
+
+bench-gate: build
 	@echo
-	node bench/main.ts
-	@echo
-	node bench/gate/main.ts
+	node bench/gate/main.ts $(TOPICS)
+
+bench-growth: build
+	node bench/growth/main.ts $(TOPICS)
+
+bench-webhooks: build
 	@echo
 	node bench/webhooks/main.ts
 
@@ -30,3 +39,8 @@ bench-waiting: build $(RUNTIMES)/postgresql
 
 bench-replicas: build $(RUNTIMES)/postgresql $(RUNTIMES)/seaweedfs
 	$(ON_DISK) node bench/replicas/main.ts $(TOPICS)
+
+# The peers that nothing else needs.
+bench/node_modules/.ready: bench/package-lock.json | $(TOOLCHAIN)/.ready
+	npm ci --prefix bench --ignore-scripts --no-audit --no-fund
+	@touch $@

@@ -1,7 +1,7 @@
 // Times the two sides of a row, and prints it as Markdown.
 
 import { median } from "../statistics.ts";
-import { printCells, rounded } from "../table.ts";
+import { duration, printCells, rounded } from "../table.ts";
 import type { GateRow } from "./row.ts";
 
 const BATCH_MS = 100;
@@ -31,10 +31,6 @@ async function measure({ subject, peer }: GateRow): Promise<[number, number]> {
     theirs.push(await timeBatch(theirWork));
   }
   return [median(ours.slice(WARM_UP_ROUNDS)), median(theirs.slice(WARM_UP_ROUNDS))];
-}
-
-function duration(ms: number): string {
-  return ms < 1 ? `${rounded(ms * 1000)} µs` : `${rounded(ms)} ms`;
 }
 
 function comparison(share: number): string {

@@ -5,14 +5,19 @@ import { text } from "node:stream/consumers";
 
 const agent = new Agent({ keepAlive: true });
 
+interface Page {
+  items: unknown[];
+  nextPageToken?: string;
+}
+
 /** A reply that is not a success is an error. */
 export class Client {
   readonly url: string;
-  readonly #token: string;
+  readonly token: string;
 
   constructor(url: string, token: string) {
     this.url = url;
-    this.#token = token;
+    this.token = token;
   }
 
   async get<Reply>(path: string): Promise<Reply> {
@@ -24,7 +29,7 @@ export class Client {
   }
 
   async send(method: string, path: string, body?: string): Promise<string> {
-    const options = { method, agent, headers: { authorization: `Bearer ${this.#token}` } };
+    const options = { method, agent, headers: { authorization: `Bearer ${this.token}` } };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       request(this.url + path, options, resolve)
         .on("error", reject)
@@ -34,6 +39,17 @@ export class Client {
     const { statusCode = 0 } = response;
     if (statusCode >= 300) throw new Error(`${method} ${path} gave ${statusCode}: ${reply}`);
     return reply;
+  }
+
+  /** How many items a list has, over all its pages. `path` has a query. */
+  async countItems(path: string): Promise<number> {
+    let count = 0;
+    for (let next: string | undefined = ""; next !== undefined; ) {
+      const page: Page = await this.get(path + next);
+      count += page.items.length;
+      next = page.nextPageToken && `&pageToken=${encodeURIComponent(page.nextPageToken)}`;
+    }
+    return count;
   }
 
   /** The client of a new token. */

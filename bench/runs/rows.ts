@@ -3,8 +3,8 @@
 export interface Row {
   title: string;
   unit: "ms" | "runs/s" | "MiB";
-  target: number;
-  /** How many fresh processes measure each package. */
+  target?: number;
+  /** How many fresh processes measure each contender. */
   processes: number;
 }
 
@@ -16,6 +16,7 @@ export const ROWS = {
   resume: { title: "Resume over a 100-call ledger", unit: "ms", target: 10, processes: 5 },
   objects: { title: "1 MB of small objects in and out", unit: "ms", target: 12, processes: 3 },
   string: { title: "A 1 MB string in and out", unit: "ms", target: 50, processes: 3 },
+  compute: { title: "Counting the primes below 100,000", unit: "ms", processes: 3 },
   memory: {
     title: "Peak memory of all processes (PSS), 8 at once",
     unit: "MiB",

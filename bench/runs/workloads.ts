@@ -1,38 +1,37 @@
-// What each row measures. Both packages get the same code, and every result is checked.
+// What each row measures. All contenders get the same programs, and every result is checked.
 
 import assert from "node:assert/strict";
-import type * as Mantlet from "mantlet";
-import { processTreeMiB } from "./processes.ts";
+import { processTreeMiB } from "../processes.ts";
+import { repetitionsPerSecond, timePerRepetition } from "../timing.ts";
+import type { Contender } from "./contenders/contender.ts";
+import { resultOf } from "./contenders/sdk.ts";
 import type { RowName } from "./rows.ts";
-import { repetitionsPerSecond, timePerRepetition } from "./timing.ts";
 
-type Sdk = typeof Mantlet;
-type Workload = (load: () => Promise<Sdk>) => Promise<number>;
+/** Gives NaN for what the contender cannot do. */
+type Workload = (load: () => Promise<Contender>) => Promise<number>;
 
 const AT_ONCE = 8;
 const MEGABYTE = 1_000_000;
 const echo = (value: unknown) => value;
 
-async function resultOf(outcome: Promise<Mantlet.RunResult>): Promise<unknown> {
-  const result = await outcome;
-  assert(result.status === "completed");
-  return result.value;
-}
+const COUNT_PRIMES = `
+  let count = 0;
+  search: for (let n = 2; n < 100000; n++) {
+    for (let d = 2; d * d <= n; d++) if (n % d === 0) continue search;
+    count++;
+  }
+  return count;`;
 
-async function runTrivial(sdk: Sdk): Promise<void> {
-  assert.equal(await resultOf(sdk.run({ source: "return 1 + 1;" })), 2);
+async function runTrivial(contender: Contender): Promise<void> {
+  assert.equal(await contender.run({ source: "return 1 + 1;" }), 2);
 }
 
 /** Times a value's way from a host function into the program, and out again as its result. */
-async function timeRoundTrip(sdk: Sdk, value: unknown): Promise<number> {
-  const input = {
-    source: "return await data.read();",
-    hostFunctions: { data: { read: () => value } },
-    limits: { maxResultBytes: 4 * MEGABYTE },
-  };
+async function timeRoundTrip(contender: Contender, value: unknown): Promise<number> {
+  const job = { source: "return await api.call();", call: () => value };
   let copy: unknown;
   const ms = await timePerRepetition(async () => {
-    copy = await resultOf(sdk.run(input));
+    copy = await contender.run(job);
   });
   // Only the last copy is compared, since a comparison takes as long as a fast transfer.
   assert.deepEqual(copy, value);
@@ -56,20 +55,20 @@ function smallObjects(): object[] {
 }
 
 /** The memory in use while `AT_ONCE` programs are all alive, waiting in a host call. */
-async function memoryWithAllWaiting(sdk: Sdk): Promise<number> {
+async function memoryWithAllWaiting(contender: Contender): Promise<number> {
   const releases: (() => void)[] = [];
   let mebibytes = 0;
-  function wait(): Promise<void> {
+  async function wait(): Promise<void> {
     const released = new Promise<void>((resolve) => releases.push(resolve));
     if (releases.length === AT_ONCE) {
       mebibytes = processTreeMiB();
       for (const release of releases) release();
     }
-    return released;
+    await released;
   }
 
-  const input = { source: "await all.wait(); return 1;", hostFunctions: { all: { wait } } };
-  const runs = Array.from({ length: AT_ONCE }, () => resultOf(sdk.run(input)));
+  const job = { source: "await api.call(); return 1;", call: wait };
+  const runs = Array.from({ length: AT_ONCE }, () => contender.run(job));
   assert.deepEqual(await Promise.all(runs), new Array(AT_ONCE).fill(1));
   return mebibytes;
 }
@@ -82,35 +81,35 @@ export const WORKLOADS: Record<RowName, Workload> = {
   },
 
   async trivial(load) {
-    const sdk = await load();
-    return timePerRepetition(() => runTrivial(sdk));
+    const contender = await load();
+    return timePerRepetition(() => runTrivial(contender));
   },
 
   async throughput(load) {
-    const sdk = await load();
-    sdk.setMaxWorkers(AT_ONCE);
-    return repetitionsPerSecond(AT_ONCE, () => runTrivial(sdk));
+    const contender = await load();
+    contender.sdk?.setMaxWorkers(AT_ONCE);
+    return repetitionsPerSecond(AT_ONCE, () => runTrivial(contender));
   },
 
   async calls(load) {
-    const sdk = await load();
-    const input = {
-      source: "let sum = 0; for (let i = 0; i < 1000; i++) sum += await api.echo(i); return sum;",
-      hostFunctions: { api: { echo } },
-      limits: { maxBridgeRequests: 1000 },
+    const contender = await load();
+    const job = {
+      source: "let sum = 0; for (let i = 0; i < 1000; i++) sum += await api.call(i); return sum;",
+      call: echo,
     };
-    return timePerRepetition(async () => assert.equal(await resultOf(sdk.run(input)), 499_500));
+    return timePerRepetition(async () => assert.equal(await contender.run(job), 499_500));
   },
 
   async resume(load) {
-    const sdk = await load();
+    const { sdk } = await load();
+    if (!sdk) return Number.NaN;
     const runner = sdk.createRunner({
       continuationSecret: "a secret of at least 32 bytes, for timing",
     });
-    function approve(): unknown {
+    const approve = (): unknown => {
       const context = sdk.getHostFunctionContext();
       return context.resume ? context.resume.resolution : context.interrupt("Go on?");
-    }
+    };
     const input = {
       source: `
         let sum = 0;
@@ -135,11 +134,19 @@ export const WORKLOADS: Record<RowName, Workload> = {
     return timeRoundTrip(await load(), line.repeat(MEGABYTE / line.length));
   },
 
+  async compute(load) {
+    const contender = await load();
+    const job = { source: COUNT_PRIMES };
+    return timePerRepetition(async () => assert.equal(await contender.run(job), 9592));
+  },
+
   async memory(load) {
-    const sdk = await load();
-    sdk.setMaxWorkers(AT_ONCE);
+    const contender = await load();
+    contender.sdk?.setMaxWorkers(AT_ONCE);
     let peak = 0;
-    for (let round = 0; round < 10; round++) peak = Math.max(peak, await memoryWithAllWaiting(sdk));
+    for (let round = 0; round < 10; round++) {
+      peak = Math.max(peak, await memoryWithAllWaiting(contender));
+    }
     return peak;
   },
 };
