@@ -13,7 +13,9 @@ function(mantlet_strict target)
     target_compile_options(${target} PRIVATE
       -Wall -Wextra -Wshadow -Wconversion -Werror -Wno-missing-field-initializers
       # GCC 15 raises it for plain vectors of variants. AddressSanitizer finds the real cases.
-      -Wno-free-nonheap-object)
+      -Wno-free-nonheap-object
+      # A unity build includes the sources, which GCC then takes for headers.
+      $<$<BOOL:${CMAKE_UNITY_BUILD}>:-Wno-subobject-linkage>)
   endif()
   target_compile_options(${target} PRIVATE
     -fstack-protector-strong -fstack-clash-protection -ffunction-sections -fdata-sections)
