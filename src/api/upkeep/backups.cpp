@@ -72,16 +72,15 @@ void cancel_runs(const gate::Journal& journal, Restoration& restoration) {
 
 // Also those that cover a whole session, whose uses since the backup are forgotten.
 void cancel_approvals(store::Transaction& transaction, Restoration& restoration) {
-  using Status = gate::Approval::Status;
   const std::int64_t now = base::wall_time_ms();
-  for (const Status status : {Status::Pending, Status::Approved}) {
+  for (const auto status : {gate::Approval::Status::Pending, gate::Approval::Status::Approved}) {
     const store::Query query{
         .status = std::string(name_of(status)), .expires_after = now, .limit = SIZE_MAX};
     for (store::ApprovalRecord& approval : transaction.approvals(query)) {
       // The call may have had an effect, whatever becomes of its run.
       const bool is_doubt =
           gate::Approval::as_listed(approval, now).kind == gate::Approval::Kind::UnknownOutcome;
-      if (is_doubt && status == Status::Pending) continue;
+      if (is_doubt && status == gate::Approval::Status::Pending) continue;
       gate::cancel_approval(transaction, std::move(approval), now);
       ++restoration.cancelled_approvals;
     }
