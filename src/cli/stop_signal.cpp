@@ -12,7 +12,7 @@ namespace {
 
 // Posting one is among the few things that a signal handler may do.
 sem_t signalled;
-std::atomic<int> received = 0;
+std::atomic<int> received_signal = 0;
 
 void handle_signals(void (*handler)(int)) {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
@@ -35,18 +35,18 @@ StopSignal::StopSignal() {
     source_.request_stop();
   });
   handle_signals([](int signal) {
-    received = signal;
+    received_signal = signal;
     ::sem_post(&signalled);
   });
 }
 
 bool StopSignal::is_shutdown() {
-  return received == SIGTERM || received == SIGHUP;
+  return received_signal == SIGTERM || received_signal == SIGHUP;
 }
 
 void StopSignal::pass_on() const {
   // The handler was reset when it ran.
-  if (received != 0) std::raise(received);
+  if (received_signal != 0) std::raise(received_signal);
 }
 
 StopSignal::~StopSignal() {

@@ -18,8 +18,6 @@
 namespace mantlet::guest {
 namespace {
 
-using base::checked;
-
 // For what runs beneath a cell's deepest frame, the TypeScript stripper above all.
 constexpr std::size_t kStackHeadroom = 6 << 20;
 
@@ -30,12 +28,12 @@ constexpr std::size_t kStackHeadroom = 6 << 20;
   Host host(std::move(order.descriptors.at(1)));
   try {
     // Until an execution brings its own, stdin is no longer the server's.
-    checked(::dup2(order.descriptors.at(3).get(), STDIN_FILENO), "attaching stdin");
-    checked(::dup2(order.descriptors.at(2).get(), STDOUT_FILENO), "attaching stdout");
-    checked(::dup2(order.descriptors.at(3).get(), STDERR_FILENO), "attaching stderr");
+    base::checked(::dup2(order.descriptors.at(3).get(), STDIN_FILENO), "attaching stdin");
+    base::checked(::dup2(order.descriptors.at(2).get(), STDOUT_FILENO), "attaching stdout");
+    base::checked(::dup2(order.descriptors.at(3).get(), STDERR_FILENO), "attaching stderr");
     order.descriptors.resize(1);
     jail::join_sandbox(std::move(order.descriptors.front()), host.descriptor(), count("cpus"));
-    if (checked(::fork(), "forking into the sandbox") != 0) ::_exit(0);
+    if (base::checked(::fork(), "forking into the sandbox") != 0) ::_exit(0);
     jail::confine_self({.memory_bytes = count("memoryBytes"), .processes = count("processes")});
     jail::interpreter_filter().install();
   } catch (const std::exception& failure) {
@@ -48,9 +46,9 @@ void serve_forks() {
   Host host{base::Descriptor(base::kInheritedSocket)};
   try {
     base::close_all_above(host.descriptor());
-    checked(::chdir("/"), "leaving the working folder");
+    base::checked(::chdir("/"), "leaving the working folder");
     // The interpreters outlive the forks between, and the kernel reaps them for this process.
-    checked(::prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), "adopting orphans");
+    base::checked(::prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), "adopting orphans");
     std::signal(SIGCHLD, SIG_IGN);
     std::signal(SIGPIPE, SIG_IGN);
     prepare_interpreter();
