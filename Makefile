@@ -54,11 +54,13 @@ lint-quick: build bench/node_modules/.ready $(VENVS)/adapters/.ready
 	@clang-format --dry-run --Werror $(CPP_FILES)
 
 # clang-tidy comes without the headers that belong to a compiler, so it borrows GCC's.
-lint-tidy: BORROWED = -extra-arg=-idirafter$$($(COMPILER) -print-file-name=include)
+lint-tidy: AS_GCC = -extra-arg=-idirafter$$($(COMPILER) -print-file-name=include) \
+  -extra-arg=-Wno-unknown-warning-option
 lint-tidy: NOT_OURS = nanobind|/build/.*\.cpp$$
 lint-tidy: build
-	run-clang-tidy -quiet -hide-progress -j $(JOBS) -p build/release $(BORROWED) '^(?!.*($(NOT_OURS)))'
-	clang-tidy --quiet $(BORROWED) examples/cpp/refund.cpp -- -std=c++20 -Iinclude
+	run-clang-tidy -quiet -hide-progress -j $(JOBS) -p build/release $(AS_GCC) '^(?!.*($(NOT_OURS)))'
+	clang-tidy --quiet $(AS_GCC) examples/cpp/refund.cpp -- -std=c++20 -Iinclude
+	python tests/support/check_units.py build/release $(AS_GCC)
 
 format: node_modules/.ready
 	biome check --write

@@ -2,13 +2,12 @@
 
 #include <set>
 
+#include "gate/meters.h"
 #include "policy/conditions.h"
 #include "value/canonical.h"
 
 namespace mantlet::gate {
 namespace {
-
-constexpr std::int64_t kDayMs = 24 * 60 * 60 * 1000;
 
 struct Holder {
   std::string key;
