@@ -18,7 +18,19 @@ import { auditOf, untilStatus } from "../server/scene.mjs";
 import { eventually } from "../server/support.mjs";
 import { startReplicas, through } from "./replicas.mjs";
 
-/** A proxy that gives the first packet with an intent to `mishap`, to pass on or not. */
+/** An intent is sent ahead of its COMMIT if it shares the transaction with another write. */
+function watchForIntent() {
+  let commitStatement;
+  let hasIntent = false;
+  return (packet) => {
+    const text = packet.toString("latin1");
+    commitStatement ??= /(s\d+)\0COMMIT\0/.exec(text)?.[1];
+    hasIntent ||= text.includes('"type":"begin"');
+    return hasIntent && text.includes(`\0${commitStatement}\0`);
+  };
+}
+
+/** A proxy that gives the packet that commits the first intent to `mishap`, to pass on or not. */
 async function startTap(t, port, mishap) {
   const tap = { isOpen: true };
   let hasStruck = false;
@@ -30,8 +42,9 @@ async function startTap(t, port, mishap) {
       t.after(() => socket.destroy());
     }
     database.pipe(replica);
+    const commitsIntent = watchForIntent();
     replica.on("data", (packet) => {
-      if (hasStruck || !packet.includes('"type":"begin"')) return database.write(packet);
+      if (hasStruck || !commitsIntent(packet)) return database.write(packet);
       hasStruck = true;
       database.unpipe(replica);
       mishap({ packet, replica, database, tap });
