@@ -178,6 +178,11 @@ bool parse(CLI::App& app, const Command& root, const Words& words) {
   }
 }
 
+// The parser's own `get_name` gives nothing for a hidden option.
+std::string name_of(const CLI::Option& option) {
+  return option.get_lnames().empty() ? option.get_name() : "--" + option.get_lnames().front();
+}
+
 ExitCode dispatch(const Command& root, Words words) {
   CLI::App app(root.summary, root.name);
   app.allow_extras();
@@ -194,7 +199,7 @@ ExitCode dispatch(const Command& root, Words words) {
   refuse_leftovers(levels);
   for (const Level& level : levels) {
     for (const CLI::Option* option : level.app->get_options()) {
-      invocation.given[option->get_name()].append_range(option->results());
+      invocation.given[name_of(*option)].append_range(option->results());
     }
   }
 

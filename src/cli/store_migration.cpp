@@ -190,7 +190,7 @@ Command migrate_command() {
       .examples = {"mantlet store migrate --to '${DATABASE_URL}' --snapshots s3://bucket/prefix"},
       .options = {{"--to", Required, "URL",
                    "The database: postgresql://..., or '${NAME}' for the URL in that variable"},
-                  {"--snapshots", Optional, "URL", "s3://BUCKET/PREFIX, for saved sandboxes"}},
+                  {"--snapshots", Optional, "URL", "Where saved sandboxes go: s3://BUCKET/PREFIX"}},
       .run = migrate};
 }
 
