@@ -58,6 +58,7 @@ Json Reference::to_json() const {
 Keeper::Keeper(Request& request, Ledger& ledger, RunId run, Background& background)
     : request_(request), ledger_(ledger), run_(run), background_(background) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): with no result, there is no variant to visit.
 Keeper::~Keeper() {
   if (!has_left_) leave(nullptr, [] {});
 }

@@ -115,6 +115,7 @@ Connection::Connection(std::string location, std::shared_ptr<Damage> damage)
   if (watch_->is_short()) check_pages_if_few();
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the formats are checked when they are compiled.
 Connection::~Connection() {
   if (damage_->cause() || (watch_ && watch_->look())) keep_log();
 }
