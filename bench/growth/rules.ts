@@ -9,15 +9,15 @@ const ACTION: Action = {
   id: "call-1",
   server: { id: "shop", transport: "function" },
   tool: { name: "tool_0" },
-  arguments: { account: 0 },
+  arguments: { amount: -1 },
 };
 
-/** Only the first matches the action. */
+/** None matches the action, so each that is for its tool must be tried. */
 function rulesOf(count: number, toolOf: (at: number) => string): PolicyRule[] {
   return Array.from({ length: count }, (_, at) => ({
     id: `rule-${at}`,
     effect: "deny",
-    when: { "tool.name": toolOf(at), "arguments.account": at },
+    when: { "tool.name": toolOf(at), "arguments.amount": { greaterThan: at } },
   }));
 }
 
@@ -26,7 +26,7 @@ const oneTool = () => ACTION.tool.name;
 
 async function decide(guard: Guard, times: number): Promise<void> {
   for (let count = 0; count < times; count++) {
-    assert.equal((await guard.evaluate(ACTION)).ruleId, "rule-0");
+    assert.equal((await guard.evaluate(ACTION)).effect, "allow");
   }
 }
 
