@@ -25,7 +25,8 @@ async function showAuditTrail(guard: Guard): Promise<void> {
   for (const entry of await guard.audit.tail({ limit: 100 })) {
     const { type, serverId, toolName, ruleId, approverId, outputStatus } = entry;
     const detail = outputStatus === "redacted" ? "output redacted" : (approverId ?? ruleId ?? "");
-    console.log(`  ${type.padEnd(26)}${`${serverId}.${toolName}`.padEnd(18)}${detail}`.trimEnd());
+    const tool = toolName === undefined ? "" : `${serverId}.${toolName}`;
+    console.log(`  ${type.padEnd(26)}${tool.padEnd(18)}${detail}`.trimEnd());
   }
   const { ok, entries } = await guard.audit.verify();
   console.log(`Its chain of ${entries} entries ${ok ? "holds" : "is broken"}.`);

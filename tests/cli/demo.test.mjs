@@ -17,6 +17,7 @@ test("the demo queries once, resumes in a second process, and refunds once", () 
   assert.match(stdout, /by hand, with \[REDACTED\]/);
   assert.match(stdout, /invoices\.remove was denied/);
   assert.match(stdout, /approval\.approved +payments\.refund +you/);
+  assert.match(stdout, /^ +run\.finished$/m);
   assert.match(stdout, /entries holds/);
   assert.match(stdout, /Refunds in the database: 1 /);
 });
