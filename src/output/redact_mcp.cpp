@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/ascii.h"
 #include "base/base64.h"
 #include "base/text.h"
 #include "output/filter.h"
@@ -25,9 +26,7 @@ constexpr int kMaxLayers = 4;
 // Such a word stays where it gives the message its shape, even if a secret happens to equal it.
 bool is_plain_word(std::string_view text) {
   constexpr std::size_t kMaxBytes = 24;
-  const auto is_plain = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '/';
-  };
+  const auto is_plain = [](char c) { return base::is_letter(c) || c == '_' || c == '/'; };
   return text.size() <= kMaxBytes && std::ranges::all_of(text, is_plain);
 }
 

@@ -27,6 +27,16 @@ void count(std::vector<Hit>& hits, std::string_view rule_id, std::string_view so
   }
 }
 
+// Overwrites each finding, so that everything else keeps its place.
+void cover(std::optional<Rewritten>& masked, std::string_view original,
+           const std::vector<Finding>& findings, std::string_view source, char filler) {
+  for (const auto& [begin, end, rule_id] : findings) {
+    if (!masked) masked = Rewritten{std::string(original)};
+    masked->text.replace(begin, end - begin, end - begin, filler);
+    count(masked->hits, rule_id, source);
+  }
+}
+
 // A text that several rules change in turn.
 class Draft {
  public:
@@ -110,15 +120,8 @@ std::optional<Rewritten> Redactor::rewrite(std::string_view text) {
 
 std::optional<Rewritten> Redactor::mask(std::string_view bytes) const {
   std::optional<Rewritten> masked;
-  const auto cover = [&](const std::vector<Finding>& findings, std::string_view source) {
-    for (const auto& [begin, end, rule_id] : findings) {
-      if (!masked) masked = Rewritten{std::string(bytes)};
-      masked->text.replace(begin, end - begin, end - begin, '*');
-      count(masked->hits, rule_id, source);
-    }
-  };
-  cover(find_known_secrets(bytes), kConfigured);
-  if (options_.redact_built_in_secrets) cover(find_secrets(bytes), kBuiltIn);
+  cover(masked, bytes, find_known_secrets(bytes), kConfigured, '*');
+  if (options_.redact_built_in_secrets) cover(masked, bytes, find_secrets(bytes), kBuiltIn, '*');
   return masked;
 }
 
@@ -126,13 +129,10 @@ std::optional<Rewritten> Redactor::mask_in_base64(std::string_view encoded) cons
   // A shorter one turns up in large images by chance.
   constexpr std::size_t kShortestWithin = 8;
   const std::size_t shortest = std::min({kShortestWithin, encoded.find('='), encoded.size()});
+  std::vector<Finding> findings = find_known_secrets(encoded);
+  std::erase_if(findings, [&](const Finding& found) { return found.end - found.begin < shortest; });
   std::optional<Rewritten> masked;
-  for (const auto& [begin, end, rule_id] : find_known_secrets(encoded)) {
-    if (end - begin < shortest) continue;
-    if (!masked) masked = Rewritten{std::string(encoded)};
-    masked->text.replace(begin, end - begin, end - begin, 'A');
-    count(masked->hits, rule_id, kConfigured);
-  }
+  cover(masked, encoded, findings, kConfigured, 'A');
   return masked;
 }
 
