@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <optional>
 #include <ranges>
 #include <span>
 
@@ -39,34 +40,27 @@ std::vector<Node> operands_at(const Policy& policy, std::string_view path,
   return operands;
 }
 
-}  // namespace
-
-std::vector<Diagnostic> find_prefixed_names(const Policy& policy, const ServerPrefixes& servers) {
-  std::vector<Diagnostic> warnings;
-  for (const Node& operand : operands_at(policy, "tool.name", kOnStarts)) {
-    std::string_view name = operand.json().as_string();
-    if (name.starts_with('^')) name.remove_prefix(1);
-    for (const auto& [id, prefix] : servers) {
-      if (!name.starts_with(prefix)) continue;
-      warnings.push_back(operand.diagnostic(
-          std::format("only MCP clients see {0} in a tool's name; leave it out, and write "
-                      "server.id: {1}",
-                      prefix, id)));
-      break;
+std::optional<std::string> advice_on(std::string_view name, const ServerPrefixes& servers) {
+  if (name.starts_with('^')) name.remove_prefix(1);
+  for (const auto& [id, for_clients] : servers) {
+    for (const std::string& start : {for_clients, id + '.'}) {
+      if (!name.starts_with(start)) continue;
+      return std::format(
+          "a policy sees no \"{}\" in a tool's name; leave it out, and write tool.namespace: {}",
+          start, id);
     }
   }
-  return warnings;
+  return std::nullopt;
 }
 
-std::vector<Diagnostic> find_dotted_names(const Policy& policy, const ServerPrefixes& servers) {
+}  // namespace
+
+std::vector<Diagnostic> find_qualified_names(const Policy& policy, const ServerPrefixes& servers) {
   std::vector<Diagnostic> warnings;
   for (const Node& operand : operands_at(policy, "tool.name", kOnStarts)) {
-    const std::string& name = operand.json().as_string();
-    const std::string id = name.substr(0, name.find('.'));
-    if (id == name || !servers.contains(id)) continue;
-    warnings.push_back(operand.diagnostic(std::format(
-        "a tool's name does not hold its server's id; leave out \"{0}.\", and write server.id: {0}",
-        id)));
+    if (auto advice = advice_on(operand.json().as_string(), servers)) {
+      warnings.push_back(operand.diagnostic(std::move(*advice)));
+    }
   }
   return warnings;
 }

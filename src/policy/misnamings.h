@@ -14,13 +14,10 @@ namespace mantlet::policy {
 // For each configured server's id, what an MCP client sees before the names of its tools.
 using ServerPrefixes = std::map<std::string, std::string>;
 
-// Each `tool.name` that is written as an MCP client shows it.
-std::vector<document::Diagnostic> find_prefixed_names(const Policy& policy,
-                                                      const ServerPrefixes& servers);
-
-// Each `tool.name` that starts with a server's id and a dot, as programs and the audit log have it.
-std::vector<document::Diagnostic> find_dotted_names(const Policy& policy,
-                                                    const ServerPrefixes& servers);
+// Each `tool.name` that starts with its server's id: as an MCP client shows it, or with a dot, as
+// programs and the audit log have it.
+std::vector<document::Diagnostic> find_qualified_names(const Policy& policy,
+                                                       const ServerPrefixes& servers);
 
 // Each `server.id` and `tool.namespace` that is close to a configured one. It may be meant, if an
 // application with tools of its own shares the policy.

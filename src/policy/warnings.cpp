@@ -34,8 +34,7 @@ bool ends_within_a_host(std::string_view prefix) {
 
 class Reviewer {
  public:
-  Reviewer(const Policy& policy, const std::set<std::string>& known_tools)
-      : policy_(policy), known_tools_(known_tools) {
+  explicit Reviewer(const Policy& policy) : policy_(policy) {
     for (const Rule& rule : policy.rules()) {
       labels_.insert_range(rule.labels);
     }
@@ -148,14 +147,8 @@ class Reviewer {
   }
 
   void review_tool_name(const document::Node& node) {
-    if (!node.json().is_string()) return;
-    const std::string& name = node.text();
-    if (name.contains('*')) {
+    if (node.json().is_string() && node.text().contains('*')) {
       warn(node, "this is compared as it stands, and * is no wildcard; use glob");
-    } else if (known_tools_.contains(name)) {
-      const std::size_t dot = name.find('.');
-      warn(node, "no tool has this name; write tool.namespace: " + name.substr(0, dot) +
-                     " and tool.name: " + name.substr(dot + 1));
     }
   }
 
@@ -192,16 +185,14 @@ class Reviewer {
   }
 
   const Policy& policy_;
-  const std::set<std::string>& known_tools_;
   std::set<std::string_view> labels_;
   std::vector<Diagnostic> warnings_;
 };
 
 }  // namespace
 
-std::vector<Diagnostic> find_warnings(const Policy& policy,
-                                      const std::set<std::string>& known_tools) {
-  Reviewer reviewer(policy, known_tools);
+std::vector<Diagnostic> find_warnings(const Policy& policy) {
+  Reviewer reviewer(policy);
   for (const Rule& rule : policy.rules()) {
     reviewer.review(rule);
   }

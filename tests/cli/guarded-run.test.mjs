@@ -198,7 +198,7 @@ test("what `tools` says under a bare name applies to a command", () => {
 test("validate warns of a tool's name that has its namespace or a star in it", () => {
   const warnings = (name) =>
     createProjectDenying({ "tool.name": name }).mantlet(["policy", "validate"]).stderr;
-  assert.match(warnings("git.push"), /tool\.namespace: git and tool\.name: push/);
+  assert.match(warnings("git.push"), /no "git\." in .* write tool\.namespace: git/);
   assert.match(warnings(["wipe", "delete_*"]), /no wildcard/);
   assert.equal(warnings(["push", "billing.refund"]), "");
 });

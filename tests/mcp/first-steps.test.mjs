@@ -91,8 +91,7 @@ test("a rule that names a configured tool or server wrongly is warned of", async
   const { client, say, json } = await openWith(t, servers, { policy: { rules } });
   await say("my_files__echo");
 
-  const prefixed =
-    "only MCP clients see my_files__ in a tool's name; leave it out, and write server.id: my.files";
+  const prefixed = `a policy sees no "my_files__" in a tool's name; leave it out, and write tool.namespace: my.files`;
   const messages = json(["policy", "validate"]).warnings.map(({ message }) => message);
   const mistyped = 'no server has this id; did you mean "my.files"?';
   assert.deepEqual(messages, [prefixed, prefixed, mistyped]);
