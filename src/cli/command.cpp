@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <format>
+#include <mutex>
 #include <stdexcept>
 
 #include "api/config/policy_files.h"
@@ -40,7 +41,14 @@ std::vector<std::pair<std::string, std::string>> Invocation::pairs(const std::st
 }
 
 api::Config Invocation::load_config() const {
-  return api::load_config(value("--config"), value("--state-dir"));
+  api::Config config = api::load_config(value("--config"), value("--state-dir"));
+  if (config.path.empty() && std::filesystem::exists("mantlet.yml")) {
+    // A command may load its configuration more than once.
+    static std::once_flag warned;
+    std::call_once(warned, warn,
+                   "mantlet.yml is not read. Rename it to mantlet.yaml, or name it with --config.");
+  }
+  return config;
 }
 
 std::string Invocation::next_command(const std::string& words) const {
@@ -62,9 +70,6 @@ void print_result(const Invocation& invocation, const Json& json, std::string_vi
 }
 
 void warn_of_unused_policy(const api::Config& config) {
-  if (config.path.empty() && std::filesystem::exists("mantlet.yml")) {
-    warn("mantlet.yml is not read. Rename it to mantlet.yaml, or name it with --config.");
-  }
   if (config.path.empty() || config.policy_path) return;
   const auto unused = api::find_policy_file(config.directory);
   if (!unused) return;

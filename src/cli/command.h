@@ -75,7 +75,7 @@ struct Command {
 // Prints `json` for --json, and otherwise `line`.
 void print_result(const Invocation& invocation, const Json& json, std::string_view line);
 
-// Also of a mantlet.yml, which would have named one.
+// Of one that lies beside a configuration which names none.
 void warn_of_unused_policy(const api::Config& config);
 
 }  // namespace mantlet::cli

@@ -108,8 +108,8 @@ ExitCode write_starter_policy(const Invocation& invocation) {
     print_line("Wrote " + name.as_string());
   }
   tell(
-      "It is in monitor mode, which logs decisions and stops no call. Set `mode: enforce` for "
-      "that.");
+      "It is in monitor mode, which logs decisions and stops no call. To stop the calls that it "
+      "denies, set `mode: enforce`.");
   return ExitCode::Done;
 }
 

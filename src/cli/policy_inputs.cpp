@@ -1,6 +1,7 @@
 #include "cli/policy_inputs.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <stdexcept>
 
 #include "api/config/policy_files.h"
@@ -47,6 +48,11 @@ Json parse_action(std::string_view text, const std::string& place) {
 std::optional<LoadedPolicy> find_policy(const Invocation& invocation) {
   const api::Config config = invocation.load_config();
   std::optional<std::string> path = named_policy(invocation);
+  if (std::error_code absent; path && std::filesystem::equivalent(*path, config.path, absent)) {
+    throw std::invalid_argument(*path +
+                                " is the configuration. Leave it out, for the policy that it "
+                                "names, or check it with `mantlet config validate`.");
+  }
   if (!path) path = config.policy_path;
   if (!path) warn_of_unused_policy(config);
   if (!path) path = api::find_policy_file();

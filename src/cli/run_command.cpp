@@ -100,10 +100,7 @@ ExitCode run_program(const Invocation& options) {
 
   std::optional<api::Config> config = options.load_config();
   RunInput input = input_of(options, config->limits);
-  if (config->path.empty()) {
-    warn_of_unused_policy(*config);
-    config.reset();
-  }
+  if (config->path.empty()) config.reset();
   return run_and_report(std::move(input), config, base::display_name(file), options);
 }
 

@@ -24,7 +24,7 @@ test("validate warns of rules that would never match, and of no others", () => {
     return stderr;
   };
   assert.match(warningsFor({ "tool.nmae": "wipe" }), /warning: .*did you mean "tool\.name"/);
-  assert.match(warningsFor({ "tool.name": "tiny.wipe" }), /warning: .*write server\.id: tiny/);
+  assert.match(warningsFor({ "tool.name": "tiny.wipe" }), /warning: .*write tool\.namespace: tiny/);
   assert.equal(warningsFor({ "server.id": "tiny", "tool.name": "wipe" }), "");
 });
 
@@ -66,4 +66,12 @@ test("a mantlet.yml that is not read is pointed out", () => {
   assert.doesNotMatch(run(), /mantlet\.yml/);
   save("mantlet.yml", "{}");
   assert.match(run(), /mantlet\.yml is not read/);
+  assert.equal(mantlet(["approvals", "list"]).stderr.match(/is not read/g).length, 1);
+});
+
+test("the configuration is not taken for a policy", () => {
+  save("mantlet.yaml", "{}");
+  const { status, stderr } = mantlet(["policy", "validate", "mantlet.yaml"]);
+  assert.equal(status, 2);
+  assert.match(stderr, /mantlet\.yaml is the configuration/);
 });
