@@ -72,7 +72,8 @@ Delivery Gate::assess(const Json& action, const std::string& run_id, const std::
 
 void Gate::settle(const Json& action, const Outcome& outcome, const Delivery& delivery) const {
   write_down(delivery.events, [&](store::Transaction& transaction) {
-    if (outcome.unfinished != Outcome::Unfinished::No || policy().mode() == Mode::Off) return;
+    const bool is_telling = outcome.unfinished == Outcome::Unfinished::No && !outcome.is_hearsay;
+    if (!is_telling || policy().mode() == Mode::Off) return;
     controls_.record(transaction, action, outcome.succeeded,
                      outcome.controls_time.value_or(base::wall_time_ms()));
   });

@@ -72,6 +72,8 @@ struct Outcome {
   // Why the result could not be given to the filter, if it could not.
   std::string unreadable;
   Unfinished unfinished = Unfinished::No;
+  // It is audited, but the breakers do not go by it.
+  bool is_hearsay = false;
   std::optional<std::int64_t> controls_time;
 };
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { refundsNeedApproval } from "./scene.mjs";
+import { auditWith, config, refundsNeedApproval } from "./scene.mjs";
 import { assertRefused, ok, startServer } from "./support.mjs";
 
 const server = await startServer({
@@ -158,4 +158,29 @@ test("a tool or server that is no object is refused, and not left to the default
     }
     ok(await server.post(path, action("refund")));
   }
+});
+
+test("a tenant's report does not open the breaker of a configured tool", async () => {
+  const breaker = { id: "all", failureThreshold: 1, recoverySeconds: 600 };
+  const shop = await startServer({ config, policy: { runtime: { circuitBreakers: [breaker] } } });
+  const agent = await shop.as({ role: "agent", tenant: "north" });
+  const afterFailure = async (client, id) => {
+    const decide = async () =>
+      ok(await client.post("/v1/decisions?commit=true", { ...action("look"), server: { id } }));
+    ok(await client.post(`/v1/decisions/${(await decide()).id}/outcome`, { success: false }));
+    return (await decide()).reasonCode;
+  };
+  assert.notEqual(await afterFailure(agent, "shop"), "runtime.circuit_open");
+  assert.equal((await auditWith(shop, { type: "action.failed" })).length, 1);
+  assert.equal(await afterFailure(agent, "its-own"), "runtime.circuit_open");
+  assert.equal(await afterFailure(shop, "shop"), "runtime.circuit_open");
+});
+
+test("another namespace does not get a configured server past a token's list", async () => {
+  const shop = await startServer({ config, policy: {} });
+  const agent = await shop.as({ role: "agent", tools: ["other.*"] });
+  const tool = { namespace: "other", name: "look" };
+  const claim = (id) => agent.post("/v1/decisions?commit=true", { server: { id }, tool });
+  assertRefused(await claim("shop"), 400, "request.invalid", /has the namespace shop/);
+  assert.equal(ok(await claim("local")).effect, "allow");
 });

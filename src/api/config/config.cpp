@@ -213,6 +213,17 @@ std::string read_secret_key(const Node& node) {
   return node.text();
 }
 
+std::set<std::string> Config::namespaces() const {
+  std::set<std::string> names;
+  for (const auto& section : {commands, http, mcp_servers}) {
+    if (!section) continue;
+    for (const auto& [name, settings] : section->members()) {
+      names.emplace(name);
+    }
+  }
+  return names;
+}
+
 std::vector<std::string> Config::private_paths() const {
   std::vector<std::string> paths{state_directory, path, policy_path.value_or(""),
                                  lockfile_path.value_or("")};
@@ -255,7 +266,9 @@ Config load_config(const std::optional<std::string>& path,
   const std::string file = path.value_or(std::string(kConfigName));
   Config config = default_config(file, state_directory);
   // A link that leads nowhere is a file that cannot be read, and not a reason to do without.
-  if (!path && fs::symlink_status(file).type() == fs::file_type::not_found) return config;
+  // Nor is a folder that cannot be searched.
+  std::error_code unknown;
+  if (!path && fs::symlink_status(file, unknown).type() == fs::file_type::not_found) return config;
 
   config.path = resolved(fs::current_path(), file);
   const Node root = read_pasted_file(file);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ inline constexpr std::string_view kConfigName = "mantlet.yaml";
 struct Config {
   // The files and folders that commands must never see.
   std::vector<std::string> private_paths() const;
+  // Those of its commands, HTTP services and MCP servers. Each is its tools' `server.id` too.
+  std::set<std::string> namespaces() const;
 
   // Where relative paths start.
   std::string directory;

@@ -1,5 +1,7 @@
 #include "api/guard/decisions.h"
 
+#include <format>
+
 #include "base/clock.h"
 #include "mantlet/error.h"
 #include "value/convert.h"
@@ -15,11 +17,6 @@ constexpr std::int64_t kOutcomeWindowMs = 24 * 60 * 60 * 1000;
 // Its cell holds {tenant, action}, with an action of null once the outcome is recorded.
 std::string key_of(const std::string& decision_id) {
   return "decision:v1:" + decision_id;
-}
-
-gate::Proposal proposal_of(const Caller& caller, Json action) {
-  check_action(action);
-  return {.action = caller.action_for(std::move(action)), .allowed_tools = caller.tools};
 }
 
 Json take_action(store::Transaction& transaction, const Caller& caller, const std::string& id) {
@@ -74,8 +71,25 @@ void check_action(const Json& action) {
 }
 
 Decisions::Decisions(const Config& config, std::shared_ptr<const gate::Gate> gate)
-    : gate_(std::move(gate)),
+    : configured_namespaces_(config.namespaces()),
+      gate_(std::move(gate)),
       filter_(config.output.value_or(Node::of(Json::Object{}, "output")), config.secrets) {}
+
+bool Decisions::is_configured(const Json& action, std::string_view path) const {
+  return configured_namespaces_.contains(std::string(policy::text_at(action, path)));
+}
+
+gate::Proposal Decisions::proposal_of(const Caller& caller, Json action) const {
+  check_action(action);
+  // A token's list goes by the namespace, and rules and counts may go by the server.
+  const std::string_view server = policy::text_at(action, "server.id");
+  const std::string_view group = policy::text_at(action, "tool.namespace");
+  if (caller.tools && is_configured(action, "server.id") && !group.empty() && group != server) {
+    throw std::invalid_argument(std::format(
+        "body: tool.namespace: The configured server {0} has the namespace {0}.", server));
+  }
+  return {.action = caller.action_for(std::move(action)), .allowed_tools = caller.tools};
+}
 
 Json Decisions::evaluate(const Caller& caller, Json action) const {
   return gate_->evaluate(proposal_of(caller, std::move(action))).decision.to_json();
@@ -99,11 +113,15 @@ Json Decisions::commit(const Caller& caller, Json action) const {
 void Decisions::record_outcome(const Caller& caller, const std::string& id, Json body) const {
   const Node report = Node::of(std::move(body), "body");
   report.allow_keys({"success", "durationMs", "errorCode"});
-  const gate::Outcome outcome = read_outcome(report);
+  gate::Outcome outcome = read_outcome(report);
   gate::Proposal proposal;
   gate_->store().write(store::Durability::Process, [&](store::Transaction& transaction) {
     proposal.action = take_action(transaction, caller, id);
   });
+  // Otherwise one tenant could switch off, for all, a tool that the server calls and that works.
+  outcome.is_hearsay =
+      caller.visible_tenant() && (is_configured(proposal.action, "server.id") ||
+                                  is_configured(proposal.action, "tool.namespace"));
   gate_->conclude(gate_->recall(std::move(proposal), id), outcome);
 }
 

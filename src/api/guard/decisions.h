@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 
 #include "api/access/caller.h"
@@ -39,6 +40,10 @@ class Decisions {
   Json filter(Json body) const;
 
  private:
+  gate::Proposal proposal_of(const Caller& caller, Json action) const;
+  bool is_configured(const Json& action, std::string_view path) const;
+
+  std::set<std::string> configured_namespaces_;
   std::shared_ptr<const gate::Gate> gate_;
   output::Filter filter_;
 };
