@@ -1,8 +1,9 @@
 mantlet_module(policy
   SOURCES action_shape.cpp clause_reader.cpp conditions.cpp decide.cpp decision.cpp
           embedded_tests.cpp equality.cpp explain.cpp file_paths.cpp hosts.cpp misnamings.cpp
-          path.cpp policy.cpp prechecks.cpp prospects.cpp reading.cpp reasoning.cpp risk.cpp rule.cpp
-          rule_index.cpp settings.cpp suggest.cpp trial.cpp warnings.cpp yaml_writer.cpp
+          misreadings.cpp path.cpp policy.cpp prechecks.cpp prospects.cpp reading.cpp reasoning.cpp
+          risk.cpp rule.cpp rule_index.cpp settings.cpp suggest.cpp trial.cpp warnings.cpp
+          yaml_writer.cpp
   USES canonical document lockfile pattern schema)
 
 mantlet_test(policy

@@ -47,6 +47,7 @@ const Json* descend(const Json& shape, std::string_view step) {
 
 std::string_view nearest_step(const Json& shape, std::string_view step) {
   if (shape.is_array()) return step.starts_with("len") || step == "size" ? "length" : "0";
+  if (step == "name" && shape.find("id") != nullptr) return "id";
   std::vector<std::string_view> names;
   for (const auto& [name, member] : shape.as_object()) {
     // Swapped letters are the commonest slip, and count as two wrong ones in an edit distance.

@@ -56,6 +56,8 @@ struct Clause;
 struct Check {
   const Json& operand() const { return node.json(); }
   std::string_view name() const { return kOperatorNames[static_cast<std::size_t>(op)]; }
+  // The operand if it is a string, or else the strings that it lists.
+  std::vector<document::Node> texts() const;
 
   Operator op;
   // Keeps alive the values that `prepared` points to.

@@ -139,6 +139,12 @@ void refuse_nested_path(const std::string& path, const Node& condition) {
 
 }  // namespace
 
+std::vector<document::Node> Check::texts() const {
+  std::vector<document::Node> all = operand().is_array() ? node.items() : std::vector{node};
+  std::erase_if(all, [](const document::Node& each) { return !each.json().is_string(); });
+  return all;
+}
+
 std::vector<Clause> read_clauses(const Node& map) {
   std::vector<Clause> clauses;
   for (const auto& [path, condition] : map.members()) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,9 @@ using ServerPrefixes = std::map<std::string, std::string>;
 // programs and the audit log have it.
 std::vector<document::Diagnostic> find_qualified_names(const Policy& policy,
                                                        const ServerPrefixes& servers);
+
+// The whole names, to be held against an MCP server's tools once those are known.
+std::set<std::string> tool_names_in(const Policy& policy);
 
 // Each `server.id` and `tool.namespace` that is close to a configured one. It may be meant, if an
 // application with tools of its own shares the policy.

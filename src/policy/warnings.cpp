@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/spelling.h"
+#include "policy/misreadings.h"
 #include "policy/reasoning.h"
 #include "policy/rule_index.h"
 
@@ -15,23 +16,6 @@ using document::Diagnostic;
 // A longer path is not turned into an example, which would nest as deep.
 constexpr std::size_t kMostSteps = 64;
 
-bool looks_like_a_file(const Path& path, std::string_view prefix) {
-  if (prefix.starts_with('/') || prefix.starts_with("./") || prefix.starts_with("../")) return true;
-  if (!prefix.contains('/') || prefix.contains("://") || path.steps().empty()) return false;
-  constexpr std::string_view kWords[] = {"path", "Path", "file",   "File",  "dir",
-                                         "Dir",  "cwd",  "folder", "Folder"};
-  const std::string& name = path.steps().back();
-  return std::ranges::any_of(kWords,
-                             [&name](std::string_view word) { return name.contains(word); });
-}
-
-bool ends_within_a_host(std::string_view prefix) {
-  const std::size_t scheme_end = prefix.find("://");
-  if (scheme_end == prefix.npos) return false;
-  const std::string_view rest = prefix.substr(scheme_end + 3);
-  return !rest.empty() && !rest.contains('/');
-}
-
 class Reviewer {
  public:
   explicit Reviewer(const Policy& policy) : policy_(policy) {
@@ -41,7 +25,7 @@ class Reviewer {
   }
 
   void review(const Rule& rule) {
-    const bool can_match = review(rule.conditions, "rule " + rule.id);
+    const bool can_match = review(rule.conditions, "rule " + rule.id, rule.effect != Effect::Allow);
     if (const Rule* stricter = can_match ? find_shadow(rule) : nullptr) {
       warn(rule.node, "rule " + rule.id + " can never decide: whatever it matches, the " +
                           std::string(name_of(stricter->effect)) + " rule " + stricter->id +
@@ -53,10 +37,10 @@ class Reviewer {
   }
 
   // False if they can never match.
-  bool review(const Conditions& conditions, const std::string& owner) {
+  bool review(const Conditions& conditions, const std::string& owner, bool restricts = true) {
     bool can_match = true;
     for (const auto& [path, demands] : demands_by_path(conditions.clauses())) {
-      review_operands(demands);
+      review_operands(demands, restricts);
       const std::optional<std::string> reason = why_never(demands);
       if (reason) {
         warnings_.push_back(
@@ -120,44 +104,23 @@ class Reviewer {
            Json(base::nearest_word(unknown->as_string(), known)).dump() + "?";
   }
 
-  void review_operands(const Demands& demands) {
+  void review_operands(const Demands& demands, bool restricts) {
     const bool is_parsed = std::ranges::any_of(demands.checks, [](const Check* check) {
       return check->op == Operator::PathWithin || check->op == Operator::Glob ||
              check->op == Operator::HostIn;
     });
     for (const Check* check : demands.checks) {
       if (check->op == Operator::EqualsContext) review_path(check->node);
-      if (demands.clause->path.text() == "tool.name") review_tool_names(*check);
-      if (check->op == Operator::Prefix && !is_parsed) review_prefix(demands.clause->path, *check);
+      for (const document::Node& text : check->texts()) {
+        const Usage usage{demands.clause->path, check->op, text.json().as_string(), is_parsed,
+                          restricts};
+        if (auto advice = misreading_of(usage)) warn(text, std::move(*advice));
+      }
       if (const auto* inner = std::get_if<std::vector<Clause>>(&check->prepared)) {
         for (const auto& [path, of_element] : demands_by_path(*inner)) {
-          review_operands(of_element);
+          review_operands(of_element, restricts);
         }
       }
-    }
-  }
-
-  void review_tool_names(const Check& check) {
-    if (check.op == Operator::Equals || check.op == Operator::NotEquals)
-      review_tool_name(check.node);
-    if (check.op != Operator::In && check.op != Operator::NotIn) return;
-    for (const document::Node& name : check.node.items()) {
-      review_tool_name(name);
-    }
-  }
-
-  void review_tool_name(const document::Node& node) {
-    if (node.json().is_string() && node.text().contains('*')) {
-      warn(node, "this is compared as it stands, and * is no wildcard; use glob");
-    }
-  }
-
-  void review_prefix(const Path& path, const Check& check) {
-    const std::string& prefix = check.operand().as_string();
-    if (looks_like_a_file(path, prefix)) {
-      warn(check.node, "prefix compares text, so a path with .. gets past it; use pathWithin");
-    } else if (ends_within_a_host(prefix)) {
-      warn(check.node, "prefix compares text, so a longer host name gets past it; use hostIn");
     }
   }
 

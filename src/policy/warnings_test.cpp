@@ -32,6 +32,7 @@ TEST(Warnings, NameThePlaceAndTheNearestPath) {
   EXPECT_THAT(warnings_for("tool.nmae: a"), testing::StartsWith("policy.yaml:5:55: "));
   EXPECT_THAT(warnings_for("tool.nmae: a"), HasSubstr("did you mean \"tool.name\"?"));
   EXPECT_THAT(warnings_for("argument.to: {notEquals: a}"), HasSubstr("\"arguments.to\"?"));
+  EXPECT_THAT(warnings_for("server.name: a"), HasSubstr("\"server.id\"?"));
   EXPECT_THAT(warnings_for("resources.type: a"), HasSubstr("\"resources.0.type\"?"));
   EXPECT_THAT(warnings_for("arguments.a: {equalsContext: tenant}"), "");
   EXPECT_THAT(warnings_for("arguments.a: {equalsContext: tenat.id}"), HasSubstr("\"tenant.id\"?"));
@@ -70,6 +71,25 @@ TEST(Warnings, APrefixIsNoWayToConfine) {
   EXPECT_THAT(warnings_for("arguments.a: {prefix: /w/}"), HasSubstr("use pathWithin"));
   EXPECT_THAT(warnings_for("arguments.file: {prefix: src/}"), HasSubstr("use pathWithin"));
   EXPECT_THAT(warnings_for("arguments.a: {prefix: 'https://a.example'}"), HasSubstr("use hostIn"));
+}
+
+TEST(Warnings, AStarOrAVariableThatIsPlainTextIsPointedOut) {
+  EXPECT_THAT(warnings_for("arguments.a: '**/.env'"), HasSubstr("no wildcard; use glob"));
+  EXPECT_THAT(warnings_for("arguments.path: [a, '*.env']"), HasSubstr("no wildcard; use glob"));
+  EXPECT_THAT(warnings_for("arguments.a: {pathWithin: ['/w/*']}"), HasSubstr("no wildcard here"));
+  EXPECT_THAT(warnings_for("arguments.a: {pathWithin: ['${HOME}/w']}"), HasSubstr("no variables"));
+  EXPECT_THAT(warnings_for("tool.name: 'read, list'"), HasSubstr("this is one name"));
+  EXPECT_EQ(warnings_for("arguments.sql: 'SELECT a, * FROM b'"), "");
+}
+
+TEST(Warnings, AGlobOfABareNameIsDoubtedOnlyWhereItLetsACallThrough) {
+  const auto denying = [](const std::string& when) {
+    return warnings_of("rules:\n- {id: r, effect: deny, when: {" + when + "}}");
+  };
+  EXPECT_THAT(denying("arguments.path: {glob: '*.env'}"), HasSubstr("start it with **/"));
+  EXPECT_EQ(denying("arguments.path: {glob: '**/*.env'}"), "");
+  EXPECT_EQ(denying("tool.name: {glob: 'delete_*'}"), "");
+  EXPECT_EQ(warnings_for("arguments.path: {glob: '*.md'}"), "");
 }
 
 TEST(Warnings, AnAllowIsShadowedOnlyByADenyThatCoversIt) {

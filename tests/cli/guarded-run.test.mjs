@@ -201,6 +201,8 @@ test("validate warns of a tool's name that has its namespace or a star in it", (
   assert.match(warnings("git.push"), /no "git\." in .* write tool\.namespace: git/);
   assert.match(warnings(["wipe", "delete_*"]), /no wildcard/);
   assert.equal(warnings(["push", "billing.refund"]), "");
+  assert.match(warnings({ matches: "^git\\.push" }), /no "git\." in/);
+  assert.equal(warnings({ matches: "^git.*" }), "");
 });
 
 test("a policy that the configuration does not name is pointed out", () => {

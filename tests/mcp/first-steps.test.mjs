@@ -45,6 +45,16 @@ test("a scan names what `disabledTools` has and the server does not", (t) => {
   assert.doesNotMatch(stderr, /crash/);
 });
 
+test("a scan and the gateway name a rule's tool that is close to one of the server's", async (t) => {
+  const rules = [{ id: "no", effect: "deny", when: { "tool.name": ["wirte", "crash", "other"] } }];
+  const { client, say, attempt } = await openWith(t, { a: unruly() }, { policy: { rules } });
+  await say("a__echo");
+  const expected = ['The policy names "wirte", which it does not offer. Did you mean "write"?'];
+  for (const stderr of [attempt(["mcp", "scan"]).stderr, client.stderr()]) {
+    assert.deepEqual(stderr.match(/The policy names.*/g), expected);
+  }
+});
+
 for (const revision of REVISIONS) {
   test(`Node and the command line scan the URL of a ${revision} server alike`, async (t) => {
     const { url } = await startFixture(t, { transport: "http", revision });

@@ -95,7 +95,7 @@ test("a server that lacks something is named, and the others work", async (t) =>
     remote: [{ url: variable("UNSET") }, "UNSET is not set"],
     prompting: [unruly({ args: [variable("input:key")] }), "cannot prompt"],
     fileless: [unruly({ envFile: "absent.env" }), "absent.env"],
-    rootless: [unruly({ read: ["absent"] }), "There is no .*absent"],
+    rootless: [unruly({ read: ["absent"] }), "Its root .*absent does not exist"],
     joined: [{ command: "node server.js" }, "Put its arguments in `args`"],
     confined: [unruly({ read: [] }), "`read` must list"],
   };

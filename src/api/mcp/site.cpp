@@ -9,6 +9,7 @@
 #include "api/config/policy_files.h"
 #include "api/config/state.h"
 #include "api/host.h"
+#include "policy/misnamings.h"
 
 namespace mantlet::api {
 namespace {
@@ -74,6 +75,7 @@ tools::McpSite mcp_site_of(const Config& config, const policy::Policy* policy,
                                        .hidden_paths = hidden_paths(config, policy),
                                        .jailer = jailer_or_installed(jailer)},
                       .open_store = create_state(config)};
+  if (policy != nullptr) site.names_in_policy = policy::tool_names_in(*policy);
   for (const std::string& path : site.surroundings.hidden_paths) {
     const bool comes_and_goes = path == config.store + "-wal" || path == config.store + "-shm";
     if (!comes_and_goes && jail::follow(path).exists) site.needed_paths.push_back(path);

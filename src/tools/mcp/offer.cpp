@@ -192,7 +192,7 @@ std::shared_ptr<const OfferCache::Listing> OfferCache::describe(const Greeting& 
   for (const Json& definition : definitions) {
     names.insert(mcp::text_member(definition, "name"));
   }
-  check_disabled_tools({names.begin(), names.end()});
+  note_misspelt_tools({names.begin(), names.end()});
   for (const Json& definition : definitions) {
     const std::string_view name = mcp::text_member(definition, "name");
     if (std::ranges::contains(settings_.disabled_tools, name)) continue;
@@ -210,13 +210,22 @@ std::shared_ptr<const OfferCache::Listing> OfferCache::describe(const Greeting& 
   return std::make_shared<const Listing>(std::move(definitions), std::move(offer));
 }
 
-void OfferCache::check_disabled_tools(const std::vector<std::string_view>& names) const {
+void OfferCache::note_misspelt_tools(const std::vector<std::string_view>& names) const {
   for (const std::string& name : settings_.disabled_tools) {
     if (names.empty() || std::ranges::binary_search(names, name)) continue;
     site_.log(
         settings_.id,
         std::format(R"(`disabledTools` has "{}", which it does not offer. Did you mean "{}"?)",
                     name, base::nearest_word(name, names)));
+  }
+  // A name that is far from all of these is taken to be another server's.
+  for (const std::string& name : site_.names_in_policy) {
+    if (std::ranges::binary_search(names, name)) continue;
+    const auto meant = std::ranges::find_if(names, std::bind_front(base::is_close, name));
+    if (meant == names.end()) continue;
+    site_.log(settings_.id,
+              std::format(R"(The policy names "{}", which it does not offer. Did you mean "{}"?)",
+                          name, *meant));
   }
 }
 

@@ -36,7 +36,7 @@ class OfferCache {
   };
 
   std::shared_ptr<const Listing> describe(const Greeting& greeting, Json::Array definitions) const;
-  void check_disabled_tools(const std::vector<std::string_view>& names) const;
+  void note_misspelt_tools(const std::vector<std::string_view>& names) const;
 
   const McpSettings& settings_;
   const McpSite& site_;

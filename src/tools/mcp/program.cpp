@@ -37,7 +37,7 @@ void allow_around(Confinement& confinement, const std::string& path, Access acce
 void allow_roots(Confinement& confinement, const Paths& roots, Access access) {
   for (const std::string& root : roots) {
     const jail::Trail trail = jail::follow(root);
-    if (!trail.exists) throw Error("There is no " + trail.target + ", which it is to reach.");
+    if (!trail.exists) throw Error("Its root " + trail.target + " does not exist.");
     if (confinement.tier == jail::Tier::Namespaces) {
       confinement.allow(root, access);
     } else {

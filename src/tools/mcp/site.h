@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,8 @@ struct McpSite {
   std::optional<lockfile::Lockfile> lockfile;
   // Whether the gate compares calls with that lockfile.
   bool checks_integrity = false;
+  // Of tools, of any server.
+  std::set<std::string> names_in_policy;
   // Whether a start that fails is logged and tried again. If not, it is the caller's to report.
   bool retries = true;
   // Picks the lines that `log` writes. Null for all.
