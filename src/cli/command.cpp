@@ -41,14 +41,8 @@ std::vector<std::pair<std::string, std::string>> Invocation::pairs(const std::st
 }
 
 api::Config Invocation::load_config() const {
-  api::Config config = api::load_config(value("--config"), value("--state-dir"));
-  if (config.path.empty() && std::filesystem::exists("mantlet.yml")) {
-    // A command may load its configuration more than once.
-    static std::once_flag warned;
-    std::call_once(warned, warn,
-                   "mantlet.yml is not read. Rename it to mantlet.yaml, or name it with --config.");
-  }
-  return config;
+  if (!value("--config")) warn_of_unread_config();
+  return api::load_config(value("--config"), value("--state-dir"));
 }
 
 std::string Invocation::next_command(const std::string& words) const {
@@ -67,6 +61,17 @@ const Command* Command::find(std::string_view subcommand) const {
 void print_result(const Invocation& invocation, const Json& json, std::string_view line) {
   if (invocation.wants_json()) return print_json(json);
   print_line(line);
+}
+
+void warn_of_unread_config() {
+  // A command may load its configuration more than once.
+  static std::once_flag warned;
+  std::error_code unknown;
+  if (!std::filesystem::exists("mantlet.yml", unknown) ||
+      std::filesystem::exists(api::kConfigName, unknown))
+    return;
+  std::call_once(warned, warn,
+                 "mantlet.yml is not read. Rename it to mantlet.yaml, or name it with --config.");
 }
 
 void warn_of_unused_policy(const api::Config& config) {

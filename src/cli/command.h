@@ -75,6 +75,9 @@ struct Command {
 // Prints `json` for --json, and otherwise `line`.
 void print_result(const Invocation& invocation, const Json& json, std::string_view line);
 
+// Of a mantlet.yml, where there is no mantlet.yaml.
+void warn_of_unread_config();
+
 // Of one that lies beside a configuration which names none.
 void warn_of_unused_policy(const api::Config& config);
 

@@ -67,7 +67,10 @@ std::optional<std::string> first_mistake_in(const std::string& file,
 ExitCode validate_configs(const Invocation& invocation) {
   std::vector<std::string> files = invocation.values("FILE");
   files.append_range(invocation.values("--config"));
-  if (files.empty()) files.emplace_back(api::kConfigName);
+  if (files.empty()) {
+    warn_of_unread_config();
+    files.emplace_back(api::kConfigName);
+  }
   bool are_valid = true;
   for (const std::string& file : files) {
     const std::optional<std::string> mistake = first_mistake_in(file, invocation);

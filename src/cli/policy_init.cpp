@@ -88,6 +88,7 @@ ExitCode write_starter_policy(const Invocation& invocation) {
   if (path.ends_with(".json")) {
     throw std::invalid_argument("The starter policy is YAML, so its name cannot end in .json.");
   }
+  if (!invocation.value("--config")) warn_of_unread_config();
   write_file(path, kStarter, invocation.has("--force"));
   Json::Array written{path};
 

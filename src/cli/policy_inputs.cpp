@@ -84,8 +84,17 @@ void warn_of_mistakes(const policy::Policy& policy, const api::Config& config) {
 }
 
 Json read_action(const std::string& source) {
-  if (source.starts_with('{')) return parse_action(source, "The argument");
-  return parse_action(base::read_text_file(source, kMostActionBytes), base::display_name(source));
+  Json action = source.starts_with('{')
+                    ? parse_action(source, "The argument")
+                    : parse_action(base::read_text_file(source, kMostActionBytes),
+                                   base::display_name(source));
+  // A policy's tests take such keys, but no rule would see one here.
+  for (const auto& [key, value] : action.as_object()) {
+    if (!key.contains('.')) continue;
+    throw std::invalid_argument(
+        R"(An action has no dotted keys. Nest them, as in {"tool": {"name": "refund"}}.)");
+  }
+  return action;
 }
 
 bool is_audit_entry(const Json& line) {

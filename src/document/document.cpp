@@ -81,6 +81,15 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
   return "; did you mean " + quote(base::nearest_word(word.substr(0, 80), candidates)) + "?";
 }
 
+// The nearest to a word that resembles none would mislead.
+std::string hint_for_key(std::string_view key, std::span<const std::string_view> keys) {
+  const auto resembles = [key](std::string_view known) {
+    return base::is_close(key, known) || known.contains(key) || key.starts_with(known);
+  };
+  if (keys.empty() || std::ranges::any_of(keys, resembles)) return suggestion(key, keys);
+  return "; expected " + listed(keys);
+}
+
 }  // namespace
 
 std::string Diagnostic::text() const {
@@ -164,7 +173,7 @@ void Node::allow_keys(std::span<const std::string_view> keys) const {
   for (std::size_t i = 0; i < mapping().size(); ++i) {
     const std::string& key = mapping()[i].first;
     if (std::ranges::contains(keys, key)) continue;
-    throw Invalid(child(i).key_diagnostic("unknown key " + quote(key) + suggestion(key, keys)));
+    throw Invalid(child(i).key_diagnostic("unknown key " + quote(key) + hint_for_key(key, keys)));
   }
 }
 

@@ -187,7 +187,7 @@ std::string explain(const std::string& message) {
       {yaml::END_OF_SEQ, "this does not line up with the list items above it"},
       {yaml::BLOCK_ENTRY, "a list item cannot start here; check the indentation"},
       {yaml::END_OF_MAP_FLOW, "expected ',' or '}'"},
-      {yaml::END_OF_SEQ_FLOW, "expected ',' or ']'"},
+      {yaml::END_OF_SEQ_FLOW, "expected ',' or ']'; in a list, put text that holds ${ in quotes"},
       {yaml::EOF_IN_SCALAR, "a quote here or just after is never closed"},
       {yaml::TAB_IN_INDENTATION, kNoTabs},
       {yaml::ALIAS_NOT_FOUND, "put text that starts with * in quotes"},

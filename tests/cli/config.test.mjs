@@ -32,6 +32,8 @@ test("a word that is no slip gets the choices, and no guess", () => {
   const rules = "rules: [{id: a, effect: block}]";
   save("block.yaml", `schemaVersion: "1"\nmode: enforce\ndefaultEffect: deny\n${rules}\n`);
   assert.match(mantlet(["policy", "validate", "block.yaml"]).stderr, /but found "block"\n/);
+  const { stderr } = mantlet(["config", "validate", save("stray.yaml", "github: {}\n")]);
+  assert.match(stderr, /unknown key "github"; expected .*"mcpServers"/);
 });
 
 test("validate names the first mistake of each file, also in what only a server reads", () => {
@@ -66,7 +68,9 @@ test("a mantlet.yml that is not read is pointed out", () => {
   assert.doesNotMatch(run(), /mantlet\.yml/);
   save("mantlet.yml", "{}");
   assert.match(run(), /mantlet\.yml is not read/);
-  assert.equal(mantlet(["approvals", "list"]).stderr.match(/is not read/g).length, 1);
+  for (const command of ["approvals list", "config validate", "policy init"]) {
+    assert.equal(mantlet(command.split(" ")).stderr.match(/is not read/g)?.length, 1, command);
+  }
 });
 
 test("the configuration is not taken for a policy", () => {

@@ -91,6 +91,13 @@ test("explain shows each condition, and no control character", () => {
   assert.match(stdout, /undecidable arguments\.amount lessThan 50: it is "1"/);
 });
 
+test("explain refuses the dotted keys of a test, which no rule would see", () => {
+  const explain = (action) =>
+    mantlet(["policy", "explain", action, "--policy", save("dotted.yaml", HEAD + RULES)]);
+  assert.match(explain('{"tool.name": "look"}').stderr, /no dotted keys/);
+  assert.equal(explain('{"tool": {"name": "look"}}').status, 0);
+});
+
 test("suggest allows what was seen, unless a rule denied it", () => {
   const seen = [call("pay", 1), call("look"), call("purge")].join("\n");
   const { stdout, stderr } = mantlet(["policy", "suggest", "-", "--policy", SHOP], seen);
