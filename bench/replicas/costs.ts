@@ -87,12 +87,14 @@ function printUsage({ idle, works, following }: Costs): void {
   const cpuTimes = (usage: Usage) =>
     [usage.databaseCpuMs, usage.serverCpuMs].map((time) => `${rounded(time)} ms`);
   const row = (title: string, usage: Usage) => {
-    const { writes, statements, auditEntries, walBytes, storedBytes } = usage;
+    const { writes, statements, auditEntries, auditBytes, walBytes, storedBytes } = usage;
     const counts = [writes, statements, auditEntries];
-    const sizes = [walBytes, storedBytes].map((bytes) => `${(bytes / 1000).toFixed(1)} kB`);
+    const sizes = [auditBytes, walBytes, storedBytes].map(
+      (bytes) => `${(bytes / 1000).toFixed(1)} kB`,
+    );
     return [title, ...counts.map((count) => count.toFixed(1)), ...sizes, ...cpuTimes(usage)];
   };
-  const counted = ["Writes", "Statements", "Audit entries", "WAL", "Stored"];
+  const counted = ["Writes", "Statements", "Audit entries", "Audit log", "WAL", "Stored"];
   printTable(
     ["Cost of", ...counted, "Database's CPU", "Server's CPU"],
     [

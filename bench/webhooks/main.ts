@@ -64,4 +64,4 @@ async function measure(backlog: number): Promise<void> {
 
 printCells("Backlog", "The server's CPU for each, in µs", "Deliveries a second");
 printCells("---", "---", "---");
-for (const backlog of [100, 1000, 10_000, 100_000]) await measure(backlog);
+for (const backlog of [1000, 10_000, 100_000]) await measure(backlog);
