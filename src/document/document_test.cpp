@@ -105,6 +105,7 @@ TEST(Yaml, MistakesAreNamedAndPlaced) {
 
 TEST(Yaml, ANoBreakSpaceIsPointedOut) {
   EXPECT_THAT(yaml_complaint("a:\u00A0x\nb: y\n"), HasSubstr("line 1 has a no-break space"));
+  EXPECT_THAT(yaml_complaint("a:\u00A0x\n\n# c\nb: y\n"), HasSubstr("line 1 has a no-break space"));
   EXPECT_EQ(yaml_complaint("a: x\u00A0y\n"), "accepted");
 }
 

@@ -59,14 +59,26 @@ Diagnostic Source::diagnostic(std::size_t offset, std::string message) const {
 
 void Source::fail(std::size_t offset, std::string message) const {
   Diagnostic problem = diagnostic(offset, std::move(message));
-  // Text that is pasted from a web page has them, and a parser may stumble only on the next line.
-  const auto line = static_cast<std::size_t>(problem.line);
-  for (std::size_t number = line; number > 0 && number + 1 >= line; --number) {
+  if (problem.line == 0) throw Invalid(std::move(problem));
+  const auto says_nothing = [](std::string_view text) {
+    const std::size_t start = text.find_first_not_of(" \t");
+    return start == text.npos || text[start] == '#';
+  };
+  const auto text_of = [this](std::size_t number) {
     const std::string_view rest = std::string_view(text_).substr(line_starts_[number - 1]);
-    if (!rest.substr(0, rest.find('\n')).contains("\u00A0")) continue;
+    return rest.substr(0, rest.find('\n'));
+  };
+  // Text that is pasted from a web page has them, and a parser may stumble only on the next line
+  // that says something.
+  const auto line = static_cast<std::size_t>(problem.line);
+  std::size_t earlier = line - 1;
+  while (earlier > 0 && says_nothing(text_of(earlier)))
+    --earlier;
+  for (const std::size_t number : {line, earlier}) {
+    if (number == 0 || !text_of(number).contains("\u00A0")) continue;
     problem.message += " (line " + std::to_string(number) + " has a no-break space)";
   }
-  if (line > 0 && std::string_view(text_).substr(line_starts_[line - 1]).starts_with("```")) {
+  if (text_of(line).starts_with("```")) {
     problem.message = "this line is Markdown's code fence; remove it";
   }
   throw Invalid(std::move(problem));
