@@ -12,7 +12,8 @@ export function personIn(folder, env = {}) {
       cwd: folder,
       env: { ...process.env, MANTLET_STATE_DIR: join(folder, "state"), ...env },
     });
-    child.stdin.end(input);
+    // A command that reads no input may have ended by now.
+    child.stdin.on("error", () => {}).end(input);
     const output = { stdout: "", stderr: "" };
     const address = Promise.withResolvers();
     for (const name of ["stdout", "stderr"]) {
