@@ -61,12 +61,18 @@ bool began_before_restore(store::Reader& reader, const Snapshot& snapshot) {
 Saved load_run(store::Store& store, const std::string& id, std::optional<std::uint32_t> times) try {
   RunRecord record;
   Saved saved;
+  bool seems_abandoned = false;
   store.read([&](store::Reader& reader) {
     record = find_run(reader, id);
-    if (!times && can_be_taken_over(store, reader, record)) {
-      saved.remains = remains_of(reader, record);
-    }
+    seems_abandoned = !times && can_be_taken_over(store, reader, record);
   });
+  // A holder that finished during that read seemed dead in it. A later one has its last commit.
+  if (seems_abandoned) {
+    store.read([&](store::Reader& reader) {
+      record = find_run(reader, id);
+      if (can_be_taken_over(store, reader, record)) saved.remains = remains_of(reader, record);
+    });
+  }
   if (!saved.remains) check_is_waiting(record, times);
   if (record.state.empty()) throw token_error("unknown", "Only its token can resume this run.");
   saved.stored = Json::parse(record.state);
